@@ -1,0 +1,12 @@
+version: v2
+modules:
+  - path: proto
+lint:
+  use:
+    - STANDARD
+    - COMMENTS
+  except:
+    - COMMENT_ONEOF
+breaking:
+  use:
+    - FILE

@@ -1,0 +1,34 @@
+# Everything needed to build and run Regatta. `./dev` installs it; tools/ has the extra environments that only
+# tests and linters need.
+name: regatta
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - cxx-compiler=2.0
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - pkg-config=0.29
+  # Runner. Left to itself the solver picks the MKL build, which gets half of OpenBLAS's rate on AMD CPUs.
+  - libtorch=2.13.0=cpu_generic*
+  - libblas=*=*openblas
+  - openblas=0.3.34
+  - nlohmann_json=3.12
+  - zlib=1.3
+  # Server, agent and CLI
+  - libgrpc=1.83
+  - libprotobuf=7.35
+  - libpqxx=8.0.1
+  - postgresql=18
+  - prometheus-cpp=1.3
+  - libboost-devel=1.91
+  - cli11=2.7
+  - fmt=12.1
+  - spdlog=1.17
+  - yaml-cpp=0.8
+  - libutf8proc=2.11
+  # Unit tests
+  - gtest=1.17
+  - gmock=1.17

@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# Installs conda-forge environments into the user's cache. Each is named after the checksum of its file, so
+# checkouts share them and an edited file gets a new one.
+
+cache=${REGATTA_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/regatta-dev}
+micromamba_release=2.9.0-0
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+sha256() {
+  if command -v sha256sum >/dev/null; then sha256sum <"$1"; else shasum -a 256 <"$1"; fi | cut -c1-64
+}
+
+fetch_micromamba() {
+  local target=$1 platform checksum
+  case "$(uname -sm)" in
+    "Linux x86_64") platform=linux-64 checksum=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3 ;;
+    "Linux aarch64") platform=linux-aarch64 checksum=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7 ;;
+    "Darwin arm64") platform=osx-arm64 checksum=ec2a072f028e1a7cf20f3e2e74d5a8127cf5a5f27636375b5359811565f4e5be ;;
+    *) die "no micromamba is pinned for $(uname -sm); put micromamba, mamba or conda on PATH" ;;
+  esac
+  echo "Fetching micromamba $micromamba_release" >&2
+  mkdir -p "$(dirname "$target")"
+  curl --fail --silent --show-error --location --output "$target.part" \
+    "https://github.com/mamba-org/micromamba-releases/releases/download/$micromamba_release/micromamba-$platform" ||
+    die "could not download micromamba; put micromamba, mamba or conda on PATH"
+  if [[ $(sha256 "$target.part") != "$checksum" ]]; then
+    rm "$target.part"
+    die "the micromamba download does not have the expected checksum, and was deleted"
+  fi
+  chmod +x "$target.part"
+  mv "$target.part" "$target"
+}
+
+# Prints the path of micromamba, mamba or conda.
+installer() {
+  local own=$cache/micromamba-$micromamba_release/micromamba
+  command -v micromamba || command -v mamba || command -v conda || {
+    [[ -x $own ]] || fetch_micromamba "$own"
+    echo "$own"
+  }
+}
+
+# Prints the prefix of the environment that a file describes, after installing it if need be.
+environment() {
+  local file=$1 prefix program
+  prefix=$cache/$(basename "$file" .yml)-$(sha256 "$file" | cut -c1-12)
+  if [[ ! -e $prefix/.complete ]]; then
+    program=$(installer) || exit
+    echo "Installing $(basename "$file") into $prefix" >&2
+    rm -rf "$prefix"
+    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+      "$program" env create --quiet --prefix "$prefix" --file "$file" >&2 || die "could not install $file"
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}
+
+# Activates environment.yml in this shell, as `conda activate` would.
+activate() {
+  local script
+  CONDA_PREFIX=$(environment "$1") || exit
+  export CONDA_PREFIX PATH=$CONDA_PREFIX/bin:$PATH
+  set +u # The packages' own scripts read unset variables.
+  for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
+    # shellcheck source=/dev/null
+    [[ ! -e $script ]] || source "$script" >/dev/null
+  done
+  set -u
+}
+
+# Puts another environment's programs on PATH, ahead of the system's and behind the toolchain.
+add_tools() {
+  local prefix
+  prefix=$(environment "$1") || exit
+  PATH=$CONDA_PREFIX/bin:$prefix/bin:$PATH
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Every linter, the quickest first. `./dev lint` provides them. With --fix, the formatters rewrite instead.
+set -euo pipefail
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+if [[ ${1:-} == --fix ]]; then
+  files '*.cc' '*.h' | xargs -0 clang-format -i
+  buf format --write
+  ruff check --quiet --fix-only
+  ruff format --quiet
+  exit
+fi
+
+files '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
+buf format --diff --exit-code
+buf lint
+files '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
+ruff format --check
+ruff check
+mypy
+python tools/tidy.py "$@"
