@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+// What Regatta refuses. docs/cli.md states these for users.
+namespace regatta::limits {
+
+inline constexpr std::size_t kPointsPerJob = 10'000;
+inline constexpr std::size_t kRunsPerJob = 100'000;
+inline constexpr int kRepeats = 1'000;
+inline constexpr std::size_t kValueBytes = 1'024;
+inline constexpr std::size_t kSelectorBytes = 16'384;
+inline constexpr std::size_t kLabelBytes = 63;
+inline constexpr std::size_t kLabelsPerAgent = 64;
+inline constexpr std::size_t kSuiteBytes = 1 << 20;
+inline constexpr std::chrono::hours kLongestDuration{30 * 24};
+
+inline constexpr std::size_t kLogHeadBytes = 4 << 20;
+inline constexpr std::size_t kLogTailBytes = 64 << 10;
+inline constexpr std::size_t kEventBytes = 8 << 20;
+inline constexpr std::size_t kResultBytes = 1 << 20;
+inline constexpr int kSteps = 131'072;
+
+}  // namespace regatta::limits

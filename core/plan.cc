@@ -1,0 +1,185 @@
+#include "core/plan.h"
+
+#include <absl/strings/match.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/origin.h"
+#include "core/run_state.h"
+#include "core/selector.h"
+#include "core/suggest.h"
+#include "core/sweep.h"
+
+namespace regatta {
+namespace {
+
+using Agents = std::vector<const v1::Agent*>;
+
+Agents ChooseAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
+  Agents agents = SelectAgents(spec.selector(), fleet);
+  if (spec.selector().empty()) {
+    std::erase_if(agents, [](const v1::Agent* agent) { return !agent->online(); });
+    if (agents.empty()) throw Invalid("no agent is online; --on all queues the job until they return");
+  }
+  return agents;
+}
+
+const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) {
+  for (const v1::Workload& workload : agent.runtimes(0).workloads()) {
+    if (absl::EqualsIgnoreCase(workload.name(), name)) return &workload;
+  }
+  return nullptr;
+}
+
+Error UnknownWorkload(const std::string& name, const Agents& agents) {
+  std::set<std::string> known;
+  for (const v1::Agent* agent : agents) {
+    for (const v1::Workload& workload : agent->runtimes(0).workloads()) known.insert(workload.name());
+  }
+  return Invalid("unknown workload '{}'; {}", name, Suggest(name, {known.begin(), known.end()}));
+}
+
+// A benchmark's tasks as each agent understands them. Agents of different versions may differ, but most
+// describe a workload alike, so each distinct description is expanded once.
+class Readings {
+ public:
+  Readings(const v1::Benchmark& benchmark, const Agents& agents) {
+    std::string first_refusal;
+    for (const v1::Agent* agent : agents) {
+      const v1::Workload* workload = FindWorkload(*agent, benchmark.workload());
+      const auto [entry, is_new] =
+          distinct_.try_emplace(workload != nullptr ? workload->SerializeAsString() : "");
+      Reading& reading = entry->second;
+      by_agent_[agent] = &reading;
+      if (!is_new) continue;
+      if (workload == nullptr) {
+        reading.refusal = fmt::format("this agent has no workload '{}'", benchmark.workload());
+        continue;
+      }
+      try {
+        reading.tasks = ExpandSweep(benchmark, *workload);
+        if (accepted_ == nullptr) accepted_ = &reading;
+      } catch (const Error& error) {
+        reading.refusal = error.what();
+        if (first_refusal.empty()) first_refusal = reading.refusal;
+      }
+    }
+    if (accepted_ != nullptr) return;
+    if (!first_refusal.empty()) throw Invalid("{}", first_refusal);
+    At(benchmark.origin(), [&] { throw UnknownWorkload(benchmark.workload(), agents); });
+  }
+
+  // A copy would point into the original.
+  Readings(const Readings&) = delete;
+  Readings(Readings&&) = default;
+
+  std::size_t points() const { return accepted_->tasks.size(); }
+
+  // Unbound runs, skipped where the agent cannot make them.
+  std::vector<v1::Run> RunsFor(const v1::Agent& agent) const {
+    const Reading& reading = *by_agent_.at(&agent);
+    const auto& devices = agent.runtimes(0).devices();
+    std::vector<v1::Run> runs;
+    for (const v1::Task& task : reading.refusal.empty() ? reading.tasks : accepted_->tasks) {
+      v1::Run& run = runs.emplace_back();
+      *run.mutable_task() = task;
+      run.set_message(reading.refusal);
+      if (!task.device().empty() && std::ranges::count(devices, task.device()) == 0) {
+        run.set_message(fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
+                                    fmt::join(devices, " and ")));
+      }
+      run.set_state(run.message().empty() ? v1::RUN_STATE_QUEUED : v1::RUN_STATE_SKIPPED);
+      if (!run.message().empty()) run.set_reason(reason::kUnsupported);
+    }
+    return runs;
+  }
+
+ private:
+  struct Reading {
+    std::vector<v1::Task> tasks;
+    std::string refusal;
+  };
+
+  std::map<std::string, Reading> distinct_;
+  std::map<const v1::Agent*, const Reading*> by_agent_;
+  const Reading* accepted_ = nullptr;
+};
+
+int Repeats(const v1::Benchmark& benchmark) {
+  if (benchmark.repeat() < 0 || benchmark.repeat() > limits::kRepeats) {
+    throw Invalid("repeat takes 1 to {}, not {}", limits::kRepeats, benchmark.repeat());
+  }
+  return std::max(benchmark.repeat(), 1);
+}
+
+// The agents that can make the most of the job's runs.
+Agents MostCapable(const Agents& agents, const std::vector<Readings>& readings) {
+  std::map<std::ptrdiff_t, Agents> by_skips;
+  for (const v1::Agent* agent : agents) {
+    std::ptrdiff_t skips = 0;
+    for (const Readings& each : readings) {
+      skips += std::ranges::count(each.RunsFor(*agent), v1::RUN_STATE_SKIPPED, &v1::Run::state);
+    }
+    by_skips[skips].push_back(agent);
+  }
+  return by_skips.begin()->second;
+}
+
+void Bind(v1::Run& run, const v1::Agent& agent) {
+  run.set_agent_id(agent.id());
+  run.set_machine(agent.name());
+  if (run.task().device().empty()) run.mutable_task()->set_device(agent.runtimes(0).devices(0));
+}
+
+std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {
+  if (spec.benchmarks().empty()) throw Invalid("the job names no workload");
+  std::vector<Readings> readings;
+  std::size_t points = 0;
+  std::size_t runs = 0;
+  for (const v1::Benchmark& benchmark : spec.benchmarks()) {
+    readings.emplace_back(benchmark, agents);
+    const int repeats = At(benchmark.origin(), [&] { return Repeats(benchmark); });
+    runs += readings.back().points() * repeats * (spec.any() ? 1 : agents.size());
+    points += readings.back().points();
+    if (points > limits::kPointsPerJob) {
+      throw Invalid("the suite has more than the {} points that a job may have", limits::kPointsPerJob);
+    }
+  }
+  if (runs > limits::kRunsPerJob) {
+    throw Invalid("points × agents × repeats make {} runs, and a job may have {}", runs, limits::kRunsPerJob);
+  }
+  return readings;
+}
+
+}  // namespace
+
+Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
+  Agents agents = ChooseAgents(spec, fleet);
+  const std::vector<Readings> readings = ReadBenchmarks(spec, agents);
+
+  Plan plan;
+  if (spec.any()) {
+    agents = MostCapable(agents, readings);
+    for (const v1::Agent* agent : agents) plan.candidates.push_back({agent->id()});
+    agents.resize(1);
+  }
+  for (int i = 0; i < spec.benchmarks_size(); ++i) {
+    for (int repeat = 1; repeat <= Repeats(spec.benchmarks(i)); ++repeat) {
+      for (const v1::Agent* agent : agents) {
+        for (v1::Run& run : readings[i].RunsFor(*agent)) {
+          run.set_repeat(repeat);
+          if (!spec.any()) Bind(run, *agent);
+          plan.runs.push_back(std::move(run));
+        }
+      }
+    }
+  }
+  return plan;
+}
+
+}  // namespace regatta

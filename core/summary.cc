@@ -1,0 +1,57 @@
+#include "core/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/error.h"
+
+namespace regatta {
+namespace {
+
+void AddLatencies(std::span<const double> seconds, v1::Result& result) {
+  std::vector<double> sorted(seconds.begin(), seconds.end());
+  std::ranges::sort(sorted);
+  for (const std::size_t percent : {50, 90, 99}) {
+    // A percentile needs a step beyond it. Of 20 steps, a "p99" would only be the slowest.
+    if (sorted.size() * (100 - percent) < 100) break;
+    const std::size_t rank = ((sorted.size() * percent) + 99) / 100;
+    (*result.mutable_metrics())[fmt::format("latency_p{}", percent)] =
+        ToMetric({.value = sorted[rank - 1]}, "s");
+  }
+}
+
+}  // namespace
+
+void Summarize(const v1::Steps& steps, v1::Result& result) {
+  if (steps.work_size() != steps.seconds_size() || steps.warmup() < 0) {
+    throw Invalid("the steps have {} times, {} amounts of work and {} of warm-up", steps.seconds_size(),
+                  steps.work_size(), steps.warmup());
+  }
+  if (steps.warmup() >= steps.seconds_size()) {
+    throw Invalid("no measured steps: there were {}, and warm-up takes {}", steps.seconds_size(),
+                  steps.warmup());
+  }
+  const auto seconds = std::span(steps.seconds().data(), steps.seconds_size()).subspan(steps.warmup());
+  const auto work = std::span(steps.work().data(), steps.work_size()).subspan(steps.warmup());
+  if (!std::ranges::all_of(seconds, [](double each) { return each > 0 && std::isfinite(each); }) ||
+      !std::ranges::all_of(work, [](double each) { return each >= 0 && std::isfinite(each); })) {
+    throw Invalid("a step's time or work is not a positive number");
+  }
+  (*result.mutable_metrics())["throughput"] = ToMetric(EstimateRate(work, seconds), steps.unit());
+  if (!steps.pooled()) AddLatencies(seconds, result);
+}
+
+v1::Metric ToMetric(const Estimate& estimate, std::string_view unit) {
+  v1::Metric metric;
+  metric.set_value(estimate.value);
+  metric.set_unit(unit);
+  if (estimate.margin) {
+    const double low = estimate.value - *estimate.margin;
+    metric.set_low(estimate.value >= 0 ? std::max(low, 0.0) : low);
+    metric.set_high(estimate.value + *estimate.margin);
+  }
+  return metric;
+}
+
+}  // namespace regatta

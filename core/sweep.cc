@@ -1,0 +1,108 @@
+#include "core/sweep.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/origin.h"
+#include "core/parameter.h"
+#include "core/stopping.h"
+#include "core/suggest.h"
+
+namespace regatta {
+namespace {
+
+constexpr std::string_view kDevice = "device";
+
+v1::Parameter FindParameter(const v1::Workload& workload, const std::string& typed) {
+  const std::string name = absl::AsciiStrToLower(typed);
+  if (name == kDevice) {
+    v1::Parameter device;
+    device.set_name(kDevice);
+    device.set_type(v1::Parameter::TYPE_CHOICE);
+    for (const char* kind : {"cpu", "cuda", "mps", "hpu", "xla"}) device.add_choices(kind);
+    return device;
+  }
+  std::vector<std::string> names;
+  for (const v1::Parameter& parameter : workload.parameters()) {
+    if (parameter.name() == name) return parameter;
+    names.push_back(parameter.name());
+  }
+  names.emplace_back(kDevice);
+  throw Invalid("{} has no parameter '{}'; {}", workload.name(), typed, Suggest(name, names));
+}
+
+// The axis with its ranges spelt out, and each value once.
+v1::Axis ExpandAxis(const v1::Axis& axis, const v1::Workload& workload) {
+  const v1::Parameter parameter = FindParameter(workload, axis.name());
+  if (axis.values().empty()) throw Invalid("{} has no value", parameter.name());
+  v1::Axis expanded;
+  expanded.set_name(parameter.name());
+  std::set<std::string> seen;
+  std::size_t count = 0;
+  for (const std::string& text : axis.values()) {
+    for (const std::string& value : ExpandValue(parameter, text)) {
+      if (++count > limits::kPointsPerJob) {
+        throw Invalid("{} has more than the {} points that a job may have", parameter.name(),
+                      limits::kPointsPerJob);
+      }
+      if (seen.insert(value).second) expanded.add_values(value);
+    }
+  }
+  return expanded;
+}
+
+v1::Task DefaultTask(const v1::Benchmark& benchmark, const v1::Workload& workload) {
+  v1::Task task;
+  task.set_workload(workload.name());
+  if (benchmark.has_stopping()) *task.mutable_stopping() = benchmark.stopping();
+  for (const v1::Parameter& parameter : workload.parameters()) {
+    if (parameter.has_default_value()) (*task.mutable_params())[parameter.name()] = parameter.default_value();
+  }
+  return task;
+}
+
+std::vector<v1::Task> Cross(const v1::Task& base, const std::vector<v1::Axis>& axes) {
+  std::vector<v1::Task> tasks = {base};
+  for (const v1::Axis& axis : axes) {
+    std::vector<v1::Task> crossed;
+    for (const v1::Task& task : tasks) {
+      for (const std::string& value : axis.values()) {
+        v1::Task& point = crossed.emplace_back(task);
+        (axis.name() == kDevice ? *point.mutable_device() : (*point.mutable_params())[axis.name()]) = value;
+      }
+    }
+    tasks = std::move(crossed);
+  }
+  return tasks;
+}
+
+}  // namespace
+
+std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Workload& workload) {
+  std::vector<v1::Axis> axes;
+  double points = 1;
+  for (const v1::Axis& axis : benchmark.sweep()) {
+    At(axis.origin(), [&] {
+      v1::Axis expanded = ExpandAxis(axis, workload);
+      if (std::ranges::count(axes, expanded.name(), &v1::Axis::name) > 0) {
+        throw Invalid("{0} is given twice; to sweep it, write {0}=A,B", expanded.name());
+      }
+      points *= expanded.values_size();
+      axes.push_back(std::move(expanded));
+    });
+  }
+  return At(benchmark.origin(), [&] {
+    if (points > limits::kPointsPerJob) {
+      throw Invalid("the sweep has {:.0f} points, and a job may have {}", points, limits::kPointsPerJob);
+    }
+    std::vector<v1::Task> tasks = Cross(DefaultTask(benchmark, workload), axes);
+    for (const v1::Task& task : tasks) CheckStopping(task, workload);
+    return tasks;
+  });
+}
+
+}  // namespace regatta

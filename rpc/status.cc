@@ -1,0 +1,41 @@
+#include "rpc/status.h"
+
+namespace regatta {
+
+grpc::Status ToStatus(const std::exception& exception) {
+  // The message travels in a header, and a header over 8 KiB may be refused.
+  constexpr std::size_t kLongestMessage = 2000;
+  std::string message = exception.what();
+  if (message.size() > kLongestMessage) message = message.substr(0, kLongestMessage) + "…";
+
+  const auto* error = dynamic_cast<const Error*>(&exception);
+  switch (error != nullptr ? error->kind() : Error::Kind::kFailed) {
+    case Error::Kind::kInvalid:
+      return {grpc::INVALID_ARGUMENT, message};
+    case Error::Kind::kNotFound:
+      return {grpc::NOT_FOUND, message};
+    case Error::Kind::kUnavailable:
+      return {grpc::UNAVAILABLE, message};
+    case Error::Kind::kFailed:
+      break;
+  }
+  return {grpc::INTERNAL, message};
+}
+
+Error ToError(const grpc::Status& status) {
+  switch (status.error_code()) {
+    case grpc::INVALID_ARGUMENT:
+    case grpc::RESOURCE_EXHAUSTED:
+      return Invalid("{}", status.error_message());
+    case grpc::NOT_FOUND:
+      return NotFound("{}", status.error_message());
+    case grpc::UNAVAILABLE:
+    case grpc::DEADLINE_EXCEEDED:
+    case grpc::CANCELLED:
+      return Unavailable("{}", status.error_message());
+    default:
+      return Failed("{}", status.error_message());
+  }
+}
+
+}  // namespace regatta
