@@ -1,0 +1,32 @@
+# All SQL is in store/, and only this target links libpqxx.
+add_library(regatta_store STATIC
+  store/agents.cc
+  store/census.cc
+  store/database.cc
+  store/jobs.cc
+  store/leases.cc
+  store/listener.cc
+  store/logs.cc
+  store/migrate.cc
+  store/runs.cc
+  store/transaction.cc)
+regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
+              GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)
+target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx)
+target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/pqxx>)
+
+add_executable(regatta-server
+  agent_session.cc
+  backend.cc
+  fleet_service.cc
+  job_service.cc
+  main.cc
+  metrics.cc
+  reaper.cc
+  server.cc
+  switchboard.cc)
+target_link_libraries(regatta-server PRIVATE
+  regatta_store regatta_rpc regatta_system Boost::headers cli11 gRPC::grpc++_reflection prometheus-cpp::pull
+  spdlog::spdlog)
+target_precompile_headers(regatta-server PRIVATE ${REGATTA_COMMON_HEADERS}
+  <boost/asio/post.hpp> <boost/asio/strand.hpp> <boost/asio/thread_pool.hpp> <grpcpp/grpcpp.h> <spdlog/spdlog.h>)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <boost/asio/strand.hpp>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "regatta/v1/agent_service.pb.h"
+#include "server/backend.h"
+#include "server/store/agents.h"
+
+namespace regatta {
+
+class Switchboard;
+
+// The server's end of one agent's stream. It reads the next message only when the last is stored, which is
+// all the back-pressure there is. Any failure ends the stream, and the agent's next Hello sorts out the rest.
+class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>,
+                           public std::enable_shared_from_this<AgentSession> {
+ public:
+  // The session owns itself until gRPC is done with it.
+  static AgentSession* Start(const Backend& backend, Switchboard& switchboard);
+
+  // Has it look for work or a cancellation. Any thread may call this.
+  void Wake();
+
+  AgentSession(const Backend& backend, Switchboard& switchboard);
+
+ private:
+  void OnReadDone(bool ok) override;
+  void OnWriteDone(bool ok) override;
+  void OnCancel() override;
+  void OnDone() override;
+
+  // Runs the step on the strand, unless the stream has ended. Everything below runs there.
+  void Post(std::function<void()> step);
+
+  void Handle(const v1::ConnectRequest& request);
+  void Greet(const v1::ConnectRequest::Hello& hello);
+  void Renew();
+  void Dispatch();
+  void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
+  void Send(v1::ConnectResponse response);
+  void End(const grpc::Status& status);
+
+  const Backend& backend_;
+  Switchboard& switchboard_;
+  boost::asio::strand<boost::asio::thread_pool::executor_type> strand_;
+  std::shared_ptr<AgentSession> self_;
+
+  v1::ConnectRequest request_;
+  std::deque<v1::ConnectResponse> outbox_;  // The first is being written.
+  bool ended_ = false;
+
+  bool greeted_ = false;
+  std::string name_;
+  store::Session session_;
+  std::optional<v1::AttemptId> held_;
+  bool ready_ = false;
+};
+
+}  // namespace regatta

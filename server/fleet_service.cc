@@ -1,0 +1,63 @@
+#include "server/fleet_service.h"
+
+#include <absl/strings/ascii.h>
+
+#include <map>
+
+#include "core/error.h"
+#include "core/selector.h"
+#include "core/suggest.h"
+#include "server/store/agents.h"
+#include "server/store/census.h"
+
+namespace regatta {
+
+grpc::ServerUnaryReactor* FleetService::GetStatus(Context* context, const v1::GetStatusRequest* /*request*/,
+                                                  v1::GetStatusResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    const store::Census census = store::TakeCensus(backend_.database);
+    response->set_version(REGATTA_VERSION);
+    response->set_agents_online(census.agents_online);
+    response->set_agents_offline(census.agents_offline);
+    response->set_runs_queued(census.runs_queued);
+    response->set_runs_running(census.runs_running);
+  });
+}
+
+grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::ListAgentsRequest* request,
+                                                   v1::ListAgentsResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    const std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
+    if (fleet.empty() && request->selector().empty()) return;
+    for (const v1::Agent* agent : SelectAgents(request->selector(), fleet)) {
+      v1::Agent& listed = *response->add_agents() = *agent;
+      for (v1::Runtime& runtime : *listed.mutable_runtimes()) runtime.clear_workloads();
+    }
+  });
+}
+
+grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
+                                                      const v1::ListWorkloadsRequest* request,
+                                                      v1::ListWorkloadsResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
+    // Where agents describe a workload differently, one that is online knows best.
+    std::ranges::stable_partition(fleet, &v1::Agent::online);
+    std::map<std::string, const v1::Workload*> workloads;
+    for (const v1::Agent& agent : fleet) {
+      for (const v1::Workload& workload : agent.runtimes(0).workloads())
+        workloads.emplace(workload.name(), &workload);
+    }
+    const std::string wanted = absl::AsciiStrToLower(request->name());
+    std::vector<std::string> names;
+    for (const auto& [name, workload] : workloads) {
+      names.push_back(name);
+      if (wanted.empty() || wanted == name) *response->add_workloads() = *workload;
+    }
+    if (!wanted.empty() && response->workloads().empty()) {
+      throw NotFound("unknown workload '{}'; {}", request->name(), Suggest(wanted, names));
+    }
+  });
+}
+
+}  // namespace regatta

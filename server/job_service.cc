@@ -1,0 +1,136 @@
+#include "server/job_service.h"
+
+#include <set>
+
+#include "core/compare.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/plan.h"
+#include "core/run_state.h"
+#include "server/store/agents.h"
+#include "server/store/jobs.h"
+#include "server/store/logs.h"
+#include "server/store/runs.h"
+
+namespace regatta {
+namespace {
+
+constexpr std::size_t kRequestIdBytes = 128;
+constexpr int kRunningShown = 16;
+constexpr int kRunsPerPage = 200;
+constexpr int kDefaultJobsPerPage = 20;
+constexpr int kMostJobsPerPage = 1000;
+
+template <typename Message>
+void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Message> messages) {
+  for (Message& message : messages) field->Add(std::move(message));
+}
+
+JobId Submit(const Backend& backend, const v1::SubmitJobRequest& request) {
+  if (request.request_id().size() > kRequestIdBytes)
+    throw Invalid("a request id may have {} bytes", kRequestIdBytes);
+  // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
+  for (;;) {
+    if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
+    const Plan plan = PlanJob(request.spec(), store::ListAgents(backend.database));
+    if (const auto job = store::CreateJob(backend.database, request.spec(), request.request_id(), plan)) {
+      for (const v1::Run& run : plan.runs) {
+        if (IsFinal(run.state())) backend.metrics.CountFinishedRun(run.task().workload(), run.state());
+      }
+      return *job;
+    }
+  }
+}
+
+}  // namespace
+
+grpc::ServerUnaryReactor* JobService::SubmitJob(Context* context, const v1::SubmitJobRequest* request,
+                                                v1::SubmitJobResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    *response->mutable_job() = store::GetJob(backend_.database, Submit(backend_, *request));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJobRequest* request,
+                                              v1::PlanJobResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    MoveInto(response->mutable_runs(),
+             regatta::PlanJob(request->spec(), store::ListAgents(backend_.database)).runs);
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobRequest* request,
+                                             v1::GetJobResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    const JobId job{request->job_id()};
+    *response->mutable_job() = store::GetJob(backend_.database, job);
+    MoveInto(response->mutable_running(), store::ListRunningRuns(backend_.database, job, kRunningShown));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJobsRequest* request,
+                                               v1::ListJobsResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    if (request->limit() < 0 || request->limit() > kMostJobsPerPage) {
+      throw Invalid("the limit takes 1 to {}, not {}", kMostJobsPerPage, request->limit());
+    }
+    const JobId before{request->before_id() > 0 ? request->before_id() : INT64_MAX};
+    const int limit = request->limit() > 0 ? request->limit() : kDefaultJobsPerPage;
+    MoveInto(response->mutable_jobs(), store::ListJobs(backend_.database, before, limit));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListRunsRequest* request,
+                                               v1::ListRunsResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    const JobId job{request->job_id()};
+    MoveInto(response->mutable_runs(),
+             store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage));
+    if (response->runs().empty()) store::GetJob(backend_.database, job);  // Throws if there is none.
+    response->set_more(response->runs_size() == kRunsPerPage);
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::CancelJobRequest* request,
+                                                v1::CancelJobResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    const store::Cancellation cancellation = store::CancelJob(backend_.database, {request->job_id()});
+    for (const std::string& workload : cancellation.cancelled) {
+      backend_.metrics.CountFinishedRun(workload, v1::RUN_STATE_CANCELLED);
+    }
+    response->set_runs(static_cast<int>(cancellation.cancelled.size()) + cancellation.stopping);
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::ReadLog(Context* context, const v1::ReadLogRequest* request,
+                                              v1::ReadLogResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    response->set_data(store::ReadLog(backend_.database, request->attempt(), request->offset()));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetStepsRequest* request,
+                                               v1::GetStepsResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
+      *response->mutable_steps() = std::move(*steps);
+    }
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::CompareJobs(Context* context, const v1::CompareJobsRequest* request,
+                                                  v1::CompareJobsResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    std::vector<v1::Run> runs;
+    for (const std::int64_t job : std::set(request->job_ids().begin(), request->job_ids().end())) {
+      store::GetJob(backend_.database, {job});  // Throws if there is none.
+      std::ranges::move(store::ListRuns(backend_.database, {job}, {}, limits::kRunsPerJob),
+                        std::back_inserter(runs));
+      if (runs.size() > limits::kRunsPerJob)
+        throw Invalid("a comparison may have {} runs", limits::kRunsPerJob);
+    }
+    *response->mutable_comparison() = Compare(runs, {.by = request->by(), .baseline = request->baseline()});
+  });
+}
+
+}  // namespace regatta

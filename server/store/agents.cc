@@ -1,0 +1,77 @@
+#include "server/store/agents.h"
+
+#include "core/error.h"
+#include "server/store/transaction.h"
+
+namespace regatta::store {
+namespace {
+
+constexpr std::string_view kOpenSession = R"(
+  INSERT INTO agents (id, name, description, online_until) VALUES ($1, $2, $3, now() + $4::interval)
+  ON CONFLICT (id) DO UPDATE
+  SET name = excluded.name, description = excluded.description, session = agents.session + 1,
+      last_seen_at = now(), online_until = excluded.online_until
+  RETURNING session)";
+
+constexpr std::string_view kCloseSession = R"(
+  UPDATE agents SET online_until = '-infinity' WHERE id = $1 AND session = $2)";
+
+constexpr std::string_view kTouchSession = R"(
+  UPDATE agents SET last_seen_at = now(), online_until = now() + $3::interval WHERE id = $1 AND session = $2)";
+
+constexpr std::string_view kListAgents = R"(
+  SELECT description || jsonb_build_object(
+    'online', online_until > now(),
+    'last_seen_at', last_seen_at,
+    'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND state = 'running'))
+  FROM agents ORDER BY name)";
+
+constexpr std::string_view kAgentsToWake = R"(
+  SELECT agents.id
+  FROM agents LEFT JOIN runs held ON held.agent_id = agents.id AND held.state = 'running'
+  WHERE online_until > now() AND CASE
+    WHEN held.id IS NOT NULL THEN held.cancel_requested
+    ELSE EXISTS (SELECT FROM runs WHERE agent_id = agents.id AND state = 'queued')
+      OR agents.id IN (SELECT agent_id FROM job_candidates
+                       WHERE job_id IN (SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'))
+    END)";
+
+}  // namespace
+
+Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::milliseconds lease) {
+  try {
+    return Transact(database, [&](Transaction& tx) {
+      const auto number =
+          tx.Exec(kOpenSession, agent.id(), agent.name(), agent, lease).one_field().as<std::int64_t>();
+      return Session{.agent = {agent.id()}, .number = number, .lease = lease};
+    });
+  } catch (const pqxx::unique_violation&) {
+    throw Invalid("another agent already has the name '{}'; choose a different --name", agent.name());
+  }
+}
+
+void CloseSession(Database& database, const Session& session) {
+  database.Transact([&](Transaction& tx) { tx.Exec(kCloseSession, session.agent, session.number); });
+}
+
+void TouchSession(Transaction& tx, const Session& session) {
+  if (tx.Exec(kTouchSession, session.agent, session.number, session.lease).affected_rows() == 0) {
+    throw Failed(
+        "a newer connection has this agent's identity; was its state folder copied to another machine?");
+  }
+}
+
+std::vector<v1::Agent> ListAgents(Database& database) {
+  return Transact(database, [](Transaction& tx) { return tx.Query<v1::Agent>(kListAgents); });
+}
+
+std::vector<AgentId> AgentsToWake(Database& database) {
+  return Transact(database, [](Transaction& tx) {
+    const pqxx::result rows = tx.Exec(kAgentsToWake);
+    std::vector<AgentId> agents;
+    for (const auto row : rows) agents.push_back({row[0].as<std::string>()});
+    return agents;
+  });
+}
+
+}  // namespace regatta::store

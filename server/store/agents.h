@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "core/ids.h"
+#include "regatta/v1/agent.pb.h"
+#include "server/store/database.h"
+
+namespace regatta::store {
+
+// One connection of an agent. A newer one, to any server, fences it off.
+struct Session {
+  AgentId agent;
+  std::int64_t number = 0;
+  // How long a run's lease, and the agent's being online, last without a heartbeat.
+  std::chrono::milliseconds lease{};
+};
+
+// Stores the agent's description, and marks it online. Throws if another agent has its name.
+Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::milliseconds lease);
+
+// Marks the agent offline, unless it has a newer session. Its lease runs on.
+void CloseSession(Database& database, const Session& session);
+
+// Keeps the agent online and holds its row until the transaction ends. Throws if it has a newer session.
+void TouchSession(Transaction& tx, const Session& session);
+
+// Every agent that has ever joined, by name.
+std::vector<v1::Agent> ListAgents(Database& database);
+
+// The online agents that are idle while work waits for them, or whose run is to be cancelled.
+std::vector<AgentId> AgentsToWake(Database& database);
+
+}  // namespace regatta::store

@@ -1,0 +1,66 @@
+#include "server/store/database.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+
+#include "core/error.h"
+#include "server/store/transaction.h"
+
+namespace regatta::store {
+
+Database::Database(std::string url) : url_(std::move(url)) {}
+
+Database::~Database() = default;
+
+void Database::Transact(const std::function<void(Transaction&)>& body) {
+  const auto cause = [](const std::exception& error) { return absl::StripAsciiWhitespace(error.what()); };
+  try {
+    // An idle connection may have died with a database that has since come back.
+    if (std::unique_ptr<pqxx::connection> idle = TakeIdle()) {
+      try {
+        TransactOn(std::move(idle), body);
+        return;
+      } catch (const pqxx::broken_connection&) {
+        const std::scoped_lock lock(mutex_);
+        idle_.clear();
+      }
+    }
+    TransactOn(std::make_unique<pqxx::connection>(url_), body);
+  } catch (const pqxx::data_exception& error) {
+    throw Invalid("the database refused a value: {}", cause(error));
+  } catch (const pqxx::broken_connection& error) {
+    throw Unavailable("cannot reach the database: {}", cause(error));
+  } catch (const pqxx::in_doubt_error& error) {
+    throw Unavailable("lost the database during a commit: {}", cause(error));
+  } catch (const pqxx::transaction_rollback& error) {
+    throw Unavailable("the database rolled back: {}", cause(error));
+  }
+}
+
+std::unique_ptr<pqxx::connection> Database::TakeIdle() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) return nullptr;
+  std::unique_ptr<pqxx::connection> connection = std::move(idle_.back());
+  idle_.pop_back();
+  return connection;
+}
+
+void Database::TransactOn(std::unique_ptr<pqxx::connection> connection,
+                          const std::function<void(Transaction&)>& body) {
+  const absl::Cleanup put_back = [&] {
+    const std::scoped_lock lock(mutex_);
+    if (connection->is_open()) idle_.push_back(std::move(connection));
+  };
+  try {
+    Transaction transaction(*connection);
+    body(transaction);
+    transaction.Commit();
+  } catch (const pqxx::sql_error& error) {
+    // Class 57P is the database's last word as it shuts down.
+    if (!error.sqlstate().starts_with("57P")) throw;
+    connection->close();
+    throw pqxx::broken_connection(error.what());
+  }
+}
+
+}  // namespace regatta::store

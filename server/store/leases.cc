@@ -1,0 +1,192 @@
+#include "server/store/leases.h"
+
+#include "core/error.h"
+#include "core/run_state.h"
+#include "server/store/transaction.h"
+
+namespace regatta::store {
+namespace {
+
+// A job for any agent that should go before this agent's own next run. Its lock lets one agent adopt all of
+// it.
+constexpr std::string_view kLockOpenJob = R"(
+  WITH next AS (
+    (SELECT id, priority, NULL::bigint AS open_job FROM runs
+     WHERE agent_id = $1 AND state = 'queued' ORDER BY priority DESC, id LIMIT 1)
+    UNION ALL
+    (SELECT id, priority, job_id FROM runs JOIN job_candidates USING (job_id)
+     WHERE runs.agent_id IS NULL AND state = 'queued' AND job_candidates.agent_id = $1
+     ORDER BY priority DESC, id LIMIT 1)
+    ORDER BY priority DESC, id LIMIT 1)
+  SELECT id FROM jobs WHERE id = (SELECT open_job FROM next) FOR NO KEY UPDATE)";
+
+constexpr std::string_view kAdoptJob = R"(
+  UPDATE runs SET agent_id = $1 WHERE job_id = $2 AND agent_id IS NULL AND state = 'queued')";
+
+constexpr std::string_view kClaimRun = R"(
+  WITH claimed AS (
+    UPDATE runs
+    SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval,
+        device = coalesce(nullif(task->>'device', ''),
+                          (SELECT description #>> '{runtimes,0,devices,0}' FROM agents WHERE id = $1))
+    WHERE id = (SELECT id FROM runs WHERE agent_id = $1 AND state = 'queued'
+                ORDER BY priority DESC, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
+    RETURNING id, attempt, task || jsonb_build_object('device', device) AS task),
+  started AS (INSERT INTO attempts (run_id, number, agent_id) SELECT id, attempt, $1 FROM claimed)
+  SELECT id, attempt, task FROM claimed)";
+
+constexpr std::string_view kRenewLease = R"(
+  UPDATE runs SET lease_expires_at = now() + $4::interval
+  WHERE id = $1 AND attempt = $2 AND agent_id = $3 AND state = 'running'
+  RETURNING cancel_requested)";
+
+constexpr std::string_view kLockAttempt = R"(
+  SELECT task->>'workload', cancel_requested,
+         (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost')
+  FROM runs WHERE id = $1 AND attempt = $2 AND agent_id = $3 AND state = 'running' FOR NO KEY UPDATE)";
+
+constexpr std::string_view kEndAttempt = R"(
+  UPDATE attempts SET finished_at = now(), reason = $3, progress = NULL WHERE run_id = $1 AND number = $2)";
+
+constexpr std::string_view kRequeueRun =
+    "UPDATE runs SET state = 'queued', lease_expires_at = NULL WHERE id = $1";
+
+constexpr std::string_view kFinishRun = R"(
+  UPDATE runs
+  SET state = $2, reason = $3, message = $4, result = CASE $2 WHEN 'succeeded' THEN $5::jsonb END,
+      lease_expires_at = NULL, finished_at = now()
+  WHERE id = $1)";
+
+constexpr std::string_view kMarkLatest = R"(
+  INSERT INTO latest_results
+  SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs WHERE id = $1
+  ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id)";
+
+// The statement's query sees the table as it was before its insert.
+constexpr std::string_view kCheckedRecently = R"(
+  WITH marked AS (
+    INSERT INTO lease_checks (checked_at) VALUES (now()) ON CONFLICT (only_row) DO UPDATE SET checked_at = now())
+  SELECT FROM lease_checks WHERE checked_at > now() - $1::interval / 2)";
+
+constexpr std::string_view kGrantGrace = R"(
+  UPDATE runs SET lease_expires_at = now() + $1::interval WHERE state = 'running')";
+
+constexpr std::string_view kLockExpired = R"(
+  SELECT id, attempt, agent_id FROM runs WHERE state = 'running' AND lease_expires_at < now()
+  FOR NO KEY UPDATE SKIP LOCKED)";
+
+constexpr std::string_view kReopenJobs = R"(
+  UPDATE runs SET agent_id = NULL, device = task->>'device'
+  FROM agents, job_candidates
+  WHERE runs.state = 'queued' AND runs.agent_id = agents.id AND agents.last_seen_at < now() - $1::interval
+    AND job_candidates.job_id = runs.job_id AND job_candidates.agent_id = agents.id
+    AND NOT EXISTS (SELECT FROM runs held WHERE held.agent_id = agents.id AND held.state = 'running'))";
+
+v1::AttemptId ReadAttempt(const pqxx::row_ref& row) {
+  v1::AttemptId attempt;
+  attempt.set_run_id(row[0].as<std::int64_t>());
+  attempt.set_number(row[1].as<int>());
+  return attempt;
+}
+
+void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
+  tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result());
+  if (outcome.state() != v1::RUN_STATE_SUCCEEDED) return;
+  tx.Exec(kMarkLatest, run);
+  if (outcome.has_steps()) {
+    tx.Exec("INSERT INTO run_steps VALUES ($1, $2)", run, Bytes{outcome.steps().SerializeAsString()});
+  }
+}
+
+std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1::AttemptId& attempt,
+                                 v1::Outcome outcome) {
+  const RunId run{attempt.run_id()};
+  const pqxx::result held = tx.Exec(kLockAttempt, run, attempt.number(), agent);
+  if (held.empty()) return std::nullopt;
+  tx.Exec(kEndAttempt, run, attempt.number(), outcome.reason());
+  Settlement settlement{
+      .run = run, .workload = held[0][0].as<std::string>(), .attempt_reason = outcome.reason()};
+
+  if (outcome.state() == v1::RUN_STATE_QUEUED) {
+    if (held[0][1].as<bool>()) {
+      outcome = Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, "");
+    } else if (outcome.reason() == reason::kAgentLost && held[0][2].as<int>() + 1 >= kMostLosses) {
+      outcome = Ending(v1::RUN_STATE_FAILED, reason::kAgentLost,
+                       fmt::format("its agent was lost {} times while running it", kMostLosses));
+    }
+  }
+  if (outcome.state() == v1::RUN_STATE_QUEUED) {
+    tx.Exec(kRequeueRun, run);
+  } else {
+    FinishRun(tx, run, outcome);
+  }
+  settlement.state = outcome.state();
+  return settlement;
+}
+
+}  // namespace
+
+std::optional<Lease> ClaimRun(Database& database, const Session& session) {
+  return Transact(database, [&](Transaction& tx) -> std::optional<Lease> {
+    TouchSession(tx, session);
+    // An adoption changes nothing if another agent was first, and then the next open job has its turn.
+    for (pqxx::result job; !(job = tx.Exec(kLockOpenJob, session.agent)).empty();) {
+      if (tx.Exec(kAdoptJob, session.agent, job[0][0].as<std::int64_t>()).affected_rows() > 0) break;
+    }
+    const pqxx::result claimed = tx.Exec(kClaimRun, session.agent, session.lease);
+    if (claimed.empty()) return std::nullopt;
+    Lease lease{.attempt = ReadAttempt(claimed[0])};
+    FromJson(claimed[0][2].view(), lease.task);
+    return lease;
+  });
+}
+
+bool RenewLease(Database& database, const Session& session, const std::optional<v1::AttemptId>& held) {
+  return Transact(database, [&](Transaction& tx) {
+    TouchSession(tx, session);
+    if (!held) return false;
+    const pqxx::result renewed =
+        tx.Exec(kRenewLease, held->run_id(), held->number(), session.agent, session.lease);
+    return !renewed.empty() && !renewed[0][0].as<bool>();
+  });
+}
+
+std::optional<v1::AttemptId> CurrentAttempt(Database& database, const AgentId& agent) {
+  return Transact(database, [&](Transaction& tx) -> std::optional<v1::AttemptId> {
+    const pqxx::result rows =
+        tx.Exec("SELECT id, attempt FROM runs WHERE agent_id = $1 AND state = 'running'", agent);
+    if (rows.empty()) return std::nullopt;
+    return ReadAttempt(rows[0]);
+  });
+}
+
+std::optional<Settlement> FinishAttempt(Database& database, const AgentId& agent,
+                                        const v1::AttemptId& attempt, const v1::Outcome& outcome) {
+  const bool needs_reason = outcome.state() != v1::RUN_STATE_SUCCEEDED;
+  if ((!IsFinal(outcome.state()) && outcome.state() != v1::RUN_STATE_QUEUED) ||
+      needs_reason == outcome.reason().empty()) {
+    throw Invalid("an attempt cannot end as '{}' with the reason '{}'", StateName(outcome.state()),
+                  outcome.reason());
+  }
+  return Transact(database, [&](Transaction& tx) { return Settle(tx, agent, attempt, outcome); });
+}
+
+std::vector<Settlement> ExpireLeases(Database& database, std::chrono::milliseconds lease) {
+  return Transact(database, [&](Transaction& tx) {
+    std::vector<Settlement> settlements;
+    if (tx.Exec(kCheckedRecently, lease).empty()) {
+      tx.Exec(kGrantGrace, lease);
+      return settlements;
+    }
+    const pqxx::result expired = tx.Exec(kLockExpired);
+    for (const auto row : expired) {
+      const auto settlement = Settle(tx, {row[2].as<std::string>()}, ReadAttempt(row),
+                                     Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+      if (settlement) settlements.push_back(*settlement);
+    }
+    tx.Exec(kReopenJobs, lease);
+    return settlements;
+  });
+}
+
+}  // namespace regatta::store

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <thread>
+
+namespace regatta::store {
+
+// Calls `on_hint`, from its own thread, soon after any server queues or cancels work. Hints are lost while
+// the database is away, so they only make prompt what a periodic check does anyway.
+class Listener {
+ public:
+  Listener(std::string url, std::function<void()> on_hint);
+  ~Listener();
+
+ private:
+  void Listen();
+
+  std::string url_;
+  std::function<void()> on_hint_;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace regatta::store

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <chrono>
+#include <pqxx/pqxx>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ids.h"
+#include "server/store/database.h"
+
+// For the files of store/ alone.
+namespace regatta::store {
+
+inline constexpr const char* kWorkChannel = "regatta_work";
+
+// Marks a string as a bytea parameter.
+struct Bytes {
+  std::string_view data;
+};
+
+std::string ToJson(const google::protobuf::Message& message);
+void FromJson(std::string_view json, google::protobuf::Message& message);
+std::string ReadBytes(const pqxx::field_ref& field);
+
+class Transaction {
+ public:
+  explicit Transaction(pqxx::connection& connection) : work_(connection) {}
+
+  // Messages become jsonb, and durations become intervals.
+  template <typename... Args>
+  pqxx::result Exec(std::string_view sql, const Args&... args) {
+    pqxx::params params;
+    (Append(params, args), ...);
+    return work_.exec(sql, params);
+  }
+
+  // Reads the first column of each row as a message in JSON form.
+  template <typename Message, typename... Args>
+  std::vector<Message> Query(std::string_view sql, const Args&... args) {
+    const pqxx::result rows = Exec(sql, args...);
+    std::vector<Message> messages;
+    for (const auto row : rows) FromJson(row[0].view(), messages.emplace_back());
+    return messages;
+  }
+
+  // Hints to every server, on commit, that some agent has something new to do.
+  void Notify() { Exec("SELECT pg_notify($1, '')", std::string(kWorkChannel)); }
+
+  pqxx::work& work() { return work_; }
+  void Commit() { work_.commit(); }
+
+ private:
+  static void Append(pqxx::params& params, std::int64_t number);
+  static void Append(pqxx::params& params, const std::string& text);
+  static void Append(pqxx::params& params, Bytes bytes);
+  static void Append(pqxx::params& params, std::chrono::milliseconds duration);
+  static void Append(pqxx::params& params, const google::protobuf::Message& message);
+  template <typename Tag, typename Value>
+  static void Append(pqxx::params& params, const Id<Tag, Value>& id) {
+    Append(params, id.value);
+  }
+
+  pqxx::work work_;
+};
+
+// Database::Transact, for a body with a result.
+template <typename Body>
+auto Transact(Database& database, const Body& body) {
+  std::invoke_result_t<Body, Transaction&> result{};
+  database.Transact([&](Transaction& tx) { result = body(tx); });
+  return result;
+}
+
+}  // namespace regatta::store

@@ -1,0 +1,46 @@
+#include "server/switchboard.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+
+#include "server/agent_session.h"
+#include "server/store/agents.h"
+
+namespace regatta {
+
+grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>* Switchboard::Connect(
+    grpc::CallbackServerContext* /*context*/) {
+  return AgentSession::Start(backend_, *this);
+}
+
+void Switchboard::Add(const AgentId& agent, const std::shared_ptr<AgentSession>& session) {
+  const std::scoped_lock lock(mutex_);
+  sessions_.emplace(agent, session);
+}
+
+void Switchboard::Remove(const AgentId& agent, const AgentSession* session) {
+  const std::scoped_lock lock(mutex_);
+  const auto [first, last] = sessions_.equal_range(agent);
+  const auto found =
+      std::find_if(first, last, [&](const auto& entry) { return entry.second.get() == session; });
+  if (found != last) sessions_.erase(found);
+}
+
+void Switchboard::Wake() {
+  if (waking_.exchange(true)) return;
+  boost::asio::post(backend_.workers, [this] {
+    waking_ = false;
+    try {
+      for (const AgentId& agent : store::AgentsToWake(backend_.database)) {
+        const std::scoped_lock lock(mutex_);
+        for (auto [each, last] = sessions_.equal_range(agent); each != last; ++each) each->second->Wake();
+      }
+    } catch (const std::exception& error) {
+      spdlog::warn("cannot look for work: {}", error.what());
+    }
+  });
+}
+
+}  // namespace regatta
