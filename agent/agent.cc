@@ -1,0 +1,225 @@
+#include "agent/agent.h"
+
+#include <spdlog/spdlog.h>
+
+#include "core/durations.h"
+#include "core/run_state.h"
+
+namespace regatta {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Gathering output for this long keeps a chatty child from becoming a load on its own benchmark.
+constexpr auto kFlushDelay = 200ms;
+constexpr auto kTimeToReport = 3s;
+constexpr std::size_t kLogChunkBytes = 64 << 10;
+
+template <typename Action>
+void After(boost::asio::steady_timer& timer, std::chrono::nanoseconds delay, Action action) {
+  timer.expires_after(delay);
+  timer.async_wait([action](boost::system::error_code cancelled) {
+    if (!cancelled) action();
+  });
+}
+
+v1::Outcome HandedBack() { return Ending(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""); }
+
+}  // namespace
+
+Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, v1::Agent description)
+    : io_(io),
+      settings_(settings),
+      description_(std::move(description)),
+      spool_(settings.state / "spool"),
+      held_(spool_.Recover()),
+      link_timer_(io),
+      flush_timer_(io),
+      leave_timer_(io) {
+  Connect();
+}
+
+void Agent::Shutdown() {
+  leaving_ = true;
+  if (execution_) execution_->Stop(HandedBack());
+  LeaveIfDone();
+}
+
+void Agent::Connect() {
+  if (stream_) return;
+  stream_ = Stream::Open(io_, settings_.server,
+                         {.on_message = [this](const v1::ConnectResponse& message) { OnMessage(message); },
+                          .on_writable = [this] { Flush(); },
+                          .on_closed = [this](const Error& why) { OnClosed(why); }});
+  v1::ConnectRequest request;
+  *request.mutable_hello()->mutable_agent() = description_;
+  if (held_) *request.mutable_hello()->add_attempts() = held_->attempt();
+  stream_->Write(std::move(request));
+}
+
+void Agent::OnClosed(const Error& why) {
+  const bool refused = !conversation_.welcomed && why.kind() == Error::Kind::kInvalid;
+  stream_.reset();
+  conversation_ = {};
+  if (refused) refusal_ = why;
+  if (refused || leaving_) {
+    Shutdown();
+    return;
+  }
+  if (std::exchange(last_complaint_, why.what()) != why.what()) {
+    spdlog::warn("no connection to {}, will keep trying: {}", settings_.server, why.what());
+  }
+  // At most a heartbeat apart, so that the agent is back within the grace that follows an outage.
+  After(link_timer_, backoff_.Next(heartbeat_interval_), [this] { Connect(); });
+}
+
+void Agent::OnMessage(const v1::ConnectResponse& message) {
+  switch (message.message_case()) {
+    case v1::ConnectResponse::kWelcome:
+      OnWelcome(message.welcome());
+      break;
+    case v1::ConnectResponse::kAssignment:
+      Begin(message.assignment());
+      break;
+    case v1::ConnectResponse::kAbandon:
+      Abandon(message.abandon());
+      break;
+    case v1::ConnectResponse::kSettled:
+      Forget(message.settled());
+      break;
+    case v1::ConnectResponse::MESSAGE_NOT_SET:
+      break;  // From a newer server.
+  }
+  Flush();
+}
+
+void Agent::OnWelcome(const v1::ConnectResponse::Welcome& welcome) {
+  spdlog::info("joined {} as {}", settings_.server, description_.name());
+  conversation_.welcomed = true;
+  may_stream_ = true;
+  heartbeat_interval_ = std::chrono::ceil<std::chrono::milliseconds>(FromProto(welcome.heartbeat_interval()));
+  AwaitHeartbeat();
+  for (const v1::ConnectResponse::Verdict& verdict : welcome.verdicts()) {
+    conversation_.log_sent = verdict.log_size();
+    if (!verdict.keep()) Abandon(verdict.attempt());
+  }
+}
+
+void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
+  spdlog::info("run {}: starting {}", assignment.attempt().run_id(), assignment.task().workload());
+  *held_.emplace().mutable_attempt() = assignment.attempt();
+  conversation_.asked_for_work = false;
+  spool_.Begin(assignment.attempt());
+  const auto on_output = [this](std::string_view bytes) {
+    spool_.AppendLog(bytes);
+    FlushSoon();
+  };
+  const auto on_progress = [this](v1::Progress progress) {
+    progress_ = std::move(progress);
+    FlushSoon();
+  };
+  execution_ = std::make_unique<Execution>(
+      io_, settings_, assignment.task(),
+      Execution::Handlers{on_output, on_progress,
+                          [this](v1::Outcome outcome) { OnEnd(std::move(outcome)); }});
+  if (leaving_) execution_->Stop(HandedBack());
+}
+
+void Agent::Abandon(const v1::AttemptId& attempt) {
+  if (execution_ && Holds(attempt)) execution_->Stop(Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
+}
+
+void Agent::OnEnd(v1::Outcome outcome) {
+  Spool::Report& report = held_.value();
+  spdlog::info("run {}: {} {}", report.attempt().run_id(), StateName(outcome.state()), outcome.reason());
+  execution_.reset();
+  progress_.reset();
+  *report.mutable_outcome() = std::move(outcome);
+  spool_.Finish(report);
+  Flush();
+  LeaveIfDone();
+}
+
+void Agent::Forget(const v1::AttemptId& attempt) {
+  if (execution_ || !Holds(attempt)) return;
+  spool_.Clear();
+  held_.reset();
+  conversation_.reported = false;
+  conversation_.log_sent = 0;
+  LeaveIfDone();
+}
+
+bool Agent::Holds(const v1::AttemptId& attempt) const {
+  return held_ && SameAttempt(held_->attempt(), attempt);
+}
+
+void Agent::AwaitHeartbeat() {
+  After(link_timer_, heartbeat_interval_, [this] {
+    if (!conversation_.welcomed) return;
+    // Only a connection that has lasted counts as a recovery.
+    backoff_.Reset();
+    last_complaint_.clear();
+    conversation_.heartbeat_due = true;
+    Flush();
+    AwaitHeartbeat();
+  });
+}
+
+void Agent::FlushSoon() {
+  if (std::exchange(flush_due_, true)) return;
+  After(flush_timer_, kFlushDelay, [this] {
+    flush_due_ = false;
+    may_stream_ = true;
+    Flush();
+  });
+}
+
+void Agent::Flush() {
+  if (!conversation_.welcomed || !stream_->writable()) return;
+  if (std::optional<v1::ConnectRequest> request = NextMessage()) stream_->Write(std::move(*request));
+}
+
+std::optional<v1::ConnectRequest> Agent::NextMessage() {
+  v1::ConnectRequest request;
+  if (std::exchange(conversation_.heartbeat_due, false)) {
+    request.mutable_heartbeat();
+    return request;
+  }
+  if (!held_) {
+    if (leaving_ || std::exchange(conversation_.asked_for_work, true)) return std::nullopt;
+    request.mutable_ready();
+    return request;
+  }
+  if (!may_stream_ && execution_) return std::nullopt;
+  if (progress_) {
+    *request.mutable_update()->mutable_attempt() = held_->attempt();
+    *request.mutable_update()->mutable_progress() = std::move(*progress_);
+    progress_.reset();
+    return request;
+  }
+  if (std::string data = spool_.ReadLog(conversation_.log_sent, kLogChunkBytes); !data.empty()) {
+    *request.mutable_output()->mutable_attempt() = held_->attempt();
+    request.mutable_output()->set_offset(conversation_.log_sent);
+    conversation_.log_sent += std::ssize(data);
+    may_stream_ = data.size() == kLogChunkBytes;
+    request.mutable_output()->set_data(std::move(data));
+    return request;
+  }
+  if (execution_ || std::exchange(conversation_.reported, true)) return std::nullopt;
+  *request.mutable_report() = *held_;
+  return request;
+}
+
+void Agent::LeaveIfDone() {
+  if (!leaving_ || execution_) return;
+  if (!stream_) {
+    io_.stop();
+    return;
+  }
+  // An outcome that cannot be settled in time waits in the spool for the next start.
+  After(leave_timer_, held_ ? kTimeToReport : 0s, [this] {
+    if (stream_ && !execution_) stream_->Cancel();
+  });
+}
+
+}  // namespace regatta

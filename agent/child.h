@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "system/descriptor.h"
+
+namespace regatta {
+
+// A program run under regatta-keeper, in a fresh folder. All of it happens on the io_context's one thread.
+class Child {
+ public:
+  struct Handlers {
+    std::function<void(std::string_view)> on_output;  // Standard output and error, as they come.
+    std::function<void(std::string_view)> on_events;  // What it writes to REGATTA_EVENTS, as it comes.
+    // The last call, once every process that the program started is gone. It must not destroy the Child.
+    std::function<void(int wait_status)> on_exit;
+  };
+
+  // `scratch` is emptied now and removed at the end. The keeper holds `turn`, if it is open, until it exits.
+  Child(boost::asio::io_context& io, std::vector<std::string> argv, std::filesystem::path scratch,
+        Descriptor turn, Handlers handlers);
+  ~Child();
+
+  // Ends the program's processes: politely, and by force after a few seconds.
+  void Stop();
+
+ private:
+  using Stream = boost::asio::posix::stream_descriptor;
+  using Sink = std::function<void(std::string_view)>;
+
+  static void Follow(Stream& stream, const Sink& sink);
+  void Finish();
+
+  std::filesystem::path scratch_;
+  Handlers handlers_;
+  Stream output_;
+  Stream events_;
+  Stream lifeline_;  // The keeper stops when our side closes, and its side closes when it exits.
+  pid_t keeper_ = 0;
+};
+
+// "exited with status 3", or "was killed by signal 11 (Segmentation fault)".
+std::string DescribeExit(int wait_status);
+
+}  // namespace regatta

@@ -1,0 +1,111 @@
+#include "agent/findings.h"
+
+#include <absl/strings/ascii.h>
+#include <google/protobuf/util/json_util.h>
+#include <sys/wait.h>
+
+#include <cmath>
+
+#include "agent/child.h"
+#include "core/error.h"
+#include "core/labels.h"
+#include "core/limits.h"
+#include "core/run_state.h"
+#include "core/summary.h"
+
+namespace regatta {
+namespace {
+
+void CheckFinite(const v1::Result& result) {
+  for (const auto& [name, metric] : result.metrics()) {
+    if (!std::isfinite(metric.value() + metric.low() + metric.high()))
+      throw Invalid("{} is not finite", name);
+  }
+  for (const v1::Epoch& epoch : result.epochs()) {
+    for (const auto& [name, score] : epoch.scores()) {
+      if (!std::isfinite(score + epoch.seconds()))
+        throw Invalid("{} is not finite in epoch {}", name, epoch.number());
+    }
+  }
+}
+
+}  // namespace
+
+void Findings::Read(std::string_view bytes) {
+  while (!bytes.empty() && malformed_.empty()) {
+    const std::size_t end = bytes.find('\n');
+    partial_line_ += bytes.substr(0, end);
+    if (partial_line_.size() > limits::kEventBytes) {
+      malformed_ = fmt::format("event {} is longer than {} bytes", lines_ + 1, limits::kEventBytes);
+    }
+    if (end == std::string_view::npos || !malformed_.empty()) return;
+    ReadLine(std::exchange(partial_line_, {}));
+    bytes.remove_prefix(end + 1);
+  }
+}
+
+void Findings::ReadLine(std::string_view line) {
+  ++lines_;
+  if (absl::StripAsciiWhitespace(line).empty()) return;
+  v1::Event event;
+  if (!google::protobuf::util::JsonStringToMessage(line, &event, {.ignore_unknown_fields = true}).ok()) {
+    malformed_ = fmt::format("event {} is not a JSON object of the event protocol", lines_);
+  } else if (event.steps().seconds_size() > limits::kSteps) {
+    malformed_ = fmt::format("event {} has more than {} steps", lines_, limits::kSteps);
+  } else {
+    if (event.has_steps()) steps_ = std::move(*event.mutable_steps());
+    event.clear_steps();
+    if (event.ByteSizeLong() + result_.ByteSizeLong() > limits::kResultBytes) {
+      malformed_ = fmt::format("event {} takes the result past {} bytes", lines_, limits::kResultBytes);
+    } else {
+      Apply(std::move(event));
+    }
+  }
+}
+
+void Findings::Apply(v1::Event event) {
+  if (event.has_progress()) progress_ = event.progress();
+  if (event.has_failure()) failure_ = event.failure();
+  for (const auto& [name, value] : event.environment()) (*result_.mutable_environment())[name] = value;
+  for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
+  if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
+  if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
+}
+
+std::optional<v1::Progress> Findings::TakeProgress() { return std::exchange(progress_, std::nullopt); }
+
+v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstances) {
+  if (failure_) {
+    const std::string_view why = IsLabelWord(failure_->reason()) ? failure_->reason() : reason::kError;
+    const bool skipped = why == reason::kUnsupported || why == reason::kOverBudget;
+    return Ending(skipped ? v1::RUN_STATE_SKIPPED : v1::RUN_STATE_FAILED, why, failure_->message());
+  }
+  if (wait_status != 0) {
+    return Ending(v1::RUN_STATE_FAILED, WIFSIGNALED(wait_status) ? reason::kCrashed : reason::kError,
+                  "the runner " + DescribeExit(wait_status));
+  }
+  Read("\n");
+  try {
+    if (!malformed_.empty()) throw Invalid("{}", malformed_);
+    return Succeed(circumstances);
+  } catch (const Error& error) {
+    return Ending(v1::RUN_STATE_FAILED, reason::kBadResult, error.what());
+  }
+}
+
+v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
+  v1::Outcome outcome;
+  outcome.set_state(v1::RUN_STATE_SUCCEEDED);
+  v1::Result& result = *outcome.mutable_result() = result_;
+  if (steps_) {
+    Summarize(*steps_, result);
+    *outcome.mutable_steps() = *steps_;
+  }
+  if (result.metrics().empty())
+    return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, "the runner reported no metric");
+  CheckFinite(result);
+  AddFlags(circumstances, result);
+  return outcome;
+}
+
+}  // namespace regatta

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/flags.h"
+#include "regatta/v1/event.pb.h"
+#include "regatta/v1/run.pb.h"
+
+namespace regatta {
+
+// Gathers a child's events, and turns them into the attempt's outcome.
+class Findings {
+ public:
+  // Takes the bytes of REGATTA_EVENTS, cut anywhere.
+  void Read(std::string_view bytes);
+
+  // The newest progress, once.
+  std::optional<v1::Progress> TakeProgress();
+
+  // Succeeds only if the child exited with 0, every event was well formed, and there is a metric.
+  v1::Outcome Conclude(int wait_status, const Circumstances& circumstances);
+
+ private:
+  void ReadLine(std::string_view line);
+  void Apply(v1::Event event);
+  v1::Outcome Succeed(const Circumstances& circumstances) const;
+
+  std::string partial_line_;
+  int lines_ = 0;
+  std::string malformed_;  // What was wrong with the first bad line. Nothing after it is read.
+
+  std::optional<v1::Progress> progress_;
+  std::optional<v1::Event::Failure> failure_;
+  std::optional<v1::Steps> steps_;
+  v1::Result result_;
+};
+
+}  // namespace regatta

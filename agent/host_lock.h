@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "system/descriptor.h"
+
+namespace regatta {
+
+// Makes the agents of one host, whatever their user or server, take turns.
+struct HostLock {
+  std::filesystem::path folder = "/tmp/regatta-host-lock";
+  // Agents that share run beside each other, but never beside one that does not.
+  bool shared = false;
+
+  // The turn lasts until every copy of the descriptor is closed. Absent while it is another agent's turn.
+  std::optional<Descriptor> TryAcquire() const;
+};
+
+}  // namespace regatta

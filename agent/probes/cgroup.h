@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+namespace regatta {
+
+// This process's CPU limits under cgroups v1 or v2. Without cgroups, as on macOS, there are none.
+class Cgroup {
+ public:
+  explicit Cgroup(const std::filesystem::path& root = "/");
+
+  // How many of the CPUs that the process may be scheduled on it can keep busy within its quota. At least
+  // one.
+  int UsableCpus(int schedulable) const;
+
+  // In how many periods the quota has run out so far.
+  std::int64_t ThrottledPeriods() const;
+
+ private:
+  std::vector<std::filesystem::path> folders_;  // Its own group and the ancestors, whose limits bind it too.
+};
+
+}  // namespace regatta

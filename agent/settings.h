@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "agent/host_lock.h"
+
+namespace regatta {
+
+struct AgentSettings {
+  std::string server;
+  std::string name;                 // Empty means the host's.
+  std::vector<std::string> labels;  // KEY=VALUE. They override the discovered ones.
+  std::filesystem::path state;      // Holds `id`, `spool/` and `scratch/`.
+  std::filesystem::path runner;
+  HostLock host_lock;
+};
+
+}  // namespace regatta

@@ -1,0 +1,126 @@
+// regatta-keeper PROGRAM [ARGUMENT…]
+//
+// Runs the program, and ends everything that it started once it exits or once standard input closes. The
+// agent holds the other end of standard input, so this happens even when the agent is killed outright. The
+// keeper then ends as the program did, with the same status or signal.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <thread>
+
+#include "keeper/process_tree.h"
+#include "system/files.h"
+#include "system/program.h"
+
+namespace regatta {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr auto kGrace = 3s;
+// A process stuck in a driver survives even SIGKILL.
+constexpr auto kPatience = 60s;
+constexpr int kCannotExecute = 127;
+
+int signal_pipe = -1;
+
+void OnSignal(int number) {
+  const int saved = errno;
+  const auto byte = static_cast<char>(number);
+  [[maybe_unused]] const ssize_t written = write(signal_pipe, &byte, 1);
+  errno = saved;
+}
+
+class Keeper {
+ public:
+  explicit Keeper(char** argv) {
+    signal_pipe = signals_.write.get();
+    fcntl(signal_pipe, F_SETFL, O_NONBLOCK);
+    for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) std::signal(number, OnSignal);
+    AdoptOrphans();
+    child_ = fork();
+    if (child_ < 0) throw SystemError("fork");
+    if (child_ == 0) Execute(argv);
+  }
+
+  void AwaitExitOrStop() {
+    std::array<pollfd, 2> watched = {{{STDIN_FILENO, POLLIN, 0}, {signals_.read.get(), POLLIN, 0}}};
+    while (!status_) {
+      WatchDescendants();
+      if (poll(watched.data(), watched.size(), std::chrono::milliseconds(500).count()) <= 0) continue;
+      char number = 0;
+      if (watched[0].revents != 0 || read(watched[1].fd, &number, 1) != 1 || number != SIGCHLD) return;
+      Reap();
+    }
+  }
+
+  // Returns the child's wait status.
+  int EndDescendants() {
+    const Clock::time_point start = Clock::now();
+    for (bool asked = false; Clock::now() < start + kPatience; asked = true) {
+      Reap();
+      const std::vector<pid_t> pids = Descendants();
+      if (pids.empty() && status_) break;
+      if (const bool overdue = Clock::now() > start + kGrace; overdue || !asked) {
+        for (const pid_t pid : pids) kill(pid, overdue ? SIGKILL : SIGTERM);
+      }
+      std::this_thread::sleep_for(20ms);
+    }
+    return status_.value_or(SIGKILL);
+  }
+
+ private:
+  [[noreturn]] static void Execute(char** argv) {
+    DieWithParent();
+    setsid();
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; ++fd) close(fd);
+    execvp(argv[0], argv);
+    std::perror(argv[0]);
+    _exit(kCannotExecute);
+  }
+
+  void Reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (pid == child_) status_ = status;
+    }
+  }
+
+  Pipe signals_ = MakePipe();
+  pid_t child_ = 0;
+  std::optional<int> status_;
+};
+
+int Main(int argc, char** argv) {
+  if (argc < 2) throw Invalid("usage: regatta-keeper PROGRAM [ARGUMENT…]");
+  Keeper keeper(argv + 1);
+  keeper.AwaitExitOrStop();
+  const int status = keeper.EndDescendants();
+  if (WIFSIGNALED(status)) {
+    const rlimit no_core = {0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(WTERMSIG(status), SIG_DFL);
+    std::raise(WTERMSIG(status));
+  }
+  return WEXITSTATUS(status);
+}
+
+}  // namespace
+}  // namespace regatta
+
+int main(int argc, char** argv) {
+  return regatta::RunProgram(
+      [&] { return regatta::Main(argc, argv); },
+      [](std::string_view message) { fmt::println(stderr, "regatta-keeper: {}", message); });
+}
