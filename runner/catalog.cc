@@ -1,0 +1,56 @@
+#include "runner/catalog.h"
+
+#include <algorithm>
+
+namespace regatta::runner {
+namespace {
+
+std::vector<CatalogEntry (*)()>& Registered() {
+  static std::vector<CatalogEntry (*)()> entries;
+  return entries;
+}
+
+void AddCommon(Description& description) {
+  description.parameters.push_back(
+      IntegerParameter("threads", "CPU threads (default: the CPUs that the process may use)", {}, 1, 4096));
+  description.parameters.push_back(
+      IntegerParameter("seed", "Seeds the inputs and the weights", 0, 0, UINT32_MAX));
+  description.metrics.insert(description.metrics.end(),
+                             {{"latency_p50", "s", "Median time of a step"},
+                              {"latency_p90", "s", "90th percentile, from 10 steps on"},
+                              {"latency_p99", "s", "99th percentile, from 100 steps on"},
+                              {"setup_time", "s", "Loading data and building the model"},
+                              {"warmup_time", "s", "Steps that count toward neither time nor work"},
+                              {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}});
+}
+
+}  // namespace
+
+Registration::Registration(CatalogEntry (*entry)()) noexcept { Registered().push_back(entry); }
+
+std::vector<CatalogEntry> Catalog() {
+  std::vector<CatalogEntry> catalog;
+  for (const auto entry : Registered()) AddCommon(catalog.emplace_back(entry()).description);
+  std::ranges::sort(catalog, {}, [](const CatalogEntry& entry) { return entry.description.name; });
+  return catalog;
+}
+
+Parameter IntegerParameter(std::string name, std::string description,
+                           std::optional<std::int64_t> default_value, double minimum, double maximum) {
+  return {.name = std::move(name),
+          .type = Parameter::Type::kInteger,
+          .description = std::move(description),
+          .default_value = default_value ? std::optional(std::to_string(*default_value)) : std::nullopt,
+          .minimum = minimum,
+          .maximum = maximum};
+}
+
+Parameter ChoiceParameter(std::string name, std::string description, std::vector<std::string> choices) {
+  return {.name = std::move(name),
+          .type = Parameter::Type::kChoice,
+          .description = std::move(description),
+          .default_value = choices.front(),
+          .choices = std::move(choices)};
+}
+
+}  // namespace regatta::runner

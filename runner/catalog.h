@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runner/device.h"
+#include "runner/harness/description.h"
+#include "runner/harness/events.h"
+#include "runner/harness/request.h"
+#include "runner/harness/workload.h"
+
+namespace regatta::runner {
+
+// What a workload is set up from. It outlives the workload.
+struct Context {
+  const Params& params;
+  const Device& device;
+  Seconds budget;
+  Events& events;  // For what only the workload knows, such as its data.
+};
+
+struct CatalogEntry {
+  // Its first metric is the throughput. The parameters and metrics that every workload has are added to it.
+  Description description;
+  std::function<std::unique_ptr<Workload>(const Context&)> set_up;
+};
+
+// A file in workloads/ adds itself with `const Registration kRegistration(Entry);`.
+struct Registration {
+  explicit Registration(CatalogEntry (*entry)()) noexcept;
+};
+
+// By name.
+std::vector<CatalogEntry> Catalog();
+
+Parameter IntegerParameter(std::string name, std::string description,
+                           std::optional<std::int64_t> default_value, double minimum, double maximum);
+// The first choice is the default.
+Parameter ChoiceParameter(std::string name, std::string description, std::vector<std::string> choices);
+
+}  // namespace regatta::runner

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace regatta::runner {
+
+// On the device. The first axis of the first input counts its samples.
+struct Batch {
+  std::vector<at::Tensor> inputs;
+  at::Tensor targets;
+
+  std::int64_t size() const { return inputs.front().size(0); }
+};
+
+// Goes through a data set again and again. The last batch of a pass may be short.
+class Batches {
+ public:
+  virtual ~Batches() = default;
+
+  virtual std::int64_t per_pass() const = 0;
+  virtual Batch Next() = 0;
+  // Goes back to before the first pass. The same batches follow again.
+  virtual void Rewind() = 0;
+};
+
+}  // namespace regatta::runner

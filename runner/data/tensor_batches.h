@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runner/data/batches.h"
+
+namespace regatta::runner {
+
+// Batches of a data set that lies whole on the device. With a seed, each pass is shuffled anew.
+std::unique_ptr<Batches> TensorBatches(Batch all, std::int64_t batch_size, std::optional<std::uint64_t> seed);
+
+}  // namespace regatta::runner

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "runner/harness/description.h"
+#include "runner/harness/step_log.h"
+#include "runner/harness/workload.h"
+
+namespace regatta::runner {
+
+// Writes the event protocol of event.proto, one flushed line a call.
+class Events {
+ public:
+  explicit Events(std::ostream& out) : out_(out) {}
+
+  void Progress(const std::string& phase, std::optional<double> fraction = {}, const std::string& note = "");
+  void Environment(const std::string& name, const std::string& value);
+  void Metric(const std::string& name, double value, const std::string& unit);
+  void Epoch(std::int64_t number, Seconds time, const Scores& scores);
+  void Flag(const std::string& name, const std::string& detail, const std::string& remedy);
+  void Steps(const std::string& unit, const StepLog& warmup, const StepLog& measured, bool pooled);
+  void Fail(const std::string& reason, const std::string& message);
+
+  // The answer to `describe`: a Runtime of workload.proto.
+  void Runtime(const std::string& version, const std::vector<std::string>& devices,
+               const std::vector<Description>& workloads);
+
+ private:
+  std::ostream& out_;
+};
+
+}  // namespace regatta::runner

@@ -1,0 +1,181 @@
+#include "runner/harness/harness.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <utility>
+
+#include "core/interval.h"
+#include "runner/harness/failure.h"
+
+namespace regatta::runner {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kWarmupEntries = 1024;
+constexpr std::size_t kMeasuredEntries = 65536;
+constexpr Seconds kProgressInterval = 500ms;
+
+constexpr Seconds kLongestWarmup = 1s;
+constexpr int kFewestWarmupSteps = 3;
+
+constexpr double kDefaultPrecision = 0.01;
+// A shorter stretch can look precise while missing how the machine's speed wanders.
+constexpr Seconds kShortestPreciseRun = 2s;
+constexpr int kFewestPreciseSteps = 10;
+
+std::string Describe(const Scores& scores) {
+  std::string text;
+  for (const auto& [name, score] : scores) text += Text(", ", name, " ", std::setprecision(4), score);
+  return text;
+}
+
+bool Meets(const Scores& scores, const Target& target) {
+  if (!scores.contains(target.metric)) throw Failure(kBadInput, "this workload has no ", target.metric);
+  return target.MetBy(scores.at(target.metric));
+}
+
+}  // namespace
+
+Harness::Harness(Instruments instruments, Stopping stopping, std::string unit, Events& events,
+                 std::ostream& log)
+    : instruments_(std::move(instruments)),
+      stopping_(std::move(stopping)),
+      unit_(std::move(unit)),
+      events_(events),
+      log_(log),
+      warmup_(kWarmupEntries),
+      measured_(kMeasuredEntries) {}
+
+void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up) {
+  events_.Progress("setup");
+  const Seconds start = last_lap_ = instruments_.now();
+  workload_ = set_up();
+  Training* training = workload_->training();
+  if (stopping_.until && training == nullptr)
+    throw Failure(kBadInput, "a target needs training on real data");
+  const Seconds setup_time = Lap();
+
+  WarmUp();
+  const std::string stopped_by = training != nullptr ? MeasureEpochs(*training) : MeasureForTime();
+  Lap();
+  const Seconds total_time = last_lap_ - start;
+  log_ << Text("measured ", measured_.steps(), " steps in ", std::setprecision(4),
+               measured_.elapsed().count(), " s: ", RateSoFar(), ", stopped by ", stopped_by, "\n");
+
+  events_.Progress("check");
+  workload_->Check();
+  log_ << "the output is right\n";
+  events_.Environment("stopped_by", stopped_by);
+  events_.Metric("setup_time", setup_time.count(), "s");
+  events_.Metric("warmup_time", warmup_.elapsed().count(), "s");
+  events_.Metric("total_time", total_time.count(), "s");
+  events_.Steps(unit_, warmup_, measured_, workload_->pooled());
+}
+
+Seconds Harness::Lap() {
+  instruments_.synchronize();
+  const Seconds now = instruments_.now();
+  return now - std::exchange(last_lap_, now);
+}
+
+void Harness::Step(StepLog& log) {
+  const double work = workload_->Step();
+  log.Add(Lap(), work);
+}
+
+bool Harness::ProgressIsDue() {
+  if (last_lap_ - last_progress_ < kProgressInterval) return false;
+  last_progress_ = last_lap_;
+  return true;
+}
+
+std::string Harness::RateSoFar() const {
+  const double rate = EstimateRate(measured_.work(), measured_.seconds()).value;
+  return Text(std::fixed, std::setprecision(rate < 100 ? 2 : 0), rate, " ", unit_);
+}
+
+void Harness::WarmUp() {
+  events_.Progress("warmup");
+  const Seconds budget = stopping_.budget();
+  Lap();
+  do {
+    Step(warmup_);
+  } while (warmup_.elapsed() < std::min(kLongestWarmup, budget / 5) ||
+           (warmup_.steps() < kFewestWarmupSteps && warmup_.ElapsedAfterNext() < budget));
+  log_ << Text("warmed up with ", warmup_.steps(), " steps in ", std::setprecision(4),
+               warmup_.elapsed().count(), " s\n");
+  events_.Progress("measure", 0);
+}
+
+std::string Harness::MeasureForTime() {
+  // A duration alone is measured in full.
+  const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
+  for (;;) {
+    Step(measured_);
+    if (measured_.ElapsedAfterNext() > stopping_.budget()) return "budget";
+    if (!ProgressIsDue()) continue;
+    events_.Progress("measure", measured_.elapsed() / stopping_.budget(), RateSoFar());
+    if (measured_.elapsed() < kShortestPreciseRun || measured_.steps() < kFewestPreciseSteps) continue;
+    const Estimate rate = EstimateRate(measured_.work(), measured_.seconds());
+    if (rate.margin && *rate.margin < precision * rate.value) return "precision";
+  }
+}
+
+std::string Harness::MeasureEpochs(Training& training) {
+  training.Restart();
+  std::string stopped_by = "epochs";
+  Seconds trained{};
+  std::int64_t epoch = 0;
+  Scores scores;
+  while (epoch < training.epochs() && stopped_by == "epochs") {
+    if (!StepThroughEpoch(training, epoch + 1)) {
+      stopped_by = "budget";
+      break;
+    }
+    const Seconds epoch_time = measured_.elapsed() - std::exchange(trained, measured_.elapsed());
+    ++epoch;
+    events_.Progress("validate", {}, Text("epoch ", epoch, "/", training.epochs()));
+    scores = training.FinishEpoch();
+    events_.Epoch(epoch, epoch_time, scores);
+    log_ << Text("epoch ", epoch, ": ", std::setprecision(4), epoch_time.count(), " s", Describe(scores),
+                 "\n");
+    if (stopping_.until && Meets(scores, *stopping_.until)) stopped_by = "target";
+  }
+
+  ReportScores(scores);
+  if (epoch > 0) events_.Metric("epoch_time", (trained / epoch).count(), "s");
+  if (stopped_by == "target") {
+    events_.Metric("time_to_target", trained.count(), "s");
+    events_.Metric("epochs_to_target", static_cast<double>(epoch), "count");
+  } else if (const std::optional<Target>& target = stopping_.until) {
+    events_.Flag("target-missed",
+                 Text(target->metric, target->comparison, target->value,
+                      " was not reached by the end of epoch ", epoch),
+                 stopped_by == "budget" ? "Raise --duration." : "Raise epochs, or lower the target.");
+  }
+  return stopped_by;
+}
+
+// Returns false if the duration ran out first.
+bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
+  Lap();  // Validation is not training.
+  const std::int64_t steps = training.steps_per_epoch();
+  for (std::int64_t step = 0; step < steps; ++step) {
+    if (stopping_.duration && measured_.steps() > 0 && measured_.ElapsedAfterNext() > *stopping_.duration)
+      return false;
+    Step(measured_);
+    if (ProgressIsDue()) {
+      events_.Progress("measure", static_cast<double>(step + 1) / static_cast<double>(steps),
+                       Text("epoch ", epoch, "/", training.epochs(), ", ", RateSoFar()));
+    }
+  }
+  return true;
+}
+
+void Harness::ReportScores(const Scores& scores) {
+  for (const auto& [name, score] : scores)
+    events_.Metric(name, score, name.ends_with("accuracy") ? "fraction" : "");
+}
+
+}  // namespace regatta::runner

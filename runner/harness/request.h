@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "runner/harness/description.h"
+
+namespace regatta::runner {
+
+using Seconds = std::chrono::duration<double>;
+
+// The values of a workload's parameters. Reading one that is absent or malformed throws.
+class Params {
+ public:
+  void Set(const std::string& name, std::string value) { values_[name] = std::move(value); }
+
+  // Fills in defaults, and refuses what the workload does not take. The server has checked all this, with
+  // more helpful words, unless the runner was started by hand.
+  void Complete(const Description& description);
+
+  bool Has(const std::string& name) const { return values_.contains(name); }
+  const std::string& Word(const std::string& name) const;
+  double Number(const std::string& name) const;
+  std::int64_t Integer(const std::string& name) const { return static_cast<std::int64_t>(Number(name)); }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+struct Target {
+  std::string metric;
+  std::string comparison;
+  double value = 0;
+
+  bool MetBy(double score) const;
+};
+
+struct Stopping {
+  std::optional<Seconds> duration;
+  std::optional<double> precision;
+  std::optional<Target> until;
+
+  // The most time that a workload without epochs is measured for.
+  Seconds budget() const { return duration.value_or(std::chrono::seconds(10)); }
+};
+
+// WORKLOAD [NAME=VALUE…] [device=KIND] [--cpus=N] [--seconds=S] [--precision=SHARE] [--until=TARGET]
+struct Request {
+  explicit Request(std::span<const std::string> arguments);
+
+  std::string workload;
+  Params params;
+  std::string device;  // Empty means the best.
+  std::optional<int> cpus;
+  Stopping stopping;
+};
+
+}  // namespace regatta::runner

@@ -1,0 +1,37 @@
+#include "runner/precision.h"
+
+#include <ATen/ATen.h>
+
+#include "runner/harness/failure.h"
+
+namespace regatta::runner {
+namespace {
+
+// A GPU without TF32 takes the request and computes in fp32, so ask the arithmetic: TF32 rounds this value
+// to 1.
+bool RoundsLikeTf32(c10::Device device) {
+  constexpr std::int64_t kSize = 512;
+  const auto options = at::device(device).dtype(at::kFloat);
+  return at::full({kSize, kSize}, 1 + 0x1p-12, options).mm(at::eye(kSize, options)).max().item<float>() == 1;
+}
+
+}  // namespace
+
+c10::ScalarType ApplyPrecision(const Context& context) {
+  const std::string& dtype = context.params.Word("dtype");
+  const c10::Device device = context.device.torch();
+  const bool tf32 = dtype == "tf32";
+  if (device.is_cuda()) {
+    at::globalContext().setAllowTF32CuBLAS(tf32);
+    at::globalContext().setAllowTF32CuDNN(tf32);
+    context.events.Environment("tf32", tf32 ? "on" : "off");
+  }
+  if ((tf32 && !(device.is_cuda() && RoundsLikeTf32(device))) || (dtype == "fp64" && device.is_mps())) {
+    throw Failure(kUnsupported, "this ", context.device.kind(), " device has no ", dtype);
+  }
+  if (dtype == "fp16") return at::kHalf;
+  if (dtype == "bf16") return at::kBFloat16;
+  return dtype == "fp64" ? at::kDouble : at::kFloat;
+}
+
+}  // namespace regatta::runner

@@ -1,0 +1,105 @@
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+
+#include <cmath>
+
+#include "runner/catalog.h"
+#include "runner/harness/crew.h"
+#include "runner/harness/failure.h"
+#include "runner/precision.h"
+#include "runner/product_check.h"
+
+namespace regatta::runner {
+namespace {
+
+// A step cannot be interrupted, and a CPU without instructions for a dtype can take a hundred times as long.
+// So a small product foretells whether a large one would dwarf the budget.
+void RefuseIfHopeless(std::int64_t n, at::ScalarType type, Seconds budget) {
+  constexpr std::int64_t kProbeSize = 256;
+  constexpr double kBenefitOfDoubt = 4;  // Large products run at a higher rate than small ones.
+  constexpr Seconds kAlwaysAffordable = std::chrono::seconds(2);
+  if (n <= kProbeSize) return;
+  const at::Tensor probe = at::randn({kProbeSize, kProbeSize}).to(type);
+  Seconds fastest = Seconds::max();
+  for (int i = 0; i < 3; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    probe.mm(probe);
+    fastest = std::min<Seconds>(fastest, std::chrono::steady_clock::now() - start);
+  }
+  const Seconds expected = fastest * std::pow(static_cast<double>(n) / kProbeSize, 3);
+  if (expected > kBenefitOfDoubt * std::max(budget, kAlwaysAffordable)) {
+    throw Failure(kOverBudget, "one product would take about ", std::lround(expected.count()),
+                  " s, and the budget is ", budget.count(), " s; lower n or raise --duration");
+  }
+}
+
+class Gemm final : public Workload {
+ public:
+  explicit Gemm(const Context& context)
+      : dtype_(context.params.Word("dtype")),
+        workers_(context.params.Has("workers") ? static_cast<int>(context.params.Integer("workers")) : 1) {
+    const c10::Device device = context.device.torch();
+    if (workers_ > 1 && !device.is_cpu())
+      throw Failure(kUnsupported, "workers are loops on the CPU; set device=cpu");
+    const at::ScalarType type = ApplyPrecision(context);
+    const std::int64_t n = context.params.Integer("n");
+    if (device.is_cpu()) RefuseIfHopeless(n, type, context.budget);
+    a_ = at::randn({n, n}).to(device, type);
+    b_ = at::randn({n, n}).to(device, type);
+    for (int i = 0; i < workers_; ++i) products_.push_back(at::full_like(a_, NAN));
+    gflop_ = 2 * std::pow(static_cast<double>(n), 3) / 1e9;
+    context.events.Environment("workers", std::to_string(workers_));
+  }
+
+  double Step() override {
+    if (workers_ == 1) {
+      Multiply(0);
+      return gflop_;
+    }
+    if (!crew_) {
+      crew_.emplace(workers_, [this](int worker) {
+        at::internal::lazy_init_num_threads();
+        Multiply(worker);
+      });
+    }
+    return gflop_ * static_cast<double>(crew_->AwaitRound());
+  }
+
+  void Check() override {
+    crew_.reset();
+    for (const at::Tensor& product : products_) {
+      if (&product == products_.data() || !product.equal(products_[0])) CheckProduct(a_, b_, product, dtype_);
+    }
+  }
+
+  bool pooled() const override { return workers_ > 1; }
+
+ private:
+  void Multiply(int worker) { at::mm_out(products_[worker], a_, b_); }
+
+  std::string dtype_;
+  int workers_;
+  double gflop_ = 0;
+  at::Tensor a_;
+  at::Tensor b_;
+  std::vector<at::Tensor> products_;
+  std::optional<Crew> crew_;
+};
+
+CatalogEntry Entry() {
+  return {{.name = "gemm",
+           .summary = "Multiplies two square matrices of random numbers",
+           .parameters = {IntegerParameter("n", "The matrices' side", 768, 1, 65536),
+                          ChoiceParameter("dtype", "Precision", {"fp32", "tf32", "fp16", "bf16", "fp64"}),
+                          IntegerParameter(
+                              "workers",
+                              "Independent loops, each with its own output; makes threads default to 1", {},
+                              1, 1024)},
+           .metrics = {{"throughput", "GFLOP/s", "2n³ operations a product, over all workers"}}},
+          [](const Context& context) { return std::make_unique<Gemm>(context); }};
+}
+
+const Registration kRegistration(Entry);
+
+}  // namespace
+}  // namespace regatta::runner

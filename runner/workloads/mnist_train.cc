@@ -1,0 +1,117 @@
+#include <torch/nn.h>
+#include <torch/optim.h>
+
+#include <iomanip>
+
+#include "runner/catalog.h"
+#include "runner/data/idx.h"
+#include "runner/data/tensor_batches.h"
+#include "runner/harness/failure.h"
+#include "runner/precision.h"
+#include "runner/training/trainer.h"
+
+namespace regatta::runner {
+namespace {
+
+namespace nn = torch::nn;
+
+constexpr std::int64_t kSide = 28;
+constexpr std::int64_t kClasses = 10;
+constexpr std::int64_t kSyntheticImages = 60'000;
+
+struct Network : nn::Module {
+  at::Tensor Forward(at::Tensor x) {
+    x = at::max_pool2d(first(x).relu(), 2);
+    x = at::max_pool2d(second(x).relu(), 2);
+    return output(hidden(x.flatten(1)).relu());
+  }
+
+  nn::Conv2d first = register_module("first", nn::Conv2d(1, 32, 3));
+  nn::Conv2d second = register_module("second", nn::Conv2d(32, 64, 3));
+  nn::Linear hidden = register_module("hidden", nn::Linear(64 * 5 * 5, 128));
+  nn::Linear output = register_module("output", nn::Linear(128, kClasses));
+};
+
+Batch ToDevice(const at::Tensor& pixels, const at::Tensor& labels, c10::Device device) {
+  return {.inputs = {pixels.to(device).unsqueeze(1).to(at::kFloat).div_(255)},
+          .targets = labels.to(device, at::kLong)};
+}
+
+// `split` is "train" or "t10k". Adds what was read to `identity`.
+Batch LoadSplit(const Context& context, const std::string& split, std::string& identity) {
+  const std::filesystem::path folder = context.params.Word("data");
+  IdxFile images = ReadIdx(FindIdx(folder, split + "-images-idx3-ubyte"));
+  IdxFile labels = ReadIdx(FindIdx(folder, split + "-labels-idx1-ubyte"));
+  const std::int64_t count = images.shape[0];
+  if (count == 0 || images.shape != std::vector{count, kSide, kSide}) {
+    throw Failure(kBadInput, images.path.string(), " has the shape ", at::IntArrayRef(images.shape),
+                  ", not that of 28×28 images");
+  }
+  if (labels.shape != std::vector{count}) {
+    throw Failure(kBadInput, labels.path.string(), " has the shape ", at::IntArrayRef(labels.shape),
+                  ", but there are ", count, " images");
+  }
+  if (const int largest = std::ranges::max(labels.bytes); largest >= kClasses) {
+    throw Failure(kBadInput, labels.path.string(), " has the label ", largest,
+                  ", but the classes are 0 to 9");
+  }
+  identity += Text(identity.empty() ? "" : ", ", count, " ", split, " images (crc32 ", std::hex,
+                   std::setfill('0'), std::setw(8), images.crc32 ^ labels.crc32, ")");
+  return ToDevice(at::from_blob(images.bytes.data(), images.shape, at::kByte),
+                  at::from_blob(labels.bytes.data(), labels.shape, at::kByte), context.device.torch());
+}
+
+std::unique_ptr<Workload> SetUp(const Context& context) {
+  const Params& params = context.params;
+  ApplyPrecision(context);
+  const auto network = std::make_shared<Network>();
+  Recipe recipe{.model = network,
+                .assess =
+                    [network](const Batch& batch) {
+                      return AssessLogits(network->Forward(batch.inputs[0]), batch.targets);
+                    },
+                .make_optimizer =
+                    [network, lr = params.Number("lr")] {
+                      return std::make_unique<torch::optim::Adam>(network->parameters(), lr);
+                    }};
+
+  std::string identity;
+  Batch training;
+  if (params.Word("data") == "synthetic") {
+    identity = "synthetic";
+    training = ToDevice(at::randint(256, {kSyntheticImages, kSide, kSide}, at::kByte),
+                        at::randint(kClasses, {kSyntheticImages}, at::kLong), context.device.torch());
+  } else {
+    training = LoadSplit(context, "train", identity);
+    recipe.validation =
+        TensorBatches(LoadSplit(context, "t10k", identity), params.Integer("batch"), std::nullopt);
+  }
+  recipe.training = TensorBatches(std::move(training), params.Integer("batch"), params.Integer("seed"));
+  context.events.Environment("data", identity);
+  return MakeTrainer(context, std::move(recipe));
+}
+
+CatalogEntry Entry() {
+  return {{.name = "mnist-train",
+           .summary = "Trains a network of two convolutions on MNIST or a data set in its format",
+           .parameters = {{.name = "data",
+                           .type = Parameter::Type::kPath,
+                           .description = "A folder of the four IDX files, plain or gzipped",
+                           .default_value = "synthetic",
+                           .choices = {"synthetic"}},
+                          IntegerParameter("epochs", "Passes over real data", 10, 1, 1000),
+                          IntegerParameter("batch", "Images in a step", 128, 1, kSyntheticImages),
+                          {.name = "lr",
+                           .type = Parameter::Type::kNumber,
+                           .description = "Adam's learning rate",
+                           .default_value = "0.001",
+                           .minimum = 1e-9},
+                          ChoiceParameter("dtype", "Precision", {"fp32", "tf32"})},
+           .metrics = TrainingMetrics("images/s")},
+          SetUp};
+}
+
+const Registration kRegistration(Entry);
+
+}  // namespace
+}  // namespace regatta::runner
