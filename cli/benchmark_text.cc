@@ -1,0 +1,102 @@
+#include "cli/benchmark_text.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/durations.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/stopping.h"
+#include "system/home.h"
+
+namespace regatta {
+namespace {
+
+template <typename Messages>
+auto FindNamed(const Messages& messages, std::string_view name) {
+  return std::ranges::find_if(messages,
+                              [&](const auto& each) { return absl::EqualsIgnoreCase(each.name(), name); });
+}
+
+void ResolvePath(std::string& value, const v1::Parameter& parameter, const std::filesystem::path& base) {
+  const std::string_view text = absl::StripAsciiWhitespace(value);
+  const auto is_text = [&](const std::string& choice) { return absl::EqualsIgnoreCase(choice, text); };
+  if (text.empty() || std::ranges::any_of(parameter.choices(), is_text)) return;
+  const std::filesystem::path path = text.starts_with("~/")
+                                         ? std::filesystem::path(EnvironmentVariable("HOME")) / text.substr(2)
+                                         : base / text;
+  value = path.lexically_normal().string();
+  if (value.size() > 1 && value.ends_with('/')) value.pop_back();
+}
+
+}  // namespace
+
+void AddValues(v1::Axis& axis, std::string_view text) {
+  std::string* value = axis.add_values();
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ',') {
+      value = axis.add_values();
+    } else {
+      *value += text[text.substr(i).starts_with("\\,") ? ++i : i];
+    }
+  }
+}
+
+void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text) {
+  if (name == "repeat") {
+    int repeat = 0;
+    if (!absl::SimpleAtoi(text, &repeat) || repeat < 1 || repeat > limits::kRepeats) {
+      throw Invalid("repeat takes a whole number from 1 up to {}, not '{}'", limits::kRepeats, text);
+    }
+    benchmark.set_repeat(repeat);
+  } else if (name == "duration") {
+    *benchmark.mutable_stopping()->mutable_duration() = ToProto(ParseDuration(text));
+  } else if (name == "precision") {
+    benchmark.mutable_stopping()->set_precision(ParsePrecision(text));
+  } else if (name == "until") {
+    *benchmark.mutable_stopping()->mutable_until() = ParseTarget(text);
+  } else if (name == "timeout") {
+    *benchmark.mutable_stopping()->mutable_timeout() = ToProto(ParseDuration(text));
+  }
+}
+
+void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
+                  const std::filesystem::path& base) {
+  for (v1::Benchmark& benchmark : *spec.mutable_benchmarks()) {
+    const auto workload = FindNamed(workloads, benchmark.workload());
+    if (workload == workloads.end()) continue;
+    for (v1::Axis& axis : *benchmark.mutable_sweep()) {
+      const auto parameter = FindNamed(workload->parameters(), axis.name());
+      if (parameter == workload->parameters().end() || parameter->type() != v1::Parameter::TYPE_PATH)
+        continue;
+      for (std::string& value : *axis.mutable_values()) ResolvePath(value, *parameter, base);
+    }
+  }
+}
+
+std::string DescribeSpec(const v1::JobSpec& spec) {
+  std::vector<std::string> words;
+  if (!spec.suite().empty()) {
+    words.push_back("--suite " + spec.suite());
+  } else {
+    for (const v1::Benchmark& benchmark : spec.benchmarks()) {
+      words.push_back(benchmark.workload());
+      for (const v1::Axis& axis : benchmark.sweep()) {
+        words.push_back(fmt::format("{}={}", axis.name(), fmt::join(axis.values(), ",")));
+      }
+      if (benchmark.stopping().has_until()) {
+        words.push_back(fmt::format("--until '{}'", FormatTarget(benchmark.stopping().until())));
+      }
+      if (benchmark.repeat() > 1) words.push_back(fmt::format("--repeat {}", benchmark.repeat()));
+    }
+  }
+  if (!spec.selector().empty()) words.push_back(fmt::format("--on '{}'", spec.selector()));
+  if (spec.any()) words.emplace_back("--any");
+  return fmt::to_string(fmt::join(words, " "));
+}
+
+}  // namespace regatta

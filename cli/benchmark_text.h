@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "regatta/v1/job.pb.h"
+#include "regatta/v1/workload.pb.h"
+
+// The spelling of a benchmark that the command line and suite files share.
+namespace regatta {
+
+// Adds the comma-separated values. `\,` is a comma within one.
+void AddValues(v1::Axis& axis, std::string_view text);
+
+// Each is an option of `run` and a key of a suite.
+inline constexpr std::array<const char*, 5> kSettings = {"repeat", "duration", "precision", "until",
+                                                         "timeout"};
+void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text);
+
+// Agents have no working folder to speak of, so a relative path, or one under `~`, is taken to be from this
+// machine.
+void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
+                  const std::filesystem::path& base);
+
+// As it would be typed after `regatta run`.
+std::string DescribeSpec(const v1::JobSpec& spec);
+
+}  // namespace regatta

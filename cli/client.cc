@@ -1,0 +1,161 @@
+#include "cli/client.h"
+
+#include <grpcpp/channel.h>
+
+#include <thread>
+
+#include "cli/stack/stack.h"
+#include "regatta/v1/fleet_service.grpc.pb.h"
+#include "regatta/v1/job_service.grpc.pb.h"
+#include "rpc/channel.h"
+#include "rpc/status.h"
+#include "system/home.h"
+#include "system/uuid.h"
+
+namespace regatta {
+namespace {
+
+using Fleet = v1::FleetService::Stub;
+using Jobs = v1::JobService::Stub;
+
+constexpr std::chrono::seconds kDeadline{60};
+
+template <typename Message>
+std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>& field) {
+  return {field.begin(), field.end()};
+}
+
+}  // namespace
+
+class Client::Connection {
+ public:
+  explicit Connection(std::string address) : address_(std::move(address)), channel_(Dial(address_)) {}
+
+  template <typename Stub, typename Request, typename Response>
+  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                const Request& request) {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + kDeadline);
+    Response response;
+    const grpc::Status status = (Stub(channel_).*method)(&context, request, &response);
+    if (status.ok()) return response;
+    if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) throw ToError(status);
+    channel_ = Dial(address_);
+    throw Unavailable("cannot reach a server at {}", address_);
+  }
+
+ private:
+  std::string address_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+std::string NamedServer(const std::string& option) {
+  return option.empty() ? EnvironmentVariable("REGATTA_SERVER") : option;
+}
+
+Client::Client(const std::string& server) : address_(NamedServer(server)) {
+  if (address_.empty()) {
+    const Stack stack(Home());
+    // While it is down, its port may belong to another stack.
+    if (!stack.Inspect().server_pid) {
+      throw Unavailable(
+          "the local server is not running; start it with `regatta up`, or name another with --server");
+    }
+    address_ = stack.Inspect().server;
+  }
+  connection_ = std::make_unique<Connection>(address_);
+}
+
+Client::~Client() = default;
+
+v1::GetStatusResponse Client::GetStatus() {
+  return connection_->Call(&Fleet::GetStatus, v1::GetStatusRequest());
+}
+
+std::vector<v1::Agent> Client::ListAgents(const std::string& selector) {
+  v1::ListAgentsRequest request;
+  request.set_selector(selector);
+  return ToVector(connection_->Call(&Fleet::ListAgents, request).agents());
+}
+
+std::vector<v1::Workload> Client::ListWorkloads(const std::string& name) {
+  v1::ListWorkloadsRequest request;
+  request.set_name(name);
+  return ToVector(connection_->Call(&Fleet::ListWorkloads, request).workloads());
+}
+
+v1::Job Client::SubmitJob(const v1::JobSpec& spec) {
+  constexpr int kTries = 4;
+  v1::SubmitJobRequest request;
+  *request.mutable_spec() = spec;
+  request.set_request_id(RandomUuid());
+  for (int tried = 1;; ++tried) {
+    try {
+      return connection_->Call(&Jobs::SubmitJob, request).job();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kUnavailable || tried == kTries) throw;
+      std::this_thread::sleep_for(std::chrono::milliseconds(250) * tried);
+    }
+  }
+}
+
+std::vector<v1::Run> Client::PlanJob(const v1::JobSpec& spec) {
+  v1::PlanJobRequest request;
+  *request.mutable_spec() = spec;
+  return ToVector(connection_->Call(&Jobs::PlanJob, request).runs());
+}
+
+v1::GetJobResponse Client::GetJob(JobId job) {
+  v1::GetJobRequest request;
+  request.set_job_id(job.value);
+  return connection_->Call(&Jobs::GetJob, request);
+}
+
+std::vector<v1::Job> Client::ListJobs(int limit) {
+  v1::ListJobsRequest request;
+  request.set_limit(limit);
+  return ToVector(connection_->Call(&Jobs::ListJobs, request).jobs());
+}
+
+std::vector<v1::Run> Client::ListRuns(JobId job) {
+  v1::ListRunsRequest request;
+  request.set_job_id(job.value);
+  std::vector<v1::Run> runs;
+  for (;;) {
+    v1::ListRunsResponse page = connection_->Call(&Jobs::ListRuns, request);
+    std::ranges::move(*page.mutable_runs(), std::back_inserter(runs));
+    if (!page.more()) return runs;
+    request.set_after_id(runs.back().id());
+  }
+}
+
+int Client::CancelJob(JobId job) {
+  v1::CancelJobRequest request;
+  request.set_job_id(job.value);
+  return connection_->Call(&Jobs::CancelJob, request).runs();
+}
+
+std::string Client::ReadLog(RunId run, int attempt, std::int64_t offset) {
+  v1::ReadLogRequest request;
+  request.mutable_attempt()->set_run_id(run.value);
+  request.mutable_attempt()->set_number(attempt);
+  std::string log;
+  for (;;) {
+    request.set_offset(offset + std::ssize(log));
+    const v1::ReadLogResponse piece = connection_->Call(&Jobs::ReadLog, request);
+    if (piece.data().empty()) return log;
+    log += piece.data();
+  }
+}
+
+v1::GetStepsResponse Client::GetSteps(RunId run) {
+  v1::GetStepsRequest request;
+  request.set_run_id(run.value);
+  return connection_->Call(&Jobs::GetSteps, request);
+}
+
+v1::Comparison Client::CompareJobs(const v1::CompareJobsRequest& request) {
+  return connection_->Call(&Jobs::CompareJobs, request).comparison();
+}
+
+}  // namespace regatta

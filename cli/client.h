@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/ids.h"
+#include "regatta/v1/fleet_service.pb.h"
+#include "regatta/v1/job_service.pb.h"
+
+namespace regatta {
+
+// The server's API as blocking calls that throw Error. After kUnavailable the next call dials afresh.
+class Client {
+ public:
+  // Empty means REGATTA_SERVER, or else the local stack's.
+  explicit Client(const std::string& server);
+  ~Client();
+
+  const std::string& address() const { return address_; }
+
+  v1::GetStatusResponse GetStatus();
+  std::vector<v1::Agent> ListAgents(const std::string& selector);
+  std::vector<v1::Workload> ListWorkloads(const std::string& name);
+
+  // Tries a few times under one request id, so that a lost answer never makes two jobs.
+  v1::Job SubmitJob(const v1::JobSpec& spec);
+  std::vector<v1::Run> PlanJob(const v1::JobSpec& spec);
+  v1::GetJobResponse GetJob(JobId job);
+  std::vector<v1::Job> ListJobs(int limit);
+  std::vector<v1::Run> ListRuns(JobId job);
+  int CancelJob(JobId job);
+  // From `offset` to the end of what is stored.
+  std::string ReadLog(RunId run, int attempt, std::int64_t offset);
+  v1::GetStepsResponse GetSteps(RunId run);
+  v1::Comparison CompareJobs(const v1::CompareJobsRequest& request);
+
+ private:
+  class Connection;
+
+  std::string address_;
+  std::unique_ptr<Connection> connection_;
+};
+
+// The address that the user gave by option or environment. Empty if they gave none.
+std::string NamedServer(const std::string& option);
+
+}  // namespace regatta

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+
+#include "core/ids.h"
+
+namespace regatta {
+
+// The options that every command takes.
+struct Globals {
+  std::string server;  // Empty means the local stack's.
+  bool json = false;
+};
+
+// Carries a command out, after its options were parsed. Returns the exit status.
+using Action = std::function<int(const Globals&)>;
+
+// Each is a file in commands/, and declares its command's description, options and examples.
+Action DeclareAgents(CLI::App& command);
+Action DeclareCancel(CLI::App& command);
+Action DeclareCompare(CLI::App& command);
+Action DeclareDown(CLI::App& command);
+Action DeclareJobs(CLI::App& command);
+Action DeclareLogs(CLI::App& command);
+Action DeclareRerun(CLI::App& command);
+Action DeclareRun(CLI::App& command);
+Action DeclareShow(CLI::App& command);
+Action DeclareStatus(CLI::App& command);
+Action DeclareUp(CLI::App& command);
+Action DeclareWait(CLI::App& command);
+Action DeclareWorkloads(CLI::App& command);
+
+// Declares the JOB argument that many commands take.
+std::shared_ptr<JobId> AddJobArgument(CLI::App& command);
+JobId ParseJobId(const std::string& text);
+
+}  // namespace regatta

@@ -1,0 +1,33 @@
+#include "cli/command.h"
+#include "cli/follow.h"
+#include "cli/render/terminal.h"
+#include "cli/render/units.h"
+
+namespace regatta {
+
+Action DeclareCancel(CLI::App& command) {
+  command.description("Stop a job's unfinished runs. The results so far stay");
+  command.footer("Examples:\n  regatta cancel 17");
+  const auto job = AddJobArgument(command);
+
+  return [job](const Globals& globals) {
+    Client client(globals.server);
+    const int runs = client.CancelJob(*job);
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+    bool over = false;
+    Poll([&] {
+      over = IsOver(client.GetJob(*job).job());
+      return over || std::chrono::steady_clock::now() > deadline;
+    });
+    if (runs == 0) {
+      Say(fmt::format("Job {} was already over.", job->value));
+    } else {
+      Say(fmt::format("Cancelled {} of job {}.{}", Count(runs, "run"), job->value,
+                      over ? "" : " An agent has not answered yet, and will stop when it hears."));
+    }
+    if (globals.json) PrintJob(client, *job, globals);
+    return 0;
+  };
+}
+
+}  // namespace regatta

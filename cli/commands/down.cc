@@ -1,0 +1,22 @@
+#include "cli/command.h"
+#include "cli/render/json.h"
+#include "cli/render/terminal.h"
+#include "cli/stack/stack.h"
+#include "system/home.h"
+
+namespace regatta {
+
+Action DeclareDown(CLI::App& command) {
+  command.description("Stop the local stack. Its data stays, and unfinished runs start again after `up`");
+  command.footer("Examples:\n  regatta down");
+
+  return [](const Globals& globals) {
+    const Stack stack(Home());
+    stack.Down();
+    Say("Regatta is down.");
+    if (globals.json) Print(StatusJson(stack.Inspect(), std::nullopt));
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,41 @@
+#include "cli/benchmark_text.h"
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/job_view.h"
+#include "cli/render/json.h"
+#include "cli/render/table.h"
+#include "cli/render/units.h"
+
+namespace regatta {
+namespace {
+
+std::string RenderJobs(const std::vector<v1::Job>& jobs) {
+  constexpr int kWidestDescription = 100;
+  Table table;
+  for (const v1::Job& job : jobs) {
+    table.StartRow();
+    table.SetNumber("job", std::to_string(job.id()));
+    table.Set("submitted", {FormatTime(job.submitted_at())});
+    table.Set("runs", {FormatCounts(job.counts()), ToneOf(JobState(job))});
+    table.Set("what", {Shorten(Printable(DescribeSpec(job.spec())), kWidestDescription)});
+  }
+  return table.Render(StandardOutput());
+}
+
+}  // namespace
+
+Action DeclareJobs(CLI::App& command) {
+  command.description("List jobs, the newest first");
+  command.footer("Examples:\n  regatta jobs\n  regatta jobs --limit 100 --json");
+  const auto limit = std::make_shared<int>(0);
+  command.add_option("--limit", *limit, "How many to list (default: 20)")->type_name("N");
+
+  return [limit](const Globals& globals) {
+    const std::vector<v1::Job> jobs = Client(globals.server).ListJobs(*limit);
+    if (jobs.empty()) Say("There are no jobs yet. Try `regatta run --suite quick`.");
+    Print(globals.json ? JobsJson(jobs) : RenderJobs(jobs));
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,78 @@
+#include "cli/command.h"
+#include "cli/follow.h"
+#include "cli/render/json.h"
+#include "cli/render/task_columns.h"
+
+namespace regatta {
+namespace {
+
+// Reads what is new in a job's logs, and either prints it at once or gathers it for one document.
+class LogReader {
+ public:
+  LogReader(Client& client, JobId job, bool gather) : client_(client), job_(job), gather_(gather) {}
+
+  void ReadNew() {
+    for (const v1::Run& run : client_.ListRuns(job_)) {
+      for (const v1::Attempt& attempt : run.attempts()) {
+        const Logs::key_type key = {{run.id()}, attempt.number()};
+        if (attempt.log_size() <= offsets_[key]) continue;
+        const std::string bytes = client_.ReadLog({run.id()}, attempt.number(), offsets_[key]);
+        offsets_[key] += std::ssize(bytes);
+        if (gather_) {
+          gathered_[key].machine = attempt.machine();
+          gathered_[key].bytes += bytes;
+        } else {
+          if (std::exchange(last_printed_, key) != key) PrintHeading(run, attempt);
+          Print(StandardOutput().is_terminal() ? Printable(bytes, "\n\r\t") : bytes);
+          mid_line_ = !bytes.ends_with('\n');
+        }
+      }
+    }
+  }
+
+  const Logs& gathered() const { return gathered_; }
+
+ private:
+  void PrintHeading(const v1::Run& run, const v1::Attempt& attempt) const {
+    const std::string heading =
+        fmt::format("==> run {}, attempt {}, on {}: {} {}", run.id(), attempt.number(), attempt.machine(),
+                    run.task().workload(), FormatParams(run.task().params()));
+    Print(fmt::format("{}{}\n", mid_line_ ? "\n" : "", StandardOutput().Paint(heading, Tone::kStrong)));
+  }
+
+  Client& client_;
+  JobId job_;
+  bool gather_;
+  std::map<Logs::key_type, std::int64_t> offsets_;
+  Logs gathered_;
+  Logs::key_type last_printed_;
+  bool mid_line_ = false;
+};
+
+}  // namespace
+
+Action DeclareLogs(CLI::App& command) {
+  command.description("Print what a job's runs wrote");
+  command.footer("Examples:\n  regatta logs 17\n  regatta logs -f 17");
+  const auto job = AddJobArgument(command);
+  const auto follow = std::make_shared<bool>(false);
+  command.add_flag("-f,--follow", *follow, "Keep printing until the job is over");
+
+  return [job, follow](const Globals& globals) {
+    Client client(globals.server);
+    LogReader reader(client, *job, globals.json);
+    reader.ReadNew();
+    if (*follow) {
+      Poll([&] {
+        const bool over =
+            IsOver(client.GetJob(*job).job());  // Before reading, so that no last words are missed.
+        reader.ReadNew();
+        return over;
+      });
+    }
+    if (globals.json) Print(LogsJson(*job, reader.gathered()));
+    return 0;
+  };
+}
+
+}  // namespace regatta

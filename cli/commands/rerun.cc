@@ -1,0 +1,19 @@
+#include "cli/command.h"
+#include "cli/follow.h"
+
+namespace regatta {
+
+Action DeclareRerun(CLI::App& command) {
+  command.description("Submit a job again, to the agents that match now");
+  command.footer("Examples:\n  regatta rerun 17\n  regatta rerun 17 --detach");
+  const auto job = AddJobArgument(command);
+  const auto detach = std::make_shared<bool>(false);
+  command.add_flag("--detach", *detach, "Print the new job's number, and do not wait");
+
+  return [job, detach](const Globals& globals) {
+    Client client(globals.server);
+    return SubmitJob(client, client.GetJob(*job).job().spec(), globals, *detach);
+  };
+}
+
+}  // namespace regatta

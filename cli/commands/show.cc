@@ -1,0 +1,25 @@
+#include "cli/command.h"
+#include "cli/follow.h"
+#include "core/error.h"
+
+namespace regatta {
+
+Action DeclareShow(CLI::App& command) {
+  command.description("Print a job's runs and results as they stand");
+  command.footer(
+      "Examples:\n  regatta show 17\n  regatta show 17 --details\n  regatta show 17 --json --steps");
+  const auto job = AddJobArgument(command);
+  const auto options = std::make_shared<PrintOptions>();
+  command.add_flag("--details", options->details,
+                   "Add each run's attempts, metrics, learning curve and environment");
+  command.add_flag("--steps", options->steps, "With --json, add the raw step times");
+
+  return [job, options](const Globals& globals) {
+    if (options->steps && !globals.json) throw Invalid("--steps needs --json");
+    Client client(globals.server);
+    PrintJob(client, *job, globals, *options);
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,29 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/json.h"
+#include "cli/render/status_view.h"
+#include "system/home.h"
+#include "system/program.h"
+
+namespace regatta {
+
+Action DeclareStatus(CLI::App& command) {
+  command.description("Say what is running and where. Exits with 3 if the server does not answer");
+  command.footer("Examples:\n  regatta status\n  psql \"$(regatta status --json | jq -r .database_url)\"");
+
+  return [](const Globals& globals) {
+    const std::string named = NamedServer(globals.server);
+    const StackState stack = named.empty() ? Stack(Home()).Inspect() : StackState{.server = named};
+    std::optional<v1::GetStatusResponse> fleet;
+    const int status = RunProgram(
+        [&] {
+          fleet = Client(named).GetStatus();
+          return 0;
+        },
+        [](std::string_view message) { Say(fmt::format("regatta: {}", message)); });
+    Print(globals.json ? StatusJson(stack, fleet) : RenderStatus(stack, fleet, StandardOutput()));
+    return status;
+  };
+}
+
+}  // namespace regatta

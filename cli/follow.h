@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "cli/client.h"
+#include "cli/command.h"
+
+// What `run`, `rerun`, `wait`, `logs -f` and `show` do with a job once it exists.
+namespace regatta {
+
+bool IsOver(const v1::Job& job);
+
+// Calls `look` more and more slowly until it returns true. Rides out an absent server for a minute.
+void Poll(const std::function<bool()>& look);
+
+enum class OnInterrupt : std::uint8_t {
+  kDetach,
+  kCancel,  // After asking, where there is a terminal to ask on.
+};
+
+// Shows progress until the job is over, and then prints it. Returns 1 if a run failed or was cancelled.
+int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt);
+
+// Submits, and then follows the job or prints it at once.
+int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach);
+
+struct PrintOptions {
+  bool details = false;
+  bool steps = false;
+};
+void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions options = {});
+
+}  // namespace regatta

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "cli/command.h"
+#include "cli/render/json.h"
+#include "cli/render/terminal.h"
+#include "core/error.h"
+#include "core/suggest.h"
+#include "system/program.h"
+
+namespace regatta {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* group;
+  Action (*declare)(CLI::App&);
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"up", "The local stack", DeclareUp},
+    {"down", "The local stack", DeclareDown},
+    {"status", "The local stack", DeclareStatus},
+    {"agents", "The fleet", DeclareAgents},
+    {"workloads", "The fleet", DeclareWorkloads},
+    {"run", "Jobs", DeclareRun},
+    {"jobs", "Jobs", DeclareJobs},
+    {"wait", "Jobs", DeclareWait},
+    {"logs", "Jobs", DeclareLogs},
+    {"cancel", "Jobs", DeclareCancel},
+    {"rerun", "Jobs", DeclareRerun},
+    {"show", "Results", DeclareShow},
+    {"compare", "Results", DeclareCompare},
+});
+
+void AddGlobals(CLI::App& app, Globals& globals) {
+  app.add_option("--server", globals.server, "A server other than the local stack's (or set REGATTA_SERVER)")
+      ->type_name("HOST:PORT");
+  app.add_flag_callback("--json", [&] { globals.json = true; }, "Print one JSON document");
+}
+
+Error UsageError(const CLI::App& app, const CLI::ParseError& error) {
+  if (!app.get_subcommands().empty()) {
+    return Invalid("{}; see `regatta {} --help`", error.what(), app.get_subcommands()[0]->get_name());
+  }
+  const std::vector<std::string> rest = app.remaining();
+  if (rest.empty() || rest[0].starts_with('-')) return Invalid("{}; see `regatta --help`", error.what());
+  std::vector<std::string> names;
+  std::ranges::transform(kCommands, std::back_inserter(names), &Command::name);
+  return Invalid("unknown command '{}'; {}", rest[0], Suggest(rest[0], names));
+}
+
+int Main(std::span<char*> arguments, Globals& globals) {
+  if (!std::ranges::all_of(arguments.subspan(1), IsUtf8)) throw Invalid("an argument is not valid UTF-8");
+
+  CLI::App app("Benchmarks machine-learning hardware across a fleet.", "regatta");
+  app.set_version_flag("--version", REGATTA_VERSION);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.require_subcommand(0, 1);
+  app.footer("Examples:\n  regatta up\n  regatta run gemm n=256,768\n  regatta run --help");
+  AddGlobals(app, globals);
+  std::map<std::string, Action> actions;
+  for (const Command& each : kCommands) {
+    CLI::App& command = *app.add_subcommand(each.name)->group(each.group);
+    actions[each.name] = each.declare(command);
+    AddGlobals(command, globals);
+  }
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(app, error);
+  }
+  if (app.get_subcommands().empty()) {
+    Print(app.help());
+    return 2;
+  }
+  return actions.at(app.get_subcommands()[0]->get_name())(globals);
+}
+
+}  // namespace
+}  // namespace regatta
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv, argc);
+  // Known before parsing, so that a usage error is a document too.
+  regatta::Globals globals{.json = std::ranges::count(arguments, std::string_view("--json")) > 0};
+  return regatta::RunProgram([&] { return regatta::Main(arguments, globals); },
+                             [&](std::string_view message) {
+                               regatta::Say(fmt::format("regatta: {}", message));
+                               if (globals.json) regatta::Print(regatta::ErrorJson(message));
+                             });
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cli/stack/stack.h"
+#include "core/ids.h"
+#include "regatta/v1/fleet_service.pb.h"
+#include "regatta/v1/job_service.pb.h"
+
+// Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
+namespace regatta {
+
+// With a job whose id is zero, a dry run.
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs,
+                    const std::map<RunId, v1::Steps>& steps = {});
+std::string JobsJson(std::span<const v1::Job> jobs);
+std::string ComparisonJson(const v1::Comparison& comparison);
+std::string AgentsJson(std::span<const v1::Agent> agents);
+std::string WorkloadsJson(std::span<const v1::Workload> workloads);
+std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet);
+std::string ErrorJson(std::string_view message);
+
+struct AttemptLog {
+  std::string machine;
+  std::string bytes;
+};
+// By run and attempt.
+using Logs = std::map<std::pair<RunId, int>, AttemptLog>;
+std::string LogsJson(JobId job, const Logs& logs);
+
+}  // namespace regatta

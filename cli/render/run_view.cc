@@ -1,0 +1,74 @@
+#include "cli/render/run_view.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "cli/render/task_columns.h"
+#include "cli/render/units.h"
+
+namespace regatta {
+namespace {
+
+template <typename Value>
+std::map<std::string, Value> Sorted(const google::protobuf::Map<std::string, Value>& map) {
+  return {map.begin(), map.end()};
+}
+
+std::string Section(const Table& table, const Screen& screen) {
+  const std::string text = table.Render(screen, 2);
+  return text.empty() ? "" : "\n" + text;
+}
+
+}  // namespace
+
+std::string RenderEpochs(const v1::Result& result, const Screen& screen) {
+  Table table;
+  for (const v1::Epoch& epoch : result.epochs()) {
+    table.StartRow();
+    table.SetNumber("epoch", std::to_string(epoch.number()));
+    table.SetNumber("time", FormatQuantity(epoch.seconds(), "s"));
+    for (const auto& [name, score] : Sorted(epoch.scores())) {
+      table.SetNumber(
+          name,
+          FormatQuantity(score, result.metrics().contains(name) ? result.metrics().at(name).unit() : ""));
+    }
+  }
+  return Section(table, screen);
+}
+
+std::string RenderRun(const v1::Run& run, const Screen& screen) {
+  if (run.attempts().empty()) return "";
+  Table attempts;
+  for (const v1::Attempt& attempt : run.attempts()) {
+    attempts.StartRow();
+    attempts.SetNumber("attempt", std::to_string(attempt.number()));
+    attempts.Set("machine", {attempt.machine()});
+    attempts.Set("started", {FormatTime(attempt.started_at())});
+    attempts.Set("ended", {attempt.has_finished_at() ? FormatTime(attempt.finished_at()) : ""});
+    attempts.Set("#reason", {attempt.reason(), Tone::kWarning});
+  }
+  Table metrics;
+  for (const auto& [name, metric] : Sorted(run.result().metrics())) {
+    metrics.StartRow();
+    metrics.Set("metric", {name});
+    metrics.SetNumber("value", FormatQuantity(metric.value(), metric.unit()));
+    if (metric.has_low()) {
+      metrics.Set("95% interval", {fmt::format("{} to {}", FormatQuantity(metric.low(), metric.unit()),
+                                               FormatQuantity(metric.high(), metric.unit()))});
+    }
+  }
+  Table environment;
+  for (const auto& [name, value] : Sorted(run.result().environment())) {
+    environment.StartRow();
+    environment.Set("environment", {name});
+    environment.Set("#value", {value});
+  }
+  return fmt::format(
+      "\n{}  {}\n{}{}{}{}", screen.Paint(fmt::format("Run {}", run.id()), Tone::kStrong),
+      screen.Paint(run.task().workload() + " " + FormatParams(run.task().params()), Tone::kFaint),
+      attempts.Render(screen, 2), Section(metrics, screen), RenderEpochs(run.result(), screen),
+      Section(environment, screen));
+}
+
+}  // namespace regatta

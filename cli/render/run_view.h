@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "cli/render/terminal.h"
+#include "regatta/v1/run.pb.h"
+
+namespace regatta {
+
+// The learning curve. Empty if there is none.
+std::string RenderEpochs(const v1::Result& result, const Screen& screen);
+
+// All that is known about a run: its attempts, metrics, learning curve and environment.
+std::string RenderRun(const v1::Run& run, const Screen& screen);
+
+}  // namespace regatta

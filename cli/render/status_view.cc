@@ -1,0 +1,36 @@
+#include "cli/render/status_view.h"
+
+#include <fmt/format.h>
+
+#include "cli/render/table.h"
+
+namespace regatta {
+
+std::string RenderStatus(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet,
+                         const Screen& screen) {
+  Table table;
+  const auto add = [&](const std::string& name, const Cell& state, const std::string& detail) {
+    table.StartRow();
+    table.Set("#name", {name});
+    table.Set("#state", state);
+    table.Set("#detail", {detail});
+  };
+  const auto process = [](std::optional<pid_t> pid) {
+    return pid ? Cell{fmt::format("pid {}", *pid), Tone::kGood} : Cell{"stopped", Tone::kBad};
+  };
+  if (stack.database_url.empty()) {
+    if (!stack.server.empty()) add("server", {}, stack.server);
+  } else {
+    add("postgres", process(stack.postgres_pid), stack.database_url);
+    add("server", process(stack.server_pid), stack.server);
+    add("agent", process(stack.agent_pid), "");
+    add("metrics", {}, stack.metrics_url);
+  }
+  if (fleet) {
+    add("agents", {}, fmt::format("{} online, {} offline", fleet->agents_online(), fleet->agents_offline()));
+    add("runs", {}, fmt::format("{} running, {} queued", fleet->runs_running(), fleet->runs_queued()));
+  }
+  return table.Render(screen);
+}
+
+}  // namespace regatta

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/render/terminal.h"
+#include "cli/stack/stack.h"
+#include "regatta/v1/fleet_service.pb.h"
+
+namespace regatta {
+
+// `fleet` is absent if the server did not answer.
+std::string RenderStatus(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet,
+                         const Screen& screen);
+
+}  // namespace regatta

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <google/protobuf/map.h>
+
+#include <set>
+#include <span>
+#include <string>
+
+#include "cli/render/table.h"
+#include "regatta/v1/result.pb.h"
+
+// What the tables of jobs and of comparisons have in common.
+namespace regatta {
+
+using Params = google::protobuf::Map<std::string, std::string>;
+using Metrics = google::protobuf::Map<std::string, v1::Metric>;
+
+// "dtype=fp32 n=768", by name.
+std::string FormatParams(const Params& params);
+
+// Splits the parameters of a table's rows into those they share, for its title, and those that need a column.
+class ParamColumns {
+ public:
+  explicit ParamColumns(std::span<const Params* const> rows);
+
+  std::string Title(const std::string& workload, const Screen& screen) const;
+  void Set(Table& table, const Params& params) const;
+
+ private:
+  Params shared_;
+  std::set<std::string> varying_;
+};
+
+// Absent if there is no such metric.
+std::optional<double> ValueOf(const Metrics& metrics, const std::string& name);
+
+// Sets a metric's column and, beside it, its interval. Both stay blank if it was not measured.
+void SetMetric(Table& table, const Metrics& metrics, const std::string& name);
+
+}  // namespace regatta

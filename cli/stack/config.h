@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace regatta {
+
+// What a local stack keeps from one start to the next, in stack.json. A port is zero until it is chosen.
+struct StackConfig {
+  // Empty if the file does not exist.
+  static StackConfig Load(const std::filesystem::path& file);
+  void Save(const std::filesystem::path& file) const;
+
+  int postgres_port = 0;
+  int server_port = 0;
+  int metrics_port = 0;
+  std::string name;  // The agent's. Empty means the host's.
+  std::vector<std::string> labels;
+};
+
+}  // namespace regatta

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace regatta {
+
+// Makes the port a free one on loopback, and returns whether it had to change. New ones lie below those that
+// the kernel gives outgoing connections, so they tend to stay free.
+bool MoveIfTaken(int& port);
+
+}  // namespace regatta

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <sys/types.h>
+
+namespace regatta {
+
+// An ordinary user for root to run PostgreSQL as, since it refuses to run as root.
+struct Account {
+  uid_t user = 0;
+  gid_t group = 0;
+  // Whether the programs or the data lie in a folder that is closed to this user, as root's home often is.
+  bool needs_passage = false;
+};
+
+// Call between fork and exec. On Linux, passage is one capability that outlasts exec; elsewhere it is not to
+// be had. Returns false, with errno set, on failure.
+bool Become(const Account& account);
+
+}  // namespace regatta

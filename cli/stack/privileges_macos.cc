@@ -1,0 +1,11 @@
+#include <unistd.h>
+
+#include "cli/stack/privileges.h"
+
+namespace regatta {
+
+bool Become(const Account& account) {
+  return setgroups(1, &account.group) == 0 && setgid(account.group) == 0 && setuid(account.user) == 0;
+}
+
+}  // namespace regatta

@@ -1,0 +1,140 @@
+#include "cli/stack/stack.h"
+
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+#include <google/protobuf/util/time_util.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "cli/client.h"
+#include "cli/stack/ports.h"
+#include "core/labels.h"
+#include "rpc/channel.h"
+#include "system/files.h"
+#include "system/home.h"
+#include "system/program.h"
+
+namespace regatta {
+namespace {
+
+std::string Loopback(int port) { return fmt::format("127.0.0.1:{}", port); }
+
+// Keeps `up` and `down` of one home from running at once.
+Descriptor Lock(const std::filesystem::path& home) {
+  Descriptor lock = Open(home, O_RDONLY);
+  if (flock(lock.get(), LOCK_EX) != 0) throw SystemError("lock " + home.string());
+  return lock;
+}
+
+template <typename Question>
+bool Answers(const Question& question) {
+  try {
+    return question();
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::kUnavailable) throw;
+    return false;
+  }
+}
+
+}  // namespace
+
+Stack::Stack(std::filesystem::path home)
+    : home_(std::move(home)),
+      config_file_(home_ / "stack.json"),
+      postgres_(home_, Daemon(home_ / "run", "postgres")),
+      server_(home_ / "run", "server"),
+      agent_(home_ / "run", "agent") {}
+
+void Stack::Up(const AgentChanges& changes) const {
+  if (changes.name) ParseLabels({"name=" + *changes.name});
+  if (changes.labels) ParseLabels(*changes.labels);
+  std::filesystem::create_directories(home_ / "run");
+  const Descriptor lock = Lock(home_);
+  const StackConfig config = Prepare(changes);
+  Client client(Loopback(config.server_port));
+
+  // An agent that died with its server still counts as online, so ask for a sign of life from after this.
+  const auto since = server_.pid() && agent_.pid() ? google::protobuf::Timestamp()
+                                                   : google::protobuf::util::TimeUtil::GetCurrentTime();
+  const auto server_is_ready = [&] { return Answers([&] { return !client.GetStatus().version().empty(); }); };
+  const auto agent_has_joined = [&] {
+    const std::string id = ReadFile(home_ / "agent" / "id").value_or("");
+    return Answers([&] {
+      return std::ranges::any_of(client.ListAgents(""), [&](const v1::Agent& agent) {
+        return agent.id() == absl::StripAsciiWhitespace(id) && agent.online() &&
+               agent.last_seen_at() >= since;
+      });
+    });
+  };
+
+  if (!postgres_.daemon().pid()) postgres_.Start(config.postgres_port);
+  if (!server_.pid()) {
+    server_.Start(
+        {.argv = {SiblingProgram("regatta-server"), "--database-url", postgres_.Url(config.postgres_port),
+                  "--listen", client.address(), "--metrics-listen", Loopback(config.metrics_port)}});
+  }
+  server_.AwaitReady(server_is_ready);
+  if (!agent_.pid()) {
+    Launch launch{
+        .argv = {SiblingProgram("regatta-agent"), "--server", client.address(), "--state", home_ / "agent"}};
+    if (!config.name.empty()) launch.argv.push_back("--name=" + config.name);
+    for (const std::string& label : config.labels) launch.argv.push_back("--label=" + label);
+    agent_.Start(std::move(launch));
+  }
+  agent_.AwaitReady(agent_has_joined);
+}
+
+// Settles the configuration, and stops whatever runs with one that no longer holds.
+StackConfig Stack::Prepare(const AgentChanges& changes) const {
+  StackConfig config = StackConfig::Load(config_file_);
+  if (config.server_port == 0) {
+    StopAll();
+    // Only the usual home takes the usual ports, so that stacks which start side by side do not race for
+    // them.
+    if (EnvironmentVariable("REGATTA_HOME").empty()) {
+      config.server_port = kDefaultPort;
+      config.metrics_port = kDefaultMetricsPort;
+    }
+  }
+  if (!postgres_.daemon().pid() && MoveIfTaken(config.postgres_port)) server_.Stop(SIGTERM);
+  if (!server_.pid()) {
+    MoveIfTaken(config.metrics_port);
+    if (MoveIfTaken(config.server_port)) agent_.Stop(SIGTERM);
+  }
+  if (changes.name.value_or(config.name) != config.name ||
+      changes.labels.value_or(config.labels) != config.labels) {
+    agent_.Stop(SIGTERM);
+    config.name = changes.name.value_or(config.name);
+    config.labels = changes.labels.value_or(config.labels);
+  }
+  config.Save(config_file_);
+  return config;
+}
+
+void Stack::Down() const {
+  if (!std::filesystem::exists(home_)) return;
+  const Descriptor lock = Lock(home_);
+  StopAll();
+}
+
+void Stack::StopAll() const {
+  // In this order, the agent can still hand its run back.
+  agent_.Stop(SIGTERM);
+  server_.Stop(SIGTERM);
+  postgres_.Stop();
+}
+
+StackState Stack::Inspect() const {
+  StackState state{
+      .postgres_pid = postgres_.daemon().pid(), .server_pid = server_.pid(), .agent_pid = agent_.pid()};
+  if (const StackConfig config = StackConfig::Load(config_file_); config.server_port != 0) {
+    state.server = Loopback(config.server_port);
+    state.metrics_url = fmt::format("http://{}/metrics", Loopback(config.metrics_port));
+    state.database_url = postgres_.Url(config.postgres_port);
+  }
+  return state;
+}
+
+}  // namespace regatta

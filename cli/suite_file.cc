@@ -1,0 +1,168 @@
+#include "cli/suite_file.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/benchmark_text.h"
+#include "cli/render/terminal.h"
+#include "core/limits.h"
+#include "core/origin.h"
+#include "core/selector.h"
+#include "core/suggest.h"
+#include "system/files.h"
+
+namespace regatta {
+namespace {
+
+// One key of a mapping, in lower case, with its value.
+struct Field {
+  std::string key;
+  YAML::Node value;
+  std::string origin;
+};
+
+class SuiteReader {
+ public:
+  explicit SuiteReader(std::string file) : file_(std::move(file)) {}
+
+  Suite Read(const YAML::Node& root) {
+    const std::vector<Field> fields = Fields(root, "a suite, which has a list of `benchmarks`");
+    Suite suite;
+    v1::Benchmark defaults;
+    for (const Field& field : fields) {
+      if (field.key == "name") {
+        suite.spec.set_suite(Text(field));
+      } else if (field.key == "description") {
+        suite.description = Text(field);
+      } else if (field.key == "on") {
+        suite.spec.set_selector(Text(field));
+        At(field.origin, [&] { return Selector(suite.spec.selector()); });
+      } else if (field.key != "benchmarks") {
+        ReadSetting(field, defaults, {"name", "description", "on", "benchmarks"});
+      }
+    }
+    const auto benchmarks = std::ranges::find(fields, "benchmarks", &Field::key);
+    if (benchmarks == fields.end() || !benchmarks->value.IsSequence() || benchmarks->value.size() == 0) {
+      throw Invalid("{}: expected `benchmarks:` and a list, each item starting with `- workload:`",
+                    benchmarks == fields.end() ? Origin(root) : benchmarks->origin);
+    }
+    for (const YAML::Node& item : benchmarks->value)
+      ReadBenchmark(item, *suite.spec.add_benchmarks() = defaults);
+    return suite;
+  }
+
+ private:
+  void ReadBenchmark(const YAML::Node& item, v1::Benchmark& benchmark) {
+    benchmark.set_origin(Origin(item));
+    if (item.IsScalar()) {
+      benchmark.set_workload(Text({"workload", item, Origin(item)}));
+      return;
+    }
+    for (const Field& field : Fields(item, "a benchmark, such as `workload: gemm`")) {
+      if (field.key == "workload") {
+        benchmark.set_workload(Text(field));
+      } else if (field.key != "params") {
+        ReadSetting(field, benchmark, {"workload", "params"});
+      } else if (!field.value.IsNull()) {
+        for (const Field& param : Fields(field.value, "parameters, such as `n: [256, 768]`")) {
+          ReadAxis(param, *benchmark.add_sweep());
+        }
+      }
+    }
+    if (benchmark.workload().empty()) throw Invalid("{}: this benchmark names no `workload`", Origin(item));
+  }
+
+  void ReadAxis(const Field& field, v1::Axis& axis) {
+    axis.set_name(field.key);
+    axis.set_origin(field.origin);
+    if (!field.value.IsSequence()) {
+      AddValues(axis, Text(field));
+      return;
+    }
+    for (const YAML::Node& value : field.value) axis.add_values(Text({field.key, value, field.origin}));
+  }
+
+  void ReadSetting(const Field& field, v1::Benchmark& benchmark, std::vector<std::string> other_keys) {
+    if (std::ranges::count(kSettings, field.key) == 0) {
+      other_keys.insert(other_keys.end(), kSettings.begin(), kSettings.end());
+      throw Invalid("{}: unknown key '{}'; {}", field.origin, field.key, Suggest(field.key, other_keys));
+    }
+    const std::string text = Text(field);
+    At(field.origin, [&] { ApplySetting(benchmark, field.key, text); });
+  }
+
+  std::vector<Field> Fields(const YAML::Node& node, std::string_view expected) {
+    if (!node.IsMap()) throw Invalid("{}: expected {}", Origin(node), expected);
+    std::vector<Field> fields;
+    std::set<std::string> seen;
+    for (const auto& entry : node) {
+      const std::string origin = Origin(entry.first);
+      const std::string key = absl::AsciiStrToLower(Text({"a key", entry.first, origin}));
+      if (!seen.insert(key).second) throw Invalid("{}: '{}' is given twice", origin, key);
+      fields.push_back({key, entry.second, origin});
+    }
+    return fields;
+  }
+
+  std::string Text(const Field& field) {
+    if (!field.value.IsScalar()) throw Invalid("{}: {} needs a single value", field.origin, field.key);
+    if (!IsUtf8(field.value.Scalar()))
+      throw Invalid("{}: this is not UTF-8; save the file as UTF-8", field.origin);
+    // Aliases let a small file stand for an enormous one.
+    bytes_read_ += field.value.Scalar().size() + 1;
+    if (bytes_read_ > limits::kSuiteBytes) {
+      throw Invalid("{}: with its aliases spelt out, the suite has more than {} bytes", field.origin,
+                    limits::kSuiteBytes);
+    }
+    return std::string(absl::StripAsciiWhitespace(field.value.Scalar()));
+  }
+
+  std::string Origin(const YAML::Node& node) const {
+    return fmt::format("{}:{}", file_, std::max(node.Mark().line, 0) + 1);
+  }
+
+  std::string file_;
+  std::size_t bytes_read_ = 0;
+};
+
+}  // namespace
+
+Suite ParseSuite(const std::string& text, const std::filesystem::path& file) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    throw Invalid("{}:{}: not valid YAML: {}", file.string(), error.mark.line + 1, error.msg);
+  }
+  const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
+  const auto first = std::ranges::find_if(documents, has_content);
+  if (first == documents.end()) throw Invalid("{}:1: the suite is empty", file.string());
+  if (const auto second = std::find_if(first + 1, documents.end(), has_content); second != documents.end()) {
+    throw Invalid("{}:{}: a second document starts here, and a file holds one suite", file.string(),
+                  second->Mark().line + 1);
+  }
+  Suite suite = SuiteReader(file.string()).Read(*first);
+  if (suite.spec.suite().empty()) suite.spec.set_suite(file.stem().string());
+  suite.folder = std::filesystem::absolute(file).parent_path();
+  return suite;
+}
+
+Suite LoadSuite(const std::string& name) {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& suite : BuiltInSuites()) {
+    if (absl::EqualsIgnoreCase(suite.name, name)) return ParseSuite(std::string(suite.text), suite.name);
+    names.emplace_back(suite.name);
+  }
+  const std::optional<std::string> text = ReadFile(name, limits::kSuiteBytes + 1);
+  if (!text)
+    throw Invalid("{}. For a built-in suite, {}", SystemError("read " + name).what(), Suggest(name, names));
+  if (text->size() > limits::kSuiteBytes)
+    throw Invalid("{} has more than the {} bytes that a suite may", name, limits::kSuiteBytes);
+  return ParseSuite(*text, name);
+}
+
+}  // namespace regatta

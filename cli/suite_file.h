@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/embedded_file.h"
+#include "regatta/v1/job.pb.h"
+
+namespace regatta {
+
+// The files of suites/.
+std::span<const EmbeddedFile> BuiltInSuites();
+
+struct Suite {
+  v1::JobSpec spec;
+  std::string description;
+  std::filesystem::path folder;  // What its relative paths start from.
+};
+
+// Reads the YAML that docs/cli.md describes. An error begins with "FILE:LINE: ".
+Suite ParseSuite(const std::string& text, const std::filesystem::path& file);
+
+// A built-in suite's name, or a file's path.
+Suite LoadSuite(const std::string& name);
+
+}  // namespace regatta
