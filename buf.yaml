@@ -7,6 +7,8 @@ lint:
     - COMMENTS
   except:
     - COMMENT_ONEOF
+  ignore:
+    - proto/grpc
 breaking:
   use:
     - FILE

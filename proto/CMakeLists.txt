@@ -2,11 +2,11 @@
 set(out ${CMAKE_BINARY_DIR}/generated)
 add_custom_target(generated)
 
-function(regatta_protos target)
-  file(GLOB all_protos ${CMAKE_CURRENT_SOURCE_DIR}/regatta/v1/*.proto)
+function(regatta_protos target package)
+  file(GLOB all_protos ${CMAKE_CURRENT_SOURCE_DIR}/${package}/*.proto)
   set(sources "")
   foreach(name IN LISTS ARGN)
-    set(stem ${out}/regatta/v1/${name})
+    set(stem ${out}/${package}/${name})
     set(outputs ${stem}.pb.cc ${stem}.pb.h)
     set(grpc "")
     if(name MATCHES "_service$")
@@ -14,7 +14,7 @@ function(regatta_protos target)
       set(grpc --grpc_out=${out} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
     endif()
     add_custom_command(OUTPUT ${outputs} DEPENDS ${all_protos} COMMENT "Compiling ${name}.proto"
-      COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} ${grpc} regatta/v1/${name}.proto)
+      COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} ${grpc} ${package}/${name}.proto)
     list(APPEND sources ${outputs})
   endforeach()
   add_custom_target(${target}_sources DEPENDS ${sources})
@@ -25,12 +25,15 @@ function(regatta_protos target)
   target_compile_options(${target} PRIVATE -w -O1)
 endfunction()
 
-regatta_protos(regatta_proto agent comparison event job result run workload)
+regatta_protos(regatta_proto regatta/v1 agent comparison event job result run workload)
 target_link_libraries(regatta_proto PUBLIC protobuf::libprotobuf)
 target_precompile_headers(regatta_proto PRIVATE
   <google/protobuf/descriptor.h> <google/protobuf/generated_message_tctable_impl.h> <google/protobuf/map_field.h>
   <google/protobuf/wire_format.h>)
 
-regatta_protos(regatta_services agent_service fleet_service job_service)
+regatta_protos(regatta_services regatta/v1 agent_service fleet_service job_service)
 target_link_libraries(regatta_services PUBLIC regatta_proto gRPC::grpc++)
 target_precompile_headers(regatta_services PRIVATE <grpcpp/grpcpp.h> <grpcpp/impl/proto_utils.h>)
+
+regatta_protos(health_proto grpc/health/v1 health)
+target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)

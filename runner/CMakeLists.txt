@@ -31,12 +31,15 @@ add_library(regatta_runner SHARED
   device.cc
   entry.cc
   math_library.cc
+  nn/layers.cc
+  nn/weights.cc
   precision.cc
   product_check.cc
+  training/optimizer.cc
   training/trainer.cc
   ${workloads})
 target_link_libraries(regatta_runner PUBLIC regatta_harness regatta::torch PRIVATE ${CMAKE_DL_LIBS})
-target_precompile_headers(regatta_runner PRIVATE <torch/nn.h> <torch/optim.h>)
+target_precompile_headers(regatta_runner PRIVATE <ATen/ATen.h>)
 
 add_executable(regatta-runner main.cc)
 target_link_libraries(regatta-runner PRIVATE regatta_runner)

@@ -26,7 +26,7 @@ add_executable(regatta-server
   server.cc
   switchboard.cc)
 target_link_libraries(regatta-server PRIVATE
-  regatta_store regatta_rpc regatta_system Boost::headers cli11 gRPC::grpc++_reflection prometheus-cpp::pull
-  spdlog::spdlog)
+  regatta_store regatta_rpc regatta_system Boost::headers cli11 gRPC::grpc++_reflection health_proto
+  prometheus-cpp::pull spdlog::spdlog)
 target_precompile_headers(regatta-server PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/post.hpp> <boost/asio/strand.hpp> <boost/asio/thread_pool.hpp> <grpcpp/grpcpp.h> <spdlog/spdlog.h>)

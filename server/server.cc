@@ -7,6 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "core/error.h"
+#include "grpc/health/v1/health.pb.h"
 #include "rpc/channel.h"
 #include "server/fleet_service.h"
 #include "server/job_service.h"
@@ -35,6 +36,7 @@ std::unique_ptr<prometheus::Exposer> Expose(const std::string& address,
 std::unique_ptr<grpc::Server> Listen(const std::string& address,
                                      std::initializer_list<grpc::Service*> services) {
   grpc::EnableDefaultHealthCheckService(true);
+  grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to serve.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials());

@@ -91,8 +91,9 @@ Action DeclareRun(CLI::App& command) {
   command.add_option("--suite", options->suite, "A built-in suite or a YAML file, instead of a workload")
       ->type_name("SUITE");
   command
-      .add_option("--on", options->selector,
-                  "A label selector, or `all` (default: every agent that is online)")
+      .add_option_function<std::string>(
+          "--on", [options](const std::string& text) { options->selector = text; },
+          "A label selector, or `all` (default: every agent that is online)")
       ->type_name("SELECTOR");
   command.add_flag("--any", options->any, "Use the first matching agent that is free, not every one");
   add_setting("repeat", "N", "Run each point N times, each in a fresh process");

@@ -53,6 +53,7 @@ class Reader {
 
   // Reading to the end is also what makes zlib verify the checksum.
   void ExpectEnd() {
+    gzclearerr(file_.get());  // Or a file that ends with its last byte of data would pass.
     if (!ReadUpTo(1).empty()) throw Failure(kBadInput, name_, " is longer than its header says");
     if (error() != Z_OK) throw Failure(kBadInput, name_, " is truncated: its gzip checksum is missing");
   }

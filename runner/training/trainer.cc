@@ -1,8 +1,10 @@
 #include "runner/training/trainer.h"
 
-#include <torch/utils.h>
+#include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include <cmath>
+#include <utility>
 
 #include "runner/harness/failure.h"
 
@@ -43,35 +45,36 @@ class Tally {
 class Trainer final : public Workload, private Training {
  public:
   Trainer(const Context& context, Recipe recipe)
-      : recipe_(std::move(recipe)), epochs_(context.params.Integer("epochs")) {
-    for (const at::Tensor& tensor : State()) initial_state_.push_back(tensor.detach().clone());
-    recipe_.model->to(context.device.torch());
-    optimizer_ = recipe_.make_optimizer();
-    double parameters = 0;
-    for (const at::Tensor& tensor : recipe_.model->parameters())
-      parameters += static_cast<double>(tensor.numel());
-    context.events.Metric("parameters", parameters, "count");
+      : recipe_(std::move(recipe)),
+        parameters_(recipe_.weights.Parameters()),
+        epochs_(context.params.Integer("epochs")),
+        learning_rate_(context.params.Number("lr")),
+        optimizer_(recipe_.make_optimizer(parameters_)) {
+    for (const Weights::Named& each : recipe_.weights.all()) {
+      initial_state_.push_back(
+          each.tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));
+    }
+    context.events.Metric("parameters", recipe_.weights.CountParameters(), "count");
   }
 
   double Step() override {
     const Batch batch = recipe_.training->Next();
-    optimizer_->zero_grad();
-    const Assessment assessment = recipe_.assess(batch);
+    for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
+    const Assessment assessment = recipe_.assess(batch, Mode::kTrain);
     assessment.loss.backward();
-    optimizer_->step();
+    optimizer_->Step(learning_rate_);
     tally_.Add(assessment, batch.size());
     return static_cast<double>(batch.size());
   }
 
   void Check() override {
     tally_.Means("");
-    const std::vector<at::Tensor> parameters = recipe_.model->parameters();
     bool moved = false;
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const at::Tensor weights = parameters[i].detach().cpu();
-      if (!weights.isfinite().all().item<bool>())
-        throw Failure(kDiverged, "a weight is not finite; try a lower lr");
-      moved = moved || !weights.equal(initial_state_[i]);
+    for (std::size_t i = 0; const auto& [name, tensor] : recipe_.weights.all()) {
+      const at::Tensor now = tensor.detach().cpu();
+      if (!now.isfinite().all().item<bool>())
+        throw Failure(kDiverged, name, " is not finite; try a lower lr");
+      moved |= !now.equal(initial_state_[i++]) && tensor.requires_grad();
     }
     if (!moved) throw Failure(kWrongOutput, "training left every weight as it was");
   }
@@ -83,39 +86,32 @@ class Trainer final : public Workload, private Training {
   std::int64_t steps_per_epoch() const override { return recipe_.training->per_pass(); }
 
   void Restart() override {
-    const torch::NoGradGuard no_grad;
-    const std::vector<at::Tensor> state = State();
-    for (std::size_t i = 0; i < state.size(); ++i) state[i].copy_(initial_state_[i]);
-    optimizer_ = recipe_.make_optimizer();
+    const at::NoGradGuard no_grad;
+    for (std::size_t i = 0; const Weights::Named& each : recipe_.weights.all())
+      each.tensor.copy_(initial_state_[i++]);
+    optimizer_ = recipe_.make_optimizer(parameters_);
     recipe_.training->Rewind();
     tally_ = {};
   }
 
   Scores FinishEpoch() override {
     Scores scores = std::exchange(tally_, {}).Means("");
-    const torch::NoGradGuard no_grad;
-    recipe_.model->eval();
+    const at::NoGradGuard no_grad;
     Tally validation;
     for (std::int64_t i = 0; i < recipe_.validation->per_pass(); ++i) {
       const Batch batch = recipe_.validation->Next();
-      validation.Add(recipe_.assess(batch), batch.size());
+      validation.Add(recipe_.assess(batch, Mode::kEvaluate), batch.size());
     }
-    recipe_.model->train();
     scores.merge(validation.Means("val_"));
     return scores;
   }
 
-  // The parameters, then the buffers.
-  std::vector<at::Tensor> State() const {
-    std::vector<at::Tensor> state = recipe_.model->parameters();
-    for (const at::Tensor& buffer : recipe_.model->buffers()) state.push_back(buffer);
-    return state;
-  }
-
   Recipe recipe_;
+  std::vector<at::Tensor> parameters_;
   std::int64_t epochs_;
+  double learning_rate_;
   std::vector<at::Tensor> initial_state_;  // On the CPU.
-  std::unique_ptr<torch::optim::Optimizer> optimizer_;
+  std::unique_ptr<Optimizer> optimizer_;
   Tally tally_;
 };
 

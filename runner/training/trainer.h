@@ -1,13 +1,12 @@
 #pragma once
 
-#include <torch/nn/module.h>
-#include <torch/optim/optimizer.h>
-
 #include <functional>
 #include <memory>
 
 #include "runner/catalog.h"
 #include "runner/data/batches.h"
+#include "runner/nn/layers.h"
+#include "runner/training/optimizer.h"
 
 namespace regatta::runner {
 
@@ -21,16 +20,15 @@ Assessment AssessLogits(const at::Tensor& logits, const at::Tensor& labels);
 
 // All that is particular to one training workload.
 struct Recipe {
-  // Initialised on the CPU, so that every device starts from the same weights.
-  std::shared_ptr<torch::nn::Module> model;
-  std::function<Assessment(const Batch&)> assess;
-  std::function<std::unique_ptr<torch::optim::Optimizer>()> make_optimizer;
+  Weights weights;
+  std::function<Assessment(const Batch&, Mode)> assess;
+  std::function<std::unique_ptr<Optimizer>(std::vector<at::Tensor> parameters)> make_optimizer;
   std::unique_ptr<Batches> training;
   // Null for synthetic data, from which there is nothing to learn: the workload then reports speed only.
   std::unique_ptr<Batches> validation;
 };
 
-// A workload whose step is one batch forward, backward and through the optimiser. It reads `epochs`.
+// A workload whose step is one batch forward, backward and through the optimiser. It reads `epochs` and `lr`.
 std::unique_ptr<Workload> MakeTrainer(const Context& context, Recipe recipe);
 
 // The metrics that it reports, beyond those of every workload.

@@ -1,6 +1,6 @@
-#include <torch/nn.h>
-#include <torch/optim.h>
+#include <ATen/ATen.h>
 
+#include <algorithm>
 #include <iomanip>
 
 #include "runner/catalog.h"
@@ -13,23 +13,27 @@
 namespace regatta::runner {
 namespace {
 
-namespace nn = torch::nn;
-
 constexpr std::int64_t kSide = 28;
 constexpr std::int64_t kClasses = 10;
 constexpr std::int64_t kSyntheticImages = 60'000;
 
-struct Network : nn::Module {
-  at::Tensor Forward(at::Tensor x) {
+struct Network {
+  explicit Network(const Scope& scope)
+      : first(scope / "first", {.inputs = 1, .outputs = 32, .kernel = 3}),
+        second(scope / "second", {.inputs = 32, .outputs = 64, .kernel = 3}),
+        hidden(scope / "hidden", 64 * 5 * 5, 128),
+        output(scope / "output", 128, kClasses) {}
+
+  at::Tensor operator()(at::Tensor x) const {
     x = at::max_pool2d(first(x).relu(), 2);
     x = at::max_pool2d(second(x).relu(), 2);
     return output(hidden(x.flatten(1)).relu());
   }
 
-  nn::Conv2d first = register_module("first", nn::Conv2d(1, 32, 3));
-  nn::Conv2d second = register_module("second", nn::Conv2d(32, 64, 3));
-  nn::Linear hidden = register_module("hidden", nn::Linear(64 * 5 * 5, 128));
-  nn::Linear output = register_module("output", nn::Linear(128, kClasses));
+  Convolution first;
+  Convolution second;
+  Linear hidden;
+  Linear output;
 };
 
 Batch ToDevice(const at::Tensor& pixels, const at::Tensor& labels, c10::Device device) {
@@ -64,16 +68,11 @@ Batch LoadSplit(const Context& context, const std::string& split, std::string& i
 std::unique_ptr<Workload> SetUp(const Context& context) {
   const Params& params = context.params;
   ApplyPrecision(context);
-  const auto network = std::make_shared<Network>();
-  Recipe recipe{.model = network,
-                .assess =
-                    [network](const Batch& batch) {
-                      return AssessLogits(network->Forward(batch.inputs[0]), batch.targets);
-                    },
-                .make_optimizer =
-                    [network, lr = params.Number("lr")] {
-                      return std::make_unique<torch::optim::Adam>(network->parameters(), lr);
-                    }};
+  Recipe recipe{.weights = Weights(context.device.torch())};
+  recipe.assess = [network = Network(Scope(recipe.weights))](const Batch& batch, Mode) {
+    return AssessLogits(network(batch.inputs[0]), batch.targets);
+  };
+  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) { return MakeAdam(std::move(parameters)); };
 
   std::string identity;
   Batch training;

@@ -1,0 +1,8 @@
+# What the benchmarks of Regatta itself compare it with. `./dev bench` runs the scripts beside this file.
+find_library(OPENBLAS_LIBRARY openblas REQUIRED)
+add_executable(sgemm_loop sgemm_loop.cc)
+target_link_libraries(sgemm_loop PRIVATE ${OPENBLAS_LIBRARY})
+set_target_properties(sgemm_loop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_custom_target(benchmarks)
+add_dependencies(benchmarks sgemm_loop)

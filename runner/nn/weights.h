@@ -1,0 +1,51 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+#include <vector>
+
+// Models are plain structs over ATen's operators. torch::nn would add twenty seconds to the build of each
+// file that includes it, and its modules cannot be moved to the lazy devices that TPUs and Gaudi cards are.
+namespace regatta::runner {
+
+// The named tensors of one model. Each is initialised on the CPU, so that every device starts from the same
+// weights, and then lives on the device.
+class Weights {
+ public:
+  struct Named {
+    std::string name;
+    at::Tensor tensor;
+  };
+
+  explicit Weights(c10::Device device) : device_(device) {}
+
+  at::Tensor Add(std::string name, const at::Tensor& initial, bool learned);
+
+  // In the order in which they were added.
+  const std::vector<Named>& all() const { return all_; }
+  std::vector<at::Tensor> Parameters() const;
+  double CountParameters() const;
+
+ private:
+  c10::Device device_;
+  std::vector<Named> all_;
+};
+
+// A place in a model, such as `layer1.0.conv2`.
+class Scope {
+ public:
+  explicit Scope(Weights& weights) : weights_(&weights) {}
+
+  Scope operator/(const std::string& name) const;
+  Scope operator/(std::int64_t index) const { return *this / std::to_string(index); }
+
+  at::Tensor Parameter(const std::string& name, const at::Tensor& initial) const;
+  at::Tensor Buffer(const std::string& name, const at::Tensor& initial) const;
+
+ private:
+  Weights* weights_;
+  std::string prefix_;
+};
+
+}  // namespace regatta::runner

@@ -1,0 +1,25 @@
+# Unit tests, one program for each folder. The end-to-end tests in e2e/ run under pytest.
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time compiling, not running.
+add_compile_options(-O0)
+
+function(regatta_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+regatta_tests(agent regatta_agent)
+regatta_tests(cli regatta_cli)
+regatta_tests(core regatta_core)
+regatta_tests(runner regatta_runner nlohmann_json::nlohmann_json ZLIB::ZLIB)
+foreach(folder agent cli core runner)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endforeach()
+
+# These share one real PostgreSQL, which they start as `regatta up` does.
+regatta_tests(server regatta_store regatta_cli libpqxx::pqxx)
+add_test(NAME server_test COMMAND server_test)

@@ -1,0 +1,35 @@
+import random
+
+import pytest
+from fleet import Fleet, write_idx
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    """A stack with the agents `one` and `two`, shared by the tests of a file."""
+    with Fleet(tmp_path_factory.mktemp("pair")) as fleet:
+        fleet.two = fleet.start_agent("two", "--label", "room=lab")
+        yield fleet
+
+
+@pytest.fixture
+def fragile(tmp_path):
+    """A stack to break, with the agent `one` and short leases."""
+    with Fleet(tmp_path, lease="3s") as fleet:
+        yield fleet
+
+
+@pytest.fixture
+def stripes(tmp_path):
+    """An MNIST-shaped data set that is easy to learn: a noisy image's class is the height of its stripe."""
+    folder = tmp_path / "stripes"
+    folder.mkdir()
+    generator = random.Random(0)
+    for split, count in [("train", 600), ("t10k", 100)]:
+        labels = [generator.randrange(10) for _ in range(count)]
+        pixels = [
+            255 if i // 56 == label + 2 else generator.randrange(100) for label in labels for i in range(784)
+        ]
+        write_idx(folder / f"{split}-images-idx3-ubyte", [count, 28, 28], pixels)
+        write_idx(folder / f"{split}-labels-idx1-ubyte", [count], labels)
+    return folder

@@ -1,0 +1,130 @@
+"""Drives Regatta's real programs, as a user would, in a home of their own."""
+
+import json
+import os
+import socket
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+BIN = Path(__file__).resolve().parents[2] / "build" / "bin"
+QUICK = ("gemm", "n=64", "threads=1", "--duration", "100ms")
+ENDLESS = ("gemm", "n=64", "threads=1", "--duration", "10m")
+
+
+def wait_for(condition, seconds=60):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def processes():
+    """The parent of every process that is not a zombie."""
+    table = subprocess.run(
+        ["ps", "-Ao", "pid=,ppid=,stat="], capture_output=True, text=True, check=True
+    ).stdout
+    return {
+        int(pid): int(parent) for pid, parent, state in map(str.split, table.splitlines()) if state[0] != "Z"
+    }
+
+
+def alive(pid):
+    return pid in processes()
+
+
+def runner_of(agent_pid):
+    """The agent's grandchild: its child is the keeper."""
+    table = processes()
+    (runner,) = [pid for pid, parent in table.items() if table.get(parent) == agent_pid]
+    return runner
+
+
+def write_idx(path, shape, data):
+    path.write_bytes(struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape) + bytes(data))
+
+
+class Fleet:
+    def __init__(self, home, lease="30s"):
+        self.home = home
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("REGATTA_")}
+        self.env |= {
+            "REGATTA_HOME": str(home),
+            "REGATTA_HOST_LOCK": str(home / "host"),
+            "REGATTA_LEASE": lease,
+        }
+        self.children = []
+
+    def cli(self, *arguments, status=0, **options):
+        command = [BIN / "regatta", *map(str, arguments)]
+        result = subprocess.run(
+            command,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            **options,
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--json", **options).stdout)
+
+    def spawn(self, program, *arguments, **options):
+        self.children.append(subprocess.Popen([BIN / program, *map(str, arguments)], env=self.env, **options))
+        return self.children[-1]
+
+    def pid(self, name):
+        return self.json("status")["pids"][name]
+
+    def online(self):
+        return [agent["name"] for agent in self.json("agents")["agents"] if agent["online"]]
+
+    def start_agent(self, name, *options, server=None):
+        server = server or self.json("status")["server"]
+        agent = self.spawn(
+            "regatta-agent", "--server", server, "--name", name, "--state", self.home / name, *options
+        )
+        wait_for(lambda: name in self.online())
+        return agent
+
+    def submit(self, *arguments):
+        return self.json("run", *arguments, "--detach")["job"]
+
+    def runs(self, job):
+        return self.json("show", job)["runs"]
+
+    def await_phase(self, job, phase="measure"):
+        """Returns the run that reaches it."""
+        return wait_for(
+            lambda: [run for run in self.runs(job) if run.get("progress", {}).get("phase") == phase]
+        )[0]
+
+    def sql(self, statement):
+        command = ["psql", "-XAt", self.json("status")["database_url"], "-c", statement]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    def __enter__(self):
+        try:
+            self.cli("up", "--name", "one")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for child in self.children:
+            child.kill()
+            child.wait()
+        self.cli("down")

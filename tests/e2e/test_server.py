@@ -1,0 +1,117 @@
+"""The server as operators and other programs meet it."""
+
+import json
+import subprocess
+import urllib.error
+import urllib.parse
+import urllib.request
+
+import pytest
+from fleet import ENDLESS, QUICK, free_address, wait_for
+
+
+def grpcurl(*arguments):
+    return subprocess.run(["grpcurl", "-plaintext", *arguments], capture_output=True, text=True).stdout
+
+
+def fetch(url):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+        return response.read()
+
+
+def start_server(fleet, *options, **popen):
+    database = fleet.json("status")["database_url"]
+    return fleet.spawn(
+        "regatta-server", "--database-url", database, "--metrics-listen", free_address(), *options, **popen
+    )
+
+
+def refusal(process):
+    message = process.communicate(timeout=30)[1].decode()
+    assert process.returncode != 0
+    return message
+
+
+def test_health_and_reflection_are_the_standard_ones(pair):
+    server = pair.json("status")["server"]
+    assert {"regatta.v1.JobService", "regatta.v1.AgentService"} <= set(grpcurl(server, "list").split())
+    assert json.loads(grpcurl(server, "grpc.health.v1.Health/Check")) == {"status": "SERVING"}
+
+
+def test_a_repeated_submission_gets_the_same_job(pair):
+    spec = {"benchmarks": [{"workload": "gemm", "sweep": [{"name": "device", "values": ["mps"]}]}]}
+    call = [
+        "-d",
+        json.dumps({"spec": spec, "request_id": "once"}),
+        pair.json("status")["server"],
+        "regatta.v1.JobService/SubmitJob",
+    ]
+    assert json.loads(grpcurl(*call))["job"]["id"] == json.loads(grpcurl(*call))["job"]["id"]
+
+
+def test_prometheus_scrapes_the_fleet_the_queue_outcomes_and_results(fragile, tmp_path):
+    fragile.cli("run", *QUICK)
+    latest = fragile.json("run", *QUICK)["runs"][0]["metrics"]["throughput"]["value"]
+    fragile.await_phase(fragile.submit(*ENDLESS, "--repeat", "3"))
+    metrics_url = fragile.json("status")["metrics_url"]
+    config = {
+        "global": {"scrape_interval": "200ms"},
+        "scrape_configs": [
+            {"job_name": "regatta", "static_configs": [{"targets": [metrics_url.split("/")[2]]}]}
+        ],
+    }
+    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
+    address = free_address()
+    fragile.children.append(subprocess.Popen(["prometheus", f"--web.listen-address={address}"], cwd=tmp_path))
+
+    def query(expression):
+        try:
+            answer = json.loads(
+                fetch(f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}")
+            )
+        except urllib.error.URLError:
+            return []
+        return [float(series["value"][1]) for series in answer["data"]["result"]]
+
+    assert wait_for(lambda: query('regatta_agents{state="online"}')) == [1]
+    assert query('regatta_runs{state="queued"}') == [2]
+    assert query('regatta_runs_finished_total{state="succeeded",workload="gemm"}') == [2]
+    assert query('regatta_latest_result{machine="one",metric="throughput",unit="GFLOP/s"}') == [
+        pytest.approx(latest)
+    ]
+
+
+def test_two_servers_share_one_database(pair):
+    second = free_address()
+    start_server(pair, "--listen", second)
+    pair.start_agent("far", server=second)
+    assert pair.json("run", *QUICK, "--on", "name=far")["runs"][0]["state"] == "succeeded"
+    job = pair.submit(*ENDLESS, "--on", "name=far")
+    pair.await_phase(job)
+    assert pair.json("cancel", job)["state"] == "cancelled"
+    assert pair.json("jobs", "--server", second) == pair.json("jobs")
+
+
+def test_a_server_refuses_a_taken_port_and_any_address_beyond_loopback(pair):
+    taken = pair.json("status")["server"]
+    assert "is the port in use" in refusal(start_server(pair, "--listen", taken, stderr=subprocess.PIPE))
+    assert "not a loopback address" in refusal(
+        start_server(pair, "--listen", "0.0.0.0:0", stderr=subprocess.PIPE)
+    )
+
+
+def test_a_newer_database_is_refused(fragile):
+    fragile.sql("INSERT INTO regatta_migrations VALUES (999, 'future')")
+    fragile.cli("down")
+    assert "schema version 999, newer" in fragile.cli("up", status=1).stderr
+
+
+def test_an_agent_cannot_take_a_name_or_a_folder_that_is_in_use(pair, tmp_path):
+    def start(name, state):
+        server = pair.json("status")["server"]
+        return pair.spawn(
+            "regatta-agent", "--server", server, "--name", name, "--state", state, stderr=subprocess.PIPE
+        )
+
+    assert "already has the name 'two'" in refusal(start("two", tmp_path))
+    assert "another agent is using" in refusal(start("three", pair.home / "two"))

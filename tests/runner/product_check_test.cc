@@ -1,0 +1,29 @@
+#include "runner/product_check.h"
+
+#include <ATen/ATen.h>
+
+#include "tests/support/refusal.h"
+
+namespace regatta::runner {
+namespace {
+
+TEST(ProductCheck, CatchesOneWrongElementAndALowerPrecision) {
+  at::manual_seed(1);
+  const at::Tensor a = at::randn({200, 200});
+  const at::Tensor b = at::randn({200, 200});
+  const at::Tensor product = a.mm(b);
+  EXPECT_NO_THROW(CheckProduct(a, b, product, "fp32"));
+
+  // fp16 has the ten bits that TF32 has.
+  const at::Tensor rounded = a.to(at::kHalf).to(at::kFloat).mm(b.to(at::kHalf).to(at::kFloat));
+  EXPECT_NO_THROW(CheckProduct(a, b, rounded, "tf32"));
+  EXPECT_REFUSED(CheckProduct(a, b, rounded, "fp32"), "differs from an fp64 one");
+
+  product[199][3] += 1;
+  EXPECT_REFUSED(CheckProduct(a, b, product, "fp32"), "differs from an fp64 one");
+  product[199][3] = NAN;
+  EXPECT_REFUSED(CheckProduct(a, b, product, "fp32"), "not finite");
+}
+
+}  // namespace
+}  // namespace regatta::runner

@@ -1,0 +1,199 @@
+#include "server/store/leases.h"
+
+#include <future>
+
+#include "core/run_state.h"
+#include "server/store/jobs.h"
+#include "server/store/logs.h"
+#include "server/store/migrate.h"
+#include "server/store/runs.h"
+#include "system/uuid.h"
+#include "tests/server/database_fixture.h"
+#include "tests/support/messages.h"
+#include "tests/support/refusal.h"
+
+namespace regatta::store {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr std::chrono::minutes kLease{10};
+
+v1::Outcome Success(double value) {
+  auto outcome =
+      FromText<v1::Outcome>("state: RUN_STATE_SUCCEEDED steps { seconds: [0.5, 5e-324] work: [1, 2] }");
+  (*outcome.mutable_result()->mutable_metrics())["throughput"].set_value(value);
+  return outcome;
+}
+
+class LeasesTest : public DatabaseTest {
+ protected:
+  LeasesTest() {
+    Migrate(database);
+    a = Join("a");
+    ExpireLeases(database, kLease);
+  }
+
+  Session Join(const std::string& name, const std::string& id = RandomUuid()) {
+    v1::Agent agent = ExampleAgent(name);
+    agent.set_id(id);
+    return OpenSession(database, agent, kLease);
+  }
+
+  JobId Submit(const std::string& options = "", int repeat = 1) {
+    auto spec = FromText<v1::JobSpec>(options + " benchmarks { workload: 'gemm' }");
+    spec.mutable_benchmarks(0)->set_repeat(repeat);
+    return *CreateJob(database, spec, "", PlanJob(spec, ListAgents(database)));
+  }
+
+  v1::AttemptId Claim(const Session& session) { return ClaimRun(database, session).value().attempt; }
+  v1::Run FirstRun(JobId job) { return ListRuns(database, job, {}, 1).at(0); }
+
+  std::size_t LetLeasesRunOut() {
+    Sql("UPDATE runs SET lease_expires_at = now() WHERE state = 'running'");
+    return ExpireLeases(database, kLease).size();
+  }
+
+  Session a;
+};
+
+TEST_F(LeasesTest, GoByPriorityAndThenByAge) {
+  const std::vector jobs = {Submit(), Submit("priority: 2147483647"), Submit("priority: -2147483648"),
+                            Submit("any: true")};
+  for (const int index : {1, 0, 3, 2}) {
+    const v1::AttemptId attempt = Claim(a);
+    EXPECT_EQ(attempt.run_id(), FirstRun(jobs[index]).id());
+    FinishAttempt(database, a.agent, attempt, Success(1));
+  }
+  EXPECT_FALSE(ClaimRun(database, a));
+}
+
+TEST_F(LeasesTest, TheSchemaAllowsAnAgentOneRunAtATime) {
+  Submit("", 2);
+  Claim(a);
+  EXPECT_REFUSED(Claim(a), "runs_one_at_a_time");
+}
+
+TEST_F(LeasesTest, ARunHasOneResultHoweverOftenItIsAttemptedOrReported) {
+  const JobId job = Submit();
+  const v1::AttemptId stale = Claim(a);
+  EXPECT_EQ(LetLeasesRunOut(), 1U);
+  const v1::AttemptId fresh = Claim(a);
+
+  EXPECT_FALSE(RenewLease(database, a, stale));
+  EXPECT_FALSE(FinishAttempt(database, a.agent, stale, Success(1)));
+  EXPECT_FALSE(FinishAttempt(database, Join("b").agent, fresh, Success(2)));
+  EXPECT_TRUE(FinishAttempt(database, a.agent, fresh, Success(1.7976931348623157e308)));
+  EXPECT_FALSE(FinishAttempt(database, a.agent, fresh, Success(4)));
+
+  EXPECT_EQ(FirstRun(job).result().metrics().at("throughput").value(), 1.7976931348623157e308);
+  EXPECT_EQ(FirstRun(job).attempts(0).reason(), "agent-lost");
+  EXPECT_THAT(GetSteps(database, {fresh.run_id()})->seconds(), testing::ElementsAre(0.5, 5e-324));
+}
+
+TEST_F(LeasesTest, ARenewedLeaseDoesNotExpire) {
+  Submit();
+  const v1::AttemptId attempt = Claim(a);
+  Sql("UPDATE runs SET lease_expires_at = now()");
+  EXPECT_TRUE(RenewLease(database, a, attempt));
+  EXPECT_TRUE(ExpireLeases(database, kLease).empty());
+}
+
+TEST_F(LeasesTest, ARunFailsAfterThreeLossesAndHandingItBackIsNoLoss) {
+  const JobId job = Submit();
+  for (int loss = 0; loss < 3; ++loss) {
+    FinishAttempt(database, a.agent, Claim(a), Ending(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""));
+    Claim(a);
+    LetLeasesRunOut();
+  }
+  EXPECT_EQ(FirstRun(job).state(), v1::RUN_STATE_FAILED);
+  EXPECT_EQ(FirstRun(job).reason(), "agent-lost");
+  EXPECT_EQ(FirstRun(job).attempts_size(), 6);
+}
+
+TEST_F(LeasesTest, AnOutageOfTheServersOrTheDatabaseCostsNoLease) {
+  Submit();
+  const v1::AttemptId attempt = Claim(a);
+  for (const char* outage :
+       {"UPDATE lease_checks SET checked_at = now() - interval '1 hour'", "TRUNCATE lease_checks"}) {
+    Sql(outage);
+    EXPECT_EQ(LetLeasesRunOut(), 0U);
+    EXPECT_TRUE(ExpireLeases(database, kLease).empty());
+    EXPECT_TRUE(RenewLease(database, a, attempt));
+  }
+}
+
+TEST_F(LeasesTest, ACancelledRunIsOverOnceItsAgentStopsOrIsLost) {
+  const JobId job = Submit("", 3);
+  const v1::AttemptId attempt = Claim(a);
+  EXPECT_EQ(CancelJob(database, job).stopping, 1);
+  EXPECT_EQ(GetJob(database, job).counts().cancelled(), 2);
+  EXPECT_THAT(AgentsToWake(database), testing::ElementsAre(a.agent));
+  EXPECT_FALSE(RenewLease(database, a, attempt));
+  LetLeasesRunOut();
+  EXPECT_EQ(GetJob(database, job).counts().cancelled(), 3);
+}
+
+TEST_F(LeasesTest, OnlyAnAgentsNewestConnectionCanLease) {
+  Submit();
+  const Session newer = Join("a", a.agent.value);
+  EXPECT_REFUSED(Claim(a), "a newer connection");
+  CloseSession(database, a);
+  EXPECT_TRUE(ListAgents(database).at(0).online());
+  EXPECT_EQ(Claim(newer).number(), 1);
+  EXPECT_REFUSED(Join("a"), "already has the name");
+}
+
+TEST_F(LeasesTest, AgentsThatRaceForJobsForAnyOneEachTakeAWholeJob) {
+  const std::vector sessions = {a, Join("b"), Join("c"), Join("d")};
+  for (std::size_t i = 0; i < sessions.size(); ++i) Submit("any: true", 3);
+  std::vector<std::future<v1::AttemptId>> claims;
+  claims.reserve(sessions.size());
+  for (const Session& session : sessions)
+    claims.push_back(std::async(std::launch::async, [&] { return Claim(session); }));
+  for (auto& claim : claims) claim.get();
+  EXPECT_EQ(Sql("SELECT count(DISTINCT (job_id, agent_id)) || '/' || count(DISTINCT agent_id) FROM runs"),
+            "4/4");
+}
+
+TEST_F(LeasesTest, AJobForAnyAgentMovesOnWhenItsAgentIsLost) {
+  const Session b = Join("b");
+  const JobId job = Submit("any: true", 2);
+  EXPECT_EQ(ClaimRun(database, a)->task.device(), "cpu");
+  EXPECT_FALSE(ClaimRun(database, b));
+  Sql("UPDATE agents SET last_seen_at = now() - interval '1 hour' WHERE name = 'a'");
+  LetLeasesRunOut();
+  EXPECT_EQ(Claim(b).number(), 2);
+  EXPECT_EQ(FirstRun(job).machine(), "b");
+}
+
+TEST_F(LeasesTest, ARepeatedRequestMakesNoSecondJob) {
+  const auto spec = FromText<v1::JobSpec>("benchmarks { workload: 'gemm' }");
+  const Plan plan = PlanJob(spec, ListAgents(database));
+  const std::optional<JobId> job = CreateJob(database, spec, "key", plan);
+  EXPECT_FALSE(CreateJob(database, spec, "key", plan));
+  EXPECT_EQ(FindRequest(database, "key"), job);
+  EXPECT_EQ(Sql("SELECT count(*) FROM runs"), "1");
+}
+
+TEST_F(LeasesTest, ALogKeepsAnyBytesOnceHoweverTheyAreResent) {
+  Submit();
+  const v1::AttemptId attempt = Claim(a);
+  AppendLog(database, a.agent, attempt, 0, "a\0\xff"s);
+  AppendLog(database, a.agent, attempt, 0, "a\0\xff"s);
+  AppendLog(database, a.agent, attempt, 2, "\xff'; --");
+  AppendLog(database, a.agent, attempt, 99, "after a gap");
+  AppendLog(database, Join("b").agent, attempt, 8, "from a stranger");
+  EXPECT_EQ(ReadLog(database, attempt, 0), "a\0\xff'; --"s);
+  EXPECT_EQ(ReadLog(database, attempt, 4), "; --");
+}
+
+TEST_F(LeasesTest, AResultThatCannotBeStoredIsRefusedAsInvalid) {
+  Submit();
+  v1::Outcome outcome = Success(1);
+  (*outcome.mutable_result()->mutable_environment())["cpu"] = "a\0b"s;
+  EXPECT_REFUSED(FinishAttempt(database, a.agent, Claim(a), outcome), "the database refused a value");
+}
+
+}  // namespace
+}  // namespace regatta::store
