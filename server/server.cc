@@ -36,7 +36,7 @@ std::unique_ptr<prometheus::Exposer> Expose(const std::string& address,
 std::unique_ptr<grpc::Server> Listen(const std::string& address,
                                      std::initializer_list<grpc::Service*> services) {
   grpc::EnableDefaultHealthCheckService(true);
-  grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to serve.
+  std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to serve.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials());

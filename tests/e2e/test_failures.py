@@ -128,7 +128,8 @@ def test_a_gpu_that_has_gone_is_not_swapped_for_the_cpu(fragile):
     runner = fragile.home / "runner"
     runner.write_text(f"""#!/bin/sh
         [ "$1" = describe ] || exec '{BIN}/regatta-runner' "$@"
-        env -u REGATTA_EVENTS '{BIN}/regatta-runner' describe | sed 's/"devices":./&"cuda",/' >"$REGATTA_EVENTS"
+        env -u REGATTA_EVENTS '{BIN}/regatta-runner' describe |
+            sed 's/"devices":./&"cuda",/' >"$REGATTA_EVENTS"
     """)
     runner.chmod(0o755)
     fragile.start_agent("gpu", "--runner", runner)
@@ -156,7 +157,9 @@ def test_stacks_with_awkward_homes_run_side_by_side(fragile, tmp_path):
 
 @pytest.mark.parametrize("ending", ["stopped", "exits"])
 def test_the_keeper_ends_a_child_that_detached_and_ignores_sigterm(ending):
-    stubborn = "import os, signal, time; os.setsid(); signal.signal(15, signal.SIG_IGN); print(os.getpid()); time.sleep(600)"
+    stubborn = (
+        "import os, signal as s; os.setsid(); s.signal(s.SIGTERM, s.SIG_IGN); print(os.getpid()); s.pause()"
+    )
     script = f'python -uc "{stubborn}" & trap "exit 7" USR1; echo $$; wait'
     with (
         subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander,
