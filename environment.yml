@@ -16,6 +16,13 @@ dependencies:
   - libblas=*=*openblas
   - openblas=0.3.34
   - nlohmann_json=3.12
+  - libcurl=8
+  - libjpeg-turbo=3
+  - libpng=1.6
+  - libsentencepiece=0.2
+  - libutf8proc=2.11
+  - openssl=3
+  - pcre2=10
   - zlib=1.3
   # Server, agent and CLI
   - libgrpc=1.83
@@ -28,7 +35,6 @@ dependencies:
   - fmt=12.1
   - spdlog=1.17
   - yaml-cpp=0.8
-  - libutf8proc=2.11
   # Unit tests
   - gtest=1.17
   - gmock=1.17

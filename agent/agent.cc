@@ -130,7 +130,8 @@ void Agent::Abandon(const v1::AttemptId& attempt) {
 }
 
 void Agent::OnEnd(v1::Outcome outcome) {
-  Spool::Report& report = held_.value();
+  if (!held_) return;
+  Spool::Report& report = *held_;
   spdlog::info("run {}: {} {}", report.attempt().run_id(), StateName(outcome.state()), outcome.reason());
   execution_.reset();
   progress_.reset();

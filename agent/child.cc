@@ -23,7 +23,7 @@ constexpr int kTurnDescriptor = 3;
 // The agent's own settings are none of the child's business.
 std::vector<std::string> ChildEnvironment(const std::filesystem::path& events) {
   std::vector<std::string> variables = {"REGATTA_EVENTS=" + events.string()};
-  for (char** each = environ; *each != nullptr; ++each) {
+  for (char* const* each = environ; *each != nullptr; ++each) {
     if (!std::string_view(*each).starts_with("REGATTA_")) variables.emplace_back(*each);
   }
   return variables;

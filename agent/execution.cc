@@ -1,5 +1,6 @@
 #include "agent/execution.h"
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <boost/asio/post.hpp>
@@ -16,9 +17,16 @@ namespace {
 
 constexpr std::chrono::milliseconds kTurnPoll{200};
 
-std::vector<std::string> RunnerCommand(const std::filesystem::path& runner, const v1::Task& task, int cpus) {
-  std::vector<std::string> argv = {runner, "run", task.workload(), "device=" + task.device(),
-                                   fmt::format("--cpus={}", cpus)};
+std::vector<std::string> RunnerCommand(const AgentSettings& settings, const v1::Task& task, int cpus) {
+  std::vector<std::string> argv = {settings.runner,
+                                   "run",
+                                   task.workload(),
+                                   "device=" + task.device(),
+                                   fmt::format("--cpus={}", cpus),
+                                   "--cache=" + (settings.state / "cache").string()};
+  if (const std::int64_t free = FreeMemory(); free > 0)
+    argv.push_back(fmt::format("--memory={}", Cgroup().UsableMemory(free)));
+  if (task.profile()) argv.emplace_back("--profile=yes");
   for (const auto& [name, value] : task.params()) argv.push_back(fmt::format("{}={}", name, value));
   const v1::Stopping& stopping = task.stopping();
   if (stopping.has_duration()) {
@@ -73,7 +81,7 @@ void Execution::Start(Descriptor turn) {
     findings_.Read(bytes);
     if (auto progress = findings_.TakeProgress()) handlers_.on_progress(std::move(*progress));
   };
-  child_ = std::make_unique<Child>(io_, RunnerCommand(settings_.runner, task_, usable_cpus_),
+  child_ = std::make_unique<Child>(io_, RunnerCommand(settings_, task_, usable_cpus_),
                                    settings_.state / "scratch", std::move(turn),
                                    Child::Handlers{.on_output = handlers_.on_output,
                                                    .on_events = on_events,

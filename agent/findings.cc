@@ -69,6 +69,7 @@ void Findings::Apply(v1::Event event) {
   for (const auto& [name, value] : event.environment()) (*result_.mutable_environment())[name] = value;
   for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
   if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
+  if (event.has_cost_centre()) *result_.add_cost_centres() = std::move(*event.mutable_cost_centre());
   if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
 }
 

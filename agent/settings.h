@@ -12,7 +12,7 @@ struct AgentSettings {
   std::string server;
   std::string name;                 // Empty means the host's.
   std::vector<std::string> labels;  // KEY=VALUE. They override the discovered ones.
-  std::filesystem::path state;      // Holds `id`, `spool/` and `scratch/`.
+  std::filesystem::path state;      // Holds `id`, `spool/`, `cache/` and `scratch/`.
   std::filesystem::path runner;
   HostLock host_lock;
 };

@@ -29,6 +29,10 @@ void ResolvePath(std::string& value, const v1::Parameter& parameter, const std::
   const std::filesystem::path path = text.starts_with("~/")
                                          ? std::filesystem::path(EnvironmentVariable("HOME")) / text.substr(2)
                                          : base / text;
+  // Otherwise it may be a model's name, such as `owner/model`.
+  if (std::error_code ignored;
+      !text.starts_with('.') && !text.starts_with('~') && !std::filesystem::exists(path, ignored))
+    return;
   value = path.lexically_normal().string();
   if (value.size() > 1 && value.ends_with('/')) value.pop_back();
 }
@@ -59,6 +63,10 @@ void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_v
     benchmark.mutable_stopping()->set_precision(ParsePrecision(text));
   } else if (name == "until") {
     *benchmark.mutable_stopping()->mutable_until() = ParseTarget(text);
+  } else if (name == "profile") {
+    bool profile = false;
+    if (!absl::SimpleAtob(text, &profile)) throw Invalid("profile takes true or false, not '{}'", text);
+    benchmark.set_profile(profile);
   } else if (name == "timeout") {
     *benchmark.mutable_stopping()->mutable_timeout() = ToProto(ParseDuration(text));
   }

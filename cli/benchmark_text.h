@@ -16,12 +16,12 @@ namespace regatta {
 void AddValues(v1::Axis& axis, std::string_view text);
 
 // Each is an option of `run` and a key of a suite.
-inline constexpr std::array<const char*, 5> kSettings = {"repeat", "duration", "precision", "until",
-                                                         "timeout"};
+inline constexpr std::array<const char*, 6> kSettings = {"repeat", "duration", "precision",
+                                                         "until",  "timeout",  "profile"};
 void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text);
 
-// Agents have no working folder to speak of, so a relative path, or one under `~`, is taken to be from this
-// machine.
+// Agents have no working folder to speak of, so a path that starts with `.` or `~`, or exists here, is taken
+// to be from this machine.
 void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
                   const std::filesystem::path& base);
 

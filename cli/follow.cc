@@ -67,9 +67,9 @@ bool IsOver(const v1::Job& job) { return job.counts().queued() + job.counts().ru
 
 void Poll(const std::function<bool()>& look) {
   // The server may share its machine with the benchmark, so looks become rare.
-  constexpr Clock::duration kSlowest = 400ms;
+  constexpr Clock::duration kSlowest = 500ms;
   Clock::time_point last_answer = Clock::now();
-  for (Clock::duration pause = 25ms;; pause = std::min(pause * 5 / 4, kSlowest)) {
+  for (Clock::duration pause = 25ms;; pause = std::min(pause * 2, kSlowest)) {
     try {
       if (look()) return;
       last_answer = Clock::now();
@@ -145,6 +145,7 @@ void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions op
     } else if (runs.size() == 1) {
       Print(RenderEpochs(run.result(), StandardOutput()));
     }
+    Print(RenderCostCentres(run, StandardOutput()));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -27,7 +28,7 @@ struct Field {
 
 class SuiteReader {
  public:
-  explicit SuiteReader(std::string file) : file_(std::move(file)) {}
+  SuiteReader(std::string file, Scale scale) : file_(std::move(file)), scale_(scale) {}
 
   Suite Read(const YAML::Node& root) {
     const std::vector<Field> fields = Fields(root, "a suite, which has a list of `benchmarks`");
@@ -37,7 +38,7 @@ class SuiteReader {
       if (field.key == "name") {
         suite.spec.set_suite(Text(field));
       } else if (field.key == "description") {
-        suite.description = Text(field);
+        suite.description = field.value.IsNull() ? "" : Text(field);
       } else if (field.key == "on") {
         suite.spec.set_selector(Text(field));
         At(field.origin, [&] { return Selector(suite.spec.selector()); });
@@ -62,28 +63,42 @@ class SuiteReader {
       benchmark.set_workload(Text({"workload", item, Origin(item)}));
       return;
     }
-    for (const Field& field : Fields(item, "a benchmark, such as `workload: gemm`")) {
+    const std::vector<Field> fields = Fields(item, "a benchmark, such as `workload: gemm`");
+    for (const Field& field : fields) {
       if (field.key == "workload") {
         benchmark.set_workload(Text(field));
-      } else if (field.key != "params") {
-        ReadSetting(field, benchmark, {"workload", "params"});
-      } else if (!field.value.IsNull()) {
-        for (const Field& param : Fields(field.value, "parameters, such as `n: [256, 768]`")) {
-          ReadAxis(param, *benchmark.add_sweep());
-        }
+      } else if (field.key == "devices") {
+        *benchmark.mutable_devices() = ReadAxis(field).values();
+      } else if (field.key == "params") {
+        ReadParams(field, benchmark);
+      } else if (field.key != "smoke") {
+        ReadSetting(field, benchmark, {"workload", "params", "devices", "smoke"});
       }
     }
+    const auto smoke = std::ranges::find(fields, "smoke", &Field::key);
+    if (smoke != fields.end() && scale_ == Scale::kSmoke) ReadParams(*smoke, benchmark);
     if (benchmark.workload().empty()) throw Invalid("{}: this benchmark names no `workload`", Origin(item));
   }
 
-  void ReadAxis(const Field& field, v1::Axis& axis) {
+  // They replace any of the same name.
+  void ReadParams(const Field& field, v1::Benchmark& benchmark) {
+    if (field.value.IsNull()) return;
+    for (const Field& param : Fields(field.value, "parameters, such as `n: [256, 768]`")) {
+      const auto earlier = std::ranges::find(*benchmark.mutable_sweep(), param.key, &v1::Axis::name);
+      (earlier != benchmark.mutable_sweep()->end() ? *earlier : *benchmark.add_sweep()) = ReadAxis(param);
+    }
+  }
+
+  v1::Axis ReadAxis(const Field& field) {
+    v1::Axis axis;
     axis.set_name(field.key);
     axis.set_origin(field.origin);
-    if (!field.value.IsSequence()) {
+    if (field.value.IsSequence()) {
+      for (const YAML::Node& value : field.value) axis.add_values(Text({field.key, value, field.origin}));
+    } else {
       AddValues(axis, Text(field));
-      return;
     }
-    for (const YAML::Node& value : field.value) axis.add_values(Text({field.key, value, field.origin}));
+    return axis;
   }
 
   void ReadSetting(const Field& field, v1::Benchmark& benchmark, std::vector<std::string> other_keys) {
@@ -126,17 +141,19 @@ class SuiteReader {
   }
 
   std::string file_;
+  Scale scale_;
   std::size_t bytes_read_ = 0;
 };
 
 }  // namespace
 
-Suite ParseSuite(const std::string& text, const std::filesystem::path& file) {
+Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Scale scale) {
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
   } catch (const YAML::Exception& error) {
-    throw Invalid("{}:{}: not valid YAML: {}", file.string(), error.mark.line + 1, error.msg);
+    throw Invalid("{}:{}: not valid YAML: {}{}", file.string(), error.mark.line + 1, error.msg,
+                  absl::StrContains(text, "\n\t") ? "; indent with spaces, not tabs" : "");
   }
   const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
   const auto first = std::ranges::find_if(documents, has_content);
@@ -145,16 +162,24 @@ Suite ParseSuite(const std::string& text, const std::filesystem::path& file) {
     throw Invalid("{}:{}: a second document starts here, and a file holds one suite", file.string(),
                   second->Mark().line + 1);
   }
-  Suite suite = SuiteReader(file.string()).Read(*first);
+  Suite suite = SuiteReader(file.string(), scale).Read(*first);
   if (suite.spec.suite().empty()) suite.spec.set_suite(file.stem().string());
+  if (scale == Scale::kSmoke) {
+    for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
+      benchmark.mutable_stopping()->clear_until();
+      ApplySetting(benchmark, "duration", "1s");
+      ApplySetting(benchmark, "repeat", "1");
+    }
+  }
   suite.folder = std::filesystem::absolute(file).parent_path();
   return suite;
 }
 
-Suite LoadSuite(const std::string& name) {
+Suite LoadSuite(const std::string& name, Scale scale) {
   std::vector<std::string> names;
   for (const EmbeddedFile& suite : BuiltInSuites()) {
-    if (absl::EqualsIgnoreCase(suite.name, name)) return ParseSuite(std::string(suite.text), suite.name);
+    if (absl::EqualsIgnoreCase(suite.name, name))
+      return ParseSuite(std::string(suite.text), suite.name, scale);
     names.emplace_back(suite.name);
   }
   const std::optional<std::string> text = ReadFile(name, limits::kSuiteBytes + 1);
@@ -162,7 +187,7 @@ Suite LoadSuite(const std::string& name) {
     throw Invalid("{}. For a built-in suite, {}", SystemError("read " + name).what(), Suggest(name, names));
   if (text->size() > limits::kSuiteBytes)
     throw Invalid("{} has more than the {} bytes that a suite may", name, limits::kSuiteBytes);
-  return ParseSuite(*text, name);
+  return ParseSuite(*text, name, scale);
 }
 
 }  // namespace regatta

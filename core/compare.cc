@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -63,8 +64,9 @@ Row MakeRow(const Repeats& repeats) {
   for (const auto& [name, metric] : first.result().metrics()) {
     // A mean of only the repeats that reached a target would flatter the machine.
     if (values[name].size() < repeats.size()) continue;
-    (*row.mutable_metrics())[name] =
-        repeats.size() == 1 ? metric : ToMetric(EstimateMean(values[name]), metric.unit());
+    v1::Metric& mean = (*row.mutable_metrics())[name] = metric;
+    if (repeats.size() > 1) mean = ToMetric(EstimateMean(values[name]), metric.unit());
+    mean.set_projected_for(metric.projected_for());
   }
   return row;
 }
@@ -81,7 +83,7 @@ double Merit(const Row& row, const std::string& by) {
 
 void Rank(std::vector<Row>& rows, const std::string& by, const std::string& baseline) {
   std::ranges::stable_sort(rows, std::greater(), [&](const Row& row) { return Merit(row, by); });
-  const auto base = std::find_if(rows.rbegin(), rows.rend(), [&](const Row& row) {
+  const auto base = std::ranges::find_if(rows | std::views::reverse, [&](const Row& row) {
     return Merit(row, by) > 0 && (baseline.empty() || row.machine() == baseline);
   });
   if (base == rows.rend()) return;
@@ -93,7 +95,7 @@ void Rank(std::vector<Row>& rows, const std::string& by, const std::string& base
 
 // The software stack can hide the hardware, so a ranking says where it differs.
 void NoteMismatches(const Group& group, std::set<std::string>& notes) {
-  constexpr std::array kSettings = {"runtime", "math_library", "tf32", "data"};
+  constexpr std::array kSettings = {"runtime", "math_library", "tf32", "data", "weights"};
   for (const char* setting : kSettings) {
     std::set<std::string> values;
     for (const Repeats& repeats : group) {

@@ -48,7 +48,7 @@ Error UnknownWorkload(const std::string& name, const Agents& agents) {
 // describe a workload alike, so each distinct description is expanded once.
 class Readings {
  public:
-  Readings(const v1::Benchmark& benchmark, const Agents& agents) {
+  Readings(const v1::Benchmark& benchmark, const Agents& agents) : adapts_(!benchmark.devices().empty()) {
     std::string first_refusal;
     for (const v1::Agent* agent : agents) {
       const v1::Workload* workload = FindWorkload(*agent, benchmark.workload());
@@ -86,10 +86,12 @@ class Readings {
     const auto& devices = agent.runtimes(0).devices();
     std::vector<v1::Run> runs;
     for (const v1::Task& task : reading.refusal.empty() ? reading.tasks : accepted_->tasks) {
+      const bool lacks_device = !task.device().empty() && std::ranges::count(devices, task.device()) == 0;
+      if (lacks_device && adapts_) continue;
       v1::Run& run = runs.emplace_back();
       *run.mutable_task() = task;
       run.set_message(reading.refusal);
-      if (!task.device().empty() && std::ranges::count(devices, task.device()) == 0) {
+      if (lacks_device) {
         run.set_message(fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
                                     fmt::join(devices, " and ")));
       }
@@ -105,6 +107,7 @@ class Readings {
     std::string refusal;
   };
 
+  bool adapts_;
   std::map<std::string, Reading> distinct_;
   std::map<const v1::Agent*, const Reading*> by_agent_;
   const Reading* accepted_ = nullptr;
@@ -119,15 +122,15 @@ int Repeats(const v1::Benchmark& benchmark) {
 
 // The agents that can make the most of the job's runs.
 Agents MostCapable(const Agents& agents, const std::vector<Readings>& readings) {
-  std::map<std::ptrdiff_t, Agents> by_skips;
+  std::map<std::ptrdiff_t, Agents> by_runs;
   for (const v1::Agent* agent : agents) {
-    std::ptrdiff_t skips = 0;
+    std::ptrdiff_t runs = 0;
     for (const Readings& each : readings) {
-      skips += std::ranges::count(each.RunsFor(*agent), v1::RUN_STATE_SKIPPED, &v1::Run::state);
+      runs += std::ranges::count(each.RunsFor(*agent), v1::RUN_STATE_QUEUED, &v1::Run::state);
     }
-    by_skips[skips].push_back(agent);
+    by_runs[runs].push_back(agent);
   }
-  return by_skips.begin()->second;
+  return by_runs.rbegin()->second;
 }
 
 void Bind(v1::Run& run, const v1::Agent& agent) {
@@ -179,6 +182,7 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
       }
     }
   }
+  if (plan.runs.empty()) throw Invalid("no matching agent has any of the devices that the job is for");
   return plan;
 }
 

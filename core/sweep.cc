@@ -58,6 +58,7 @@ v1::Axis ExpandAxis(const v1::Axis& axis, const v1::Workload& workload) {
 v1::Task DefaultTask(const v1::Benchmark& benchmark, const v1::Workload& workload) {
   v1::Task task;
   task.set_workload(workload.name());
+  task.set_profile(benchmark.profile());
   if (benchmark.has_stopping()) *task.mutable_stopping() = benchmark.stopping();
   for (const v1::Parameter& parameter : workload.parameters()) {
     if (parameter.has_default_value()) (*task.mutable_params())[parameter.name()] = parameter.default_value();
@@ -83,9 +84,16 @@ std::vector<v1::Task> Cross(const v1::Task& base, const std::vector<v1::Axis>& a
 }  // namespace
 
 std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Workload& workload) {
+  std::vector<v1::Axis> typed(benchmark.sweep().begin(), benchmark.sweep().end());
+  if (!benchmark.devices().empty()) {
+    v1::Axis& devices = *typed.emplace(typed.begin());
+    devices.set_name(kDevice);
+    devices.set_origin(benchmark.origin());
+    *devices.mutable_values() = benchmark.devices();
+  }
   std::vector<v1::Axis> axes;
   double points = 1;
-  for (const v1::Axis& axis : benchmark.sweep()) {
+  for (const v1::Axis& axis : typed) {
     At(axis.origin(), [&] {
       v1::Axis expanded = ExpandAxis(axis, workload);
       if (std::ranges::count(axes, expanded.name(), &v1::Axis::name) > 0) {

@@ -8,33 +8,68 @@ if(NOT DEFINED PROJECT_NAME)
 endif()
 
 include(LibTorch.cmake)
+find_package(CURL REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+find_library(SENTENCEPIECE_LIBRARY sentencepiece REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # What needs no LibTorch. It compiles and tests in seconds.
 add_library(regatta_harness STATIC
   ../core/interval.cc
+  data/file.cc
   data/idx.cc
+  data/image.cc
+  data/image_folder.cc
+  data/labelled_text.cc
+  data/yolo_folder.cc
+  fetch/download.cc
+  fetch/hub.cc
+  fetch/mnist.cc
   harness/crew.cc
   harness/events.cc
   harness/harness.cc
   harness/request.cc
-  harness/step_log.cc)
-target_link_libraries(regatta_harness PRIVATE nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+  harness/step_log.cc
+  text/byte_pairs.cc
+  text/tokenizer.cc
+  text/windows.cc
+  text/word_pieces.cc)
+target_link_libraries(regatta_harness PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE
+  CURL::libcurl JPEG::JPEG OpenSSL::Crypto PNG::PNG ZLIB::ZLIB ${PCRE2_LIBRARY} ${SENTENCEPIECE_LIBRARY}
+  ${UTF8PROC_LIBRARY})
 
 # The runner's body is a library, so that a host program that has registered another device can call it too.
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cc)
 add_library(regatta_runner SHARED
   catalog.cc
+  current_failure.cc
+  data/image_batches.cc
   data/tensor_batches.cc
+  data/text_batches.cc
   device.cc
   entry.cc
+  host_memory.cc
+  inference.cc
+  largest_batch.cc
   math_library.cc
+  models/encoder.cc
+  models/encoder_config.cc
+  models/resnet.cc
+  models/yolo.cc
+  models/yolo_loss.cc
+  nn/checkpoint.cc
   nn/layers.cc
   nn/weights.cc
   precision.cc
   product_check.cc
+  profile.cc
+  training/gradients.cc
   training/optimizer.cc
   training/trainer.cc
   ${workloads})

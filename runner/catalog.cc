@@ -15,6 +15,11 @@ void AddCommon(Description& description) {
       IntegerParameter("threads", "CPU threads (default: the CPUs that the process may use)", {}, 1, 4096));
   description.parameters.push_back(
       IntegerParameter("seed", "Seeds the inputs and the weights", 0, 0, UINT32_MAX));
+  description.parameters.push_back(
+      {.name = "memory",
+       .type = Parameter::Type::kNumber,
+       .description = "GiB of host memory for tensors (default: 90% of what is free)",
+       .minimum = 0.001});
   description.metrics.insert(description.metrics.end(),
                              {{"latency_p50", "s", "Median time of a step"},
                               {"latency_p90", "s", "90th percentile, from 10 steps on"},
@@ -43,6 +48,34 @@ Parameter IntegerParameter(std::string name, std::string description,
           .default_value = default_value ? std::optional(std::to_string(*default_value)) : std::nullopt,
           .minimum = minimum,
           .maximum = maximum};
+}
+
+Parameter PathParameter(std::string name, std::string description, std::vector<std::string> words) {
+  return {.name = std::move(name),
+          .type = Parameter::Type::kPath,
+          .description = std::move(description),
+          .default_value = words.empty() ? std::nullopt : std::optional(words.front()),
+          .choices = std::move(words)};
+}
+
+Parameter LearningRateParameter(std::string description, std::string default_value) {
+  return {.name = "lr",
+          .type = Parameter::Type::kNumber,
+          .description = std::move(description),
+          .default_value = std::move(default_value),
+          .minimum = 1e-9};
+}
+
+std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<Parameter> own) {
+  Parameter batch =
+      IntegerParameter("batch", "Samples in a step; max finds the most that fit", default_batch, 1, 65536);
+  batch.choices = {"max"};
+  own.insert(own.begin(),
+             {batch,
+              ChoiceParameter("dtype", "Precision; fp16 and bf16 are mixed with fp32",
+                              {"fp32", "tf32", "fp16", "bf16"}),
+              PathParameter("weights", "A folder or a Hugging Face model (default: drawn from the seed)")});
+  return own;
 }
 
 Parameter ChoiceParameter(std::string name, std::string description, std::vector<std::string> choices) {

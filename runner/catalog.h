@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,7 +19,8 @@ struct Context {
   const Params& params;
   const Device& device;
   Seconds budget;
-  Events& events;  // For what only the workload knows, such as its data.
+  std::filesystem::path cache;  // For downloads.
+  Events& events;               // For what only the workload knows, such as its data.
 };
 
 struct CatalogEntry {
@@ -37,6 +39,11 @@ std::vector<CatalogEntry> Catalog();
 
 Parameter IntegerParameter(std::string name, std::string description,
                            std::optional<std::int64_t> default_value, double minimum, double maximum);
+// The words may stand in for a path, and the first is the default.
+Parameter PathParameter(std::string name, std::string description, std::vector<std::string> words = {});
+Parameter LearningRateParameter(std::string description, std::string default_value);
+// `batch`, `dtype` and `weights`, which every model takes, and then its own.
+std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<Parameter> own);
 // The first choice is the default.
 Parameter ChoiceParameter(std::string name, std::string description, std::vector<std::string> choices);
 

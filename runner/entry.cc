@@ -8,9 +8,12 @@
 #include <iostream>
 
 #include "runner/catalog.h"
-#include "runner/harness/failure.h"
+#include "runner/current_failure.h"
 #include "runner/harness/harness.h"
+#include "runner/host_memory.h"
+#include "runner/largest_batch.h"
 #include "runner/math_library.h"
+#include "runner/profile.h"
 
 namespace regatta::runner {
 namespace {
@@ -38,40 +41,33 @@ void Run(Request request, Events& events) {
 
   const Device device(request.device);
   SetThreads(ChooseThreads(request));
-  at::manual_seed(request.params.Integer("seed"));
+  if (request.params.Has("memory")) {
+    LimitHostMemory(request.params.Number("memory") * 0x1p30);
+  } else if (request.memory) {
+    LimitHostMemory(*request.memory * 0.9);  // The rest is for what is not a tensor.
+  }
   std::cerr << Text(request.workload, " on ", device.kind(), " with ", RuntimeVersion(),
                     ", threads=", at::get_num_threads(), "\n");
 
-  const Context context{
-      .params = request.params, .device = device, .budget = request.stopping.budget(), .events = events};
+  const Context context{.params = request.params,
+                        .device = device,
+                        .budget = request.stopping.budget(),
+                        .cache = request.cache,
+                        .events = events};
+  if (request.params.Is("batch", "max")) {
+    const std::int64_t batch = LargestBatch(*entry, context);
+    request.params.Set("batch", std::to_string(batch));
+    events.Metric("largest_batch", static_cast<double>(batch), "count");
+  }
+  at::manual_seed(request.params.Integer("seed"));
   RecordSoftware(context);
   const Instruments instruments{
       .now = [] { return Seconds(std::chrono::steady_clock::now().time_since_epoch()); },
       .synchronize = [&] { device.Synchronize(); }};
-  Harness(instruments, request.stopping, entry->description.metrics.front().unit, events, std::cerr).Run([&] {
-    return entry->set_up(context);
-  });
-}
-
-// Call while handling an exception.
-Failure CurrentFailure() {
-  try {
-    throw;
-  } catch (const Failure& failure) {
-    return failure;
-  } catch (const std::bad_alloc&) {
-    return Failure(kOutOfMemory, "the host is out of memory");
-  } catch (const c10::Error& error) {
-    // Only CUDA has a type for running out of memory, and few operators have one for a missing dtype.
-    const std::string message = error.what_without_backtrace();
-    const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
-    if (says("out of memory") || says("can't allocate memory")) return Failure(kOutOfMemory, message);
-    if (says("not implemented for") || says("not currently implemented for"))
-      return Failure(kUnsupported, message);
-    return Failure("error", message);
-  } catch (const std::exception& error) {
-    return Failure("error", error.what());
-  }
+  std::function<void(Workload&)> profile;
+  if (request.profile) profile = [&](Workload& workload) { Profile(workload, device, events); };
+  Harness harness(instruments, request.stopping, entry->description.metrics.front().unit, events, std::cerr);
+  harness.Run([&] { return entry->set_up(context); }, profile);
 }
 
 int Main(const std::vector<std::string>& arguments) {

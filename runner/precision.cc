@@ -1,6 +1,7 @@
 #include "runner/precision.h"
 
 #include <ATen/ATen.h>
+#include <ATen/autocast_mode.h>
 
 #include "runner/harness/failure.h"
 
@@ -32,6 +33,17 @@ c10::ScalarType ApplyPrecision(const Context& context) {
   if (dtype == "fp16") return at::kHalf;
   if (dtype == "bf16") return at::kBFloat16;
   return dtype == "fp64" ? at::kDouble : at::kFloat;
+}
+
+Autocast::Autocast(c10::DeviceType device, c10::ScalarType type) : device_(device) {
+  if (type != at::kHalf && type != at::kBFloat16) return;
+  at::autocast::set_autocast_dtype(device, type);
+  at::autocast::set_autocast_enabled(device, true);
+}
+
+Autocast::~Autocast() {
+  at::autocast::set_autocast_enabled(device_, false);
+  at::autocast::clear_cache();  // It holds 16-bit copies of weights that the optimiser is about to change.
 }
 
 }  // namespace regatta::runner

@@ -11,4 +11,16 @@ namespace regatta::runner {
 // `unsupported`.
 c10::ScalarType ApplyPrecision(const Context& context);
 
+// While it lives, this thread's products and convolutions are computed in a 16-bit `type`, and what needs the
+// range stays in fp32. For any other type it does nothing.
+class Autocast {
+ public:
+  Autocast(c10::DeviceType device, c10::ScalarType type);
+  Autocast(const Autocast&) = delete;
+  ~Autocast();
+
+ private:
+  c10::DeviceType device_;
+};
+
 }  // namespace regatta::runner

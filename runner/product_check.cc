@@ -31,7 +31,7 @@ void CheckProduct(const at::Tensor& a, const at::Tensor& b, const at::Tensor& pr
     throw Failure(kWrongOutput, "the product has elements that are not finite");
 
   const at::Tensor expected = left.mm(right);
-  const double size = expected.square().mean().sqrt().item<double>();
+  const auto size = expected.square().mean().sqrt().item<double>();
   const double error =
       (found.index_select(0, rows).to(at::kDouble) - expected).abs().max().item<double>() / size;
   if (error > Tolerance(dtype)) {

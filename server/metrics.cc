@@ -73,6 +73,7 @@ Metrics::Metrics(store::Database& database)
 void Metrics::Count(const store::Settlement& settlement) {
   if (settlement.attempt_reason == reason::kAgentLost) lost_attempts_.Add({}).Increment();
   if (IsFinal(settlement.state)) CountFinishedRun(settlement.workload, settlement.state);
+  for (int i = 0; i < settlement.skipped; ++i) CountFinishedRun(settlement.workload, v1::RUN_STATE_SKIPPED);
 }
 
 void Metrics::CountFinishedRun(const std::string& workload, v1::RunState state) {

@@ -1,5 +1,7 @@
 # Unit tests, one program for each folder. The end-to-end tests in e2e/ run under pytest.
 find_package(GTest CONFIG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
 # Tests spend their time compiling, not running.
@@ -15,10 +17,15 @@ endfunction()
 regatta_tests(agent regatta_agent)
 regatta_tests(cli regatta_cli)
 regatta_tests(core regatta_core)
-regatta_tests(runner regatta_runner nlohmann_json::nlohmann_json ZLIB::ZLIB)
+regatta_tests(runner regatta_runner PNG::PNG ZLIB::ZLIB)
 foreach(folder agent cli core runner)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endforeach()
+
+# Lets tests/parity/ compare the runner's models with their references in Python.
+add_executable(parity_probe parity/probe.cc)
+target_link_libraries(parity_probe PRIVATE regatta_runner)
+set_target_properties(parity_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # These share one real PostgreSQL, which they start as `regatta up` does.
 regatta_tests(server regatta_store regatta_cli libpqxx::pqxx)

@@ -20,15 +20,15 @@ Words Split(const fs::path& file, std::string_view separators) {
   return absl::StrSplit(ReadFile(file).value_or(""), absl::ByAnyChar(separators), absl::SkipEmpty());
 }
 
-bool ListsCpu(std::string_view controllers) {
-  return std::ranges::count(Words(absl::StrSplit(controllers, ',')), "cpu") > 0;
+bool Lists(std::string_view controllers, std::string_view controller) {
+  return std::ranges::count(Words(absl::StrSplit(controllers, ',')), controller) > 0;
 }
 
 // Lines of /proc/self/cgroup are "ID:CONTROLLERS:PATH", with no controllers in v2.
-std::optional<fs::path> OwnGroup(const fs::path& root, bool v2) {
+std::optional<fs::path> OwnGroup(const fs::path& root, std::string_view controller) {
   for (const std::string& line : Split(root / "proc/self/cgroup", "\n")) {
     const Words fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
-    if (fields.size() == 3 && (v2 ? fields[1].empty() : ListsCpu(fields[1]))) return fields[2];
+    if (fields.size() == 3 && Lists(fields[1], controller)) return fields[2];
   }
   return std::nullopt;
 }
@@ -49,34 +49,52 @@ std::optional<std::int64_t> WholeCpus(const fs::path& folder) {
   return quota / period;
 }
 
-}  // namespace
-
-Cgroup::Cgroup(const fs::path& root) {
+std::vector<fs::path> FindFolders(const fs::path& root, std::string_view controller) {
+  std::vector<fs::path> folders;
   for (const std::string& line : Split(root / "proc/self/mountinfo", "\n")) {
     // "ID PARENT DEVICE ROOT MOUNT_POINT … - TYPE SOURCE OPTIONS"
     const Words fields = absl::StrSplit(line, ' ');
     if (fields.size() < 10) continue;
     const std::string& type = fields[fields.size() - 3];
-    if (type != "cgroup2" && (type != "cgroup" || !ListsCpu(fields.back()))) continue;
-    const std::optional<fs::path> group = OwnGroup(root, type == "cgroup2");
+    if (type != "cgroup2" && (type != "cgroup" || !Lists(fields.back(), controller))) continue;
+    const std::optional<fs::path> group = OwnGroup(root, type == "cgroup2" ? "" : controller);
     if (!group) continue;
-    folders_.push_back(root / fs::path(fields[4]).relative_path());
+    folders.push_back(root / fs::path(fields[4]).relative_path());
     for (const fs::path& part : group->lexically_relative(fields[3])) {
       if (part == "." || part == "..") break;
-      folders_.push_back(folders_.back() / part);
+      folders.push_back(folders.back() / part);
     }
   }
+  return folders;
 }
+
+}  // namespace
+
+Cgroup::Cgroup(const fs::path& root)
+    : cpu_folders_(FindFolders(root, "cpu")), memory_folders_(FindFolders(root, "memory")) {}
 
 int Cgroup::UsableCpus(int schedulable) const {
   std::int64_t cpus = schedulable;
-  for (const fs::path& folder : folders_) cpus = std::min(cpus, WholeCpus(folder).value_or(cpus));
+  for (const fs::path& folder : cpu_folders_) cpus = std::min(cpus, WholeCpus(folder).value_or(cpus));
   return std::max(static_cast<int>(cpus), 1);
+}
+
+std::int64_t Cgroup::UsableMemory(std::int64_t free) const {
+  for (const fs::path& folder : memory_folders_) {
+    // The group's page cache can be reclaimed, so only its anonymous memory is taken.
+    const std::int64_t taken =
+        ReadCounter(folder / "memory.stat", "anon") + ReadCounter(folder / "memory.stat", "total_rss");
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+      if (std::int64_t limit = 0; absl::SimpleAtoi(ReadFile(folder / file).value_or(""), &limit))
+        free = std::min(free, limit - taken);
+    }
+  }
+  return free;
 }
 
 std::int64_t Cgroup::ThrottledPeriods() const {
   std::int64_t total = 0;
-  for (const fs::path& folder : folders_) total += ReadCounter(folder / "cpu.stat", "nr_throttled");
+  for (const fs::path& folder : cpu_folders_) total += ReadCounter(folder / "cpu.stat", "nr_throttled");
   return total;
 }
 

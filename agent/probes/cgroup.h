@@ -6,7 +6,7 @@
 
 namespace regatta {
 
-// This process's CPU limits under cgroups v1 or v2. Without cgroups, as on macOS, there are none.
+// This process's limits under cgroups v1 or v2. Without cgroups, as on macOS, there are none.
 class Cgroup {
  public:
   explicit Cgroup(const std::filesystem::path& root = "/");
@@ -15,11 +15,16 @@ class Cgroup {
   // one.
   int UsableCpus(int schedulable) const;
 
+  // How many of the host's free bytes fit under its memory limit.
+  std::int64_t UsableMemory(std::int64_t free) const;
+
   // In how many periods the quota has run out so far.
   std::int64_t ThrottledPeriods() const;
 
  private:
-  std::vector<std::filesystem::path> folders_;  // Its own group and the ancestors, whose limits bind it too.
+  // Its own group and the ancestors, whose limits bind it too.
+  std::vector<std::filesystem::path> cpu_folders_;
+  std::vector<std::filesystem::path> memory_folders_;
 };
 
 }  // namespace regatta

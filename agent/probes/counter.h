@@ -15,6 +15,7 @@ inline std::int64_t ReadCounter(const std::filesystem::path& file, std::string_v
   std::string key;
   for (std::int64_t value = 0; lines >> key >> value;) {
     if (key == name) return value;
+    std::getline(lines, key);  // A unit, perhaps.
   }
   return 0;
 }

@@ -12,6 +12,9 @@ struct Host {
 };
 Host ProbeHost();
 
+// The bytes that a new process could use without swapping. Zero if the system does not say.
+std::int64_t FreeMemory();
+
 // How many processes the kernel has killed for lack of memory since it started. Zero where it does not say.
 std::int64_t OutOfMemoryKills();
 

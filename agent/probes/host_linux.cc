@@ -33,6 +33,8 @@ int SchedulableCpus() {
 
 Host ProbeHost() { return {.os = "linux", .cpu_model = CpuModel(), .schedulable_cpus = SchedulableCpus()}; }
 
+std::int64_t FreeMemory() { return ReadCounter("/proc/meminfo", "MemAvailable:") * 1024; }
+
 std::int64_t OutOfMemoryKills() { return ReadCounter("/proc/vmstat", "oom_kill"); }
 
 }  // namespace regatta

@@ -16,6 +16,15 @@ Host ProbeHost() {
           .schedulable_cpus = static_cast<int>(std::thread::hardware_concurrency())};
 }
 
+// macOS compresses and evicts on demand, so what it calls free says little. It keeps about a quarter for
+// itself.
+std::int64_t FreeMemory() {
+  std::int64_t bytes = 0;
+  std::size_t size = sizeof bytes;
+  sysctlbyname("hw.memsize", &bytes, &size, nullptr, 0);
+  return bytes / 4 * 3;
+}
+
 std::int64_t OutOfMemoryKills() { return 0; }
 
 }  // namespace regatta

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/render/terminal.h"

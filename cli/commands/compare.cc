@@ -13,6 +13,7 @@ using Row = v1::Comparison::Row;
 
 std::string RenderGroup(const std::vector<const Row*>& rows, const std::string& by, const Screen& screen) {
   std::vector<const Params*> params;
+  params.reserve(rows.size());
   for (const Row* row : rows) params.push_back(&row->params());
   const ParamColumns param_columns(params);
   const std::optional<double> best = ValueOf(rows[0]->metrics(), "speedup");

@@ -17,6 +17,7 @@ struct Options {
   std::optional<std::string> selector;
   bool any = false;
   int priority = 0;
+  bool smoke = false;
   bool dry_run = false;
   bool detach = false;
 };
@@ -40,8 +41,10 @@ Suite MakeSuite(const Options& options) {
   if (options.words.empty() == options.suite.empty()) {
     throw Invalid("name either a workload or a --suite; `regatta workloads` lists them");
   }
-  Suite suite =
-      options.suite.empty() ? Suite{.folder = std::filesystem::current_path()} : LoadSuite(options.suite);
+  if (options.smoke && options.suite.empty()) throw Invalid("--smoke shrinks a --suite");
+  Suite suite = options.suite.empty()
+                    ? Suite{.folder = std::filesystem::current_path()}
+                    : LoadSuite(options.suite, options.smoke ? Scale::kSmoke : Scale::kFull);
   if (!options.words.empty()) *suite.spec.add_benchmarks() = ParseBenchmark(options.words);
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
     for (const auto& [name, text] : options.settings) ApplySetting(benchmark, name, text);
@@ -77,6 +80,7 @@ Action DeclareRun(CLI::App& command) {
   regatta run gemm n=768 workers=1,2,4 dtype=fp32,bf16     commas sweep
   regatta run gemm n=64..2048:x2 --on 'os=linux'           so do ranges: 1..4, 0..100:25
   regatta run mnist-train data=DIR --until 'val_accuracy>=0.88' --repeat 5
+  regatta run transformer-infer model=xlm-roberta-base --profile
   regatta run gemm --duration 2s --detach
   regatta run --suite nightly.yaml --dry-run)");
   const auto options = std::make_shared<Options>();
@@ -102,6 +106,10 @@ Action DeclareRun(CLI::App& command) {
   add_setting("precision", "SHARE", "Stop early once the rate is known this well, as in 0.5%");
   add_setting("until", "TARGET", "Train until a score is reached, and report the time to it");
   add_setting("timeout", "TIME", "Fail a run that takes longer (default: an hour beyond its duration)");
+  command.add_flag_callback(
+      "--profile", [options] { options->settings["profile"] = "true"; },
+      "Also find the operators that take the most time, in a pass of its own");
+  command.add_flag("--smoke", options->smoke, "Shrink the suite, so that any CPU finishes it");
   command.add_option("--priority", options->priority, "Higher priorities start first (default: 0)")
       ->type_name("N");
   command.add_flag("--dry-run", options->dry_run, "Check the job and list its runs, without submitting it");

@@ -47,7 +47,8 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    for (const char* name : {"epoch_time", "val_accuracy", "time_to_target"}) SetMetric(table, metrics, name);
+    for (const char* name : {"largest_batch", "epoch_time", "val_accuracy", "time_to_target"})
+      SetMetric(table, metrics, name);
     SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
   }

@@ -52,6 +52,7 @@ Json Object(const google::protobuf::Map<std::string, Value>& map, Convert conver
 
 Json MetricJson(const v1::Metric& metric) {
   Json json = {{"value", metric.value()}, {"unit", metric.unit()}};
+  if (!metric.projected_for().empty()) json["projected_for"] = metric.projected_for();
   if (metric.has_low()) json["low"] = metric.low();
   if (metric.has_high()) json["high"] = metric.high();
   return json;
@@ -87,6 +88,10 @@ Json RunJson(const v1::Run& run) {
                {"epochs", Array(result.epochs(), EpochJson)},
                {"history", Array(run.attempts(), AttemptJson)}};
   if (!run.reason().empty()) json.update({{"reason", run.reason()}, {"message", run.message()}});
+  for (const v1::CostCentre& centre : result.cost_centres()) {
+    json["cost_centres"].push_back(
+        {{"name", centre.name()}, {"seconds", centre.seconds()}, {"share", centre.share()}});
+  }
   for (const v1::Flag& flag : result.flags()) {
     json["flag_details"][flag.name()] = {{"detail", flag.detail()}, {"remedy", flag.remedy()}};
   }

@@ -37,6 +37,20 @@ std::string RenderEpochs(const v1::Result& result, const Screen& screen) {
   return Section(table, screen);
 }
 
+std::string RenderCostCentres(const v1::Run& run, const Screen& screen) {
+  constexpr int kShown = 8;
+  const auto& centres = run.result().cost_centres();
+  Table table;
+  for (int i = 0; i < std::min(centres.size(), kShown); ++i) {
+    table.StartRow();
+    table.Set(fmt::format("cost centres of run {}", run.id()), {centres[i].name()});
+    table.SetNumber("self time a step", FormatQuantity(centres[i].seconds(), "s"));
+    table.SetNumber("share", FormatQuantity(centres[i].share(), "fraction"));
+    table.Set("#bar", {.tone = Tone::kAccent, .bar = centres[i].share()});
+  }
+  return Section(table, screen);
+}
+
 std::string RenderRun(const v1::Run& run, const Screen& screen) {
   if (run.attempts().empty()) return "";
   Table attempts;
@@ -53,6 +67,7 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
     metrics.StartRow();
     metrics.Set("metric", {name});
     metrics.SetNumber("value", FormatQuantity(metric.value(), metric.unit()));
+    if (!metric.projected_for().empty()) metrics.Set("#projected", {FormatMargin(metric), Tone::kFaint});
     if (metric.has_low()) {
       metrics.Set("95% interval", {fmt::format("{} to {}", FormatQuantity(metric.low(), metric.unit()),
                                                FormatQuantity(metric.high(), metric.unit()))});

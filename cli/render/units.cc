@@ -25,11 +25,13 @@ std::string FormatQuantity(double value, std::string_view unit) {
     return value == std::floor(value) && value < 1000 ? fmt::format("{}", value) : Digits(value);
   if (unit == "s" && value > 0 && value < 1e-3) return Digits(value * 1e6) + " µs";
   if (unit == "s" && value > 0 && value < 1) return Digits(value * 1e3) + " ms";
+  if (unit == "s" && value >= 3600) return Digits(value / 3600) + " h";
   if (unit == "bytes") return Digits(value / (1 << 20)) + " MiB";
   return fmt::format("{} {}", Digits(value), unit);
 }
 
 std::string FormatMargin(const v1::Metric& metric) {
+  if (!metric.projected_for().empty()) return fmt::format("(projected: {})", metric.projected_for());
   if (!metric.has_high() || metric.value() == 0) return "";
   return fmt::format("±{:.1f}%", 100 * (metric.high() - metric.value()) / std::abs(metric.value()));
 }

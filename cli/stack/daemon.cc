@@ -94,7 +94,7 @@ void Daemon::Stop(int signal) const {
 
 pid_t Daemon::Spawn(Launch launch) const {
   const Descriptor log = Open(log_, O_WRONLY | O_CREAT | O_APPEND);
-  Pipe input = MakePipe();
+  const Pipe input = MakePipe();
   WriteAll(input.write, launch.input);
   std::vector<char*> argv = ToArgv(launch.argv);
   const pid_t child = fork();

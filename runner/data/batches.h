@@ -2,7 +2,9 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace regatta::runner {
@@ -11,6 +13,8 @@ namespace regatta::runner {
 struct Batch {
   std::vector<at::Tensor> inputs;
   at::Tensor targets;
+  std::optional<double> work;              // If its work is not its size.
+  std::chrono::duration<double> waited{};  // For it to be read and decoded.
 
   std::int64_t size() const { return inputs.front().size(0); }
 };
@@ -20,6 +24,7 @@ class Batches {
  public:
   virtual ~Batches() = default;
 
+  virtual std::int64_t samples() const = 0;
   virtual std::int64_t per_pass() const = 0;
   virtual Batch Next() = 0;
   // Goes back to before the first pass. The same batches follow again.

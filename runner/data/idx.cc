@@ -3,13 +3,13 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <map>
 #include <memory>
 #include <set>
 
+#include "runner/data/file.h"
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {
@@ -27,6 +27,19 @@ class Reader {
     if (!file_) throw Failure(kBadInput, "cannot open ", name_, ": ", std::strerror(errno));
   }
 
+  // With `last`, the file must end there. Reading to the end is also what makes zlib verify its checksum.
+  Bytes Read(std::size_t count, const char* what, bool last = false) {
+    Bytes bytes = ReadUpTo(count + (last ? 1 : 0));
+    if (bytes.size() < count) {
+      throw Failure(kBadInput, name_, " is truncated: it has ", bytes.size(), " of the ", count,
+                    " bytes of its ", what);
+    }
+    if (bytes.size() > count) throw Failure(kBadInput, name_, " is longer than its header says");
+    if (last && cut_short_) throw Failure(kBadInput, name_, " is truncated: its gzip checksum is missing");
+    return bytes;
+  }
+
+ private:
   // Fewer only at the end. Memory grows with what is there, not with what a header claims.
   Bytes ReadUpTo(std::size_t count) {
     constexpr std::size_t kChunk = 1 << 20;
@@ -35,43 +48,23 @@ class Reader {
       const std::size_t start = bytes.size();
       bytes.resize(std::min(count, start + kChunk));
       size = gzread(file_.get(), &bytes[start], static_cast<unsigned>(bytes.size() - start));
-      if (size < 0 && error() != Z_BUF_ERROR)
+      int error = Z_OK;
+      gzerror(file_.get(), &error);
+      cut_short_ |= error == Z_BUF_ERROR;  // zlib forgets this at the next read.
+      if (error != Z_OK && !cut_short_)
         throw Failure(kBadInput, name_, " is corrupt: it cannot be decompressed");
       bytes.resize(start + std::max(size, 0));
     }
     return bytes;
   }
 
-  Bytes Read(std::size_t count, const char* what) {
-    Bytes bytes = ReadUpTo(count);
-    if (bytes.size() < count) {
-      throw Failure(kBadInput, name_, " is truncated: it has ", bytes.size(), " of the ", count,
-                    " bytes of its ", what);
-    }
-    return bytes;
-  }
-
-  // Reading to the end is also what makes zlib verify the checksum.
-  void ExpectEnd() {
-    gzclearerr(file_.get());  // Or a file that ends with its last byte of data would pass.
-    if (!ReadUpTo(1).empty()) throw Failure(kBadInput, name_, " is longer than its header says");
-    if (error() != Z_OK) throw Failure(kBadInput, name_, " is truncated: its gzip checksum is missing");
-  }
-
- private:
-  int error() const {
-    int code = Z_OK;
-    gzerror(file_.get(), &code);
-    return code;
-  }
-
+  bool cut_short_ = false;
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
 };
 
 std::string Normalize(std::string name) {
-  for (char& c : name)
-    c = c == '.' || c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  std::ranges::replace_if(name, [](char c) { return c == '.' || c == '_'; }, '-');
   if (name.ends_with("-gz")) name.resize(name.size() - 3);
   return name;
 }
@@ -86,15 +79,14 @@ IdxFile ReadIdx(const fs::path& path) {
   }
   IdxFile file{.path = path};
   double size = 1;
-  for (int axis = 0; axis < magic[3]; ++axis) {
+  for (std::uint8_t axis = 0; axis < magic[3]; ++axis) {
     std::int64_t length = 0;
     for (const std::uint8_t byte : reader.Read(4, "header")) length = (length << 8) | byte;
     file.shape.push_back(length);
     size *= static_cast<double>(length);
   }
   if (size > kLargestArrayBytes) throw Failure(kBadInput, path.string(), " claims to hold more than 4 GiB");
-  file.bytes = reader.Read(static_cast<std::size_t>(size), "data");
-  reader.ExpectEnd();
+  file.bytes = reader.Read(static_cast<std::size_t>(size), "data", /*last=*/true);
   file.crc32 = crc32_z(0, file.bytes.data(), file.bytes.size());
   return file;
 }
@@ -106,7 +98,7 @@ fs::path FindIdx(const fs::path& folder, const std::string& name) {
       fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink;
   for (auto entry = fs::recursive_directory_iterator(folder, options); entry != fs::end(entry); ++entry) {
     if (entry.depth() == 2) entry.disable_recursion_pending();
-    if (Normalize(entry->path().filename().string()) == name && entry->is_regular_file()) {
+    if (Normalize(Lower(entry->path().filename().string())) == name && entry->is_regular_file()) {
       by_depth[entry.depth()].insert(entry->path());
     }
   }

@@ -11,6 +11,7 @@ class Resident final : public Batches {
   Resident(Batch all, std::int64_t batch_size, std::optional<std::uint64_t> seed)
       : all_(std::move(all)), batch_size_(batch_size), seed_(seed) {}
 
+  std::int64_t samples() const override { return all_.size(); }
   std::int64_t per_pass() const override { return (all_.size() + batch_size_ - 1) / batch_size_; }
 
   Batch Next() override {
@@ -40,7 +41,29 @@ class Resident final : public Batches {
   std::int64_t served_ = 0;
 };
 
+class Cycle final : public Batches {
+ public:
+  explicit Cycle(std::vector<Batch> batches) : batches_(std::move(batches)) {}
+
+  std::int64_t samples() const override {
+    std::int64_t count = 0;
+    for (const Batch& batch : batches_) count += batch.size();
+    return count;
+  }
+  std::int64_t per_pass() const override { return std::ssize(batches_); }
+  Batch Next() override { return batches_[served_++ % batches_.size()]; }
+  void Rewind() override { served_ = 0; }
+
+ private:
+  std::vector<Batch> batches_;
+  std::size_t served_ = 0;
+};
+
 }  // namespace
+
+std::unique_ptr<Batches> CycleOf(std::vector<Batch> batches) {
+  return std::make_unique<Cycle>(std::move(batches));
+}
 
 std::unique_ptr<Batches> TensorBatches(Batch all, std::int64_t batch_size,
                                        std::optional<std::uint64_t> seed) {

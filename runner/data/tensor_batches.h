@@ -7,6 +7,9 @@
 
 namespace regatta::runner {
 
+// These batches, over and over.
+std::unique_ptr<Batches> CycleOf(std::vector<Batch> batches);
+
 // Batches of a data set that lies whole on the device. With a seed, each pass is shuffled anew.
 std::unique_ptr<Batches> TensorBatches(Batch all, std::int64_t batch_size, std::optional<std::uint64_t> seed);
 

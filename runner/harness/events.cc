@@ -63,9 +63,14 @@ void Events::Environment(const std::string& name, const std::string& value) {
   Write(out_, {{"environment", {{name, value}}}});
 }
 
-void Events::Metric(const std::string& name, double value, const std::string& unit) {
+void Events::Metric(const std::string& name, double value, const std::string& unit,
+                    const std::string& projected_for) {
   RequireFinite(name, value);
-  Write(out_, {{"metrics", {{name, {{"value", value}, {"unit", unit}}}}}});
+  Write(out_, {{"metrics", {{name, {{"value", value}, {"unit", unit}, {"projected_for", projected_for}}}}}});
+}
+
+void Events::CostCentre(const std::string& name, Seconds per_step, double share) {
+  Write(out_, {{"cost_centre", {{"name", name}, {"seconds", per_step.count()}, {"share", share}}}});
 }
 
 void Events::Epoch(std::int64_t number, Seconds time, const Scores& scores) {

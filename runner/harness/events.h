@@ -18,7 +18,9 @@ class Events {
 
   void Progress(const std::string& phase, std::optional<double> fraction = {}, const std::string& note = "");
   void Environment(const std::string& name, const std::string& value);
-  void Metric(const std::string& name, double value, const std::string& unit);
+  void Metric(const std::string& name, double value, const std::string& unit,
+              const std::string& projected_for = "");
+  void CostCentre(const std::string& name, Seconds per_step, double share);
   void Epoch(std::int64_t number, Seconds time, const Scores& scores);
   void Flag(const std::string& name, const std::string& detail, const std::string& remedy);
   void Steps(const std::string& unit, const StepLog& warmup, const StepLog& measured, bool pooled);

@@ -1,6 +1,7 @@
 #include "runner/harness/harness.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <utility>
 
@@ -23,6 +24,8 @@ constexpr double kDefaultPrecision = 0.01;
 // A shorter stretch can look precise while missing how the machine's speed wanders.
 constexpr Seconds kShortestPreciseRun = 2s;
 constexpr int kFewestPreciseSteps = 10;
+
+constexpr double kInputBoundShare = 0.1;
 
 std::string Describe(const Scores& scores) {
   std::string text;
@@ -47,14 +50,21 @@ Harness::Harness(Instruments instruments, Stopping stopping, std::string unit, E
       warmup_(kWarmupEntries),
       measured_(kMeasuredEntries) {}
 
-void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up) {
+void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
+                  const std::function<void(Workload&)>& profile) {
   events_.Progress("setup");
   const Seconds start = last_lap_ = instruments_.now();
   workload_ = set_up();
   Training* training = workload_->training();
   if (stopping_.until && training == nullptr)
     throw Failure(kBadInput, "a target needs training on real data");
-  const Seconds setup_time = Lap();
+  if (!workload_->unit().empty()) unit_ = workload_->unit();
+  events_.Metric("setup_time", Lap().count(), "s");
+  if (training != nullptr && training->epochs() == 0) {
+    Evaluate(*training);
+    events_.Metric("total_time", (last_lap_ - start).count(), "s");
+    return;
+  }
 
   WarmUp();
   const std::string stopped_by = training != nullptr ? MeasureEpochs(*training) : MeasureForTime();
@@ -63,13 +73,17 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up) {
   log_ << Text("measured ", measured_.steps(), " steps in ", std::setprecision(4),
                measured_.elapsed().count(), " s: ", RateSoFar(), ", stopped by ", stopped_by, "\n");
 
+  if (profile) {
+    events_.Progress("profile");
+    profile(*workload_);
+  }
   events_.Progress("check");
   workload_->Check();
   log_ << "the output is right\n";
   events_.Environment("stopped_by", stopped_by);
-  events_.Metric("setup_time", setup_time.count(), "s");
   events_.Metric("warmup_time", warmup_.elapsed().count(), "s");
   events_.Metric("total_time", total_time.count(), "s");
+  ReportWork();
   events_.Steps(unit_, warmup_, measured_, workload_->pooled());
 }
 
@@ -79,9 +93,12 @@ Seconds Harness::Lap() {
   return now - std::exchange(last_lap_, now);
 }
 
-void Harness::Step(StepLog& log) {
-  const double work = workload_->Step();
-  log.Add(Lap(), work);
+void Harness::MeasureStep() {
+  const Work work = workload_->Step();
+  measured_.Add(Lap(), work.amount);
+  total_.amount += work.amount;
+  total_.flop += work.flop;
+  total_.waited += work.waited;
 }
 
 bool Harness::ProgressIsDue() {
@@ -95,12 +112,22 @@ std::string Harness::RateSoFar() const {
   return Text(std::fixed, std::setprecision(rate < 100 ? 2 : 0), rate, " ", unit_);
 }
 
+void Harness::Evaluate(Training& training) {
+  if (stopping_.until) throw Failure(kBadInput, "with epochs=0 there is no training to reach a target by");
+  events_.Progress("validate");
+  const Scores scores = training.FinishEpoch();
+  Lap();
+  log_ << Text("evaluated", Describe(scores), "\n");
+  ReportScores(scores);
+}
+
 void Harness::WarmUp() {
   events_.Progress("warmup");
   const Seconds budget = stopping_.budget();
   Lap();
   do {
-    Step(warmup_);
+    const double amount = workload_->Step().amount;
+    warmup_.Add(Lap(), amount);
   } while (warmup_.elapsed() < std::min(kLongestWarmup, budget / 5) ||
            (warmup_.steps() < kFewestWarmupSteps && warmup_.ElapsedAfterNext() < budget));
   log_ << Text("warmed up with ", warmup_.steps(), " steps in ", std::setprecision(4),
@@ -112,7 +139,7 @@ std::string Harness::MeasureForTime() {
   // A duration alone is measured in full.
   const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
   for (;;) {
-    Step(measured_);
+    MeasureStep();
     if (measured_.ElapsedAfterNext() > stopping_.budget()) return "budget";
     if (!ProgressIsDue()) continue;
     events_.Progress("measure", measured_.elapsed() / stopping_.budget(), RateSoFar());
@@ -143,6 +170,7 @@ std::string Harness::MeasureEpochs(Training& training) {
     if (stopping_.until && Meets(scores, *stopping_.until)) stopped_by = "target";
   }
 
+  whole_epochs_ = epoch;
   ReportScores(scores);
   if (epoch > 0) events_.Metric("epoch_time", (trained / epoch).count(), "s");
   if (stopped_by == "target") {
@@ -164,7 +192,7 @@ bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
   for (std::int64_t step = 0; step < steps; ++step) {
     if (stopping_.duration && measured_.steps() > 0 && measured_.ElapsedAfterNext() > *stopping_.duration)
       return false;
-    Step(measured_);
+    MeasureStep();
     if (ProgressIsDue()) {
       events_.Progress("measure", static_cast<double>(step + 1) / static_cast<double>(steps),
                        Text("epoch ", epoch, "/", training.epochs(), ", ", RateSoFar()));
@@ -176,6 +204,23 @@ bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
 void Harness::ReportScores(const Scores& scores) {
   for (const auto& [name, score] : scores)
     events_.Metric(name, score, name.ends_with("accuracy") ? "fraction" : "");
+}
+
+void Harness::ReportWork() {
+  const double seconds = measured_.elapsed().count();
+  if (total_.flop > 0) {
+    events_.Metric("flops", total_.flop / 1e9 / seconds, "GFLOP/s");
+    events_.Metric("flop_per_item", total_.flop / 1e9 / total_.amount, "GFLOP");
+  }
+  if (total_.waited > Seconds::zero()) events_.Metric("data_wait_time", total_.waited.count(), "s");
+  if (const double share = total_.waited / measured_.elapsed(); share > kInputBoundShare) {
+    events_.Flag("input-bound", Text(std::lround(share * 100), "% of the time went on waiting for data"),
+                 "Raise loaders, use a faster disk, or measure the device alone with data=synthetic.");
+  }
+  if (const std::optional<Projection> projection = workload_->projection();
+      projection && whole_epochs_ == 0) {
+    events_.Metric("epoch_time", projection->samples * seconds / total_.amount, "s", projection->name);
+  }
 }
 
 }  // namespace regatta::runner

@@ -24,21 +24,25 @@ class Harness {
   // `unit` is that of the throughput. `log` gets a line for people at each milestone.
   Harness(Instruments instruments, Stopping stopping, std::string unit, Events& events, std::ostream& log);
 
-  void Run(const std::function<std::unique_ptr<Workload>()>& set_up);
+  // `profile`, if given, has the workload to itself after the timing.
+  void Run(const std::function<std::unique_ptr<Workload>()>& set_up,
+           const std::function<void(Workload&)>& profile = {});
 
  private:
   // The time since the last lap, with the device synchronised. Laps leave no gaps, so no work goes untimed.
   Seconds Lap();
-  void Step(StepLog& log);
+  void MeasureStep();
   bool ProgressIsDue();
   std::string RateSoFar() const;
 
+  void Evaluate(Training& training);
   void WarmUp();
   // Each of these returns what stopped it.
   std::string MeasureForTime();
   std::string MeasureEpochs(Training& training);
   bool StepThroughEpoch(const Training& training, std::int64_t epoch);
   void ReportScores(const Scores& scores);
+  void ReportWork();
 
   Instruments instruments_;
   Stopping stopping_;
@@ -49,6 +53,8 @@ class Harness {
   std::unique_ptr<Workload> workload_;
   StepLog warmup_;
   StepLog measured_;
+  Work total_;  // Of the measured steps.
+  std::int64_t whole_epochs_ = 0;
   Seconds last_lap_{};
   Seconds last_progress_{};
 };

@@ -75,6 +75,12 @@ Request::Request(std::span<const std::string> arguments) {
       device = value;
     } else if (name == "--cpus") {
       cpus = static_cast<int>(ParseNumber(name, value));
+    } else if (name == "--memory") {
+      memory = ParseNumber(name, value);
+    } else if (name == "--cache") {
+      cache = value;
+    } else if (name == "--profile") {
+      profile = value == "yes";
     } else if (name == "--seconds") {
       stopping.duration = Seconds(ParseNumber(name, value));
     } else if (name == "--precision") {

@@ -22,6 +22,8 @@ class Params {
   // more helpful words, unless the runner was started by hand.
   void Complete(const Description& description);
 
+  // Whether it is set to this.
+  bool Is(const std::string& name, const std::string& word) const { return Has(name) && Word(name) == word; }
   bool Has(const std::string& name) const { return values_.contains(name); }
   const std::string& Word(const std::string& name) const;
   double Number(const std::string& name) const;
@@ -48,7 +50,7 @@ struct Stopping {
   Seconds budget() const { return duration.value_or(std::chrono::seconds(10)); }
 };
 
-// WORKLOAD [NAME=VALUE…] [device=KIND] [--cpus=N] [--seconds=S] [--precision=SHARE] [--until=TARGET]
+// The arguments of `run`, which entry.h lists.
 struct Request {
   explicit Request(std::span<const std::string> arguments);
 
@@ -56,6 +58,9 @@ struct Request {
   Params params;
   std::string device;  // Empty means the best.
   std::optional<int> cpus;
+  std::optional<double> memory;  // The bytes that the host has to spare.
+  std::string cache = "regatta-cache";
+  bool profile = false;
   Stopping stopping;
 };
 

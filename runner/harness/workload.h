@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace regatta::runner {
@@ -9,12 +11,26 @@ namespace regatta::runner {
 // By name, such as `loss` and `val_accuracy`.
 using Scores = std::map<std::string, double>;
 
+// What one step did.
+struct Work {
+  double amount = 0;                       // In the throughput's unit, such as GFLOP or images.
+  double flop = 0;                         // Zero if the workload does not count them.
+  std::int64_t samples = 0;                // In its batch.
+  std::chrono::duration<double> waited{};  // For its input.
+};
+
+// A data set whose epoch is to be foretold from the throughput.
+struct Projection {
+  std::string name;
+  double samples = 0;
+};
+
 // The side of a workload that learns from real data, epoch by epoch.
 class Training {
  public:
   virtual ~Training() = default;
 
-  virtual std::int64_t epochs() const = 0;
+  virtual std::int64_t epochs() const = 0;  // Zero only validates.
   virtual std::int64_t steps_per_epoch() const = 0;
 
   // Forgets all that warm-up taught, so that a time to accuracy starts from the initial weights.
@@ -28,14 +44,20 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  // Starts one step, which the device may finish later. Returns the work in it, such as GFLOP or images.
-  virtual double Step() = 0;
+  // Starts one step, which the device may finish later.
+  virtual Work Step() = 0;
 
   // Called after the last step. Throws if what the steps computed is wrong.
   virtual void Check() = 0;
 
   // Whether a step gathers the work of several concurrent calls, so that its time is no latency.
   virtual bool pooled() const { return false; }
+
+  // Empty unless the throughput's unit differs from the one that the workload describes.
+  virtual std::string unit() const { return ""; }
+
+  // Used if no whole epoch is measured.
+  virtual std::optional<Projection> projection() const { return std::nullopt; }
 
   // Null for a workload that is measured for a time instead of for epochs.
   virtual Training* training() { return nullptr; }

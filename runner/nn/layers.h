@@ -9,6 +9,10 @@ namespace regatta::runner {
 
 enum class Mode : std::uint8_t { kTrain, kEvaluate };
 
+// The operations in the products and convolutions of this thread's forward passes so far. A multiply-add is
+// two.
+double& ForwardFlop();
+
 struct Linear {
   Linear(const Scope& scope, std::int64_t inputs, std::int64_t outputs);
   at::Tensor operator()(const at::Tensor& x) const;
@@ -34,5 +38,29 @@ struct Convolution {
   at::Tensor weight;
   at::Tensor bias;  // Undefined if it has none.
 };
+
+struct BatchNorm {
+  BatchNorm(const Scope& scope, std::int64_t channels, double of_epsilon = 1e-5, double of_momentum = 0.1);
+  at::Tensor operator()(const at::Tensor& x, Mode mode) const;
+
+  double epsilon;
+  double momentum;
+  at::Tensor weight;
+  at::Tensor bias;
+  at::Tensor mean;
+  at::Tensor variance;
+};
+
+struct LayerNorm {
+  LayerNorm(const Scope& scope, std::int64_t width, double of_epsilon);
+  at::Tensor operator()(const at::Tensor& x) const;
+
+  double epsilon;
+  at::Tensor weight;
+  at::Tensor bias;
+};
+
+// Replaces a tensor's values with draws from a normal distribution, or with zeros if the deviation is zero.
+void Redraw(const at::Tensor& tensor, double deviation);
 
 }  // namespace regatta::runner

@@ -28,6 +28,27 @@ Tensors Decaying(Tensors tensors) {
   return tensors;
 }
 
+class Sgd final : public Optimizer {
+ public:
+  Sgd(Tensors parameters, const SgdOptions& options)
+      : parameters_(std::move(parameters)), options_(options), velocities_(Zeros(parameters_)) {}
+
+  void Step(double learning_rate) override {
+    const at::NoGradGuard no_grad;
+    const Tensors gradients = Gradients(parameters_);
+    at::_foreach_add_(Decaying(gradients), Decaying(parameters_), options_.weight_decay);
+    at::_foreach_mul_(velocities_, options_.momentum);
+    at::_foreach_add_(velocities_, gradients);
+    if (options_.nesterov) at::_foreach_add_(gradients, velocities_, options_.momentum);
+    at::_foreach_add_(parameters_, options_.nesterov ? gradients : velocities_, -learning_rate);
+  }
+
+ private:
+  Tensors parameters_;
+  SgdOptions options_;
+  Tensors velocities_;
+};
+
 class Adam final : public Optimizer {
  public:
   Adam(Tensors parameters, double weight_decay)
@@ -62,6 +83,10 @@ class Adam final : public Optimizer {
 };
 
 }  // namespace
+
+std::unique_ptr<Optimizer> MakeSgd(Tensors parameters, const SgdOptions& options) {
+  return std::make_unique<Sgd>(std::move(parameters), options);
+}
 
 std::unique_ptr<Optimizer> MakeAdam(Tensors parameters, double weight_decay) {
   return std::make_unique<Adam>(std::move(parameters), weight_decay);

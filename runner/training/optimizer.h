@@ -16,7 +16,15 @@ class Optimizer {
   virtual void Step(double learning_rate) = 0;
 };
 
-// With a weight decay, this is AdamW. Only matrices and kernels decay, as is usual: biases and norms do not.
+// Only matrices and kernels decay, as is usual: biases and norms do not.
+struct SgdOptions {
+  double momentum = 0.9;
+  double weight_decay = 0;
+  bool nesterov = false;
+};
+std::unique_ptr<Optimizer> MakeSgd(std::vector<at::Tensor> parameters, const SgdOptions& options);
+
+// With a weight decay, this is AdamW.
 std::unique_ptr<Optimizer> MakeAdam(std::vector<at::Tensor> parameters, double weight_decay = 0);
 
 }  // namespace regatta::runner

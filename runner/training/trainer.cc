@@ -3,10 +3,12 @@
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "runner/harness/failure.h"
+#include "runner/training/gradients.h"
 
 namespace regatta::runner {
 namespace {
@@ -42,6 +44,24 @@ class Tally {
   std::int64_t samples_ = 0;
 };
 
+const std::map<std::string, double>& DataSetSizes() {
+  static const std::map<std::string, double> sizes = {
+      {"coco", 118'287}, {"imagenet", 1'281'167}, {"imdb", 25'000}, {"mnist", 60'000}, {"sst2", 67'349}};
+  return sizes;
+}
+
+std::optional<Projection> ChooseProjection(const Params& params, const Recipe& recipe) {
+  const auto of_size = [](std::int64_t samples) {
+    return Projection{Text(samples, " samples"), static_cast<double>(samples)};
+  };
+  if (!params.Has("epoch_size") && !params.Is("data", "synthetic"))
+    return of_size(recipe.training->samples());
+  const std::string& name = params.Has("epoch_size") ? params.Word("epoch_size") : recipe.usual_data_set;
+  if (name.empty()) return std::nullopt;
+  return DataSetSizes().contains(name) ? Projection{name, DataSetSizes().at(name)}
+                                       : of_size(params.Integer("epoch_size"));
+}
+
 class Trainer final : public Workload, private Training {
  public:
   Trainer(const Context& context, Recipe recipe)
@@ -49,7 +69,14 @@ class Trainer final : public Workload, private Training {
         parameters_(recipe_.weights.Parameters()),
         epochs_(context.params.Integer("epochs")),
         learning_rate_(context.params.Number("lr")),
+        gradients_(context.device.torch(), ApplyPrecision(context)),
+        synthetic_(context.params.Is("data", "synthetic")),
+        projection_(ChooseProjection(context.params, recipe_)),
         optimizer_(recipe_.make_optimizer(parameters_)) {
+    if (synthetic_ && epochs_ == 0)
+      throw Failure(kBadInput, "epochs=0 only evaluates, so it needs real data");
+    if (!recipe_.validation && epochs_ == 0)
+      throw Failure(kBadInput, "epochs=0 only evaluates, and there is no validation data");
     for (const Weights::Named& each : recipe_.weights.all()) {
       initial_state_.push_back(
           each.tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));
@@ -57,14 +84,22 @@ class Trainer final : public Workload, private Training {
     context.events.Metric("parameters", recipe_.weights.CountParameters(), "count");
   }
 
-  double Step() override {
+  Work Step() override {
     const Batch batch = recipe_.training->Next();
-    for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
-    const Assessment assessment = recipe_.assess(batch, Mode::kTrain);
-    assessment.loss.backward();
-    optimizer_->Step(learning_rate_);
+    Assessment assessment;
+    gradients_.Compute(parameters_, [&] {
+      ForwardFlop() = 0;
+      assessment = recipe_.assess(batch, Mode::kTrain);
+      return assessment.loss * recipe_.gradient_gain;
+    });
+    optimizer_->Step(learning_rate_ * recipe_.schedule(Progress()));
+    ++steps_;
     tally_.Add(assessment, batch.size());
-    return static_cast<double>(batch.size());
+    // The backward pass has two products for each of the forward pass's.
+    return {.amount = static_cast<double>(batch.size()),
+            .flop = 3 * ForwardFlop(),
+            .samples = batch.size(),
+            .waited = batch.waited};
   }
 
   void Check() override {
@@ -79,7 +114,8 @@ class Trainer final : public Workload, private Training {
     if (!moved) throw Failure(kWrongOutput, "training left every weight as it was");
   }
 
-  Training* training() override { return recipe_.validation ? this : nullptr; }
+  Training* training() override { return synthetic_ ? nullptr : this; }
+  std::optional<Projection> projection() const override { return projection_; }
 
  private:
   std::int64_t epochs() const override { return epochs_; }
@@ -92,27 +128,42 @@ class Trainer final : public Workload, private Training {
     optimizer_ = recipe_.make_optimizer(parameters_);
     recipe_.training->Rewind();
     tally_ = {};
+    steps_ = 0;
   }
 
   Scores FinishEpoch() override {
     Scores scores = std::exchange(tally_, {}).Means("");
     const at::NoGradGuard no_grad;
     Tally validation;
-    for (std::int64_t i = 0; i < recipe_.validation->per_pass(); ++i) {
+    for (std::int64_t i = 0; recipe_.validation && i < recipe_.validation->per_pass(); ++i) {
       const Batch batch = recipe_.validation->Next();
+      const Autocast autocast = gradients_.Precision();
       validation.Add(recipe_.assess(batch, Mode::kEvaluate), batch.size());
     }
     scores.merge(validation.Means("val_"));
     return scores;
   }
 
+  // At the middle of the coming step. Synthetic data has no end, so it goes through the first half of a long
+  // run.
+  double Progress() const {
+    constexpr double kNotionalSteps = 10'000;
+    const double step = static_cast<double>(steps_) + 0.5;
+    return synthetic_ ? std::min(step / kNotionalSteps, 0.5)
+                      : std::min(step / static_cast<double>(epochs_ * steps_per_epoch()), 1.0);
+  }
+
   Recipe recipe_;
   std::vector<at::Tensor> parameters_;
   std::int64_t epochs_;
   double learning_rate_;
+  Gradients gradients_;
+  bool synthetic_;
+  std::optional<Projection> projection_;
   std::vector<at::Tensor> initial_state_;  // On the CPU.
   std::unique_ptr<Optimizer> optimizer_;
   Tally tally_;
+  std::int64_t steps_ = 0;
 };
 
 }  // namespace
@@ -125,17 +176,35 @@ std::unique_ptr<Workload> MakeTrainer(const Context& context, Recipe recipe) {
   return std::make_unique<Trainer>(context, std::move(recipe));
 }
 
-std::vector<MetricInfo> TrainingMetrics(const std::string& unit) {
-  return {{"throughput", unit, "Training rate, without validation"},
-          {"parameters", "count", "Trainable weights"},
-          {"epoch_time", "s", "Mean training time of an epoch, without validation", false, "data"},
-          {"loss", "", "Mean over the last epoch's steps", true, "data"},
-          {"accuracy", "fraction", "Over the last epoch's steps", true, "data"},
-          {"val_loss", "", "On the validation data, after the last epoch", true, "data"},
-          {"val_accuracy", "fraction", "On the validation data, after the last epoch", true, "data"},
-          {"time_to_target", "s", "Training time until --until was met, without set-up and validation", false,
-           "data"},
-          {"epochs_to_target", "count", "Epochs until --until was met", false, "data"}};
+std::vector<Parameter> TrainingParameters(std::int64_t default_batch, std::int64_t default_epochs,
+                                          std::vector<Parameter> own) {
+  own.push_back(
+      IntegerParameter("epochs", "Passes over real data; 0 only evaluates", default_epochs, 0, 1000));
+  own.push_back(IntegerParameter(
+      "epoch_size", "What to project epoch_time for, if no whole epoch is measured", {}, 1, 1e12));
+  for (const auto& data_set : DataSetSizes()) own.back().choices.push_back(data_set.first);
+  return ModelParameters(default_batch, std::move(own));
+}
+
+double WarmUpFactor(double progress, double warmup) { return std::min(progress / warmup, 1.0); }
+
+std::vector<MetricInfo> TrainingMetrics(const std::string& unit, bool has_accuracy) {
+  std::vector<MetricInfo> metrics = {
+      {"throughput", unit, "Training rate, without validation"},
+      {"parameters", "count", "Trainable weights"},
+      {"epoch_time", "s", "Mean training time of an epoch, without validation; measured or projected"},
+      {"flops", "GFLOP/s", "Products and convolutions, with the backward pass as twice the forward"},
+      {"data_wait_time", "s", "The part of the measured time that went on waiting for files"},
+      {"loss", "", "Mean over the last epoch's steps", true, "data"},
+      {"accuracy", "fraction", "Over the last epoch's steps", true, "data"},
+      {"val_loss", "", "On the validation data, after the last epoch", true, "data"},
+      {"val_accuracy", "fraction", "On the validation data, after the last epoch", true, "data"},
+      {"time_to_target", "s", "Training time until --until was met, without set-up and validation", false,
+       "data"},
+      {"epochs_to_target", "count", "Epochs until --until was met", false, "data"}};
+  if (!has_accuracy)
+    std::erase_if(metrics, [](const MetricInfo& metric) { return metric.name.ends_with("accuracy"); });
+  return metrics;
 }
 
 }  // namespace regatta::runner

@@ -51,10 +51,10 @@ class Gemm final : public Workload {
     context.events.Environment("workers", std::to_string(workers_));
   }
 
-  double Step() override {
+  Work Step() override {
     if (workers_ == 1) {
       Multiply(0);
-      return gflop_;
+      return {gflop_};
     }
     if (!crew_) {
       crew_.emplace(workers_, [this](int worker) {
@@ -62,7 +62,7 @@ class Gemm final : public Workload {
         Multiply(worker);
       });
     }
-    return gflop_ * static_cast<double>(crew_->AwaitRound());
+    return {gflop_ * static_cast<double>(crew_->AwaitRound())};
   }
 
   void Check() override {

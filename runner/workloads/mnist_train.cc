@@ -6,8 +6,9 @@
 #include "runner/catalog.h"
 #include "runner/data/idx.h"
 #include "runner/data/tensor_batches.h"
+#include "runner/fetch/mnist.h"
 #include "runner/harness/failure.h"
-#include "runner/precision.h"
+#include "runner/nn/checkpoint.h"
 #include "runner/training/trainer.h"
 
 namespace regatta::runner {
@@ -42,8 +43,8 @@ Batch ToDevice(const at::Tensor& pixels, const at::Tensor& labels, c10::Device d
 }
 
 // `split` is "train" or "t10k". Adds what was read to `identity`.
-Batch LoadSplit(const Context& context, const std::string& split, std::string& identity) {
-  const std::filesystem::path folder = context.params.Word("data");
+Batch LoadSplit(const Context& context, const std::filesystem::path& folder, const std::string& split,
+                std::string& identity) {
   IdxFile images = ReadIdx(FindIdx(folder, split + "-images-idx3-ubyte"));
   IdxFile labels = ReadIdx(FindIdx(folder, split + "-labels-idx1-ubyte"));
   const std::int64_t count = images.shape[0];
@@ -67,11 +68,11 @@ Batch LoadSplit(const Context& context, const std::string& split, std::string& i
 
 std::unique_ptr<Workload> SetUp(const Context& context) {
   const Params& params = context.params;
-  ApplyPrecision(context);
   Recipe recipe{.weights = Weights(context.device.torch())};
   recipe.assess = [network = Network(Scope(recipe.weights))](const Batch& batch, Mode) {
     return AssessLogits(network(batch.inputs[0]), batch.targets);
   };
+  LoadWeights(context, recipe.weights);
   recipe.make_optimizer = [](std::vector<at::Tensor> parameters) { return MakeAdam(std::move(parameters)); };
 
   std::string identity;
@@ -81,9 +82,10 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
     training = ToDevice(at::randint(256, {kSyntheticImages, kSide, kSide}, at::kByte),
                         at::randint(kClasses, {kSyntheticImages}, at::kLong), context.device.torch());
   } else {
-    training = LoadSplit(context, "train", identity);
+    const std::filesystem::path folder = FindMnist(params.Word("data"), context.cache, context.events);
+    training = LoadSplit(context, folder, "train", identity);
     recipe.validation =
-        TensorBatches(LoadSplit(context, "t10k", identity), params.Integer("batch"), std::nullopt);
+        TensorBatches(LoadSplit(context, folder, "t10k", identity), params.Integer("batch"), std::nullopt);
   }
   recipe.training = TensorBatches(std::move(training), params.Integer("batch"), params.Integer("seed"));
   context.events.Environment("data", identity);
@@ -93,19 +95,11 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
 CatalogEntry Entry() {
   return {{.name = "mnist-train",
            .summary = "Trains a network of two convolutions on MNIST or a data set in its format",
-           .parameters = {{.name = "data",
-                           .type = Parameter::Type::kPath,
-                           .description = "A folder of the four IDX files, plain or gzipped",
-                           .default_value = "synthetic",
-                           .choices = {"synthetic"}},
-                          IntegerParameter("epochs", "Passes over real data", 10, 1, 1000),
-                          IntegerParameter("batch", "Images in a step", 128, 1, kSyntheticImages),
-                          {.name = "lr",
-                           .type = Parameter::Type::kNumber,
-                           .description = "Adam's learning rate",
-                           .default_value = "0.001",
-                           .minimum = 1e-9},
-                          ChoiceParameter("dtype", "Precision", {"fp32", "tf32"})},
+           .parameters = TrainingParameters(
+               128, 10,
+               {PathParameter("data", "A folder of the four IDX files, or a data set to download",
+                              {"synthetic", "mnist", "fashion-mnist"}),
+                LearningRateParameter("Adam's learning rate", "0.001")}),
            .metrics = TrainingMetrics("images/s")},
           SetUp};
 }

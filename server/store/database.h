@@ -7,7 +7,7 @@
 #include <vector>
 
 namespace pqxx {
-class connection;
+class connection;  // NOLINT(readability-identifier-naming)
 }
 
 namespace regatta::store {

@@ -62,6 +62,17 @@ constexpr std::string_view kMarkLatest = R"(
   SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs WHERE id = $1
   ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id)";
 
+// What else is the same needs at least as much memory with a larger batch.
+constexpr std::string_view kSkipLargerBatches = R"(
+  UPDATE runs
+  SET state = 'skipped', reason = 'out-of-memory', finished_at = now(),
+      message = format('batch=%s already ran out of memory on this device', failed.task #>> '{params,batch}')
+  FROM runs failed
+  WHERE failed.id = $1 AND runs.job_id = failed.job_id AND runs.agent_id = failed.agent_id AND runs.state = 'queued'
+    AND runs.task #- '{params,batch}' = failed.task #- '{params,batch}'
+    AND substring(runs.task #>> '{params,batch}' FROM '^[0-9]+$')::numeric >
+        substring(failed.task #>> '{params,batch}' FROM '^[0-9]+$')::numeric)";
+
 // The statement's query sees the table as it was before its insert.
 constexpr std::string_view kCheckedRecently = R"(
   WITH marked AS (
@@ -119,6 +130,8 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
     tx.Exec(kRequeueRun, run);
   } else {
     FinishRun(tx, run, outcome);
+    if (outcome.reason() == reason::kOutOfMemory)
+      settlement.skipped = tx.Exec(kSkipLargerBatches, run).affected_rows();
   }
   settlement.state = outcome.state();
   return settlement;

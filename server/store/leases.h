@@ -26,6 +26,7 @@ struct Settlement {
   std::string workload;
   v1::RunState state = v1::RUN_STATE_UNSPECIFIED;
   std::string attempt_reason;
+  int skipped = 0;  // Other runs of its sweep, whose batch is larger than one that ran out of memory.
 };
 
 // Leases the agent's next run: the highest priority, then the oldest. Absent if none waits.

@@ -32,7 +32,7 @@ class Transaction {
   // Messages become jsonb, and durations become intervals.
   template <typename... Args>
   pqxx::result Exec(std::string_view sql, const Args&... args) {
-    pqxx::params params;
+    pqxx::params params;  // NOLINT(misc-const-correctness): only without arguments could it be.
     (Append(params, args), ...);
     return work_.exec(sql, params);
   }

@@ -36,6 +36,14 @@ TEST_F(CgroupV2, IsBoundByAnAncestorsQuota) {
   EXPECT_EQ(UsableOf96("max 100000\n"), 4);
 }
 
+TEST_F(CgroupV2, LeavesTheMemoryThatItsLimitDoesNotCountAsTaken) {
+  root.Write("sys/fs/cgroup/pod/job/memory.max", "max\n");
+  EXPECT_EQ(Cgroup(root.path()).UsableMemory(9000), 9000);
+  root.Write("sys/fs/cgroup/pod/memory.max", "4000\n");
+  root.Write("sys/fs/cgroup/pod/memory.stat", "anon 500\nfile 3000\n");
+  EXPECT_EQ(Cgroup(root.path()).UsableMemory(9000), 3500);
+}
+
 TEST_F(CgroupV2, SeesThrottlingGrow) {
   const Cgroup cgroup(root.path());
   root.Write("sys/fs/cgroup/pod/job/cpu.stat",

@@ -29,6 +29,16 @@ repeat: 2
   EXPECT_EQ(spec.benchmarks(1).repeat(), 2);
 }
 
+TEST(Suite, ShrinksForASmokeTest) {
+  const std::string text =
+      "benchmarks:\n- {workload: gemm, smoke: {n: 8, seed: 1}, params: {n: 99}, repeat: 5}";
+  EXPECT_THAT(Parse(text).benchmarks(0).sweep(0).values(), ElementsAre("99"));
+  const v1::Benchmark smoke = ParseSuite(text, "s.yaml", Scale::kSmoke).spec.benchmarks(0);
+  EXPECT_THAT(smoke.sweep(0).values(), ElementsAre("8"));
+  EXPECT_EQ(smoke.sweep_size(), 2);
+  EXPECT_EQ(smoke.repeat(), 1);
+}
+
 TEST(Suite, ReadsTheSameAsNotepadSavesIt) {
   const v1::JobSpec spec =
       Parse("\xef\xbb\xbf# nightly\r\n---\r\n\r\nBenchmarks:\r\n- Workload: gemm  \r\n  Duration: 2 s\r\n");
@@ -49,6 +59,7 @@ TEST(Suite, GivesTheLineOfEachFault) {
   EXPECT_REFUSED(Parse("name: a\non: b: c\n"), "nightly.yaml:2: not valid YAML");
   EXPECT_REFUSED(Parse("name: a\non: os=\n"), "nightly.yaml:2: bad selector");
   EXPECT_REFUSED(Parse("benchmarks: [gemm]\n---\nbenchmarks: [gemm]\n"), "nightly.yaml:3: a second document");
+  EXPECT_REFUSED(Parse("benchmarks:\n\t- gemm\n"), "indent with spaces");
   EXPECT_REFUSED(Parse("# nothing\n"), "the suite is empty");
 }
 

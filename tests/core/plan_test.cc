@@ -46,6 +46,12 @@ TEST_F(PlanTest, SkipsADeviceThatAnAgentLacksInsteadOfSwappingIt) {
               ElementsAre("pc/cuda/768unsupported", "gpu/cuda/768"));
 }
 
+TEST_F(PlanTest, ABenchmarkForSomeDevicesRunsOnThoseThatEachAgentHas) {
+  EXPECT_THAT(Summary("benchmarks { workload: 'gemm' devices: ['mps', 'cuda', 'cpu'] }"),
+              ElementsAre("pc/cpu/768", "gpu/cuda/768", "gpu/cpu/768"));
+  EXPECT_REFUSED(Make("benchmarks { workload: 'gemm' devices: 'mps' }"), "no matching agent has any");
+}
+
 TEST_F(PlanTest, SkipsOnAnOlderAgentWhatANewerOneTakes) {
   fleet[0].mutable_runtimes(0)->mutable_workloads(0)->mutable_parameters()->RemoveLast();
   EXPECT_THAT(Summary("benchmarks { workload: 'gemm' sweep { name: 'threads' values: '2' } }"),

@@ -21,6 +21,7 @@ struct Accelerator {
   Seconds queued{};
   int launches = 0;
   std::function<Seconds(int)> cost = [](int) { return 50ms; };
+  Seconds waited{};
   bool wrong = false;
   bool learns = false;
   int launches_at_restart = -1;
@@ -30,13 +31,14 @@ class Launcher final : public Workload, private Training {
  public:
   explicit Launcher(Accelerator& device) : device_(device) { device_.queued += 7s; }
 
-  double Step() override {
+  Work Step() override {
     device_.queued += device_.cost(device_.launches++);
-    return 100;
+    return {.amount = 100, .flop = 5e9, .waited = device_.waited};
   }
   void Check() override {
     if (device_.wrong) throw Failure(kWrongOutput, "wrong");
   }
+  std::optional<Projection> projection() const override { return Projection{"big", 1e6}; }
   Training* training() override { return device_.learns ? this : nullptr; }
 
  private:
@@ -127,6 +129,20 @@ TEST_F(HarnessTest, PoolsMillionsOfStepsWithoutLosingAny) {
   EXPECT_EQ(events["steps"]["pooled"], true);
   EXPECT_NEAR(std::reduce(seconds.begin(), seconds.end()), 2, 1e-5);
   EXPECT_NEAR(std::reduce(work.begin(), work.end()), 500'000 * 100, 100);
+}
+
+TEST_F(HarnessTest, ReportsTheRateOfArithmeticAndTheWaitForData) {
+  device.waited = 10ms;
+  const json events = Measure({.duration = 510ms});
+  EXPECT_NEAR(Value(events, "flops"), 100, 1e-6);
+  EXPECT_NEAR(Value(events, "data_wait_time"), 0.1, 1e-9);
+  EXPECT_EQ(events["flag"]["name"], "input-bound");
+}
+
+TEST_F(HarnessTest, SaysThatAnEpochWhichItDidNotMeasureIsProjected) {
+  const json events = Measure({.duration = 510ms});
+  EXPECT_NEAR(Value(events, "epoch_time"), 500, 1e-6);
+  EXPECT_EQ(events["metrics"]["epoch_time"]["projected_for"], "big");
 }
 
 TEST_F(HarnessTest, ReportsNoSpeedForAWrongOutput) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "runner/catalog.h"
+#include "runner/data/batches.h"
+#include "runner/models/encoder_config.h"
+#include "runner/text/tokenizer.h"
+
+// What the workloads on text share.
+namespace regatta::runner {
+
+// `model` and `tokenizer`.
+Parameter EncoderParameter();
+Parameter TokenizerParameter();
+
+// That of `model`, or else that of `weights`, or else BERT-base. Throws unless it can take `tokens` and two
+// markers.
+EncoderConfig ChooseEncoder(const Context& context, std::int64_t tokens);
+
+// That of `tokenizer`, or else that of `weights`.
+Tokenizer ChooseTokenizer(const Context& context);
+
+// An encoder's input on the device: each text between its markers, padded to the longest. Throws on an id
+// that the model does not have.
+std::vector<at::Tensor> EncoderInput(std::span<const Tokens> texts, const Tokenizer& tokenizer,
+                                     const EncoderConfig& config, c10::Device device);
+
+Tokens RandomTokens(std::int64_t count, const EncoderConfig& config);
+
+}  // namespace regatta::runner

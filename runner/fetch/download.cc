@@ -1,0 +1,142 @@
+#include "runner/fetch/download.h"
+
+#include <curl/curl.h>
+#include <openssl/evp.h>
+#include <zlib.h>
+
+#include <array>
+#include <cstdio>
+#include <fstream>
+#include <iomanip>
+#include <memory>
+
+#include "runner/data/file.h"
+#include "runner/harness/failure.h"
+
+namespace regatta::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kTries = 3;
+constexpr long kNotFound = 404;
+constexpr long kBadRange = 416;
+
+// One request, which appends to the partial file.
+class Transfer {
+ public:
+  Transfer(const Download& download, const fs::path& part, Events& events)
+      : name_(download.file.filename().string()),
+        events_(events),
+        offset_(fs::exists(part) ? static_cast<curl_off_t>(fs::file_size(part)) : 0) {
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(part.c_str(), "ab"), std::fclose);
+    if (!file) throw Failure("download", "cannot write ", part.string());
+    const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
+    const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(handle.get(), option, value); };
+    set(CURLOPT_URL, download.url.c_str());
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_FAILONERROR, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, 30L);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, 300L);
+    set(CURLOPT_RESUME_FROM_LARGE, offset_);
+    set(CURLOPT_WRITEDATA, file.get());
+    set(CURLOPT_HEADERFUNCTION, OnHeader);
+    set(CURLOPT_HEADERDATA, this);
+    set(CURLOPT_XFERINFOFUNCTION, OnProgress);
+    set(CURLOPT_XFERINFODATA, this);
+    set(CURLOPT_NOPROGRESS, 0L);
+    if (const char* certificates = std::getenv("CURL_CA_BUNDLE")) set(CURLOPT_CAINFO, certificates);
+    if (!download.token.empty()) {
+      set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+      set(CURLOPT_XOAUTH2_BEARER, download.token.c_str());
+    }
+    result = curl_easy_perform(handle.get());
+    if (result == CURLE_OK && std::fflush(file.get()) != 0) result = CURLE_WRITE_ERROR;
+    curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &status);
+  }
+
+  CURLcode result = CURLE_OK;
+  long status = 0;
+  std::string sha256;
+
+ private:
+  // Hugging Face gives a large file's SHA-256 with its redirect. A later host's ETag may be some other hash.
+  static std::size_t OnHeader(const char* data, std::size_t /*one*/, std::size_t size, Transfer* self) {
+    constexpr std::size_t kDigits = 64;
+    const std::string line = Lower({data, size});
+    const std::size_t quote = line.find('"');
+    if ((line.starts_with("x-linked-etag:") || line.starts_with("etag:")) && self->sha256.empty() &&
+        quote != std::string::npos && line.rfind('"') == quote + kDigits + 1) {
+      self->sha256 = line.substr(quote + 1, kDigits);
+    }
+    return size;
+  }
+
+  static int OnProgress(Transfer* self, curl_off_t total, curl_off_t received, curl_off_t /*unused*/,
+                        curl_off_t /*unused*/) {
+    const auto now = std::chrono::steady_clock::now();
+    if (total > 0 && now - self->last_progress_ > std::chrono::milliseconds(500)) {
+      self->last_progress_ = now;
+      const auto whole = static_cast<double>(self->offset_ + total);
+      self->events_.Progress("download", static_cast<double>(self->offset_ + received) / whole,
+                             Text(self->name_, ", ", (self->offset_ + total) >> 20, " MiB"));
+    }
+    return 0;
+  }
+
+  std::string name_;
+  Events& events_;
+  curl_off_t offset_;
+  std::chrono::steady_clock::time_point last_progress_;
+};
+
+}  // namespace
+
+bool Fetch(const Download& download, Events& events) {
+  if (fs::exists(download.file)) return true;
+  fs::create_directories(download.file.parent_path());
+  const fs::path part = download.file.string() + ".part";
+  std::string trouble;
+  for (int tried = 0; tried < kTries; ++tried) {
+    const Transfer transfer(download, part, events);
+    if (transfer.result == CURLE_OK && transfer.status != kBadRange) {
+      if (download.verify ? download.verify(part)
+                          : transfer.sha256.empty() || Sha256(part) == transfer.sha256) {
+        fs::rename(part, download.file);
+        return true;
+      }
+      trouble = "its checksum is wrong";
+      fs::remove(part);
+      break;
+    }
+    if (transfer.status == kNotFound || transfer.status == kBadRange || transfer.result == CURLE_RANGE_ERROR)
+      fs::remove(part);
+    if (transfer.status == kNotFound) return false;
+    trouble = transfer.result == CURLE_HTTP_RETURNED_ERROR ? Text("the server answered ", transfer.status)
+                                                           : curl_easy_strerror(transfer.result);
+  }
+  throw Failure("download", "cannot download ", download.url, ": ", trouble);
+}
+
+std::string Sha256(const fs::path& file, bool unzip) {
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  EVP_DigestInit(hash.get(), EVP_sha256());
+  std::array<char, 65536> buffer{};
+  if (unzip) {
+    const std::unique_ptr<gzFile_s, int (*)(gzFile)> zipped(gzopen(file.c_str(), "rb"), gzclose);
+    for (int size = 0; (size = gzread(zipped.get(), buffer.data(), buffer.size())) > 0;)
+      EVP_DigestUpdate(hash.get(), buffer.data(), size);
+  } else {
+    for (std::ifstream in(file, std::ios::binary); in.read(buffer.data(), buffer.size()).gcount() > 0;) {
+      EVP_DigestUpdate(hash.get(), buffer.data(), in.gcount());
+    }
+  }
+  std::array<unsigned char, 32> digest{};
+  EVP_DigestFinal(hash.get(), digest.data(), nullptr);
+  std::string hex;
+  for (const int byte : digest) hex += Text(std::hex, std::setfill('0'), std::setw(2), byte);
+  return hex;
+}
+
+}  // namespace regatta::runner

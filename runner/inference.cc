@@ -1,0 +1,73 @@
+#include "runner/inference.h"
+
+#include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
+
+#include "runner/harness/failure.h"
+#include "runner/nn/layers.h"
+#include "runner/precision.h"
+
+namespace regatta::runner {
+namespace {
+
+class Predictor final : public Workload {
+ public:
+  Predictor(const Context& context, Inference inference)
+      : inference_(std::move(inference)),
+        device_(context.device.torch().type()),
+        type_(ApplyPrecision(context)),
+        tolerance_(context.params.Is("dtype", "fp32") ? 1e-3 : 0.2) {
+    context.events.Metric("parameters", inference_.weights.CountParameters(), "count");
+  }
+
+  Work Step() override {
+    batch_ = inference_.batches->Next();
+    const at::NoGradGuard no_grad;
+    const Autocast autocast(device_, type_);
+    ForwardFlop() = 0;
+    output_ = inference_.predict(batch_);
+    return {.amount = batch_.work.value_or(batch_.size()),
+            .flop = ForwardFlop(),
+            .samples = batch_.size(),
+            .waited = batch_.waited};
+  }
+
+  void Check() override {
+    if (!output_.isfinite().all().item<bool>())
+      throw Failure(kWrongOutput, "the model's output is not finite");
+    const at::NoGradGuard no_grad;
+    Batch first;
+    for (const at::Tensor& input : batch_.inputs) first.inputs.push_back(input.slice(0, 0, 1));
+    const at::Tensor expected = inference_.predict(first);
+    const auto error = ((output_.slice(0, 0, 1) - expected).norm() / expected.norm()).item<double>();
+    if (std::isnan(error) || error > tolerance_) {
+      throw Failure(kWrongOutput, "a sample's output is ", error,
+                    " of its size away from the same in fp32, alone");
+    }
+  }
+
+  std::string unit() const override { return inference_.unit; }
+
+ private:
+  Inference inference_;
+  c10::DeviceType device_;
+  c10::ScalarType type_;
+  double tolerance_;
+  Batch batch_;
+  at::Tensor output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> MakeInference(const Context& context, Inference inference) {
+  return std::make_unique<Predictor>(context, std::move(inference));
+}
+
+std::vector<MetricInfo> InferenceMetrics(const std::string& unit, const std::string& description) {
+  return {{"throughput", unit, description},
+          {"parameters", "count", "The model's weights"},
+          {"flops", "GFLOP/s", "Products and convolutions"},
+          {"flop_per_item", "GFLOP", "The same, for each item of the throughput"}};
+}
+
+}  // namespace regatta::runner

@@ -1,0 +1,106 @@
+#include "runner/nn/checkpoint.h"
+
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <cstring>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "runner/fetch/download.h"
+#include "runner/fetch/hub.h"
+#include "runner/harness/failure.h"
+
+namespace regatta::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Hugging Face puts an encoder under its family's name once it has a head, and old files say gamma and beta.
+std::string PlainName(std::string name) {
+  for (const std::string_view family : {"bert.", "distilbert.", "roberta."}) {
+    if (name.starts_with(family)) name.erase(0, family.size());
+  }
+  if (name.ends_with(".gamma")) return name.substr(0, name.rfind('.')) + ".weight";
+  if (name.ends_with(".beta")) return name.substr(0, name.rfind('.')) + ".bias";
+  return name;
+}
+
+}  // namespace
+
+// The file is the length of a JSON header, the header, and the tensors' bytes.
+std::map<std::string, at::Tensor> ReadSafetensors(const fs::path& file) {
+  const std::map<std::string, at::ScalarType> types = {{"F64", at::kDouble},
+                                                       {"F32", at::kFloat},
+                                                       {"F16", at::kHalf},
+                                                       {"BF16", at::kBFloat16},
+                                                       {"I64", at::kLong}};
+  const auto size = static_cast<std::int64_t>(fs::file_size(file));
+  std::int64_t header_size = 0;
+  constexpr std::int64_t kPrefix = sizeof header_size;
+  if (size < kPrefix) throw Failure(kBadInput, file.string(), " is not a safetensors file");
+  const at::Tensor mapped = at::from_file(file.string(), /*shared=*/false, size, at::kByte);
+  char* bytes = static_cast<char*>(mapped.data_ptr());
+  std::memcpy(&header_size, bytes, kPrefix);
+  if (header_size <= 0 || header_size > size - kPrefix)
+    throw Failure(kBadInput, file.string(), " is not a safetensors file");
+  char* data = bytes + kPrefix + header_size;
+
+  std::map<std::string, at::Tensor> tensors;
+  try {
+    const auto header = nlohmann::json::parse(bytes + kPrefix, data);
+    for (const auto& [name, entry] : header.items()) {
+      if (name == "__metadata__" || !types.contains(entry.at("dtype"))) continue;
+      const at::ScalarType type = types.at(entry.at("dtype"));
+      const auto shape = entry.at("shape").get<std::vector<std::int64_t>>();
+      const auto start = entry.at("data_offsets").at(0).get<std::int64_t>();
+      auto length = static_cast<double>(at::elementSize(type));
+      for (const std::int64_t extent : shape) length *= static_cast<double>(extent);
+      if (start < 0 || static_cast<double>(start) + length > static_cast<double>(bytes + size - data)) {
+        throw Failure(kBadInput, file.string(), " is truncated: ", name, " lies beyond its end");
+      }
+      tensors[name] = at::from_blob(data + start, shape, [mapped](void*) {}, type);
+    }
+  } catch (const nlohmann::json::exception& error) {
+    throw Failure(kBadInput, file.string(), " has a damaged header: ", error.what());
+  }
+  return tensors;
+}
+
+std::vector<std::string> LoadSafetensors(const fs::path& file, const Weights& weights,
+                                         const std::vector<std::string>& optional) {
+  std::map<std::string, at::Tensor> stored;
+  for (const auto& [name, tensor] : ReadSafetensors(file)) stored[PlainName(name)] = tensor;
+  std::vector<std::string> lacking;
+  for (const Weights::Named& each : weights.all()) {
+    const auto found = stored.find(each.name);
+    if (found == stored.end()) {
+      if (std::ranges::none_of(optional,
+                               [&](const std::string& prefix) { return each.name.starts_with(prefix); })) {
+        throw Failure(kBadInput, file.string(), " has no ", each.name, "; is it another architecture?");
+      }
+      lacking.push_back(each.name);
+    } else if (found->second.sizes() != each.tensor.sizes()) {
+      throw Failure(kBadInput, file.string(), ": ", each.name, " has the shape ", found->second.sizes(),
+                    ", but the model needs ", each.tensor.sizes());
+    } else {
+      each.tensor.detach().copy_(found->second);
+    }
+  }
+  return lacking;
+}
+
+void LoadWeights(const Context& context, const Weights& weights, const std::vector<std::string>& optional) {
+  if (!context.params.Has("weights")) {
+    context.events.Environment("weights", "seed " + context.params.Word("seed"));
+    return;
+  }
+  const ModelFiles files(context.params.Word("weights"), context.cache, context.events);
+  const fs::path file = files.Require("model.safetensors");
+  for (const std::string& name : LoadSafetensors(file, weights, optional)) {
+    std::cerr << Text(name, " is not in the checkpoint, and starts from the seed\n");
+  }
+  context.events.Environment("weights", Text(files.name(), " (sha256 ", Sha256(file).substr(0, 16), ")"));
+}
+
+}  // namespace regatta::runner

@@ -1,0 +1,71 @@
+#include <ATen/ATen.h>
+
+#include "runner/catalog.h"
+#include "runner/harness/failure.h"
+
+namespace regatta::runner {
+namespace {
+
+constexpr double kTriadFactor = 3;
+
+class Bandwidth final : public Workload {
+ public:
+  explicit Bandwidth(const Context& context) {
+    const std::string& op = context.params.Word("op");
+    const c10::Device device = context.device.torch();
+    const bool transfer = op == "to-device" || op == "to-host";
+    if (transfer && device.is_cpu())
+      throw Failure(kUnsupported, "a CPU is the host, so there is no ", op, " to measure");
+    const std::int64_t elements = (context.params.Integer("mib") << 20) / std::int64_t{sizeof(float)};
+    const auto array = [&](bool on_host) {
+      const at::Tensor values = at::rand({elements});
+      if (!on_host) return values.to(device);
+      return device.is_cuda() ? values.pin_memory() : values;
+    };
+    source_ = array(op == "to-device");
+    target_ = array(op == "to-host");
+    if (op == "triad") addend_ = array(false);
+    // As STREAM counts: each array that is read or written, once. A transfer crosses the link once.
+    const int arrays = 2 + (addend_.defined() ? 1 : 0) - (transfer ? 1 : 0);
+    gigabytes_ = static_cast<double>(arrays * source_.nbytes()) / 1e9;
+  }
+
+  Work Step() override {
+    if (!addend_.defined()) {
+      target_.copy_(source_);
+      return {.amount = gigabytes_};
+    }
+    at::add_out(target_, source_, addend_, kTriadFactor);
+    return {.amount = gigabytes_, .flop = 2 * static_cast<double>(target_.numel())};
+  }
+
+  void Check() override {
+    const bool right = addend_.defined()
+                           ? target_.cpu().allclose(source_.cpu() + (addend_.cpu() * kTriadFactor))
+                           : target_.cpu().equal(source_.cpu());
+    if (!right) throw Failure(kWrongOutput, "the array that was written does not hold what it should");
+  }
+
+ private:
+  at::Tensor source_;
+  at::Tensor addend_;
+  at::Tensor target_;
+  double gigabytes_ = 0;
+};
+
+CatalogEntry Entry() {
+  return {{.name = "bandwidth",
+           .summary = "Moves large arrays within the device's memory, or between it and the host",
+           .parameters = {ChoiceParameter("op", "copy is a = b, and triad is a = b + 3c",
+                                          {"copy", "triad", "to-device", "to-host"}),
+                          IntegerParameter("mib",
+                                           "The size of each array; make it several times the largest cache",
+                                           256, 1, 1 << 20)},
+           .metrics = {{"throughput", "GB/s", "Bytes read and written, or carried over the link"}}},
+          [](const Context& context) { return std::make_unique<Bandwidth>(context); }};
+}
+
+const Registration kRegistration(Entry);
+
+}  // namespace
+}  // namespace regatta::runner

@@ -1,0 +1,136 @@
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <random>
+
+#include "runner/catalog.h"
+#include "runner/data/labelled_text.h"
+#include "runner/data/tensor_batches.h"
+#include "runner/data/text_batches.h"
+#include "runner/models/encoder.h"
+#include "runner/nn/checkpoint.h"
+#include "runner/training/trainer.h"
+
+namespace regatta::runner {
+namespace {
+
+using Sample = std::pair<Tokens, std::int64_t>;
+
+// Texts of about the same length share a batch, so that little of the work is padding. Each pass shuffles the
+// texts within a length, and the batches.
+class SimilarLengths final : public Batches {
+ public:
+  SimilarLengths(const Context& context, std::vector<Sample> samples, Tokenizer tokenizer,
+                 EncoderConfig config)
+      : samples_(std::move(samples)),
+        tokenizer_(std::move(tokenizer)),
+        config_(std::move(config)),
+        device_(context.device.torch()),
+        batch_size_(context.params.Integer("batch")),
+        seed_(context.params.Integer("seed")) {}
+
+  std::int64_t samples() const override { return std::ssize(samples_); }
+  std::int64_t per_pass() const override { return (samples() + batch_size_ - 1) / batch_size_; }
+  void Rewind() override { served_ = 0; }
+
+  Batch Next() override {
+    if (served_ % per_pass() == 0) Deal();
+    std::vector<Tokens> texts;
+    Tokens labels;
+    for (const Sample* sample : batches_[served_++ % per_pass()]) {
+      texts.push_back(sample->first);
+      labels.push_back(sample->second);
+    }
+    return {.inputs = EncoderInput(texts, tokenizer_, config_, device_),
+            .targets = at::tensor(labels).to(device_)};
+  }
+
+ private:
+  void Deal() {
+    std::mt19937 random(seed_ + served_);
+    std::vector<const Sample*> order;
+    order.reserve(samples_.size());
+    for (const Sample& sample : samples_) order.push_back(&sample);
+    std::ranges::shuffle(order, random);
+    std::ranges::stable_sort(order, {}, [](const Sample* sample) { return sample->first.size(); });
+    batches_.assign(per_pass(), {});
+    for (std::int64_t i = 0; i < samples(); ++i) batches_[i / batch_size_].push_back(order[i]);
+    std::ranges::shuffle(batches_, random);
+  }
+
+  std::vector<Sample> samples_;
+  Tokenizer tokenizer_;
+  EncoderConfig config_;
+  c10::Device device_;
+  std::int64_t batch_size_;
+  std::int64_t seed_;
+  std::vector<std::vector<const Sample*>> batches_;
+  std::int64_t served_ = 0;
+};
+
+// Each of these gives the recipe its data, and returns the number of classes.
+std::int64_t UseSyntheticData(const Context& context, const EncoderConfig& config, Recipe& recipe) {
+  const std::int64_t classes = std::max<std::int64_t>(std::ssize(config.labels), 2);
+  std::vector<Tokens> texts(context.params.Integer("batch"));
+  for (Tokens& text : texts) text = RandomTokens(context.params.Integer("length") - 2, config);
+  recipe.training =
+      CycleOf({{.inputs = EncoderInput(texts, {}, config, context.device.torch()),
+                .targets = at::randint(classes, {std::ssize(texts)}, at::kLong).to(context.device.torch())}});
+  context.events.Environment("data", "synthetic");
+  return classes;
+}
+
+std::int64_t UseRealData(const Context& context, const EncoderConfig& config, Recipe& recipe) {
+  const TextData data = OpenTextFolder(context.params.Word("data"), config.labels);
+  const Tokenizer tokenizer = ChooseTokenizer(context);
+  const auto batches = [&](const std::vector<LabelledText>& rows) {
+    std::vector<Sample> samples;
+    for (const LabelledText& row : rows) {
+      Tokens& tokens = samples.emplace_back(tokenizer.encode(row.text), data.classes.at(row.label)).first;
+      tokens.resize(
+          std::min(std::ssize(tokens), static_cast<std::ptrdiff_t>(context.params.Integer("length") - 2)));
+    }
+    return std::make_unique<SimilarLengths>(context, std::move(samples), tokenizer, config);
+  };
+  recipe.training = batches(data.training);
+  recipe.validation = batches(data.validation);
+  context.events.Environment("data", data.identity);
+  return std::ssize(data.classes);
+}
+
+std::unique_ptr<Workload> SetUp(const Context& context) {
+  const EncoderConfig config = ChooseEncoder(context, context.params.Integer("length") - 2);
+  Recipe recipe{.weights = Weights(context.device.torch()), .usual_data_set = "imdb"};
+  const std::int64_t classes =
+      (context.params.Is("data", "synthetic") ? UseSyntheticData : UseRealData)(context, config, recipe);
+  recipe.assess = [model = MakeTextClassifier(Scope(recipe.weights), config, classes)](const Batch& batch,
+                                                                                       Mode mode) {
+    return AssessLogits(model(batch.inputs, mode), batch.targets);
+  };
+  LoadWeights(context, recipe.weights, HeadNames());
+  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) {
+    return MakeAdam(std::move(parameters), 0.01);
+  };
+  recipe.schedule = [](double progress) {
+    return std::min(WarmUpFactor(progress, 0.1), (1 - progress) / 0.9);
+  };
+  return MakeTrainer(context, std::move(recipe));
+}
+
+CatalogEntry Entry() {
+  return {{.name = "bert-finetune",
+           .summary = "Trains a model of the BERT family to classify texts, with AdamW",
+           .parameters = TrainingParameters(
+               32, 3,
+               {EncoderParameter(), TokenizerParameter(),
+                PathParameter("data", "A folder with train and dev files of texts and labels", {"synthetic"}),
+                IntegerParameter("length", "The most tokens of a text, with its two markers", 128, 3, 8192),
+                LearningRateParameter("The peak learning rate", "5e-05")}),
+           .metrics = TrainingMetrics("samples/s")},
+          SetUp};
+}
+
+const Registration kRegistration(Entry);
+
+}  // namespace
+}  // namespace regatta::runner

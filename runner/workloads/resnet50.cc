@@ -1,0 +1,97 @@
+#include <ATen/ATen.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "runner/catalog.h"
+#include "runner/data/image_batches.h"
+#include "runner/data/image_folder.h"
+#include "runner/data/tensor_batches.h"
+#include "runner/inference.h"
+#include "runner/models/resnet.h"
+#include "runner/nn/checkpoint.h"
+#include "runner/training/trainer.h"
+
+namespace regatta::runner {
+namespace {
+
+// Absent for synthetic data.
+std::optional<ImageData> OpenData(const Context& context) {
+  std::optional<ImageData> data;
+  if (!context.params.Is("data", "synthetic")) {
+    data = OpenImageFolder(context.params.Word("data"), static_cast<int>(context.params.Integer("size")));
+  }
+  context.events.Environment("data", data ? data->identity : "synthetic");
+  return data;
+}
+
+std::unique_ptr<Batches> SyntheticBatches(const Context& context) {
+  const std::int64_t batch = context.params.Integer("batch");
+  const std::int64_t side = context.params.Integer("size");
+  const c10::Device device = context.device.torch();
+  return CycleOf({{.inputs = {at::randn({batch, 3, side, side}).to(device)},
+                   .targets = at::randint(ResNet50::kClasses, {batch}, at::kLong).to(device)}});
+}
+
+std::unique_ptr<Workload> SetUpTraining(const Context& context) {
+  const std::optional<ImageData> data = OpenData(context);
+  Recipe recipe{.weights = Weights(context.device.torch()), .usual_data_set = "imagenet"};
+  // Fewer classes keep ImageNet's head, so that the work stays the same.
+  const ResNet50 model(Scope(recipe.weights), std::max(ResNet50::kClasses, data ? data->classes : 0));
+  LoadWeights(context, recipe.weights);
+  recipe.assess = [model](const Batch& batch, Mode mode) {
+    return AssessLogits(model(batch.inputs[0], mode), batch.targets);
+  };
+  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) {
+    return MakeSgd(std::move(parameters), {.momentum = 0.9, .weight_decay = 1e-4});
+  };
+  recipe.schedule = [scale = context.params.Number("batch") / 256](double progress) {
+    return scale * WarmUpFactor(progress, 5.0 / 90) * (1 + std::cos(std::numbers::pi * progress)) / 2;
+  };
+  recipe.training = data ? ImageBatches(context, data->training, Order::kShuffled, CollateClasses)
+                         : SyntheticBatches(context);
+  if (data) recipe.validation = ImageBatches(context, data->validation, Order::kAsListed, CollateClasses);
+  return MakeTrainer(context, std::move(recipe));
+}
+
+std::unique_ptr<Workload> SetUpInference(const Context& context) {
+  const std::optional<ImageData> data = OpenData(context);
+  Inference inference{.weights = Weights(context.device.torch())};
+  inference.predict = [model = ResNet50(Scope(inference.weights))](const Batch& batch) {
+    return model(batch.inputs[0], Mode::kEvaluate);
+  };
+  LoadWeights(context, inference.weights);
+  inference.batches =
+      data ? ImageBatches(context, data->plain, Order::kAsListed, CollateClasses) : SyntheticBatches(context);
+  return MakeInference(context, std::move(inference));
+}
+
+Parameter DataParameter() {
+  return PathParameter("data", "A folder of JPEG and PNG files for each class, as in ImageNet",
+                       {"synthetic"});
+}
+
+CatalogEntry TrainingEntry() {
+  return {{.name = "resnet50-train",
+           .summary = "Trains ResNet-50 v1.5 with SGD",
+           .parameters = TrainingParameters(
+               32, 90,
+               {DataParameter(), SizeParameter(224), LoadersParameter(),
+                LearningRateParameter("The peak learning rate, for each 256 images of a batch", "0.1")}),
+           .metrics = TrainingMetrics("images/s")},
+          SetUpTraining};
+}
+
+CatalogEntry InferenceEntry() {
+  return {{.name = "resnet50-infer",
+           .summary = "Classifies images with ResNet-50 v1.5",
+           .parameters = ModelParameters(32, {DataParameter(), SizeParameter(224), LoadersParameter()}),
+           .metrics = InferenceMetrics("images/s", "With decoding, if the images are real")},
+          SetUpInference};
+}
+
+const Registration kTraining(TrainingEntry);
+const Registration kInference(InferenceEntry);
+
+}  // namespace
+}  // namespace regatta::runner

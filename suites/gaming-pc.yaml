@@ -1,0 +1,7 @@
+description: Fine-tuning Small BERT on each CPU and GPU, with the time of an epoch of IMDB
+duration: 30s
+benchmarks:
+  - workload: bert-finetune
+    devices: [cpu, cuda, mps]
+    params: {model: bert-small, batch: 32, epoch_size: imdb}
+    smoke: {batch: 2, length: 16}
