@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 
 TARGET = 0.97
-PAIRS = 30
-SECONDS = 1
+PAIRS = 60
+SECONDS = 0.5
 N = 768
 BARE_LOOP = Path(__file__).resolve().parent.parent / "build" / "bench" / "sgemm_loop"
 

@@ -4,7 +4,12 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.13
+  - python=3.12
   - pytest=9.1
   - prometheus=2.34
   - grpcurl=1.9
+  # The references that the models are checked against
+  - pytorch=2.13.0=cpu_generic*
+  - libblas=*=*openblas
+  - torchvision=0.28
+  - transformers=5.17

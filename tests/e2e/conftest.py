@@ -12,6 +12,13 @@ def pair(tmp_path_factory):
         yield fleet
 
 
+@pytest.fixture(scope="module")
+def solo(tmp_path_factory):
+    """A stack with one agent, shared by the tests of a file."""
+    with Fleet(tmp_path_factory.mktemp("solo")) as fleet:
+        yield fleet
+
+
 @pytest.fixture
 def fragile(tmp_path):
     """A stack to break, with the agent `one` and short leases."""

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 BIN = Path(__file__).resolve().parents[2] / "build" / "bin"
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 QUICK = ("gemm", "n=64", "threads=1", "--duration", "100ms")
 ENDLESS = ("gemm", "n=64", "threads=1", "--duration", "10m")
 
@@ -98,6 +99,11 @@ class Fleet:
         )
         wait_for(lambda: name in self.online())
         return agent
+
+    def run(self, *arguments, **options):
+        """Returns the job's only run."""
+        (run,) = self.json("run", *arguments, **options)["runs"]
+        return run
 
     def submit(self, *arguments):
         return self.json("run", *arguments, "--detach")["job"]

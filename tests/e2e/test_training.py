@@ -1,9 +1,7 @@
 import gzip
-from pathlib import Path
 
 import pytest
-
-FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+from fleet import FASHION_MNIST
 
 
 def train(fleet, *arguments, **options):

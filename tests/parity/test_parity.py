@@ -1,0 +1,147 @@
+"""The runner's models, optimisers, tokenizers and decoders against their references."""
+
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+import torchvision
+import transformers
+from fleet import BIN
+from hub import download
+from PIL import Image
+from safetensors.torch import save_file
+
+TEXT = (
+    "Die Größe der Straßenbahnhaltestelle überrascht Österreichs Bürger – „wirklich“, fragte Zoë?\n"  # noqa: RUF001
+    "We've   paid $1,299.50 for İstanbul's café; they'll say it's naïve...\t東京タワー 🙂 Привет  мир "
+    + "Donaudampfschifffahrt" * 6
+    + " e\u0301\u00a0no\u200bbreak end"
+)
+
+
+@pytest.fixture
+def probe(tmp_path):
+    """Runs a part of the runner, and returns a function that reads its results."""
+    torch.manual_seed(0)
+
+    def run(what, argument="", **inputs):
+        save_file(inputs, tmp_path / "inputs.safetensors")
+        subprocess.run([BIN.parent / "tests" / "parity_probe", what, tmp_path, argument], check=True)
+        return lambda name: torch.from_numpy(np.fromfile(tmp_path / f"{name}.f64"))
+
+    return run
+
+
+def assert_close(ours, reference, tolerance=1e-4, name=""):
+    reference = reference.detach().double().flatten()
+    assert (ours - reference).norm() <= tolerance * reference.norm() + 1e-7, name
+
+
+def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe, tmp_path):
+    model = torchvision.models.resnet50()
+    for tensor in model.state_dict().values():
+        if tensor.dim() == 1:  # Fresh norms are all ones and zeros, which would hide a swap.
+            tensor += torch.rand_like(tensor) / 10
+    save_file(model.state_dict(), tmp_path / "model.safetensors")
+    images, labels = torch.randn(2, 3, 224, 224), torch.tensor([3, 999])
+    ours = probe("resnet", images=images, labels=labels)
+
+    assert ours("flop").item() / 2 / 1e9 == pytest.approx(8.18, abs=0.005)
+    assert_close(ours("logits"), model.eval()(images))
+    torch.nn.functional.cross_entropy(model.train()(images), labels).backward()
+    for name, parameter in model.named_parameters():
+        assert_close(ours(name), parameter.grad, 1e-3, name)
+    assert_close(ours("layer4.2.bn3.running_var"), model.layer4[2].bn3.running_var)
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
+def test_text_classifiers_have_hugging_faces_loss_and_gradients(probe, tmp_path, family):
+    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 99}
+    config = transformers.AutoConfig.for_model(family, num_labels=3, initializer_range=0.1, **sizes)
+    model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    mask = (torch.arange(9) < torch.tensor([[9], [5]])).long()
+    ids = torch.randint(5, 99, (2, 9)).masked_fill(mask == 0, config.pad_token_id)
+    labels = torch.tensor([2, 0])
+    ours = probe("classifier", ids=ids, mask=mask, labels=labels)
+
+    loss = model(input_ids=ids, attention_mask=mask, labels=labels).loss
+    loss.backward()
+    assert_close(ours("loss"), loss)
+    for name, parameter in model.named_parameters():
+        assert_close(ours(name.removeprefix(f"{family}.")), parameter.grad, 1e-3, name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "google-bert/bert-base-uncased",
+        "distilbert/distilbert-base-uncased",
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+    ],
+)
+def test_pretrained_encoders_have_hugging_faces_hidden_states(probe, name):
+    folder = download(name, weights=True)
+    batch = transformers.AutoTokenizer.from_pretrained(folder)(
+        [TEXT, "Guten Morgen!"], padding=True, return_tensors="pt"
+    )
+    ours = probe("encoder", folder, ids=batch["input_ids"], mask=batch["attention_mask"])
+    reference = transformers.AutoModel.from_pretrained(folder)(**batch).last_hidden_state
+    real = batch["attention_mask"].bool()
+    assert_close(ours("hidden").view(reference.shape)[real].flatten(), reference[real])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "google-bert/bert-base-uncased",
+        "google-bert/bert-base-multilingual-cased",
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+    ],
+)
+def test_token_ids_are_hugging_faces(probe, tmp_path, name):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(download(name))
+    (tmp_path / "text").write_text(TEXT)
+    assert probe("tokenize", name)("ids").tolist() == [*tokenizer(TEXT)["input_ids"], tokenizer.pad_token_id]
+
+
+@pytest.mark.parametrize("name", ["sgd", "nesterov", "adamw"])
+def test_optimisers_step_as_pytorchs_do(probe, name):
+    matrix = torch.randn(4, 5)
+    ours = probe("optimize", name, matrix=matrix)
+    if name == "adamw":
+        optimizer = torch.optim.AdamW([matrix], lr=0.1, weight_decay=0.1)
+    else:
+        optimizer = torch.optim.SGD(
+            [matrix], lr=0.1, momentum=0.9, weight_decay=0.1, nesterov=name == "nesterov"
+        )
+    for _ in range(5):
+        matrix.grad = matrix.sin()
+        optimizer.step()
+    assert_close(ours("matrix"), matrix, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("mode", "file", "size"),
+    [
+        ("RGB", "a.jpg", (123, 77)),
+        ("L", "a.JPEG", (123, 77)),
+        ("CMYK", "a.jpg", (123, 77)),
+        ("RGB", "a.png", (17, 11)),
+        ("P", "a.PNG", (123, 77)),
+        ("RGBA", "a.png", (123, 77)),
+    ],
+)
+def test_images_decode_and_scale_as_pillow_does_it(probe, tmp_path, mode, file, size):
+    noise = np.random.default_rng(0).integers(0, 256, (9, 9, 3), dtype=np.uint8)
+    Image.fromarray(noise).resize(size).convert(mode).save(tmp_path / file)
+    reference = Image.open(tmp_path / file).convert("RGB").resize((40, 30), Image.Resampling.BILINEAR)
+    assert (
+        np.abs(
+            probe("decode", tmp_path / file)("pixels").numpy() - np.array(reference)[:, ::-1].flatten()
+        ).max()
+        <= 2
+    )
