@@ -21,7 +21,7 @@ Matrix RandomMatrix(int n, std::mt19937& random) {
   constexpr std::size_t kAlignment = 64;
   const std::size_t size = static_cast<std::size_t>(n) * n;
   Matrix matrix(static_cast<float*>(
-                    std::aligned_alloc(kAlignment, (size * sizeof(float) / kAlignment + 1) * kAlignment)),
+                    std::aligned_alloc(kAlignment, ((size * sizeof(float) / kAlignment) + 1) * kAlignment)),
                 std::free);
   std::normal_distribution<float> normal;
   for (std::size_t i = 0; i < size; ++i) matrix.get()[i] = normal(random);

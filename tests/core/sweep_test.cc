@@ -19,7 +19,8 @@ std::vector<v1::Task> Expand(int workload, const std::string& benchmark) {
 std::vector<std::string> Values(const std::string& name, const std::string& text) {
   std::vector<std::string> values;
   const int workload = name == "lr" || name == "data" ? 1 : 0;
-  for (const v1::Task& task : Expand(workload, "sweep { name: '" + name + "' values: '" + text + "' }")) {
+  const std::string sweep = "sweep { name: '" + name + "' values: '" + text + "' }";
+  for (const v1::Task& task : Expand(workload, sweep)) {
     values.push_back(task.params().at(name));
   }
   return values;

@@ -90,9 +90,7 @@ TEST_F(HarnessTest, WaitsForTheDeviceBeforeEachClockReading) {
 }
 
 TEST_F(HarnessTest, KeepsSlowFirstStepsOutOfTheMeasurement) {
-  device.cost = [](int step) {
-    return step == 0 ? 30s : step == 1 ? 20s : 1s;
-  };  // NOLINT(*-nested-conditional-*)
+  device.cost = [](int step) { return step < 2 ? 30s - (step * 10s) : 1s; };
   const json events = Measure({.duration = 100s});
   EXPECT_EQ(events["steps"]["warmup"], 3);
   EXPECT_EQ(Value(events, "warmup_time"), 51);
