@@ -35,6 +35,10 @@ dependencies:
   - fmt=12.1
   - spdlog=1.17
   - yaml-cpp=0.8
+  - pugixml=1.15
+  - re2=2025.11
+  # Only its plotly.min.js is used, which is compiled into the CLI for reports.
+  - plotly=7.1
   # Unit tests
   - gtest=1.17
   - gmock=1.17

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "agent/describe.h"
 #include "core/durations.h"
 #include "core/run_state.h"
 
@@ -119,7 +120,7 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
     FlushSoon();
   };
   execution_ = std::make_unique<Execution>(
-      io_, settings_, assignment.task(),
+      Site{io_, settings_, description_}, assignment.task(),
       Execution::Handlers{on_output, on_progress,
                           [this](v1::Outcome outcome) { OnEnd(std::move(outcome)); }});
   if (leaving_) execution_->Stop(HandedBack());
@@ -161,6 +162,7 @@ void Agent::AwaitHeartbeat() {
     backoff_.Reset();
     last_complaint_.clear();
     conversation_.heartbeat_due = true;
+    if (!execution_) conversation_.description_due |= RefreshRuntimes(settings_, description_);
     Flush();
     AwaitHeartbeat();
   });
@@ -184,6 +186,10 @@ std::optional<v1::ConnectRequest> Agent::NextMessage() {
   v1::ConnectRequest request;
   if (std::exchange(conversation_.heartbeat_due, false)) {
     request.mutable_heartbeat();
+    return request;
+  }
+  if (std::exchange(conversation_.description_due, false)) {
+    *request.mutable_description() = description_;
     return request;
   }
   if (!held_) {

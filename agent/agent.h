@@ -30,6 +30,7 @@ class Agent {
   struct Conversation {
     bool welcomed = false;
     bool heartbeat_due = false;
+    bool description_due = false;
     bool asked_for_work = false;
     bool reported = false;
     std::int64_t log_sent = 0;

@@ -10,9 +10,15 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/kept.h"
 #include "system/descriptor.h"
 
 namespace regatta {
+
+struct Exit {
+  int wait_status = 0;
+  std::chrono::nanoseconds lifetime{};  // Of the program itself, without what it left behind.
+};
 
 // A program run under regatta-keeper, in a fresh folder. All of it happens on the io_context's one thread.
 class Child {
@@ -21,16 +27,23 @@ class Child {
     std::function<void(std::string_view)> on_output;  // Standard output and error, as they come.
     std::function<void(std::string_view)> on_events;  // What it writes to REGATTA_EVENTS, as it comes.
     // The last call, once every process that the program started is gone. It must not destroy the Child.
-    std::function<void(int wait_status)> on_exit;
+    std::function<void(const Exit&)> on_exit;
   };
 
-  // `scratch` is emptied now and removed at the end. The keeper holds `turn`, if it is open, until it exits.
-  Child(boost::asio::io_context& io, std::vector<std::string> argv, std::filesystem::path scratch,
-        Descriptor turn, Handlers handlers);
+  // The launch's folder is emptied now and removed at the end. The program works in `work` beneath it.
+  Child(boost::asio::io_context& io, Launch launch, Handlers handlers);
   ~Child();
 
   // Ends the program's processes: politely, and by force after a few seconds.
   void Stop();
+
+  // Freezes and thaws every thread of the program, so that one that spins while it waits takes nothing.
+  void Pause();
+  void Resume();
+
+  // Writes a byte to the FIFO at TurnsPath, on which a runner that takes turns waits.
+  void Signal(bool another_turn);
+  static std::filesystem::path TurnsPath(const std::filesystem::path& folder) { return folder / "turns"; }
 
  private:
   using Stream = boost::asio::posix::stream_descriptor;
@@ -44,6 +57,7 @@ class Child {
   Stream output_;
   Stream events_;
   Stream lifeline_;  // The keeper stops when our side closes, and its side closes when it exits.
+  Descriptor turns_;
   pid_t keeper_ = 0;
 };
 

@@ -2,12 +2,13 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <google/protobuf/util/json_util.h>
 #include <sys/utsname.h>
 
-#include "agent/child.h"
+#include <algorithm>
 #include "agent/probes/cgroup.h"
 #include "agent/probes/host.h"
+#include "agent/runtimes.h"
+#include "core/command.h"
 #include "core/labels.h"
 #include "system/files.h"
 #include "system/uuid.h"
@@ -28,26 +29,6 @@ std::string LoadOrMakeId(const std::filesystem::path& file) {
   return std::string(absl::StripAsciiWhitespace(*id));
 }
 
-v1::Runtime DescribeRuntime(const AgentSettings& settings) {
-  boost::asio::io_context io;
-  std::string output;
-  std::string json;
-  int status = 0;
-  const Child child(io, {settings.runner, "describe"}, settings.state / "scratch", {},
-                    {.on_output = [&](std::string_view bytes) { output += bytes; },
-                     .on_events = [&](std::string_view bytes) { json += bytes; },
-                     .on_exit = [&](int wait_status) { status = wait_status; }});
-  io.run_for(std::chrono::minutes(2));
-  v1::Runtime runtime;
-  if (!io.stopped() || status != 0 ||
-      !google::protobuf::util::JsonStringToMessage(json, &runtime, {.ignore_unknown_fields = true}).ok()) {
-    throw Failed("`{} describe` gave no description; it {}\n{}", settings.runner.string(),
-                 io.stopped() ? DescribeExit(status) : "hung", output);
-  }
-  runtime.set_name("default");
-  return runtime;
-}
-
 }  // namespace
 
 v1::Agent DescribeAgent(const AgentSettings& settings) {
@@ -66,8 +47,29 @@ v1::Agent DescribeAgent(const AgentSettings& settings) {
   CheckLabels(labels);
 
   agent.set_id(LoadOrMakeId(settings.state / "id"));
-  *agent.add_runtimes() = DescribeRuntime(settings);
+  *agent.add_runtimes() = DescribeDefaultRuntime(settings);
+  if (std::ranges::count(settings.allowed, "commands") > 0) {
+    v1::Runtime& commands = *agent.add_runtimes();
+    commands.set_name("commands");
+    *commands.mutable_devices() = agent.runtimes(0).devices();
+    *commands.add_workloads() = CommandWorkload();
+  }
+  RefreshRuntimes(settings, agent);
   return agent;
+}
+
+bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent) {
+  auto& runtimes = *agent.mutable_runtimes();
+  const auto first_added = std::ranges::find_if(runtimes, [](const v1::Runtime& each) {
+    return each.name() != "default" && each.name() != "commands";
+  });
+  const std::vector<v1::Runtime> added = AddedRuntimes(settings);
+  const auto bytes = [](const v1::Runtime& runtime) { return runtime.SerializeAsString(); };
+  if (std::ranges::equal(std::ranges::subrange(first_added, runtimes.end()), added, {}, bytes, bytes))
+    return false;
+  runtimes.erase(first_added, runtimes.end());
+  runtimes.Add(added.begin(), added.end());
+  return true;
 }
 
 std::map<std::string, std::string> DescribeMachine() {

@@ -12,6 +12,9 @@ namespace regatta {
 // do.
 v1::Agent DescribeAgent(const AgentSettings& settings);
 
+// Brings the description up to date with `runtime add` and `runtime remove`. Returns whether it changed.
+bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent);
+
 // The hardware and the system, as they go into each result's environment.
 std::map<std::string, std::string> DescribeMachine();
 

@@ -10,26 +10,11 @@
 #include "core/error.h"
 #include "core/labels.h"
 #include "core/limits.h"
+#include "core/metrics.h"
 #include "core/run_state.h"
 #include "core/summary.h"
 
 namespace regatta {
-namespace {
-
-void CheckFinite(const v1::Result& result) {
-  for (const auto& [name, metric] : result.metrics()) {
-    if (!std::isfinite(metric.value() + metric.low() + metric.high()))
-      throw Invalid("{} is not finite", name);
-  }
-  for (const v1::Epoch& epoch : result.epochs()) {
-    for (const auto& [name, score] : epoch.scores()) {
-      if (!std::isfinite(score + epoch.seconds()))
-        throw Invalid("{} is not finite in epoch {}", name, epoch.number());
-    }
-  }
-}
-
-}  // namespace
 
 void Findings::Read(std::string_view bytes) {
   while (!bytes.empty() && malformed_.empty()) {
@@ -65,6 +50,7 @@ void Findings::ReadLine(std::string_view line) {
 
 void Findings::Apply(v1::Event event) {
   if (event.has_progress()) progress_ = event.progress();
+  waiting_ |= event.awaits_turn();
   if (event.has_failure()) failure_ = event.failure();
   for (const auto& [name, value] : event.environment()) (*result_.mutable_environment())[name] = value;
   for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
@@ -75,6 +61,10 @@ void Findings::Apply(v1::Event event) {
 
 std::optional<v1::Progress> Findings::TakeProgress() { return std::exchange(progress_, std::nullopt); }
 
+void Findings::Offer(const std::string& name, double value, std::string_view unit) {
+  if (!result_.metrics().contains(name)) SetValue(result_, name, value, unit);
+}
+
 v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstances) {
   if (failure_) {
     const std::string_view why = IsLabelWord(failure_->reason()) ? failure_->reason() : reason::kError;
@@ -83,7 +73,7 @@ v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstanc
   }
   if (wait_status != 0) {
     return Ending(v1::RUN_STATE_FAILED, WIFSIGNALED(wait_status) ? reason::kCrashed : reason::kError,
-                  "the runner " + DescribeExit(wait_status));
+                  child_ + " " + DescribeExit(wait_status));
   }
   Read("\n");
   try {
@@ -103,7 +93,7 @@ v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
     *outcome.mutable_steps() = *steps_;
   }
   if (result.metrics().empty())
-    return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, "the runner reported no metric");
+    return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");
   CheckFinite(result);
   AddFlags(circumstances, result);
   return outcome;

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <utility>
 #include "core/flags.h"
 #include "regatta/v1/event.pb.h"
 #include "regatta/v1/run.pb.h"
@@ -13,11 +14,20 @@ namespace regatta {
 // Gathers a child's events, and turns them into the attempt's outcome.
 class Findings {
  public:
+  // Messages call the child by this name.
+  explicit Findings(std::string child = "the runner") : child_(std::move(child)) {}
+
   // Takes the bytes of REGATTA_EVENTS, cut anywhere.
   void Read(std::string_view bytes);
 
   // The newest progress, once.
   std::optional<v1::Progress> TakeProgress();
+
+  // Whether the child has said, since the last call, that it waits for a turn.
+  bool TakeWaiting() { return std::exchange(waiting_, false); }
+
+  // For what the agent itself measured. It gives way to the child's metric of the same name.
+  void Offer(const std::string& name, double value, std::string_view unit);
 
   // Succeeds only if the child exited with 0, every event was well formed, and there is a metric.
   v1::Outcome Conclude(int wait_status, const Circumstances& circumstances);
@@ -27,12 +37,14 @@ class Findings {
   void Apply(v1::Event event);
   v1::Outcome Succeed(const Circumstances& circumstances) const;
 
+  std::string child_;
   std::string partial_line_;
   int lines_ = 0;
   std::string malformed_;  // What was wrong with the first bad line. Nothing after it is read.
 
   std::optional<v1::Progress> progress_;
   std::optional<v1::Event::Failure> failure_;
+  bool waiting_ = false;
   std::optional<v1::Steps> steps_;
   v1::Result result_;
 };

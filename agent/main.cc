@@ -1,29 +1,15 @@
-#include <fcntl.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
-#include <sys/file.h>
 
 #include <CLI/CLI.hpp>
-#include <boost/asio/signal_set.hpp>
 
-#include "agent/agent.h"
-#include "agent/describe.h"
+#include "agent/commands/command.h"
 #include "rpc/channel.h"
-#include "system/files.h"
 #include "system/home.h"
 #include "system/program.h"
 
 namespace regatta {
 namespace {
-
-Descriptor ClaimStateFolder(const std::filesystem::path& folder) {
-  std::filesystem::create_directories(folder);
-  Descriptor lock = Open(folder, O_RDONLY);
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw Invalid("another agent is using {}; give each its own --state and --name", folder.string());
-  }
-  return lock;
-}
 
 int Main(int argc, char** argv) {
   AgentSettings settings{.server = fmt::format("127.0.0.1:{}", kDefaultPort),
@@ -47,28 +33,23 @@ int Main(int argc, char** argv) {
                  "The folder by which this host's agents take turns")
       ->envname("REGATTA_HOST_LOCK")
       ->capture_default_str();
+  app.add_option("--allow", settings.allowed, "Also run users' own `commands`, with this agent's rights")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"commands"}));
+  app.fallthrough()->require_subcommand(0, 1);
+  std::map<CLI::App*, AgentAction> actions;
+  for (const auto& [name, declare] : {std::pair("runtime", DeclareRuntime)}) {
+    CLI::App* command = app.add_subcommand(name);
+    actions[command] = declare(*command);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  RequireLoopback(settings.server);
   settings.state = std::filesystem::absolute(settings.state.empty() ? Home() / "agent" : settings.state);
   settings.runner = std::filesystem::absolute(settings.runner);
-  const Descriptor claim = ClaimStateFolder(settings.state);
-
-  boost::asio::io_context io;
-  boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
-  Agent agent(io, settings, DescribeAgent(settings));
-  stop_signals.async_wait([&](boost::system::error_code, int) {
-    spdlog::info("stopping");
-    agent.Shutdown();
-  });
-  io.run();
-  if (const std::optional<Error>& refusal = agent.refusal()) {
-    throw Invalid("the server refused this agent: {}", refusal->what());
-  }
-  return 0;
+  return app.get_subcommands().empty() ? Serve(settings) : actions.at(app.get_subcommands()[0])(settings);
 }
 
 }  // namespace

@@ -12,9 +12,10 @@ struct AgentSettings {
   std::string server;
   std::string name;                 // Empty means the host's.
   std::vector<std::string> labels;  // KEY=VALUE. They override the discovered ones.
-  std::filesystem::path state;      // Holds `id`, `spool/`, `cache/` and `scratch/`.
+  std::filesystem::path state;      // Holds `id`, `spool/`, `cache/`, `runtimes/` and `scratch/`.
   std::filesystem::path runner;
   HostLock host_lock;
+  std::vector<std::string> allowed;  // `commands`, if it runs users' own programs.
 };
 
 }  // namespace regatta

@@ -4,5 +4,9 @@ add_executable(sgemm_loop sgemm_loop.cc)
 target_link_libraries(sgemm_loop PRIVATE ${OPENBLAS_LIBRARY})
 set_target_properties(sgemm_loop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(slow_sgemm MODULE slow_sgemm.cc)
+target_link_libraries(slow_sgemm PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(slow_sgemm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_custom_target(benchmarks)
-add_dependencies(benchmarks sgemm_loop)
+add_dependencies(benchmarks sgemm_loop slow_sgemm)

@@ -7,6 +7,7 @@
 #include "cli/stack/stack.h"
 #include "regatta/v1/fleet_service.grpc.pb.h"
 #include "regatta/v1/job_service.grpc.pb.h"
+#include "regatta/v1/result_service.grpc.pb.h"
 #include "rpc/channel.h"
 #include "rpc/status.h"
 #include "system/home.h"
@@ -17,6 +18,7 @@ namespace {
 
 using Fleet = v1::FleetService::Stub;
 using Jobs = v1::JobService::Stub;
+using Results = v1::ResultService::Stub;
 
 constexpr std::chrono::seconds kDeadline{60};
 
@@ -55,13 +57,13 @@ std::string NamedServer(const std::string& option) {
 
 Client::Client(const std::string& server) : address_(NamedServer(server)) {
   if (address_.empty()) {
-    const Stack stack(Home());
+    const StackState stack = Stack(Home()).Inspect();
     // While it is down, its port may belong to another stack.
-    if (!stack.Inspect().server_pid) {
+    if (!stack.server_pid) {
       throw Unavailable(
           "the local server is not running; start it with `regatta up`, or name another with --server");
     }
-    address_ = stack.Inspect().server;
+    address_ = stack.server;
   }
   connection_ = std::make_unique<Connection>(address_);
 }
@@ -154,8 +156,22 @@ v1::GetStepsResponse Client::GetSteps(RunId run) {
   return connection_->Call(&Jobs::GetSteps, request);
 }
 
-v1::Comparison Client::CompareJobs(const v1::CompareJobsRequest& request) {
-  return connection_->Call(&Jobs::CompareJobs, request).comparison();
+v1::Comparison Client::Compare(const v1::CompareRequest& request) {
+  return connection_->Call(&Results::Compare, request).comparison();
+}
+
+v1::ImportResponse Client::Import(const v1::ImportRequest& request) {
+  return connection_->Call(&Results::Import, request);
+}
+
+std::vector<v1::Price> Client::SetPrices(std::span<const v1::Price> prices) {
+  v1::SetPricesRequest request;
+  request.mutable_prices()->Assign(prices.begin(), prices.end());
+  return ToVector(connection_->Call(&Results::SetPrices, request).prices());
+}
+
+std::vector<v1::Price> Client::ListPrices() {
+  return ToVector(connection_->Call(&Results::ListPrices, v1::ListPricesRequest()).prices());
 }
 
 }  // namespace regatta

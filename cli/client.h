@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "core/ids.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
+#include "regatta/v1/result_service.pb.h"
 
 namespace regatta {
 
@@ -33,7 +35,11 @@ class Client {
   // From `offset` to the end of what is stored.
   std::string ReadLog(RunId run, int attempt, std::int64_t offset);
   v1::GetStepsResponse GetSteps(RunId run);
-  v1::Comparison CompareJobs(const v1::CompareJobsRequest& request);
+
+  v1::Comparison Compare(const v1::CompareRequest& request);
+  v1::ImportResponse Import(const v1::ImportRequest& request);
+  std::vector<v1::Price> SetPrices(std::span<const v1::Price> prices);
+  std::vector<v1::Price> ListPrices();
 
  private:
   class Connection;

@@ -2,7 +2,10 @@
 
 #include <charconv>
 
+#include <fstream>
+#include "cli/render/terminal.h"
 #include "core/error.h"
+#include "system/files.h"
 
 namespace regatta {
 
@@ -14,6 +17,23 @@ std::shared_ptr<JobId> AddJobArgument(CLI::App& command) {
       ->type_name("")
       ->required();
   return job;
+}
+
+void AddSelectorOption(CLI::App& command, std::optional<std::string>& selector, const std::string& help) {
+  const auto take = [&selector](const std::string& text) {
+    // Most likely an unset variable in a script, which should not turn into the whole fleet.
+    if (text.empty()) throw Invalid("--on is empty; give a selector, or `all`");
+    selector = text;
+  };
+  command.add_option_function<std::string>("--on", take, help)->type_name("SELECTOR");
+}
+
+void WriteOutput(const std::string& file, std::string_view text) {
+  if (file.empty() || file == "-") {
+    Print(text);
+  } else if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
+    throw Invalid("{}", SystemError("write " + file).what());
+  }
 }
 
 JobId ParseJobId(const std::string& text) {

@@ -4,6 +4,8 @@
 #include <functional>
 #include <string>
 
+#include <optional>
+#include <vector>
 #include "core/ids.h"
 
 namespace regatta {
@@ -12,18 +14,24 @@ namespace regatta {
 struct Globals {
   std::string server;  // Empty means the local stack's.
   bool json = false;
+  std::vector<std::string> command;  // Whatever followed `--`.
 };
 
 // Carries a command out, after its options were parsed. Returns the exit status.
 using Action = std::function<int(const Globals&)>;
 
 // Each is a file in commands/, and declares its command's description, options and examples.
+Action DeclareAb(CLI::App& command);
 Action DeclareAgents(CLI::App& command);
 Action DeclareCancel(CLI::App& command);
 Action DeclareCompare(CLI::App& command);
 Action DeclareDown(CLI::App& command);
+Action DeclareExport(CLI::App& command);
+Action DeclareImport(CLI::App& command);
 Action DeclareJobs(CLI::App& command);
 Action DeclareLogs(CLI::App& command);
+Action DeclarePrice(CLI::App& command);
+Action DeclareReport(CLI::App& command);
 Action DeclareRerun(CLI::App& command);
 Action DeclareRun(CLI::App& command);
 Action DeclareShow(CLI::App& command);
@@ -34,6 +42,12 @@ Action DeclareWorkloads(CLI::App& command);
 
 // Declares the JOB argument that many commands take.
 std::shared_ptr<JobId> AddJobArgument(CLI::App& command);
+// Declares --on.
+void AddSelectorOption(CLI::App& command, std::optional<std::string>& selector, const std::string& help);
+
+// Writes to the file, or to standard output if its name is empty or `-`.
+void WriteOutput(const std::string& file, std::string_view text);
+
 JobId ParseJobId(const std::string& text);
 
 }  // namespace regatta

@@ -20,8 +20,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kInterrupted = 130;
-
 volatile std::sig_atomic_t interrupted = 0;
 
 // The first Ctrl-C is noted, and a second one before it is dealt with ends the program.
@@ -82,7 +80,7 @@ void Poll(const std::function<bool()>& look) {
   }
 }
 
-int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt) {
+std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interrupt) {
   v1::GetJobResponse state = client.GetJob(job);
   ProgressView view;
   bool detached = false;
@@ -112,15 +110,25 @@ int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_
   });
   view.Erase();
   std::signal(SIGINT, SIG_DFL);
-  if (detached) Say(fmt::format("Job {0} goes on. Follow it with `regatta wait {0}`.", job.value));
-  if (!detached || globals.json) PrintJob(client, job, globals);
-  if (detached) return kInterrupted;
-  return state.job().counts().failed() + state.job().counts().cancelled() > 0 ? 1 : 0;
+  if (!detached) return state.job();
+  Say(fmt::format("Job {0} goes on. Follow it with `regatta wait {0}`.", job.value));
+  return std::nullopt;
+}
+
+int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt) {
+  const std::optional<v1::Job> over = AwaitJob(client, job, on_interrupt);
+  if (over || globals.json) PrintJob(client, job, globals);
+  if (!over) return kInterrupted;
+  return over->counts().failed() + over->counts().cancelled() > 0 ? 1 : 0;
+}
+
+JobId StartJob(Client& client, const v1::JobSpec& spec) {
+  CatchOneInterrupt();  // Or an interrupt between here and the first look would leave the job running unseen.
+  return {client.SubmitJob(spec).id()};
 }
 
 int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach) {
-  CatchOneInterrupt();  // Or an interrupt between here and the first look would leave the job running unseen.
-  const JobId job{client.SubmitJob(spec).id()};
+  const JobId job = StartJob(client, spec);
   if (!detach) return FollowJob(client, job, globals, OnInterrupt::kCancel);
   Say(fmt::format("Submitted job {0}. Follow it with `regatta wait {0}`.", job.value));
   globals.json ? PrintJob(client, job, globals) : Print(std::to_string(job.value) + "\n");

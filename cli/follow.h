@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include <optional>
 #include "cli/client.h"
 #include "cli/command.h"
 
@@ -14,6 +15,9 @@ bool IsOver(const v1::Job& job);
 // Calls `look` more and more slowly until it returns true. Rides out an absent server for a minute.
 void Poll(const std::function<bool()>& look);
 
+// The exit status after detaching.
+inline constexpr int kInterrupted = 130;
+
 enum class OnInterrupt : std::uint8_t {
   kDetach,
   kCancel,  // After asking, where there is a terminal to ask on.
@@ -21,6 +25,12 @@ enum class OnInterrupt : std::uint8_t {
 
 // Shows progress until the job is over, and then prints it. Returns 1 if a run failed or was cancelled.
 int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt);
+
+// The same without printing. Absent if the user detached.
+std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interrupt);
+
+// From here on, Ctrl-C is kept for AwaitJob to deal with.
+JobId StartJob(Client& client, const v1::JobSpec& spec);
 
 // Submits, and then follows the job or prints it at once.
 int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach);

@@ -7,6 +7,8 @@
 #include "cli/render/terminal.h"
 #include "core/error.h"
 #include "core/suggest.h"
+#include "core/utf8.h"
+#include "spec/run_options.h"
 #include "system/program.h"
 
 namespace regatta {
@@ -24,7 +26,9 @@ constexpr auto kCommands = std::to_array<Command>({
     {"status", "The local stack", DeclareStatus},
     {"agents", "The fleet", DeclareAgents},
     {"workloads", "The fleet", DeclareWorkloads},
+    {"price", "The fleet", DeclarePrice},
     {"run", "Jobs", DeclareRun},
+    {"ab", "Jobs", DeclareAb},
     {"jobs", "Jobs", DeclareJobs},
     {"wait", "Jobs", DeclareWait},
     {"logs", "Jobs", DeclareLogs},
@@ -32,6 +36,9 @@ constexpr auto kCommands = std::to_array<Command>({
     {"rerun", "Jobs", DeclareRerun},
     {"show", "Results", DeclareShow},
     {"compare", "Results", DeclareCompare},
+    {"report", "Results", DeclareReport},
+    {"import", "Results", DeclareImport},
+    {"export", "Results", DeclareExport},
 });
 
 void AddGlobals(CLI::App& app, Globals& globals) {
@@ -52,7 +59,8 @@ Error UsageError(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int Main(std::span<char*> arguments, Globals& globals) {
-  if (!std::ranges::all_of(arguments.subspan(1), IsUtf8)) throw Invalid("an argument is not valid UTF-8");
+  if (!std::ranges::all_of(arguments.subspan(1), IsUtf8) || !std::ranges::all_of(globals.command, IsUtf8))
+    throw Invalid("an argument is not valid UTF-8");
 
   CLI::App app("Benchmarks machine-learning hardware across a fleet.", "regatta");
   app.set_version_flag("--version", REGATTA_VERSION);
@@ -65,6 +73,7 @@ int Main(std::span<char*> arguments, Globals& globals) {
     CLI::App& command = *app.add_subcommand(each.name)->group(each.group);
     actions[each.name] = each.declare(command);
     AddGlobals(command, globals);
+    for (CLI::App* inner : command.get_subcommands({})) AddGlobals(*inner, globals);
   }
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
@@ -77,16 +86,20 @@ int Main(std::span<char*> arguments, Globals& globals) {
     Print(app.help());
     return 2;
   }
-  return actions.at(app.get_subcommands()[0]->get_name())(globals);
+  const std::string& name = app.get_subcommands()[0]->get_name();
+  if (!globals.command.empty() && name != "run" && name != "ab")
+    throw Invalid("only `run` and `ab` take a command after --");
+  return actions.at(name)(globals);
 }
 
 }  // namespace
 }  // namespace regatta
 
 int main(int argc, char** argv) {
-  const std::span arguments(argv, argc);
+  std::span<char*> arguments(argv, argc);
+  regatta::Globals globals{.command = regatta::TakeCommand(arguments)};
   // Known before parsing, so that a usage error is a document too.
-  regatta::Globals globals{.json = std::ranges::count(arguments, std::string_view("--json")) > 0};
+  globals.json = std::ranges::count(arguments, std::string_view("--json")) > 0;
   return regatta::RunProgram([&] { return regatta::Main(arguments, globals); },
                              [&](std::string_view message) {
                                regatta::Say(fmt::format("regatta: {}", message));

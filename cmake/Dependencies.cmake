@@ -8,6 +8,7 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(libpqxx CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 

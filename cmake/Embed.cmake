@@ -9,12 +9,13 @@ function(regatta_embed)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
     file(READ ${file} text)
-    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"sv},\n")
   endforeach()
   set(source ${CMAKE_BINARY_DIR}/generated/${arg_FUNCTION}.cc)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
 #include "@arg_HEADER@"
 std::span<const regatta::EmbeddedFile> regatta::@arg_FUNCTION@() {
+  using namespace std::string_view_literals;
   static constexpr EmbeddedFile kFiles[] = {@entries@};
   return kFiles;
 }

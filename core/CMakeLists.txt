@@ -1,19 +1,37 @@
 # Logic with no I/O.
 add_library(regatta_core STATIC
-  compare.cc
+  archive.cc
+  archive_json.cc
+  command.cc
+  logs/mlperf_log.cc
+  compare/bound.cc
+  compare/compare.cc
+  compare/conclusion.cc
+  compare/entrant.cc
+  compare/pivot.cc
+  compare/ranking.cc
+  contest.cc
+  cost.cc
+  delimited.cc
   durations.cc
   flags.cc
   interval.cc
   labels.cc
+  metrics.cc
   parameter.cc
+  params.cc
   plan.cc
+  price.cc
+  quantity.cc
   run_state.cc
+  runtimes.cc
   selector.cc
   stopping.cc
   suggest.cc
   summary.cc
-  sweep.cc)
-target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt)
+  sweep.cc
+  verdict.cc)
+target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt re2::re2 utf8_range::utf8_validity PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")
 
 # What most files beyond the runner include.

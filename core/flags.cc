@@ -6,59 +6,51 @@
 
 #include <algorithm>
 #include <array>
+#include "core/metrics.h"
+#include "core/params.h"
 
 namespace regatta {
 namespace {
 
 constexpr double kUnsteadyMargin = 0.10;
 
-void Add(v1::Result& result, std::string_view name, std::string_view detail, std::string_view remedy) {
-  v1::Flag& flag = *result.add_flags();
-  flag.set_name(name);
-  flag.set_detail(detail);
-  flag.set_remedy(remedy);
-}
-
-std::string Setting(const v1::Result& result, const std::string& name) {
-  const auto found = result.environment().find(name);
-  return found == result.environment().end() ? "" : found->second;
-}
-
 void JudgeThroughput(v1::Result& result) {
   const auto found = result.metrics().find("throughput");
   if (found == result.metrics().end()) return;
   const v1::Metric& throughput = found->second;
   if (!throughput.has_high()) {
-    Add(result, "few-steps", "too few steps were measured for an interval", "Raise --duration.");
+    AddFlag(result, "few-steps", "too few steps were measured for an interval", "Raise --duration.");
   } else if (const double margin = (throughput.high() / throughput.value()) - 1; margin > kUnsteadyMargin) {
-    Add(result, "unsteady", fmt::format("the rate moved within the run (±{:.0f}%)", margin * 100),
-        "Stop other work on the machine, or raise --duration.");
+    AddFlag(result, "unsteady", fmt::format("the rate moved within the run (±{:.0f}%)", margin * 100),
+            "Stop other work on the machine, or raise --duration.");
   }
 }
 
 // OpenBLAS picks a kernel for older CPUs when it is told to, or does not know this one.
 void JudgeMathKernel(v1::Result& result) {
   constexpr std::array kBeforeAvx2 = {"prescott", "core2", "nehalem", "barcelona", "sandybridge"};
-  const std::string kernel = absl::AsciiStrToLower(Setting(result, "math_kernel"));
-  const std::string cpu = Setting(result, "cpu_capability");
+  const std::string kernel = absl::AsciiStrToLower(Lookup(result.environment(), "math_kernel"));
+  const std::string cpu = Lookup(result.environment(), "cpu_capability");
   const bool before_avx2 = std::ranges::count(kBeforeAvx2, kernel) > 0;
   const bool before_avx512 = before_avx2 || kernel == "haswell" || kernel == "zen";
   if ((cpu == "AVX512" && before_avx512) || (cpu == "AVX2" && before_avx2)) {
-    Add(result, "slow-math-library",
-        fmt::format("OpenBLAS ran its {} kernel on a CPU with {}", Setting(result, "math_kernel"), cpu),
-        Setting(result, "OPENBLAS_CORETYPE").empty() ? "Use a newer OpenBLAS."
-                                                     : "Unset OPENBLAS_CORETYPE where the agent starts.");
+    AddFlag(result, "slow-math-library",
+            fmt::format("OpenBLAS ran its {} kernel on a CPU with {}",
+                        Lookup(result.environment(), "math_kernel"), cpu),
+            Lookup(result.environment(), "OPENBLAS_CORETYPE").empty()
+                ? "Use a newer OpenBLAS."
+                : "Unset OPENBLAS_CORETYPE where the agent starts.");
   }
 }
 
 void JudgeThreads(int usable_cpus, v1::Result& result) {
   std::int64_t threads = 0;
   std::int64_t workers = 0;
-  if (!absl::SimpleAtoi(Setting(result, "threads"), &threads)) return;
-  if (absl::SimpleAtoi(Setting(result, "workers"), &workers)) threads *= workers;
+  if (!absl::SimpleAtoi(Lookup(result.environment(), "threads"), &threads)) return;
+  if (absl::SimpleAtoi(Lookup(result.environment(), "workers"), &workers)) threads *= workers;
   if (threads > usable_cpus) {
-    Add(result, "oversubscribed", fmt::format("{} threads shared {} usable CPUs", threads, usable_cpus),
-        "Lower threads or workers.");
+    AddFlag(result, "oversubscribed", fmt::format("{} threads shared {} usable CPUs", threads, usable_cpus),
+            "Lower threads or workers.");
   }
 }
 
@@ -69,13 +61,13 @@ void AddFlags(const Circumstances& circumstances, v1::Result& result) {
   JudgeMathKernel(result);
   JudgeThreads(circumstances.usable_cpus, result);
   if (circumstances.throttled_periods > 0) {
-    Add(result, "throttled",
-        fmt::format("the cgroup's CPU quota ran out in {} periods", circumstances.throttled_periods),
-        "Raise the container's CPU limit, or lower threads.");
+    AddFlag(result, "throttled",
+            fmt::format("the cgroup's CPU quota ran out in {} periods", circumstances.throttled_periods),
+            "Raise the container's CPU limit, or lower threads.");
   }
   if (circumstances.shared_host) {
-    Add(result, "shared-host", "other agents may have run benchmarks on this host at the same time",
-        "Start the agent without --share-host.");
+    AddFlag(result, "shared-host", "other agents may have run benchmarks on this host at the same time",
+            "Start the agent without --share-host.");
   }
 }
 

@@ -10,10 +10,14 @@ inline constexpr std::size_t kPointsPerJob = 10'000;
 inline constexpr std::size_t kRunsPerJob = 100'000;
 inline constexpr int kRepeats = 1'000;
 inline constexpr std::size_t kValueBytes = 1'024;
+inline constexpr std::size_t kCommandBytes = 32 << 10;
 inline constexpr std::size_t kSelectorBytes = 16'384;
 inline constexpr std::size_t kLabelBytes = 63;
 inline constexpr std::size_t kLabelsPerAgent = 64;
 inline constexpr std::size_t kSuiteBytes = 1 << 20;
+inline constexpr std::size_t kImportBytes = 64 << 20;
+inline constexpr std::size_t kPricesAtOnce = 10'000;
+inline constexpr std::size_t kRowsRanked = 5'000;
 inline constexpr std::chrono::hours kLongestDuration{30 * 24};
 
 inline constexpr std::size_t kLogHeadBytes = 4 << 20;

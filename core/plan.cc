@@ -7,10 +7,13 @@
 #include <map>
 #include <set>
 
+#include "core/command.h"
+#include "core/contest.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/origin.h"
 #include "core/run_state.h"
+#include "core/runtimes.h"
 #include "core/selector.h"
 #include "core/suggest.h"
 #include "core/sweep.h"
@@ -29,19 +32,27 @@ Agents ChooseAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   return agents;
 }
 
-const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) {
-  for (const v1::Workload& workload : agent.runtimes(0).workloads()) {
-    if (absl::EqualsIgnoreCase(workload.name(), name)) return &workload;
-  }
-  return nullptr;
-}
-
 Error UnknownWorkload(const std::string& name, const Agents& agents) {
+  if (absl::EqualsIgnoreCase(name, kCommand))
+    return Invalid("no matching agent was started with --allow commands");
   std::set<std::string> known;
   for (const v1::Agent* agent : agents) {
-    for (const v1::Workload& workload : agent->runtimes(0).workloads()) known.insert(workload.name());
+    for (const v1::Runtime& runtime : agent->runtimes()) {
+      for (const v1::Workload& workload : runtime.workloads()) known.insert(workload.name());
+    }
   }
   return Invalid("unknown workload '{}'; {}", name, Suggest(name, {known.begin(), known.end()}));
+}
+
+// A runtime that no agent has is most likely misspelt.
+void CheckRuntime(const v1::Task& task, const Agents& agents) {
+  if (task.has_contest()) {
+    CheckRuntime(task.contest().a(), agents);
+    CheckRuntime(task.contest().b(), agents);
+  } else if (std::ranges::none_of(
+                 agents, [&](const v1::Agent* agent) { return RuntimeFor(*agent, task) != nullptr; })) {
+    throw Invalid("{}", Obstacle(*agents[0], task));
+  }
 }
 
 // A benchmark's tasks as each agent understands them. Agents of different versions may differ, but most
@@ -56,22 +67,21 @@ class Readings {
           distinct_.try_emplace(workload != nullptr ? workload->SerializeAsString() : "");
       Reading& reading = entry->second;
       by_agent_[agent] = &reading;
-      if (!is_new) continue;
-      if (workload == nullptr) {
-        reading.refusal = fmt::format("this agent has no workload '{}'", benchmark.workload());
-        continue;
-      }
+      if (!is_new || workload == nullptr) continue;
       try {
-        reading.tasks = ExpandSweep(benchmark, *workload);
+        reading.tasks = benchmark.has_sides() ? std::vector{MakeContest(benchmark, *workload)}
+                                              : ExpandSweep(benchmark, *workload);
         if (accepted_ == nullptr) accepted_ = &reading;
       } catch (const Error& error) {
         reading.refusal = error.what();
         if (first_refusal.empty()) first_refusal = reading.refusal;
       }
     }
-    if (accepted_ != nullptr) return;
-    if (!first_refusal.empty()) throw Invalid("{}", first_refusal);
-    At(benchmark.origin(), [&] { throw UnknownWorkload(benchmark.workload(), agents); });
+    if (accepted_ == nullptr && !first_refusal.empty()) throw Invalid("{}", first_refusal);
+    At(benchmark.origin(), [&] {
+      if (accepted_ == nullptr) throw UnknownWorkload(benchmark.workload(), agents);
+      for (const v1::Task& task : accepted_->tasks) CheckRuntime(task, agents);
+    });
   }
 
   // A copy would point into the original.
@@ -83,18 +93,14 @@ class Readings {
   // Unbound runs, skipped where the agent cannot make them.
   std::vector<v1::Run> RunsFor(const v1::Agent& agent) const {
     const Reading& reading = *by_agent_.at(&agent);
-    const auto& devices = agent.runtimes(0).devices();
     std::vector<v1::Run> runs;
-    for (const v1::Task& task : reading.refusal.empty() ? reading.tasks : accepted_->tasks) {
-      const bool lacks_device = !task.device().empty() && std::ranges::count(devices, task.device()) == 0;
+    for (const v1::Task& task : reading.tasks.empty() ? accepted_->tasks : reading.tasks) {
+      const std::string obstacle = Obstacle(agent, task);
+      const bool lacks_device = !obstacle.empty() && RuntimeFor(agent, task) != nullptr;
       if (lacks_device && adapts_) continue;
       v1::Run& run = runs.emplace_back();
       *run.mutable_task() = task;
-      run.set_message(reading.refusal);
-      if (lacks_device) {
-        run.set_message(fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
-                                    fmt::join(devices, " and ")));
-      }
+      run.set_message(obstacle.empty() ? reading.refusal : obstacle);
       run.set_state(run.message().empty() ? v1::RUN_STATE_QUEUED : v1::RUN_STATE_SKIPPED);
       if (!run.message().empty()) run.set_reason(reason::kUnsupported);
     }
@@ -136,7 +142,7 @@ Agents MostCapable(const Agents& agents, const std::vector<Readings>& readings) 
 void Bind(v1::Run& run, const v1::Agent& agent) {
   run.set_agent_id(agent.id());
   run.set_machine(agent.name());
-  if (run.task().device().empty()) run.mutable_task()->set_device(agent.runtimes(0).devices(0));
+  ChooseDevice(agent, *run.mutable_task());
 }
 
 std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {

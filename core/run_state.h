@@ -7,10 +7,11 @@
 
 namespace regatta {
 
-// Why a run or an attempt gave no result. Children add their own, such as `bad-input` and `wrong-output`.
+// Why a run or an attempt gave no result. Children add their own, such as `wrong-output`.
 namespace reason {
 inline constexpr std::string_view kAgentLost = "agent-lost";
 inline constexpr std::string_view kAgentStopped = "agent-stopped";
+inline constexpr std::string_view kBadInput = "bad-input";
 inline constexpr std::string_view kBadResult = "bad-result";
 inline constexpr std::string_view kCancelled = "cancelled";
 inline constexpr std::string_view kCrashed = "crashed";

@@ -33,15 +33,6 @@ bool IsComparison(std::string_view text) {
   return text == ">=" || text == ">" || text == "<=" || text == "<";
 }
 
-bool IsPrecision(double share) { return share > 0 && share < 1; }
-
-void CheckDuration(std::string_view name, const google::protobuf::Duration& duration) {
-  const Seconds seconds(static_cast<double>(duration.seconds()) + (duration.nanos() * 1e-9));
-  if (seconds <= Seconds::zero() || seconds > limits::kLongestDuration) {
-    throw Invalid("the {} must be above zero and at most {}", name, FormatDuration(limits::kLongestDuration));
-  }
-}
-
 void CheckTarget(const v1::Task& task, const v1::Workload& workload) {
   const v1::Target& target = task.stopping().until();
   if (!IsComparison(target.comparison()) || !std::isfinite(target.value())) {
@@ -89,9 +80,18 @@ std::string FormatTarget(const v1::Target& target) {
   return fmt::format("{}{}{}", target.metric(), target.comparison(), target.value());
 }
 
-double ParsePrecision(std::string_view text) {
+bool IsShare(double share) { return share > 0 && share < 1; }
+
+void CheckDuration(std::string_view name, const google::protobuf::Duration& duration) {
+  const Seconds seconds(static_cast<double>(duration.seconds()) + (duration.nanos() * 1e-9));
+  if (seconds <= Seconds::zero() || seconds > limits::kLongestDuration) {
+    throw Invalid("the {} must be above zero and at most {}", name, FormatDuration(limits::kLongestDuration));
+  }
+}
+
+double ParseShare(std::string_view name, std::string_view text) {
   const std::optional<double> share = ParseNumberOrPercentage(text);
-  if (!share || !IsPrecision(*share)) throw Invalid("bad precision '{}'; write it like 1% or 0.01", text);
+  if (!share || !IsShare(*share)) throw Invalid("bad {} '{}'; write it like 1% or 0.01", name, text);
   return *share;
 }
 
@@ -99,7 +99,7 @@ void CheckStopping(const v1::Task& task, const v1::Workload& workload) {
   const v1::Stopping& stopping = task.stopping();
   if (stopping.has_duration()) CheckDuration("duration", stopping.duration());
   if (stopping.has_timeout()) CheckDuration("timeout", stopping.timeout());
-  if (stopping.has_precision() && !IsPrecision(stopping.precision())) {
+  if (stopping.has_precision() && !IsShare(stopping.precision())) {
     throw Invalid("the precision must lie between 0 and 1");
   }
   if (stopping.has_until()) CheckTarget(task, workload);

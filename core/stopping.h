@@ -13,8 +13,14 @@ namespace regatta {
 v1::Target ParseTarget(std::string_view text);
 std::string FormatTarget(const v1::Target& target);
 
-// Reads `1%` or `0.01`.
-double ParsePrecision(std::string_view text);
+// Whether it lies between 0 and 1.
+bool IsShare(double share);
+
+// Reads `1%` or `0.01`. An error calls it by `name`.
+double ParseShare(std::string_view name, std::string_view text);
+
+// Throws unless it is positive and within the limit.
+void CheckDuration(std::string_view name, const google::protobuf::Duration& duration);
 
 // Throws unless the workload, with the task's parameters, can stop in the way that the task asks.
 void CheckStopping(const v1::Task& task, const v1::Workload& workload);

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "core/command.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/origin.h"
 #include "core/parameter.h"
+#include "core/runtimes.h"
 #include "core/stopping.h"
 #include "core/suggest.h"
 
@@ -17,7 +19,9 @@ namespace {
 
 constexpr std::string_view kDevice = "device";
 
-v1::Parameter FindParameter(const v1::Workload& workload, const std::string& typed) {
+v1::Parameter FindParameter(const v1::Axis& axis, const v1::Benchmark& benchmark,
+                            const v1::Workload& workload) {
+  const std::string& typed = axis.name();
   const std::string name = absl::AsciiStrToLower(typed);
   if (name == kDevice) {
     v1::Parameter device;
@@ -26,18 +30,24 @@ v1::Parameter FindParameter(const v1::Workload& workload, const std::string& typ
     for (const char* kind : {"cpu", "cuda", "mps", "hpu", "xla"}) device.add_choices(kind);
     return device;
   }
+  if (const auto placeholder = Placeholder(benchmark.command(), axis)) return *placeholder;
+  if (name == kRuntime && workload.name() != kCommand) {
+    v1::Parameter runtime;
+    runtime.set_name(kRuntime);
+    return runtime;
+  }
   std::vector<std::string> names;
   for (const v1::Parameter& parameter : workload.parameters()) {
     if (parameter.name() == name) return parameter;
     names.push_back(parameter.name());
   }
-  names.emplace_back(kDevice);
+  if (workload.name() == kCommand) throw Invalid("no argument of the command has {{{}}} in it", typed);
+  names.insert(names.end(), {std::string(kDevice), kRuntime});
   throw Invalid("{} has no parameter '{}'; {}", workload.name(), typed, Suggest(name, names));
 }
 
 // The axis with its ranges spelt out, and each value once.
-v1::Axis ExpandAxis(const v1::Axis& axis, const v1::Workload& workload) {
-  const v1::Parameter parameter = FindParameter(workload, axis.name());
+v1::Axis ExpandAxis(const v1::Axis& axis, const v1::Parameter& parameter) {
   if (axis.values().empty()) throw Invalid("{} has no value", parameter.name());
   v1::Axis expanded;
   expanded.set_name(parameter.name());
@@ -59,6 +69,10 @@ v1::Task DefaultTask(const v1::Benchmark& benchmark, const v1::Workload& workloa
   v1::Task task;
   task.set_workload(workload.name());
   task.set_profile(benchmark.profile());
+  if (benchmark.has_command()) {
+    *task.mutable_command() = benchmark.command();
+    (*task.mutable_params())[kCommand] = QuoteCommand(benchmark.command());
+  }
   if (benchmark.has_stopping()) *task.mutable_stopping() = benchmark.stopping();
   for (const v1::Parameter& parameter : workload.parameters()) {
     if (parameter.has_default_value()) (*task.mutable_params())[parameter.name()] = parameter.default_value();
@@ -84,6 +98,7 @@ std::vector<v1::Task> Cross(const v1::Task& base, const std::vector<v1::Axis>& a
 }  // namespace
 
 std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Workload& workload) {
+  At(benchmark.origin(), [&] { CheckCommand(benchmark, workload); });
   std::vector<v1::Axis> typed(benchmark.sweep().begin(), benchmark.sweep().end());
   if (!benchmark.devices().empty()) {
     v1::Axis& devices = *typed.emplace(typed.begin());
@@ -95,7 +110,7 @@ std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Work
   double points = 1;
   for (const v1::Axis& axis : typed) {
     At(axis.origin(), [&] {
-      v1::Axis expanded = ExpandAxis(axis, workload);
+      v1::Axis expanded = ExpandAxis(axis, FindParameter(axis, benchmark, workload));
       if (std::ranges::count(axes, expanded.name(), &v1::Axis::name) > 0) {
         throw Invalid("{0} is given twice; to sweep it, write {0}=A,B", expanded.name());
       }

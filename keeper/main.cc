@@ -3,10 +3,14 @@
 // Runs the program, and ends everything that it started once it exits or once standard input closes. The
 // agent holds the other end of standard input, so this happens even when the agent is killed outright. The
 // keeper then ends as the program did, with the same status or signal.
+//
+// Standard input is a socket. A `p` on it pauses the program's process group, and an `r` resumes it. The
+// keeper's last act is to write back how many nanoseconds the program ran.
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -58,9 +62,14 @@ class Keeper {
     while (!status_) {
       WatchDescendants();
       if (poll(watched.data(), watched.size(), std::chrono::milliseconds(500).count()) <= 0) continue;
-      char number = 0;
-      if (watched[0].revents != 0 || read(watched[1].fd, &number, 1) != 1 || number != SIGCHLD) return;
-      Reap();
+      char byte = 0;
+      if (watched[0].revents != 0) {
+        if (read(STDIN_FILENO, &byte, 1) != 1) return;
+        kill(-child_, byte == 'p' ? SIGSTOP : SIGCONT);
+      } else {
+        if (read(watched[1].fd, &byte, 1) != 1 || byte != SIGCHLD) return;
+        Reap();
+      }
     }
   }
 
@@ -72,12 +81,17 @@ class Keeper {
       const std::vector<pid_t> pids = Descendants();
       if (pids.empty() && status_) break;
       if (const bool overdue = Clock::now() > start + kGrace; overdue || !asked) {
-        for (const pid_t pid : pids) kill(pid, overdue ? SIGKILL : SIGTERM);
+        for (const pid_t pid : pids) {
+          kill(pid, overdue ? SIGKILL : SIGTERM);
+          kill(pid, SIGCONT);
+        }
       }
       std::this_thread::sleep_for(20ms);
     }
     return status_.value_or(SIGKILL);
   }
+
+  std::chrono::nanoseconds lifetime() const { return lifetime_; }
 
  private:
   [[noreturn]] static void Execute(char** argv) {
@@ -93,13 +107,17 @@ class Keeper {
   void Reap() {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (pid == child_) status_ = status;
+      if (pid != child_) continue;
+      status_ = status;
+      lifetime_ = Clock::now() - born_;
     }
   }
 
   Pipe signals_ = MakePipe();
   pid_t child_ = 0;
   std::optional<int> status_;
+  Clock::time_point born_ = Clock::now();
+  std::chrono::nanoseconds lifetime_{};
 };
 
 int Main(int argc, char** argv) {
@@ -107,6 +125,8 @@ int Main(int argc, char** argv) {
   Keeper keeper(argv + 1);
   keeper.AwaitExitOrStop();
   const int status = keeper.EndDescendants();
+  const std::string lifetime = std::to_string(keeper.lifetime().count());
+  send(STDIN_FILENO, lifetime.data(), lifetime.size(), MSG_NOSIGNAL);
   if (WIFSIGNALED(status)) {
     const rlimit no_core = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core);

@@ -21,6 +21,7 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # What needs no LibTorch. It compiles and tests in seconds.
 add_library(regatta_harness STATIC
+  ../core/delimited.cc
   ../core/interval.cc
   data/file.cc
   data/idx.cc

@@ -61,9 +61,10 @@ void Run(Request request, Events& events) {
   }
   at::manual_seed(request.params.Integer("seed"));
   RecordSoftware(context);
-  const Instruments instruments{
-      .now = [] { return Seconds(std::chrono::steady_clock::now().time_since_epoch()); },
-      .synchronize = [&] { device.Synchronize(); }};
+  Instruments instruments{.now = [] { return Seconds(std::chrono::steady_clock::now().time_since_epoch()); },
+                          .synchronize = [&] { device.Synchronize(); }};
+  std::ifstream turns(request.turns);
+  if (!request.turns.empty()) instruments.await_turn = [&] { return turns.get() == 't'; };
   std::function<void(Workload&)> profile;
   if (request.profile) profile = [&](Workload& workload) { Profile(workload, device, events); };
   Harness harness(instruments, request.stopping, entry->description.metrics.front().unit, events, std::cerr);

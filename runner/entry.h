@@ -4,7 +4,7 @@
 //
 //   regatta-runner describe
 //   regatta-runner run WORKLOAD [NAME=VALUE…] [device=KIND] [--cpus=N] [--seconds=S] [--precision=SHARE]
-//                      [--until=TARGET] [--memory=BYTES] [--cache=FOLDER] [--profile=yes]
+//                      [--until=TARGET] [--memory=BYTES] [--cache=FOLDER] [--profile=yes] [--turns=FIFO]
 //
 // Events go to the path in REGATTA_EVENTS or, without it, to standard output. Returns 0, or 1 after a
 // `failure`.

@@ -3,11 +3,13 @@ add_library(regatta_store STATIC
   store/agents.cc
   store/census.cc
   store/database.cc
+  store/imports.cc
   store/jobs.cc
   store/leases.cc
   store/listener.cc
   store/logs.cc
   store/migrate.cc
+  store/prices.cc
   store/runs.cc
   store/transaction.cc)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
@@ -23,6 +25,7 @@ add_executable(regatta-server
   main.cc
   metrics.cc
   reaper.cc
+  result_service.cc
   server.cc
   switchboard.cc)
 target_link_libraries(regatta-server PRIVATE

@@ -122,6 +122,10 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
       Send(std::move(response));
       break;
     }
+    case v1::ConnectRequest::kDescription:
+      CheckDescription(request.description());
+      store::UpdateRuntimes(backend_.database, session_, request.description());
+      break;
     case v1::ConnectRequest::MESSAGE_NOT_SET:
       break;  // From a newer agent.
   }

@@ -45,8 +45,10 @@ grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
     std::ranges::stable_partition(fleet, &v1::Agent::online);
     std::map<std::string, const v1::Workload*> workloads;
     for (const v1::Agent& agent : fleet) {
-      for (const v1::Workload& workload : agent.runtimes(0).workloads())
-        workloads.emplace(workload.name(), &workload);
+      for (const v1::Runtime& runtime : agent.runtimes()) {
+        for (const v1::Workload& workload : runtime.workloads())
+          workloads.emplace(workload.name(), &workload);
+      }
     }
     const std::string wanted = absl::AsciiStrToLower(request->name());
     std::vector<std::string> names;

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "core/compare.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/plan.h"
@@ -29,6 +28,7 @@ void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Me
 JobId Submit(const Backend& backend, const v1::SubmitJobRequest& request) {
   if (request.request_id().size() > kRequestIdBytes)
     throw Invalid("a request id may have {} bytes", kRequestIdBytes);
+  if (!request.spec().imported_files().empty()) throw Invalid("an imported job has nothing to run again");
   // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
   for (;;) {
     if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
@@ -115,21 +115,6 @@ grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetSt
     if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
       *response->mutable_steps() = std::move(*steps);
     }
-  });
-}
-
-grpc::ServerUnaryReactor* JobService::CompareJobs(Context* context, const v1::CompareJobsRequest* request,
-                                                  v1::CompareJobsResponse* response) {
-  return backend_.Answer(context, [=, this] {
-    std::vector<v1::Run> runs;
-    for (const std::int64_t job : std::set(request->job_ids().begin(), request->job_ids().end())) {
-      store::GetJob(backend_.database, {job});  // Throws if there is none.
-      std::ranges::move(store::ListRuns(backend_.database, {job}, {}, limits::kRunsPerJob),
-                        std::back_inserter(runs));
-      if (runs.size() > limits::kRunsPerJob)
-        throw Invalid("a comparison may have {} runs", limits::kRunsPerJob);
-    }
-    *response->mutable_comparison() = Compare(runs, {.by = request->by(), .baseline = request->baseline()});
   });
 }
 

@@ -29,8 +29,6 @@ class JobService final : public v1::JobService::CallbackService {
                    v1::ReadLogResponse* response) override;
   Reactor* GetSteps(Context* context, const v1::GetStepsRequest* request,
                     v1::GetStepsResponse* response) override;
-  Reactor* CompareJobs(Context* context, const v1::CompareJobsRequest* request,
-                       v1::CompareJobsResponse* response) override;
 
   const Backend& backend_;
 };

@@ -1,10 +1,8 @@
 #include "server/metrics.h"
 
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include <set>
-
+#include "core/params.h"
 #include "core/run_state.h"
 #include "server/store/census.h"
 
@@ -43,12 +41,10 @@ void CollectResults(store::Database& database, std::vector<MetricFamily>& famili
   MetricFamily times =
       Gauge("regatta_latest_result_timestamp_seconds", "When a benchmark's newest result was stored.");
   for (const v1::Run& run : store::LatestResults(database, kLatestPoints)) {
-    std::set<std::string> params;
-    for (const auto& [name, value] : run.task().params()) params.insert(fmt::format("{}={}", name, value));
     const Labels point = {{"machine", run.machine()},
                           {"device", run.task().device()},
                           {"workload", run.task().workload()},
-                          {"params", fmt::to_string(fmt::join(params, " "))}};
+                          {"params", FormatParams(run.task().params())}};
     Add(times, point, static_cast<double>(run.attempts(0).finished_at().seconds()));
     for (const auto& [name, metric] : run.result().metrics()) {
       Labels labels = point;

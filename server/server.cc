@@ -7,11 +7,13 @@
 #include <spdlog/spdlog.h>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "grpc/health/v1/health.pb.h"
 #include "rpc/channel.h"
 #include "server/fleet_service.h"
 #include "server/job_service.h"
 #include "server/reaper.h"
+#include "server/result_service.h"
 #include "server/store/listener.h"
 #include "server/store/migrate.h"
 #include "server/switchboard.h"
@@ -47,6 +49,7 @@ std::unique_ptr<grpc::Server> Listen(const std::string& address,
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, keepalive);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, keepalive / 2);
+  builder.SetMaxReceiveMessageSize(limits::kImportBytes);
   for (grpc::Service* service : services) builder.RegisterService(service);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) throw Failed("cannot listen on {}; is the port in use?", address);
@@ -70,8 +73,9 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
       .database = database, .metrics = *metrics, .workers = workers, .lease = options.lease};
   JobService jobs(backend);
   FleetService fleet(backend);
+  ResultService results(backend);
   Switchboard switchboard(backend);
-  const auto server = Listen(options.listen, {&jobs, &fleet, &switchboard});
+  const auto server = Listen(options.listen, {&jobs, &fleet, &results, &switchboard});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));

@@ -72,9 +72,9 @@ activate() {
   set -u
 }
 
-# Puts another environment's programs on PATH, ahead of the system's and behind the toolchain.
+# Puts another environment's programs, and its Python, first on PATH.
 add_tools() {
   local prefix
   prefix=$(environment "$1") || exit
-  PATH=$CONDA_PREFIX/bin:$prefix/bin:$PATH
+  PATH=$prefix/bin:$PATH
 }

@@ -1,10 +1,10 @@
-#include "cli/benchmark_text.h"
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/job_view.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
+#include "spec/benchmark_text.h"
 
 namespace regatta {
 namespace {

@@ -20,6 +20,12 @@ Action DeclareUp(CLI::App& command) {
           "The agent's own labels from now on; may be repeated")
       ->type_name("KEY=VALUE");
 
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--allow", [changes](const std::vector<std::string>& kinds) { changes->allowed = kinds; },
+          "Until `down`, also run users' own programs, with your rights")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"commands"}));
   return [changes](const Globals& globals) {
     const Stack stack(Home());
     stack.Up(*changes);

@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
-#include "cli/suite_file.h"
 #include "core/parameter.h"
+#include "spec/suite_file.h"
 
 namespace regatta {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "cli/render/task_columns.h"
 #include "cli/render/units.h"
+#include "cli/render/verdict_view.h"
 #include "core/partition.h"
 #include "core/run_state.h"
 
@@ -20,6 +21,7 @@ std::string Remarks(const v1::Run& run) {
   if (!run.has_result()) remarks.push_back(StateName(run.state()));
   if (!run.reason().empty() && run.reason() != reason::kCancelled) remarks.back() += ": " + run.reason();
   for (const v1::Flag& flag : run.result().flags()) remarks.push_back(flag.name());
+  if (!run.imported_from().empty()) remarks.emplace_back("imported");
   if (run.attempts_size() > 1) remarks.push_back(Count(run.attempts_size(), "attempt"));
   return fmt::to_string(fmt::join(remarks, ", "));
 }
@@ -47,9 +49,11 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    for (const char* name : {"largest_batch", "epoch_time", "val_accuracy", "time_to_target"})
+    for (const char* name : {"largest_batch", "epoch_time", "val_accuracy", "time_to_target",
+                             "cost_per_epoch", "cost_to_target"})
       SetMetric(table, metrics, name);
     SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
+    if (!rate) SetMetric(table, metrics, "total_time");
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
   }
   return "\n" + param_columns.Title(runs[0]->task().workload(), screen) + table.Render(screen, 2);
@@ -150,8 +154,12 @@ std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, con
   Runs all;
   for (const v1::Run& run : runs) all.push_back(&run);
   std::string text;
-  for (const Runs& workload : Partition(all, [](const v1::Run* run) { return run->task().workload(); })) {
-    text += RenderWorkload(workload, screen);
+  const auto table_of = [](const v1::Run* run) {
+    return std::pair(run->task().workload(), run->result().has_verdict() ? run : nullptr);
+  };
+  for (const Runs& workload : Partition(all, table_of)) {
+    text += workload[0]->result().has_verdict() ? RenderVerdict(*workload[0], screen)
+                                                : RenderWorkload(workload, screen);
   }
   const std::string notes = RenderProblems(all, tails, screen) + RenderFlags(all, screen);
   return notes.empty() ? text : text + "\n" + notes;

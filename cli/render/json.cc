@@ -2,61 +2,14 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
-#include <google/protobuf/util/time_util.h>
 
-#include <nlohmann/json.hpp>
-
-#include "cli/benchmark_text.h"
 #include "cli/render/job_view.h"
+#include "cli/render/json_parts.h"
 #include "core/run_state.h"
+#include "spec/benchmark_text.h"
 
 namespace regatta {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Logs need not be UTF-8. Escaping all but ASCII also keeps control characters away from a terminal.
-std::string Dump(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
-
-template <typename Value>
-Json If(bool present, const Value& value) {
-  return present ? Json(value) : Json();
-}
-
-template <typename Value>
-Json OrNull(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-// Ids are strings, since not every reader of JSON holds 64 bits.
-Json IdJson(std::int64_t id) { return If(id > 0, std::to_string(id)); }
-
-Json TimeJson(const google::protobuf::Timestamp& time) {
-  return If(time.seconds() != 0, google::protobuf::util::TimeUtil::ToString(time));
-}
-
-template <typename Range, typename Convert = std::identity>
-Json Array(const Range& items, Convert convert = {}) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(std::invoke(convert, item));
-  return array;
-}
-
-template <typename Value, typename Convert = std::identity>
-Json Object(const google::protobuf::Map<std::string, Value>& map, Convert convert = {}) {
-  Json object = Json::object();
-  for (const auto& [key, value] : std::map<std::string, Value>(map.begin(), map.end()))
-    object[key] = convert(value);
-  return object;
-}
-
-Json MetricJson(const v1::Metric& metric) {
-  Json json = {{"value", metric.value()}, {"unit", metric.unit()}};
-  if (!metric.projected_for().empty()) json["projected_for"] = metric.projected_for();
-  if (metric.has_low()) json["low"] = metric.low();
-  if (metric.has_high()) json["high"] = metric.high();
-  return json;
-}
 
 Json EpochJson(const v1::Epoch& epoch) {
   Json json = {{"epoch", epoch.number()}, {"seconds", epoch.seconds()}};
@@ -70,6 +23,18 @@ Json AttemptJson(const v1::Attempt& attempt) {
           {"started_at", TimeJson(attempt.started_at())},
           {"finished_at", TimeJson(attempt.finished_at())},
           {"reason", If(!attempt.reason().empty(), attempt.reason())}};
+}
+
+Json VerdictJson(const v1::Run& run) {
+  const v1::Verdict& verdict = run.result().verdict();
+  const auto side = [](const v1::Task& task) {
+    return Json{{"params", Object(task.params())}, {"device", If(!task.device().empty(), task.device())}};
+  };
+  const auto pair = [](const v1::Verdict::Pair& each) { return Json{{"a", each.a()}, {"b", each.b()}}; };
+  return {{"verdict", verdict.answer()},          {"ratio", MetricJson(verdict.ratio())},
+          {"margin", verdict.margin()},           {"a", side(run.task().contest().a())},
+          {"b", side(run.task().contest().b())},  {"unit", verdict.unit()},
+          {"pairs", Array(verdict.pairs(), pair)}};
 }
 
 Json RunJson(const v1::Run& run) {
@@ -88,6 +53,9 @@ Json RunJson(const v1::Run& run) {
                {"epochs", Array(result.epochs(), EpochJson)},
                {"history", Array(run.attempts(), AttemptJson)}};
   if (!run.reason().empty()) json.update({{"reason", run.reason()}, {"message", run.message()}});
+  if (!run.imported_from().empty()) json["imported_from"] = run.imported_from();
+  if (result.has_verdict()) json.update(VerdictJson(run));
+  AddCharge(json, result);
   for (const v1::CostCentre& centre : result.cost_centres()) {
     json["cost_centres"].push_back(
         {{"name", centre.name()}, {"seconds", centre.seconds()}, {"share", centre.share()}});
@@ -120,14 +88,6 @@ Json SummaryJson(const v1::Job& job) {
             {"skipped", counts.skipped()}}}};
 }
 
-Json RowJson(const v1::Comparison::Row& row) {
-  return {{"machine", row.machine()},       {"device", row.device()},
-          {"workload", row.workload()},     {"job", IdJson(row.job_id())},
-          {"group", row.group()},           {"repeats", row.repeats()},
-          {"params", Object(row.params())}, {"metrics", Object(row.metrics(), MetricJson)},
-          {"flags", Array(row.flags())}};
-}
-
 Json AgentJson(const v1::Agent& agent) {
   return {{"id", agent.id()},
           {"name", agent.name()},
@@ -136,6 +96,7 @@ Json AgentJson(const v1::Agent& agent) {
           {"labels", Object(agent.labels())},
           {"devices", Array(agent.runtimes(0).devices())},
           {"runtime", agent.runtimes(0).version()},
+          {"runtimes", Array(agent.runtimes(), &v1::Runtime::name)},
           {"version", agent.version()},
           {"last_seen_at", TimeJson(agent.last_seen_at())}};
 }
@@ -180,13 +141,22 @@ std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs,
   return Dump(json);
 }
 
-std::string JobsJson(std::span<const v1::Job> jobs) { return Dump({{"jobs", Array(jobs, SummaryJson)}}); }
-
-std::string ComparisonJson(const v1::Comparison& comparison) {
-  return Dump({{"by", comparison.by()},
-               {"rows", Array(comparison.rows(), RowJson)},
-               {"notes", Array(comparison.notes())}});
+std::string ContestJson(const v1::Run& run, bool gate_tripped) {
+  Json json = {{"job", IdJson(run.job_id())},
+               {"verdict", nullptr},
+               {"ratio", nullptr},
+               {"gate_tripped", gate_tripped}};
+  json.update(RunJson(run));
+  return Dump(json);
 }
+
+std::string PricesJson(std::span<const v1::Price> prices) {
+  return Dump({{"prices", Array(prices, PriceJson)}});
+}
+
+std::string FileJson(const std::string& file) { return Dump({{"file", file}}); }
+
+std::string JobsJson(std::span<const v1::Job> jobs) { return Dump({{"jobs", Array(jobs, SummaryJson)}}); }
 
 std::string AgentsJson(std::span<const v1::Agent> agents) {
   return Dump({{"agents", Array(agents, AgentJson)}});

@@ -8,6 +8,7 @@
 
 #include "cli/stack/stack.h"
 #include "core/ids.h"
+#include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
 
@@ -17,6 +18,10 @@ namespace regatta {
 // With a job whose id is zero, a dry run.
 std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs,
                     const std::map<RunId, v1::Steps>& steps = {});
+// An A/B run, whose verdict and ratio are null if it failed.
+std::string ContestJson(const v1::Run& run, bool gate_tripped);
+std::string PricesJson(std::span<const v1::Price> prices);
+std::string FileJson(const std::string& file);
 std::string JobsJson(std::span<const v1::Job> jobs);
 std::string ComparisonJson(const v1::Comparison& comparison);
 std::string AgentsJson(std::span<const v1::Agent> agents);

@@ -20,6 +20,17 @@ std::string Section(const Table& table, const Screen& screen) {
   return text.empty() ? "" : "\n" + text;
 }
 
+std::string DescribeCharge(const v1::Result& result) {
+  const v1::Price& price = result.price();
+  std::string text = fmt::format("{}/h for {}", FormatQuantity(price.usd_per_hour(), "USD"), price.subject());
+  if (!price.plan().empty()) text += fmt::format(", {}, as of {}", price.plan(), price.date());
+  if (const v1::Portion& portion = result.portion(); portion.used() < portion.total()) {
+    text += fmt::format("; charged for the whole machine, though it used {} of {} {}", portion.used(),
+                        portion.total(), portion.unit());
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string RenderEpochs(const v1::Result& result, const Screen& screen) {
@@ -52,7 +63,7 @@ std::string RenderCostCentres(const v1::Run& run, const Screen& screen) {
 }
 
 std::string RenderRun(const v1::Run& run, const Screen& screen) {
-  if (run.attempts().empty()) return "";
+  if (run.attempts().empty() && !run.has_result()) return "";
   Table attempts;
   for (const v1::Attempt& attempt : run.attempts()) {
     attempts.StartRow();
@@ -78,6 +89,11 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
     environment.StartRow();
     environment.Set("environment", {name});
     environment.Set("#value", {value});
+  }
+  if (run.result().has_price()) {
+    environment.StartRow();
+    environment.Set("environment", {"price"});
+    environment.Set("#value", {DescribeCharge(run.result())});
   }
   return fmt::format(
       "\n{}  {}\n{}{}{}{}", screen.Paint(fmt::format("Run {}", run.id()), Tone::kStrong),

@@ -8,12 +8,6 @@
 
 namespace regatta {
 
-std::string FormatParams(const Params& params) {
-  std::set<std::string> pairs;
-  for (const auto& [name, value] : params) pairs.insert(fmt::format("{}={}", name, value));
-  return fmt::to_string(fmt::join(pairs, " "));
-}
-
 ParamColumns::ParamColumns(std::span<const Params* const> rows) : shared_(*rows.front()) {
   for (const Params* row : rows) {
     for (const auto& [name, value] : *row) {
@@ -34,11 +28,6 @@ std::string ParamColumns::Title(const std::string& workload, const Screen& scree
 void ParamColumns::Set(Table& table, const Params& params) const {
   for (const std::string& name : varying_)
     table.SetNumber(name + "#param", params.contains(name) ? params.at(name) : "-");
-}
-
-std::optional<double> ValueOf(const Metrics& metrics, const std::string& name) {
-  if (!metrics.contains(name)) return std::nullopt;
-  return metrics.at(name).value();
 }
 
 void SetMetric(Table& table, const Metrics& metrics, const std::string& name) {

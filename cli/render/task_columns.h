@@ -7,16 +7,12 @@
 #include <string>
 
 #include "cli/render/table.h"
+#include "core/metrics.h"
+#include "core/params.h"
 #include "regatta/v1/result.pb.h"
 
 // What the tables of jobs and of comparisons have in common.
 namespace regatta {
-
-using Params = google::protobuf::Map<std::string, std::string>;
-using Metrics = google::protobuf::Map<std::string, v1::Metric>;
-
-// "dtype=fp32 n=768", by name.
-std::string FormatParams(const Params& params);
 
 // Splits the parameters of a table's rows into those they share, for its title, and those that need a column.
 class ParamColumns {
@@ -30,9 +26,6 @@ class ParamColumns {
   Params shared_;
   std::set<std::string> varying_;
 };
-
-// Absent if there is no such metric.
-std::optional<double> ValueOf(const Metrics& metrics, const std::string& name);
 
 // Sets a metric's column and, beside it, its interval. Both stay blank if it was not measured.
 void SetMetric(Table& table, const Metrics& metrics, const std::string& name);

@@ -52,13 +52,6 @@ void Print(std::string_view text) {
 
 void Say(std::string_view message) { fmt::println(stderr, "{}", Printable(message, "\n")); }
 
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    if (Take(text).code < 0) return false;
-  }
-  return true;
-}
-
 std::string Printable(std::string_view text, std::string_view keep) {
   std::string safe;
   while (!text.empty()) {

@@ -27,8 +27,6 @@ void Print(std::string_view text);
 // Writes a message, made safe, and a newline to standard error.
 void Say(std::string_view message);
 
-bool IsUtf8(std::string_view text);
-
 // Replaces invalid UTF-8, and every control character that is not in `keep`, so that text cannot drive a
 // terminal.
 std::string Printable(std::string_view text, std::string_view keep = "");

@@ -17,6 +17,7 @@ struct StackConfig {
   int metrics_port = 0;
   std::string name;  // The agent's. Empty means the host's.
   std::vector<std::string> labels;
+  std::vector<std::string> allowed;  // Forgotten at `down`.
 };
 
 }  // namespace regatta

@@ -81,6 +81,7 @@ void Stack::Up(const AgentChanges& changes) const {
         .argv = {SiblingProgram("regatta-agent"), "--server", client.address(), "--state", home_ / "agent"}};
     if (!config.name.empty()) launch.argv.push_back("--name=" + config.name);
     for (const std::string& label : config.labels) launch.argv.push_back("--label=" + label);
+    for (const std::string& kind : config.allowed) launch.argv.push_back("--allow=" + kind);
     agent_.Start(std::move(launch));
   }
   agent_.AwaitReady(agent_has_joined);
@@ -104,10 +105,12 @@ StackConfig Stack::Prepare(const AgentChanges& changes) const {
     if (MoveIfTaken(config.server_port)) agent_.Stop(SIGTERM);
   }
   if (changes.name.value_or(config.name) != config.name ||
-      changes.labels.value_or(config.labels) != config.labels) {
+      changes.labels.value_or(config.labels) != config.labels ||
+      changes.allowed.value_or(config.allowed) != config.allowed) {
     agent_.Stop(SIGTERM);
     config.name = changes.name.value_or(config.name);
     config.labels = changes.labels.value_or(config.labels);
+    config.allowed = changes.allowed.value_or(config.allowed);
   }
   config.Save(config_file_);
   return config;
@@ -117,6 +120,10 @@ void Stack::Down() const {
   if (!std::filesystem::exists(home_)) return;
   const Descriptor lock = Lock(home_);
   StopAll();
+  if (StackConfig config = StackConfig::Load(config_file_); !config.allowed.empty()) {
+    config.allowed.clear();
+    config.Save(config_file_);
+  }
 }
 
 void Stack::StopAll() const {

@@ -25,6 +25,7 @@ struct StackState {
 struct AgentChanges {
   std::optional<std::string> name;
   std::optional<std::vector<std::string>> labels;
+  std::optional<std::vector<std::string>> allowed;  // This one lasts only until `down`.
 };
 
 // A private PostgreSQL, a server and one agent, with all their state in one folder.

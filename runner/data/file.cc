@@ -75,11 +75,6 @@ std::string Lower(std::string text) {
   return text;
 }
 
-std::string_view Trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\n") + 1);
-}
-
 std::string Fingerprint(std::string_view bytes) {
   return Text("crc32 ", std::hex, std::setfill('0'), std::setw(8),
               crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));

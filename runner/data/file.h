@@ -21,7 +21,6 @@ std::vector<std::filesystem::path> ListFolder(const std::filesystem::path& folde
 std::filesystem::path FindFolder(const std::filesystem::path& parent, const std::vector<std::string>& names);
 
 std::string Lower(std::string text);
-std::string_view Trim(std::string_view text);
 
 // "crc32 1a2b3c4d", to tell one data set from another.
 std::string Fingerprint(std::string_view bytes);

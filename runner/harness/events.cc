@@ -91,6 +91,8 @@ void Events::Steps(const std::string& unit, const StepLog& warmup, const StepLog
                  {"work", Join(warmup.work(), measured.work())}}}});
 }
 
+void Events::AwaitTurn() { Write(out_, {{"awaits_turn", true}}); }
+
 void Events::Fail(const std::string& reason, const std::string& message) {
   Write(out_, {{"failure", {{"reason", reason}, {"message", message}}}});
 }

@@ -24,6 +24,7 @@ class Events {
   void Epoch(std::int64_t number, Seconds time, const Scores& scores);
   void Flag(const std::string& name, const std::string& detail, const std::string& remedy);
   void Steps(const std::string& unit, const StepLog& warmup, const StepLog& measured, bool pooled);
+  void AwaitTurn();
   void Fail(const std::string& reason, const std::string& message);
 
   // The answer to `describe`: a Runtime of workload.proto.

@@ -26,6 +26,10 @@ constexpr Seconds kShortestPreciseRun = 2s;
 constexpr int kFewestPreciseSteps = 10;
 
 constexpr double kInputBoundShare = 0.1;
+// Short enough that the machine's speed hardly wanders between one side's turn and the other's.
+constexpr Seconds kTurn = 30ms;
+// A longer step loses next to nothing to cold caches and sleeping threads.
+constexpr Seconds kLongestColdStep = 100ms;
 
 std::string Describe(const Scores& scores) {
   std::string text;
@@ -67,7 +71,7 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   }
 
   WarmUp();
-  const std::string stopped_by = training != nullptr ? MeasureEpochs(*training) : MeasureForTime();
+  const std::string stopped_by = Measure(training);
   Lap();
   const Seconds total_time = last_lap_ - start;
   log_ << Text("measured ", measured_.steps(), " steps in ", std::setprecision(4),
@@ -135,6 +139,26 @@ void Harness::WarmUp() {
   events_.Progress("measure", 0);
 }
 
+std::string Harness::Measure(Training* training) {
+  if (instruments_.await_turn) return MeasureTurns();
+  return training != nullptr ? MeasureEpochs(*training) : MeasureForTime();
+}
+
+std::string Harness::MeasureTurns() {
+  // Concurrent workers go on between turns, and an untimed step also takes away what they did then.
+  const bool starts_cold = workload_->pooled() || warmup_.elapsed() / warmup_.steps() < kLongestColdStep;
+  events_.AwaitTurn();
+  while (instruments_.await_turn()) {
+    if (starts_cold) workload_->Step();
+    Lap();
+    const Seconds start = measured_.elapsed();
+    while (measured_.elapsed() - start < kTurn) MeasureStep();
+    events_.AwaitTurn();
+  }
+  if (measured_.steps() == 0) throw Failure(kBadInput, "the runner was given no turn");
+  return "turns";
+}
+
 std::string Harness::MeasureForTime() {
   // A duration alone is measured in full.
   const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
@@ -187,6 +211,7 @@ std::string Harness::MeasureEpochs(Training& training) {
 
 // Returns false if the duration ran out first.
 bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
+  events_.Progress("measure", 0, Text("epoch ", epoch, "/", training.epochs()));
   Lap();  // Validation is not training.
   const std::int64_t steps = training.steps_per_epoch();
   for (std::int64_t step = 0; step < steps; ++step) {

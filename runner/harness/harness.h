@@ -16,6 +16,8 @@ namespace regatta::runner {
 struct Instruments {
   std::function<Seconds()> now;
   std::function<void()> synchronize;  // Returns once the device has finished all that was started.
+  // Set for one side of an A/B run. Blocks until its next turn, and returns false when there are no more.
+  std::function<bool()> await_turn;
 };
 
 // Sets a workload up, warms it up, times it, checks it, and reports all of that as events.
@@ -38,7 +40,9 @@ class Harness {
   void Evaluate(Training& training);
   void WarmUp();
   // Each of these returns what stopped it.
+  std::string Measure(Training* training);
   std::string MeasureForTime();
+  std::string MeasureTurns();
   std::string MeasureEpochs(Training& training);
   bool StepThroughEpoch(const Training& training, std::int64_t epoch);
   void ReportScores(const Scores& scores);

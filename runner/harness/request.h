@@ -61,6 +61,7 @@ struct Request {
   std::optional<double> memory;  // The bytes that the host has to spare.
   std::string cache = "regatta-cache";
   bool profile = false;
+  std::string turns;  // A FIFO with a `t` for each turn, and then anything else. Empty if it runs alone.
   Stopping stopping;
 };
 

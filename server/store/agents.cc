@@ -13,6 +13,10 @@ constexpr std::string_view kOpenSession = R"(
       last_seen_at = now(), online_until = excluded.online_until
   RETURNING session)";
 
+constexpr std::string_view kUpdateRuntimes = R"(
+  UPDATE agents SET description = jsonb_set(description, '{runtimes}', $3::jsonb->'runtimes')
+  WHERE id = $1 AND session = $2)";
+
 constexpr std::string_view kCloseSession = R"(
   UPDATE agents SET online_until = '-infinity' WHERE id = $1 AND session = $2)";
 
@@ -48,6 +52,10 @@ Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::mil
   } catch (const pqxx::unique_violation&) {
     throw Invalid("another agent already has the name '{}'; choose a different --name", agent.name());
   }
+}
+
+void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent) {
+  database.Transact([&](Transaction& tx) { tx.Exec(kUpdateRuntimes, session.agent, session.number, agent); });
 }
 
 void CloseSession(Database& database, const Session& session) {

@@ -21,6 +21,9 @@ struct Session {
 // Stores the agent's description, and marks it online. Throws if another agent has its name.
 Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::milliseconds lease);
 
+// Replaces what it can run, unless it has a newer session.
+void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent);
+
 // Marks the agent offline, unless it has a newer session. Its lease runs on.
 void CloseSession(Database& database, const Session& session);
 

@@ -12,7 +12,7 @@ constexpr std::string_view kInsertJob = R"(
 
 constexpr std::string_view kSelectJobs = R"(
   SELECT jsonb_build_object(
-    'id', id, 'spec', spec, 'submitted_at', submitted_at,
+    'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at,
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
     'waiting_for', ARRAY(

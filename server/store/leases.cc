@@ -2,6 +2,9 @@
 
 #include "core/error.h"
 #include "core/run_state.h"
+#include "core/runtimes.h"
+#include "server/store/prices.h"
+#include "server/store/runs.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {
@@ -26,12 +29,10 @@ constexpr std::string_view kAdoptJob = R"(
 constexpr std::string_view kClaimRun = R"(
   WITH claimed AS (
     UPDATE runs
-    SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval,
-        device = coalesce(nullif(task->>'device', ''),
-                          (SELECT description #>> '{runtimes,0,devices,0}' FROM agents WHERE id = $1))
+    SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval
     WHERE id = (SELECT id FROM runs WHERE agent_id = $1 AND state = 'queued'
                 ORDER BY priority DESC, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
-    RETURNING id, attempt, task || jsonb_build_object('device', device) AS task),
+    RETURNING id, attempt, task),
   started AS (INSERT INTO attempts (run_id, number, agent_id) SELECT id, attempt, $1 FROM claimed)
   SELECT id, attempt, task FROM claimed)";
 
@@ -59,7 +60,8 @@ constexpr std::string_view kFinishRun = R"(
 
 constexpr std::string_view kMarkLatest = R"(
   INSERT INTO latest_results
-  SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs WHERE id = $1
+  SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs
+  WHERE id = $1 AND NOT task ? 'contest'
   ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id)";
 
 // What else is the same needs at least as much memory with a larger batch.
@@ -104,9 +106,7 @@ void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
   tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result());
   if (outcome.state() != v1::RUN_STATE_SUCCEEDED) return;
   tx.Exec(kMarkLatest, run);
-  if (outcome.has_steps()) {
-    tx.Exec("INSERT INTO run_steps VALUES ($1, $2)", run, Bytes{outcome.steps().SerializeAsString()});
-  }
+  if (outcome.has_steps()) InsertSteps(tx, run, outcome.steps());
 }
 
 std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1::AttemptId& attempt,
@@ -129,6 +129,7 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
     tx.Exec(kRequeueRun, run);
   } else {
+    if (outcome.has_result()) Charge(tx, agent, *outcome.mutable_result());
     FinishRun(tx, run, outcome);
     if (outcome.reason() == reason::kOutOfMemory)
       settlement.skipped = tx.Exec(kSkipLargerBatches, run).affected_rows();
@@ -150,6 +151,11 @@ std::optional<Lease> ClaimRun(Database& database, const Session& session) {
     if (claimed.empty()) return std::nullopt;
     Lease lease{.attempt = ReadAttempt(claimed[0])};
     FromJson(claimed[0][2].view(), lease.task);
+    if (lease.task.device().empty() || lease.task.has_contest()) {
+      ChooseDevice(tx.Query<v1::Agent>("SELECT description FROM agents WHERE id = $1", session.agent).at(0),
+                   lease.task);
+      tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());
+    }
     return lease;
   });
 }

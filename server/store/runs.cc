@@ -17,21 +17,40 @@ std::string SelectRuns(std::string_view condition) {
           'number', number, 'machine', name, 'started_at', started_at, 'finished_at', finished_at,
           'reason', reason, 'progress', progress, 'log_size', log_size)
         FROM attempts JOIN agents ON agents.id = agent_id WHERE run_id = runs.id ORDER BY number))
-    FROM runs WHERE job_id = $1 AND {} ORDER BY id LIMIT $2)",
+      || coalesce(imported, '{{}}')
+    FROM runs WHERE {} ORDER BY id LIMIT $2)",
                      condition);
 }
+
+constexpr std::string_view kLatestWithRepeats = R"(
+  id IN (SELECT repeats.id
+         FROM latest_results JOIN runs newest ON newest.id = run_id
+         JOIN runs repeats ON (repeats.job_id, repeats.agent_id, repeats.device, repeats.task) =
+                              (newest.job_id, newest.agent_id, newest.device, newest.task)
+         WHERE workload = $1 AND repeats.state = 'succeeded'))";
 
 }  // namespace
 
 std::vector<v1::Run> ListRuns(Database& database, JobId job, RunId after, int limit) {
-  return Transact(
-      database, [&](Transaction& tx) { return tx.Query<v1::Run>(SelectRuns("id > $3"), job, limit, after); });
+  return Transact(database, [&](Transaction& tx) {
+    return tx.Query<v1::Run>(SelectRuns("job_id = $1 AND id > $3"), job, limit, after);
+  });
 }
 
 std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit) {
   return Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Run>(SelectRuns("state = 'running'"), job, limit);
+    return tx.Query<v1::Run>(SelectRuns("job_id = $1 AND state = 'running'"), job, limit);
   });
+}
+
+std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit) {
+  return Transact(database, [&](Transaction& tx) {
+    return tx.Query<v1::Run>(SelectRuns(kLatestWithRepeats), workload, limit);
+  });
+}
+
+void InsertSteps(Transaction& tx, RunId run, const v1::Steps& steps) {
+  tx.Exec("INSERT INTO run_steps VALUES ($1, $2)", run, Bytes{steps.SerializeAsString()});
 }
 
 std::optional<v1::Steps> GetSteps(Database& database, RunId run) {

@@ -14,6 +14,11 @@ std::vector<v1::Run> ListRuns(Database& database, JobId job, RunId after, int li
 
 std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 
+// The newest result of each agent and device at each point of a workload, with its repeats in the same job.
+std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit);
+
+void InsertSteps(Transaction& tx, RunId run, const v1::Steps& steps);
+
 // Absent if the run has none. Throws kNotFound if there is no such run.
 std::optional<v1::Steps> GetSteps(Database& database, RunId run);
 

@@ -19,6 +19,13 @@ def solo(tmp_path_factory):
         yield fleet
 
 
+@pytest.fixture(scope="module")
+def trusting(tmp_path_factory):
+    """A stack whose agent runs commands, shared by the tests of a file."""
+    with Fleet(tmp_path_factory.mktemp("trusting"), lease="6s", allow="commands") as fleet:
+        yield fleet
+
+
 @pytest.fixture
 def fragile(tmp_path):
     """A stack to break, with the agent `one` and short leases."""

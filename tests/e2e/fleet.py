@@ -8,8 +8,12 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 BIN = Path(__file__).resolve().parents[2] / "build" / "bin"
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+SHARED = Path(os.environ.get("REGATTA_SHARED", "/nonexistent"))
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="REGATTA_SHARED is not set")
 QUICK = ("gemm", "n=64", "threads=1", "--duration", "100ms")
 ENDLESS = ("gemm", "n=64", "threads=1", "--duration", "10m")
 
@@ -17,10 +21,10 @@ ENDLESS = ("gemm", "n=64", "threads=1", "--duration", "10m")
 def wait_for(condition, seconds=60):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
-    return value
+    return found
 
 
 def free_address():
@@ -29,18 +33,36 @@ def free_address():
         return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
-def processes():
-    """The parent of every process that is not a zombie."""
+def process_table():
+    """The id, parent and state of every process that is not a zombie."""
     table = subprocess.run(
         ["ps", "-Ao", "pid=,ppid=,stat="], capture_output=True, text=True, check=True
     ).stdout
-    return {
-        int(pid): int(parent) for pid, parent, state in map(str.split, table.splitlines()) if state[0] != "Z"
-    }
+    return [
+        (int(pid), int(parent), state[0])
+        for pid, parent, state in map(str.split, table.splitlines())
+        if state[0] != "Z"
+    ]
+
+
+def processes():
+    """The parent of each."""
+    return {pid: parent for pid, parent, _ in process_table()}
 
 
 def alive(pid):
     return pid in processes()
+
+
+def descendants(ancestor):
+    """The state of each, such as T for one that is paused."""
+    rows = process_table()
+    found = {}
+    while more := {
+        pid: state for pid, parent, state in rows if parent in {ancestor, *found} and pid not in found
+    }:
+        found |= more
+    return found
 
 
 def runner_of(agent_pid):
@@ -50,12 +72,18 @@ def runner_of(agent_pid):
     return runner
 
 
+def value(result, metric):
+    """Of a run, or of a row of a comparison."""
+    return result["metrics"][metric]["value"]
+
+
 def write_idx(path, shape, data):
     path.write_bytes(struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape) + bytes(data))
 
 
 class Fleet:
-    def __init__(self, home, lease="30s"):
+    def __init__(self, home, lease="30s", allow=None):
+        self.allow = ["--allow", allow] if allow else []
         self.home = home
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("REGATTA_")}
         self.env |= {
@@ -80,7 +108,7 @@ class Fleet:
         return result
 
     def json(self, *arguments, **options):
-        return json.loads(self.cli(*arguments, "--json", **options).stdout)
+        return json.loads(self.cli("--json", *arguments, **options).stdout)
 
     def spawn(self, program, *arguments, **options):
         self.children.append(subprocess.Popen([BIN / program, *map(str, arguments)], env=self.env, **options))
@@ -106,7 +134,7 @@ class Fleet:
         return run
 
     def submit(self, *arguments):
-        return self.json("run", *arguments, "--detach")["job"]
+        return self.json("run", "--detach", *arguments)["job"]
 
     def runs(self, job):
         return self.json("show", job)["runs"]
@@ -123,7 +151,7 @@ class Fleet:
 
     def __enter__(self):
         try:
-            self.cli("up", "--name", "one")
+            self.cli("up", "--name", "one", *self.allow)
         except BaseException:
             self.__exit__()
             raise

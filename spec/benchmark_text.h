@@ -15,6 +15,12 @@ namespace regatta {
 // Adds the comma-separated values. `\,` is a comma within one.
 void AddValues(v1::Axis& axis, std::string_view text);
 
+// Reads NAME=VALUE.
+v1::Axis ParseAxis(std::string_view word);
+
+// Reads a workload and its parameters, and whatever followed `--`.
+v1::Benchmark ParseBenchmark(std::span<const std::string> words, std::span<const std::string> command);
+
 // Each is an option of `run` and a key of a suite.
 inline constexpr std::array<const char*, 6> kSettings = {"repeat", "duration", "precision",
                                                          "until",  "timeout",  "profile"};

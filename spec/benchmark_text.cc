@@ -1,4 +1,4 @@
-#include "cli/benchmark_text.h"
+#include "spec/benchmark_text.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "core/command.h"
 #include "core/durations.h"
 #include "core/error.h"
 #include "core/limits.h"
@@ -37,6 +38,27 @@ void ResolvePath(std::string& value, const v1::Parameter& parameter, const std::
   if (value.size() > 1 && value.ends_with('/')) value.pop_back();
 }
 
+using Axes = google::protobuf::RepeatedPtrField<v1::Axis>;
+
+void ResolveAxes(Axes& axes, const v1::Workload& workload, const std::filesystem::path& base) {
+  for (v1::Axis& axis : axes) {
+    const auto parameter = FindNamed(workload.parameters(), axis.name());
+    if (parameter == workload.parameters().end() || parameter->type() != v1::Parameter::TYPE_PATH) continue;
+    for (std::string& value : *axis.mutable_values()) ResolvePath(value, *parameter, base);
+  }
+}
+
+std::string DescribeAxis(const v1::Axis& axis) {
+  return fmt::format("{}={}", axis.name(), fmt::join(axis.values(), ","));
+}
+
+std::string DescribeSide(const v1::Sides::Side& side) {
+  std::vector<std::string> words;
+  std::ranges::transform(side.params(), std::back_inserter(words), DescribeAxis);
+  if (side.has_command()) words.push_back(QuoteCommand(side.command()));
+  return fmt::to_string(fmt::join(words, " "));
+}
+
 }  // namespace
 
 void AddValues(v1::Axis& axis, std::string_view text) {
@@ -50,6 +72,25 @@ void AddValues(v1::Axis& axis, std::string_view text) {
   }
 }
 
+v1::Axis ParseAxis(std::string_view word) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos || equals == 0) {
+    throw Invalid("expected NAME=VALUE, not '{}'; a sweep has no spaces, as in n=256,768", word);
+  }
+  v1::Axis axis;
+  axis.set_name(word.substr(0, equals));
+  AddValues(axis, word.substr(equals + 1));
+  return axis;
+}
+
+v1::Benchmark ParseBenchmark(std::span<const std::string> words, std::span<const std::string> command) {
+  v1::Benchmark benchmark;
+  benchmark.set_workload(words[0]);
+  for (const std::string& word : words.subspan(1)) *benchmark.add_sweep() = ParseAxis(word);
+  for (const std::string& argument : command) benchmark.mutable_command()->add_argv(argument);
+  return benchmark;
+}
+
 void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text) {
   if (name == "repeat") {
     int repeat = 0;
@@ -60,7 +101,7 @@ void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_v
   } else if (name == "duration") {
     *benchmark.mutable_stopping()->mutable_duration() = ToProto(ParseDuration(text));
   } else if (name == "precision") {
-    benchmark.mutable_stopping()->set_precision(ParsePrecision(text));
+    benchmark.mutable_stopping()->set_precision(ParseShare(name, text));
   } else if (name == "until") {
     *benchmark.mutable_stopping()->mutable_until() = ParseTarget(text);
   } else if (name == "profile") {
@@ -77,24 +118,25 @@ void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
   for (v1::Benchmark& benchmark : *spec.mutable_benchmarks()) {
     const auto workload = FindNamed(workloads, benchmark.workload());
     if (workload == workloads.end()) continue;
-    for (v1::Axis& axis : *benchmark.mutable_sweep()) {
-      const auto parameter = FindNamed(workload->parameters(), axis.name());
-      if (parameter == workload->parameters().end() || parameter->type() != v1::Parameter::TYPE_PATH)
-        continue;
-      for (std::string& value : *axis.mutable_values()) ResolvePath(value, *parameter, base);
-    }
+    ResolveAxes(*benchmark.mutable_sweep(), *workload, base);
+    if (!benchmark.has_sides()) continue;
+    ResolveAxes(*benchmark.mutable_sides()->mutable_a()->mutable_params(), *workload, base);
+    ResolveAxes(*benchmark.mutable_sides()->mutable_b()->mutable_params(), *workload, base);
   }
 }
 
 std::string DescribeSpec(const v1::JobSpec& spec) {
+  if (!spec.imported_files().empty()) return fmt::format("import {}", fmt::join(spec.imported_files(), " "));
   std::vector<std::string> words;
   if (!spec.suite().empty()) {
     words.push_back("--suite " + spec.suite());
   } else {
     for (const v1::Benchmark& benchmark : spec.benchmarks()) {
       words.push_back(benchmark.workload());
-      for (const v1::Axis& axis : benchmark.sweep()) {
-        words.push_back(fmt::format("{}={}", axis.name(), fmt::join(axis.values(), ",")));
+      std::ranges::transform(benchmark.sweep(), std::back_inserter(words), DescribeAxis);
+      if (benchmark.has_sides()) {
+        words.push_back(fmt::format("--a '{}' --b '{}'", DescribeSide(benchmark.sides().a()),
+                                    DescribeSide(benchmark.sides().b())));
       }
       if (benchmark.stopping().has_until()) {
         words.push_back(fmt::format("--until '{}'", FormatTarget(benchmark.stopping().until())));
@@ -104,6 +146,9 @@ std::string DescribeSpec(const v1::JobSpec& spec) {
   }
   if (!spec.selector().empty()) words.push_back(fmt::format("--on '{}'", spec.selector()));
   if (spec.any()) words.emplace_back("--any");
+  if (spec.suite().empty() && spec.benchmarks_size() == 1 && spec.benchmarks(0).has_command()) {
+    words.push_back("-- " + QuoteCommand(spec.benchmarks(0).command()));
+  }
   return fmt::to_string(fmt::join(words, " "));
 }
 

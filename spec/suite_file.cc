@@ -1,4 +1,4 @@
-#include "cli/suite_file.h"
+#include "spec/suite_file.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -8,12 +8,12 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/benchmark_text.h"
-#include "cli/render/terminal.h"
 #include "core/limits.h"
 #include "core/origin.h"
 #include "core/selector.h"
 #include "core/suggest.h"
+#include "core/utf8.h"
+#include "spec/benchmark_text.h"
 #include "system/files.h"
 
 namespace regatta {

@@ -1,4 +1,4 @@
-#include "cli/suite_file.h"
+#include "spec/suite_file.h"
 
 #include "tests/support/refusal.h"
 

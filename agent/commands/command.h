@@ -1,0 +1,20 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+
+#include "agent/settings.h"
+
+namespace regatta {
+
+// Carries a command out, after its options were parsed. Returns the exit status.
+using AgentAction = std::function<int(AgentSettings&)>;
+
+// Each is a file of this folder, and declares its command's description and options.
+AgentAction DeclareRuntime(CLI::App& command);
+
+// What regatta-agent does without a command: joins the server, and runs its benchmarks until it is stopped.
+int Serve(const AgentSettings& settings);
+
+}  // namespace regatta

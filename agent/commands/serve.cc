@@ -1,0 +1,44 @@
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+#include <sys/file.h>
+#include <boost/asio/signal_set.hpp>
+
+#include "agent/agent.h"
+#include "agent/commands/command.h"
+#include "agent/describe.h"
+#include "rpc/channel.h"
+#include "system/files.h"
+
+namespace regatta {
+namespace {
+
+Descriptor ClaimStateFolder(const std::filesystem::path& folder) {
+  std::filesystem::create_directories(folder);
+  Descriptor lock = Open(folder, O_RDONLY);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    throw Invalid("another agent is using {}; give each its own --state and --name", folder.string());
+  }
+  return lock;
+}
+
+}  // namespace
+
+int Serve(const AgentSettings& settings) {
+  RequireLoopback(settings.server);
+  const Descriptor claim = ClaimStateFolder(settings.state);
+
+  boost::asio::io_context io;
+  boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
+  Agent agent(io, settings, DescribeAgent(settings));
+  stop_signals.async_wait([&](boost::system::error_code, int) {
+    spdlog::info("stopping");
+    agent.Shutdown();
+  });
+  io.run();
+  if (const std::optional<Error>& refusal = agent.refusal()) {
+    throw Invalid("the server refused this agent: {}", refusal->what());
+  }
+  return 0;
+}
+
+}  // namespace regatta

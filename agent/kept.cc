@@ -1,0 +1,78 @@
+#include "agent/kept.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <csignal>
+
+#include "system/files.h"
+#include "system/program.h"
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
+
+namespace regatta {
+namespace {
+
+constexpr int kHostLockDescriptor = 3;
+
+std::vector<std::string> Environment(const std::map<std::string, std::string>& own) {
+  std::vector<std::string> variables;
+  for (char* const* each = environ; *each != nullptr; ++each) {
+    const std::string variable = *each;
+    if (!variable.starts_with("REGATTA_") && !own.contains(variable.substr(0, variable.find('='))))
+      variables.push_back(variable);
+  }
+  for (const auto& [name, value] : own) variables.push_back(fmt::format("{}={}", name, value));
+  return variables;
+}
+
+// posix_spawn, because fork is unsafe beside gRPC's threads.
+pid_t Spawn(Launch launch, std::initializer_list<std::pair<int, int>> descriptors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const auto& [ours, theirs] : descriptors) {
+    if (ours >= 0) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  }
+  posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
+
+  // A group of its own keeps a terminal's Ctrl-C for the agent, which then hands the run back.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all_signals;
+  sigfillset(&all_signals);
+  posix_spawnattr_setsigdefault(&attributes, &all_signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = 0;
+  std::vector<std::string> environment = Environment(launch.variables);
+  const int error = posix_spawn(&pid, launch.argv[0].c_str(), &actions, &attributes,
+                                ToArgv(launch.argv).data(), ToArgv(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) throw SystemError("start " + launch.argv[0]);
+  return pid;
+}
+
+}  // namespace
+
+Kept StartKept(Launch launch) {
+  Pipe output = MakePipe();
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) throw SystemError("make a socket pair");
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  Kept kept{.output = std::move(output.read), .lifeline = Descriptor(ends[0])};
+  const Descriptor keepers_end(ends[1]);
+
+  const int host_lock = launch.host_lock;
+  launch.argv.insert(launch.argv.begin(), SiblingProgram("regatta-keeper"));
+  kept.keeper = Spawn(std::move(launch), {{keepers_end.get(), STDIN_FILENO},
+                                          {output.write.get(), STDOUT_FILENO},
+                                          {output.write.get(), STDERR_FILENO},
+                                          {host_lock, kHostLockDescriptor}});
+  return kept;
+}
+
+}  // namespace regatta

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/activity.h"
+#include "agent/child.h"
+#include "agent/findings.h"
+#include "agent/probes/cgroup.h"
+#include "core/durations.h"
+
+namespace regatta {
+
+// One process that makes a task: the runner, or a user's command.
+class Trial final : public Activity {
+ public:
+  // For a runner that takes turns with another.
+  struct Turns {
+    std::string side;
+    Seconds expected{};             // About how long the turns will go on.
+    std::function<void()> on_turn;  // When it is ready for its first, and after each.
+  };
+
+  // Throws if it cannot start.
+  Trial(const Site& site, const v1::Task& task, Handlers handlers, std::optional<Turns> turns = {});
+
+  void Stop(v1::Outcome outcome) override;
+
+  Child& child() { return child_; }
+
+ private:
+  Launch Prepare() const;
+  std::vector<std::string> RunnerArguments(const std::filesystem::path& scratch) const;
+  void OnEvents(std::string_view bytes);
+  void OnExit(const Exit& exit);
+
+  Site site_;
+  v1::Task task_;
+  Handlers handlers_;
+  std::optional<Turns> turns_;
+  Findings findings_;
+  std::optional<v1::Outcome> forced_;
+  Cgroup cgroup_;
+  int usable_cpus_;
+  std::int64_t throttled_before_;
+  std::int64_t kills_before_;
+  Child child_;
+};
+
+}  // namespace regatta

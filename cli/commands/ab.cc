@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/follow.h"
+#include "cli/render/json.h"
+#include "cli/render/terminal.h"
+#include "core/command.h"
+#include "core/durations.h"
+#include "core/error.h"
+#include "core/stopping.h"
+#include "core/verdict.h"
+#include "spec/benchmark_text.h"
+
+namespace regatta {
+namespace {
+
+struct Options {
+  std::vector<std::string> words;
+  std::vector<std::string> a;
+  std::vector<std::string> b;
+  std::optional<std::string> selector;
+  std::string budget = "60s";
+  std::string margin = "2%";
+  std::string gate;
+  std::string timeout;
+};
+
+bool IsParameter(const std::string& word) { return word.find('=') < word.find_first_of(" /"); }
+
+// Each text is parameters or, for the workload `command`, a command line with quotes and no other shell
+// syntax.
+v1::Sides::Side ParseSide(const std::vector<std::string>& texts, const std::string& workload) {
+  v1::Sides::Side side;
+  for (const std::string& text : texts) {
+    std::vector<std::string> words = CLI::detail::split_up(text);
+    CLI::detail::remove_quotes(words);
+    if (workload == kCommand && !std::ranges::all_of(words, IsParameter)) {
+      side.mutable_command()->mutable_argv()->Assign(words.begin(), words.end());
+    } else if (std::ranges::all_of(words, IsParameter)) {
+      for (const std::string& word : words) *side.add_params() = ParseAxis(word);
+    } else {
+      *side.add_params() = ParseAxis(text);  // One value with spaces in it.
+    }
+  }
+  return side;
+}
+
+v1::JobSpec MakeSpec(const Options& options, const Globals& globals) {
+  v1::JobSpec spec;
+  spec.set_selector(options.selector.value_or(""));
+  spec.set_any(true);
+  v1::Benchmark& benchmark = *spec.add_benchmarks() = ParseBenchmark(options.words, globals.command);
+  if (!options.timeout.empty()) ApplySetting(benchmark, "timeout", options.timeout);
+  v1::Sides& sides = *benchmark.mutable_sides();
+  *sides.mutable_a() = ParseSide(options.a, benchmark.workload());
+  *sides.mutable_b() = ParseSide(options.b, benchmark.workload());
+  *sides.mutable_budget() = ToProto(ParseDuration(options.budget));
+  sides.set_margin(ParseShare("margin", options.margin));
+  return spec;
+}
+
+int Run(const Options& options, const Globals& globals) {
+  const double allowed = options.gate.empty() ? 1 : ParseShare("--fail-if-slower", options.gate);
+  v1::JobSpec spec = MakeSpec(options, globals);
+  Client client(globals.server);
+  ResolvePaths(spec, client.ListWorkloads(""), std::filesystem::current_path());
+  const JobId job = StartJob(client, spec);
+  const bool over = AwaitJob(client, job, OnInterrupt::kCancel).has_value();
+  const v1::Run run = client.ListRuns(job).at(0);
+  const v1::Verdict& verdict = run.result().verdict();
+  const bool tripped = IsSlowerBy(verdict, allowed);
+  if (globals.json) {
+    Print(ContestJson(run, tripped));
+  } else if (over) {
+    PrintJob(client, job, globals);
+  }
+  if (!over) return kInterrupted;
+  if (tripped) {
+    Say(fmt::format("B is slower by more than {}.", options.gate));
+  } else if (verdict.ratio().has_low() && verdict.ratio().low() < 1 - allowed) {
+    Say(fmt::format("The gate holds, but the interval does not rule out that B is slower by more than {}.",
+                    options.gate));
+  }
+  return tripped || !run.has_result() ? 1 : 0;
+}
+
+}  // namespace
+
+Action DeclareAb(CLI::App& command) {
+  command.description("Find out whether B is faster than A, by letting them take turns on one agent");
+  command.footer(R"(Examples:
+  regatta ab gemm n=768 --a threads=1 --b threads=2
+  regatta ab resnet50-infer --a runtime=old --b runtime=new --fail-if-slower 3%
+  regatta ab command --a 'python /src/old.py' --b 'python /src/new.py' --budget 10m
+  regatta ab command --a level=1 --b level=9 -- gzip -{level} -k -c /data/corpus)");
+  const auto options = std::make_shared<Options>();
+  command.add_option("WORKLOAD", options->words, "A workload, and then the parameters that both sides share")
+      ->type_name("")
+      ->required();
+  command.add_option("--a", options->a, "What is known: its parameters, or its command line")
+      ->type_name("NAME=VALUE");
+  command.add_option("--b", options->b, "What is tried against it")->type_name("NAME=VALUE")->required();
+  AddSelectorOption(command, options->selector,
+                    "Use the first free agent that matches (default: any that is online)");
+  command
+      .add_option("--budget", options->budget, "How long to go on. There are always three pairs of processes")
+      ->type_name("TIME")
+      ->capture_default_str();
+  command.add_option("--margin", options->margin, "The difference that counts as none")
+      ->type_name("SHARE")
+      ->capture_default_str();
+  command
+      .add_option("--fail-if-slower", options->gate,
+                  "Exit with 1 if B is found slower, and by more than this")
+      ->type_name("SHARE");
+  command
+      .add_option("--timeout", options->timeout,
+                  "Fail if it takes longer (default: an hour beyond the budget)")
+      ->type_name("TIME");
+  return [options](const Globals& globals) { return Run(*options, globals); };
+}
+
+}  // namespace regatta

@@ -1,0 +1,51 @@
+#include "cli/command.h"
+#include "cli/follow.h"
+#include "cli/import/formats.h"
+#include "cli/render/terminal.h"
+#include "core/quantity.h"
+
+namespace regatta {
+namespace {
+
+struct Options {
+  std::vector<std::string> files;
+  ImportOptions import;
+};
+
+int Import(const Options& options, const Globals& globals) {
+  v1::ImportRequest request;
+  *request.mutable_archive() = ReadResults(options.files, options.import);
+  for (const std::string& file : options.files)
+    request.add_files(std::filesystem::path(file).filename().string());
+  Client client(globals.server);
+  const v1::ImportResponse response = client.Import(request);
+  Say(response.known()
+          ? fmt::format("These results are here already, as job {}. Nothing was added.", response.job_id())
+          : fmt::format("Imported {} as job {}.", Count(request.archive().runs_size(), "run"),
+                        response.job_id()));
+  PrintJob(client, {response.job_id()}, globals);
+  return 0;
+}
+
+}  // namespace
+
+Action DeclareImport(CLI::App& command) {
+  command.description("Store results from a spreadsheet, another Regatta or another tool, as one job");
+  command.footer(R"(Examples:
+  regatta import published.csv
+  regatta import result_*.txt --machine dgx-a100      repeats of one MLPerf benchmark
+  regatta import hyperfine.json --machine laptop)");
+  const auto options = std::make_shared<Options>();
+  command.add_option("FILE", options->files, "One or more files")->type_name("")->required();
+  command
+      .add_option("--format", options->import.format, "Their format (default: told from each file's content)")
+      ->transform(CLI::IsMember(FormatNames(), CLI::ignore_case));
+  command.add_option("--machine", options->import.machine, "The machine's name, instead of any in the files")
+      ->type_name("NAME");
+  command
+      .add_option("--workload", options->import.workload, "The workload's name, instead of any in the files")
+      ->type_name("NAME");
+  return [options](const Globals& globals) { return Import(*options, globals); };
+}
+
+}  // namespace regatta

@@ -1,0 +1,72 @@
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/compare_request.h"
+#include "cli/render/json.h"
+#include "cli/render/terminal.h"
+#include "cli/report/report.h"
+#include "core/error.h"
+
+namespace regatta {
+namespace {
+
+struct Options {
+  std::string file = "report.html";
+  std::string title;
+};
+
+// Those behind the rows and, of jobs that were named, those without a result.
+std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request,
+                               const v1::Comparison& comparison) {
+  std::set<std::int64_t> jobs(request.job_ids().begin(), request.job_ids().end());
+  std::set<std::int64_t> ranked;
+  for (const v1::Comparison::Row& row : comparison.rows()) {
+    jobs.insert(row.job_id());
+    ranked.insert(row.run_ids().begin(), row.run_ids().end());
+  }
+  std::vector<v1::Run> runs;
+  for (const std::int64_t job : jobs) {
+    for (v1::Run& run : client.ListRuns({job})) {
+      if (ranked.contains(run.id()) || (!run.has_result() && request.workload().empty()))
+        runs.push_back(std::move(run));
+    }
+  }
+  return runs;
+}
+
+std::string DefaultTitle(const v1::CompareRequest& request) {
+  if (!request.workload().empty()) return "The latest results of " + request.workload();
+  return fmt::format("Job{} {}", request.job_ids_size() > 1 ? "s" : "", fmt::join(request.job_ids(), ", "));
+}
+
+}  // namespace
+
+Action DeclareReport(CLI::App& command) {
+  command.description("Write a comparison as one HTML file, with charts, that opens offline");
+  command.footer(
+      "Examples:\n  regatta report 17 18 -o report.html\n  regatta report gemm --on 'os=linux' --title "
+      "'Matrix products'");
+  const auto options = std::make_shared<Options>();
+  const auto request = DeclareCompareRequest(command);
+  command.add_option("-o,--output", options->file, "Where to write")
+      ->type_name("FILE")
+      ->capture_default_str();
+  command.add_option("--title", options->title, "The report's heading");
+  return [options, request](const Globals& globals) {
+    if (globals.json && options->file == "-")
+      throw Invalid("--json and the report both want standard output");
+    const v1::CompareRequest asked = request();
+    Client client(globals.server);
+    const v1::Comparison comparison = client.Compare(asked);
+    WriteOutput(options->file, RenderReport(options->title.empty() ? DefaultTitle(asked) : options->title,
+                                            comparison, FetchRuns(client, asked, comparison)));
+    if (options->file != "-") Say(fmt::format("Wrote {}.", options->file));
+    if (globals.json) Print(FileJson(options->file));
+    return 0;
+  };
+}
+
+}  // namespace regatta

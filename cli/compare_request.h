@@ -1,0 +1,15 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+
+#include "regatta/v1/result_service.pb.h"
+
+namespace regatta {
+
+// Declares what `compare` and `report` both take. After parsing, the function that it returns gives the
+// request.
+std::function<v1::CompareRequest()> DeclareCompareRequest(CLI::App& command);
+
+}  // namespace regatta

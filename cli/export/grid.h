@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <array>
+#include <string_view>
+#include "regatta/v1/archive.pb.h"
+
+namespace regatta {
+
+// A table on its way into a file. The first row is the headings.
+struct GridCell {
+  std::string text;
+  bool is_number = false;
+};
+using Grid = std::vector<std::vector<GridCell>>;
+
+// The columns of an export that are neither parameters nor metrics with their units.
+inline constexpr auto kExportColumns = std::to_array<std::string_view>(
+    {"regatta_run", "machine", "workload", "device", "state", "reason", "flags", "imported_from",
+     "throughput", "throughput_low", "throughput_high", "unit", "price_per_hour"});
+
+// A row for each run, which `regatta import` reads back. A metric's heading has its unit in brackets.
+Grid ResultGrid(const v1::Archive& archive);
+
+// A row for each step.
+Grid StepGrid(const v1::Archive& archive);
+
+// Text that a spreadsheet would take for a formula gets an apostrophe in front.
+std::string ToCsv(const Grid& grid);
+
+std::string ToMarkdown(const Grid& grid);
+
+}  // namespace regatta

@@ -1,0 +1,31 @@
+#include "cli/import/text_file.h"
+
+#include <absl/strings/str_replace.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/utf8.h"
+#include "system/files.h"
+
+namespace regatta {
+
+TextFile ReadTextFile(const std::string& name) {
+  const std::optional<std::string> bytes = ReadFile(name, limits::kImportBytes + 1);
+  if (!bytes) throw Invalid("{}", SystemError("read " + name).what());
+  if (bytes->size() > limits::kImportBytes)
+    throw Invalid("{} has more than the {} MiB that an import may", name, limits::kImportBytes >> 20);
+  return {name,
+          absl::StrReplaceAll(absl::StripPrefix(*bytes, "\xef\xbb\xbf"), {{"\r\n", "\n"}, {"\r", "\n"}})};
+}
+
+void RequireUtf8(const TextFile& file) {
+  const std::size_t valid = std::min(utf8_range::SpanStructurallyValid(file.text), file.text.find('\0'));
+  if (valid == file.text.size()) return;
+  throw Invalid("{}: this is not UTF-8; save the file as CSV or JSON in UTF-8",
+                file.Place(static_cast<int>(std::ranges::count(file.text.substr(0, valid), '\n')) + 1));
+}
+
+}  // namespace regatta

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace regatta {
+
+struct TextFile {
+  // "results.csv:12", which begins a message about that line.
+  std::string Place(int line) const { return name + ":" + std::to_string(line); }
+
+  std::string name;
+  std::string text;  // Without a byte order mark, and with every line ended by \n.
+};
+
+// Throws if the file cannot be read, or is larger than an import may be.
+TextFile ReadTextFile(const std::string& name);
+
+// Throws, naming the line, unless the file is UTF-8. Logs need not be, since only some of their lines are
+// read.
+void RequireUtf8(const TextFile& file);
+
+}  // namespace regatta

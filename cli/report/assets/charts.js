@@ -1,0 +1,114 @@
+// Charts, drawn by Plotly once their elements are on the page.
+
+// Okabe and Ito's palette, which colour-blind readers can tell apart.
+const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"];
+const DASHES = ["solid", "dash", "dot", "dashdot"];
+const pendingCharts = [];
+const machines = [];
+
+function colourOf(machine) {
+  if (!machines.includes(machine)) machines.push(machine);
+  return PALETTE[machines.indexOf(machine) % PALETTE.length];
+}
+
+// Plotly reads some tags in its labels.
+const label = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function axis(name, unit, more = {}) {
+  const text = label(unit ? `${name} (${unit})` : name);
+  return { title: { text, standoff: 8 }, gridcolor: "#edf0f3", zerolinecolor: "#c5ccd4", automargin: true, ...more };
+}
+
+function chart(traces, layout, height = 300) {
+  const box = element("div", "chart");
+  const common = {
+    height,
+    margin: { l: 8, r: 16, t: 12, b: 8 },
+    font: { family: "system-ui, Helvetica, sans-serif", size: 12, color: "#1c2430" },
+    legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
+    showlegend: false,
+  };
+  pendingCharts.push(() => Plotly.newPlot(box, traces, { ...common, ...layout }, { responsive: true, displayModeBar: false }));
+  return box;
+}
+
+const drawCharts = () => Promise.all(pendingCharts.map((draw) => draw()));
+
+// Metrics, some of them absent, as numbers in one scale, with their error bars.
+function plotted(metrics) {
+  const present = metrics.filter(Boolean);
+  const [factor, unit] = scaleFor(Math.max(...present.map((metric) => metric.value)), present[0].unit);
+  const beyond = (metric, end) => (metric?.[end] === undefined ? null : Math.abs(metric[end] - metric.value) * factor);
+  return {
+    unit,
+    values: (some) => some.map((metric) => (metric ? metric.value * factor : null)),
+    errors: (some, color) => ({
+      type: "data",
+      array: some.map((metric) => beyond(metric, "high")),
+      arrayminus: some.map((metric) => beyond(metric, "low")),
+      thickness: 1.2,
+      width: 3,
+      color,
+    }),
+  };
+}
+
+// Horizontal bars, the first at the top. Each is {name, metric, colour}.
+function barChart(bars, quantityName) {
+  const metrics = bars.map((bar) => bar.metric);
+  const scale = plotted(metrics);
+  const places = bars.map((_, i) => i);
+  const trace = {
+    type: "bar",
+    orientation: "h",
+    y: places,
+    x: scale.values(metrics),
+    error_x: scale.errors(metrics, "#1c2430"),
+    marker: { color: bars.map((bar) => bar.colour) },
+    hovertext: bars.map((bar) => label(`${bar.name}: ${quantity(bar.metric)}`)),
+    hoverinfo: "text",
+  };
+  const ticktext = bars.map((bar) => label(bar.name.length > 48 ? bar.name.slice(0, 47) + "…" : bar.name) + " ");
+  const yaxis = { tickvals: places, ticktext, autorange: "reversed", automargin: true, zeroline: false, showgrid: false };
+  return chart([trace], { xaxis: axis(quantityName, scale.unit, { rangemode: "tozero" }), yaxis }, 64 + 26 * bars.length);
+}
+
+// Each line is {name, machine, x, metrics}. One machine's lines share its colour, unless there is no other machine.
+function lineChart(lines, xaxis, quantityName, { fromZero = true, markers = true, shapes = [] } = {}) {
+  const scale = plotted(lines.flatMap((line) => line.metrics));
+  const alone = unique(lines.map((line) => line.machine)).length === 1 && lines.length > 1;
+  const traces = lines.map((line, i) => {
+    const color = alone ? PALETTE[i % PALETTE.length] : colourOf(line.machine);
+    const earlier = lines.slice(0, i).filter((other) => other.machine === line.machine).length;
+    return {
+      name: label(line.name),
+      x: line.x,
+      y: scale.values(line.metrics),
+      error_y: scale.errors(line.metrics, color),
+      mode: markers ? "lines+markers" : "lines",
+      connectgaps: markers,
+      line: { color, width: 1.8, dash: DASHES[alone ? 0 : earlier % DASHES.length] },
+      marker: { size: 5 },
+    };
+  });
+  const yaxis = axis(quantityName, scale.unit, fromZero ? { rangemode: "tozero" } : {});
+  return chart(traces, { xaxis, yaxis, shapes, showlegend: lines.length <= 12 });
+}
+
+// Each point is {name, machine, speed, cost, unbeaten}. The unbeaten ones are filled, and joined by a line.
+function costChart(points, speedName, costName) {
+  const speeds = plotted(points.map((point) => point.speed));
+  const costs = plotted(points.map((point) => point.cost));
+  const place = (some) => ({ x: speeds.values(some.map((each) => each.speed)), y: costs.values(some.map((each) => each.cost)) });
+  const frontier = points.filter((point) => point.unbeaten).sort((a, b) => a.speed.value - b.speed.value);
+  const line = { ...place(frontier), mode: "lines", line: { color: "#9aa4b1", dash: "dot" }, hoverinfo: "skip", showlegend: false };
+  const shapes = ["circle", "square", "diamond", "triangle-up"];
+  const marks = points.map((point, i) => {
+    const shape = shapes[points.slice(0, i).filter((other) => other.machine === point.machine).length % shapes.length];
+    const marker = { size: 12, color: colourOf(point.machine), symbol: shape + (point.unbeaten ? "" : "-open"), line: { width: 2, color: colourOf(point.machine) } };
+    return { ...place([point]), name: label(point.name), mode: "markers", marker };
+  });
+  const fromZero = { rangemode: "tozero" };
+  const layout = { xaxis: axis(speedName, speeds.unit, fromZero), yaxis: axis(costName, costs.unit, fromZero) };
+  return chart([line, ...marks], { ...layout, showlegend: points.length <= 12 }, 340);
+}

@@ -1,0 +1,131 @@
+// The report's sections, in order. One with nothing to show is left out.
+
+const { title, made, version, comparison, runs } = JSON.parse(document.getElementById("data").textContent);
+const results = runs.filter((run) => run.state === "succeeded");
+const groups = comparison.groups.map((group) => {
+  const rows = comparison.rows.filter((row) => row.group === group.group);
+  return { ...group, rows, ...describe(rows) };
+});
+
+const byWorkload = (some) => groupBy(some, (run) => run.workload).map((alike) => ({ runs: alike, ...describe(alike) }));
+const list = (className, texts) => texts.length && element("ul", className, texts.map((text) => element("li", "", text)));
+const grid = (cells) => cells.length && element("div", "grid", cells);
+
+function conclusion() {
+  const found = groups.filter((group) => group.conclusions.length);
+  return [...found.flatMap((group) => [group.heading(), list("", group.conclusions)]), list("notes", comparison.notes)];
+}
+
+function ranking() {
+  const figures = ["throughput", "epoch_time", "time_to_target", "total_time", "cost_per_epoch", "cost_to_target",
+                   "throughput_per_price", "power", "work_per_joule"];
+  const price = ({ price: paid }) => paid && [`${quantity({ value: paid.usd_per_hour, unit: "USD" })}/h`, paid.plan].filter(Boolean).join(" ");
+  const remarks = (row) =>
+    [...row.flags, ...row.mismatches.map((name) => `other ${name}`), row.imported_from && "imported"].filter(Boolean).join(", ");
+  return groups.flatMap(({ rows, by, heading, nameOf }) => {
+    const ranked = rows.filter((row) => row.metrics[by] && row.metrics[by].unit === rows[0].metrics[by].unit);
+    const bars = ranked.map((row) => ({ name: nameOf(row), metric: row.metrics[by], colour: colourOf(row.machine) }));
+    const metric = (name) => [name, (row) => quantity(row.metrics[name]), "number"];
+    const columns = [["machine", nameOf], ["repeats", (row) => row.repeats > 1 && String(row.repeats), "number"],
+                     ...unique([by, "speedup", ...figures]).map(metric), ["price", price, "number"], ["remarks", remarks]];
+    return [heading(), bars.length > 1 && barChart(bars, by), table(rows, columns)];
+  });
+}
+
+function costAgainstSpeed() {
+  const cells = groups.flatMap(({ rows, heading, nameOf }) => {
+    const choices = [["time_to_target", "cost_to_target"], ["epoch_time", "cost_per_epoch"],
+                     ["throughput", "throughput_per_price"], ["total_time", "total_cost"]];
+    const priced = ([speed, cost]) => rows.filter((row) => row.metrics[speed] && row.metrics[cost]);
+    const choice = choices.find((each) => priced(each).length > 1);
+    if (!choice) return [];
+    const [speed, cost] = choice;
+    const points = priced(choice).map((row) => ({
+      name: nameOf(row), machine: row.machine, speed: row.metrics[speed], cost: row.metrics[cost], unbeaten: row.frontier,
+    }));
+    return [element("div", "", heading(), costChart(points, speed, cost))];
+  });
+  return cells.length ? [element("p", "faint", "Nothing beats a filled point on both speed and cost."), grid(cells)] : [];
+}
+
+function scaling() {
+  const cells = comparison.pivots.flatMap((pivot) => {
+    const lines = pivot.lines.map((line) => {
+      const rows = line.rows.map((index) => comparison.rows[index]);
+      const metrics = rows.map((row) => row?.metrics[pivot.by]);
+      return { name: line.name, machine: rows.find(Boolean).machine, x: pivot.values.map(label), metrics };
+    });
+    return groupBy(lines.filter((line) => line.metrics.some(Boolean)), (line) => line.metrics.find(Boolean).unit).map((alike) => {
+      const numbers = pivot.values.map(Number);
+      const wide = numbers[0] > 0 && numbers.at(-1) / numbers[0] >= 8;
+      const ticks = numbers.every(Number.isFinite) ? { type: wide ? "log" : "linear", tickvals: numbers, ticktext: pivot.values } : { type: "category" };
+      return element("div", "", element("h3", "", pivot.workload), lineChart(alike, axis(pivot.axis, "", ticks), pivot.by));
+    });
+  });
+  return [grid(cells)];
+}
+
+function learning() {
+  return byWorkload(results.filter((run) => run.epochs.length)).flatMap(({ runs: trained, heading, nameOf }) => {
+    const scores = unique(trained.flatMap((run) => run.epochs.flatMap(Object.keys))).filter((name) => name !== "epoch" && name !== "seconds");
+    const few = trained.every((run) => run.epochs.length <= 12);
+    const charts = scores.sort().map((score) => {
+      const lines = trained.map((run) => ({
+        name: nameOf(run),
+        machine: run.machine,
+        x: run.epochs.map((epoch) => epoch.epoch),
+        metrics: run.epochs.map((epoch) => (score in epoch ? { value: epoch[score], unit: run.metrics[score]?.unit ?? "" } : null)),
+      }));
+      return lineChart(lines, axis("epoch", "", few ? { dtick: 1 } : {}), score, { fromZero: false });
+    });
+    return charts.length ? [heading(), grid(charts)] : [];
+  });
+}
+
+function costCentres() {
+  const cells = byWorkload(results.filter((run) => run.cost_centres)).flatMap(({ runs: profiled, nameOf }) =>
+    profiled.map((run) => {
+      const bars = run.cost_centres.slice(0, 8).map(({ name, share }) => ({
+        name, metric: { value: share, unit: "fraction" }, colour: colourOf(run.machine),
+      }));
+      return element("div", "", element("h3", "", run.workload + " ", element("span", "", nameOf(run))), barChart(bars, "share of a step"));
+    }));
+  return [grid(cells)];
+}
+
+function doubts() {
+  const name = (run) => `${run.id}: ${run.workload} on ${run.machine ?? "any agent"}`;
+  const entries = runs.flatMap((run) => [
+    ...(run.reason ? [[name(run), `${run.state}: ${run.reason}`, run.message]] : []),
+    ...Object.entries(run.flag_details ?? {}).map(([flag, { detail, remedy }]) => [name(run), flag, `${detail}. ${remedy}`]),
+  ]);
+  return entries.length ? [table(entries, ["run", "what", "why"].map((heading, i) => [heading, (entry) => entry[i]]))] : [];
+}
+
+function environments() {
+  const cells = groupBy(results, (run) => JSON.stringify([run.machine, run.device])).flatMap((alike) => {
+    const names = unique(alike.flatMap((run) => Object.keys(run.environment))).sort();
+    const values = (name) => unique(alike.map((run) => run.environment[name]).filter(Boolean)).join("; ");
+    const heading = element("h3", "", alike[0].machine + " ", element("span", "", alike[0].device));
+    return names.length ? [element("div", "", heading, table(names, [["setting", (name) => name], ["value", values]]))] : [];
+  });
+  return [grid(cells)];
+}
+
+const main = document.querySelector("main");
+document.title = title;
+main.append(element("h1", "", title), element("p", "faint", `Regatta ${version}, ${made}. Error bars are 95% intervals.`));
+for (const [heading, section] of [
+  ["Conclusion", conclusion],
+  ["Ranking", ranking],
+  ["Cost against speed", costAgainstSpeed],
+  ["Scaling", scaling],
+  ["Learning", learning],
+  ["Cost centres", costCentres],
+  ["Flags and failures", doubts],
+  ["Environments", environments],
+]) {
+  const content = section().filter(Boolean);
+  if (content.length) main.append(element("section", "", element("h2", "", heading), content));
+}
+drawCharts().then(() => (document.body.dataset.drawn = pendingCharts.length));

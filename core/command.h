@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <optional>
+#include "regatta/v1/job.pb.h"
+#include "regatta/v1/workload.pb.h"
+
+namespace regatta {
+
+// The workload that runs a user's own program. A task of it also has a parameter of this name, which holds
+// the command line, so that different commands are different points.
+inline constexpr const char* kCommand = "command";
+
+// As an agent that allows commands describes it.
+v1::Workload CommandWorkload();
+
+// The parameter that a command's `{NAME}` makes. It takes any text, and numeric ranges if the axis has one.
+// Absent if no argument has that placeholder.
+std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::Axis& axis);
+
+// Throws unless the benchmark has a command exactly if its workload is `command`, and one within the limits.
+void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload);
+
+// The task's arguments, with its parameters in their places. Other braces stay as they are.
+std::vector<std::string> FillArguments(const v1::Task& task);
+
+// As it would be typed in a shell.
+std::string QuoteCommand(const v1::Command& command);
+
+}  // namespace regatta

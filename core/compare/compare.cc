@@ -1,0 +1,185 @@
+#include "core/compare/compare.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/compare/bound.h"
+#include "core/compare/conclusion.h"
+#include "core/compare/pivot.h"
+#include "core/compare/ranking.h"
+#include "core/cost.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/partition.h"
+#include "core/price.h"
+#include "core/suggest.h"
+
+namespace regatta {
+namespace {
+
+void Reprice(v1::Run& run, const v1::CompareOptions& options, const PriceList& list) {
+  v1::Result& result = *run.mutable_result();
+  if (!options.plan().empty()) {
+    Params facts = result.environment();
+    facts.insert(run.task().params().begin(), run.task().params().end());
+    result.clear_price();
+    if (const v1::Price* price =
+            FindPrice(list.prices, run.machine(), facts, ParsePlan(options.plan()), list.today)) {
+      *result.mutable_price() = *price;
+    }
+  }
+  if (options.prorate() && result.portion().used() > 0) result.mutable_portion()->set_prorated(true);
+  DeriveCosts(result);
+}
+
+void CheckNames(std::span<const v1::Run> runs, const v1::CompareOptions& options,
+                const std::vector<Bound>& bounds) {
+  std::set<std::string> metrics;
+  std::set<std::string> machines;
+  for (const v1::Run& run : runs) {
+    machines.insert(run.machine());
+    for (const auto& metric : run.result().metrics()) metrics.insert(metric.first);
+  }
+  std::vector<std::string> wanted = {options.by()};
+  std::ranges::transform(bounds, std::back_inserter(wanted), &Bound::metric);
+  if (options.drop_extremes()) wanted.emplace_back("time_to_target");
+  for (const std::string& name : wanted) {
+    if (name.empty() || metrics.contains(name)) continue;
+    const bool needs_price =
+        name.starts_with("cost_") || name == "total_cost" || name == "throughput_per_price";
+    const bool priced =
+        std::ranges::any_of(runs, [](const v1::Run& run) { return run.result().has_price(); });
+    throw Invalid(
+        "no run has the metric '{}'; {}", name,
+        needs_price && !priced ? "none has a price" : Suggest(name, {metrics.begin(), metrics.end()}));
+  }
+  if (!options.baseline().empty() && !machines.contains(options.baseline())) {
+    throw Invalid("no result is from the machine '{}'; {}", options.baseline(),
+                  Suggest(options.baseline(), {machines.begin(), machines.end()}));
+  }
+}
+
+void NotePrices(const Field& entrants, const v1::CompareOptions& options, const PriceList& list,
+                Notes& notes) {
+  constexpr int kDaysAPriceIsTrusted = 365;
+  std::set<std::string> unpriced;
+  bool any_priced = false;
+  for (const Entrant& entrant : entrants) {
+    const auto& row = entrant.row;
+    if (!row.has_price()) {
+      unpriced.insert(row.machine());
+      continue;
+    }
+    any_priced = true;
+    if (const v1::Portion& portion = row.portion(); portion.used() < portion.total()) {
+      notes.insert(fmt::format("A run on {} of the {} {} of {} was charged for {}.", portion.used(),
+                               portion.total(), portion.unit(), row.machine(),
+                               portion.prorated() ? "that share" : "the whole machine"));
+    }
+    if (absl::CivilDay date;
+        absl::ParseCivilTime(row.price().date(), &date) && list.today - date > kDaysAPriceIsTrusted) {
+      notes.insert(fmt::format("The {} price of {} dates from {}.", row.price().plan(), row.price().subject(),
+                               row.price().date()));
+    }
+  }
+  if (unpriced.empty()) return;
+  if (!options.plan().empty()) {
+    notes.insert(
+        fmt::format("No {} price, so no cost: {}.", ParsePlan(options.plan()), fmt::join(unpriced, ", ")));
+  } else if (any_priced) {
+    notes.insert(fmt::format("No price when they ran, so no cost: {}. --plan takes today's.",
+                             fmt::join(unpriced, ", ")));
+  }
+}
+
+// Each machine's best point among those within the bounds.
+Field BestWithin(const Field& workload, const std::vector<Bound>& bounds, const std::string& by,
+                 Notes& notes) {
+  Field best;
+  for (Field& points : Partition(
+           workload, [](const Entrant& each) { return std::pair(each.row.machine(), each.row.device()); })) {
+    const v1::Comparison::Row any = points[0].row;
+    std::erase_if(points, [&](const Entrant& each) {
+      return !std::ranges::all_of(bounds,
+                                  [&](const Bound& bound) { return bound.Admits(each.row.metrics()); });
+    });
+    if (points.empty()) {
+      notes.insert(fmt::format("No {} point of {}{}{} is known to be within the bound.", any.workload(),
+                               any.machine(), any.device().empty() ? "" : " ", any.device()));
+    } else {
+      best.push_back(*std::ranges::min_element(
+          points, [&](const Entrant& a, const Entrant& b) { return RanksAhead(a, b, by); }));
+    }
+  }
+  return best;
+}
+
+std::vector<Field> FormFields(const Field& entrants, const std::vector<Bound>& bounds, const std::string& by,
+                              Notes& notes) {
+  std::vector<Field> fields;
+  for (const Field& workload : Partition(entrants, [](const Entrant& each) { return each.row.workload(); })) {
+    std::vector<Field> points =
+        Partition(workload, [](const Entrant& each) { return FormatParams(each.row.params()); });
+    if (!bounds.empty()) {
+      points = {BestWithin(workload, bounds, by.empty() ? SpeedMetric(workload) : by, notes)};
+    } else if (points.size() == workload.size()) {
+      points = {workload};
+    }
+    std::ranges::move(points, std::back_inserter(fields));
+  }
+  std::erase_if(fields, [](const Field& field) { return field.empty(); });
+  return fields;
+}
+
+}  // namespace
+
+v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& options, const PriceList& list) {
+  Notes notes;
+  if (std::erase_if(runs, [](const v1::Run& run) { return run.task().has_contest(); }) > 0) {
+    if (runs.empty()) throw Invalid("an A/B run has its own verdict, which `regatta show` prints");
+    notes.insert("A/B runs are left out.");
+  }
+  const std::size_t count = runs.size();
+  if (std::erase_if(runs, [](const v1::Run& run) { return run.state() != v1::RUN_STATE_SUCCEEDED; }) > 0) {
+    notes.insert(fmt::format("Left out for lack of a result: {} of {} runs.", count - runs.size(), count));
+  }
+  if (runs.empty()) throw Invalid("no run has succeeded, so there is nothing to compare");
+  for (v1::Run& run : runs) Reprice(run, options, list);
+  const std::vector<Bound> bounds(options.bounds().begin(), options.bounds().end());
+  CheckNames(runs, options, bounds);
+  const Field entrants = GatherEntrants(runs, options.drop_extremes(), notes);
+  if (entrants.size() > limits::kRowsRanked) {
+    throw Invalid("a comparison may have {} rows, not {}; narrow it with --on or NAME=VALUE",
+                  limits::kRowsRanked, entrants.size());
+  }
+  NotePrices(entrants, options, list, notes);
+
+  v1::Comparison comparison;
+  for (Field& field : FormFields(entrants, bounds, options.by(), notes)) {
+    const std::string by = options.by().empty() ? SpeedMetric(field) : options.by();
+    Rank(field, by, options.baseline(), notes);
+    v1::Comparison::Group& group = *comparison.add_groups();
+    group.set_by(by);
+    Conclude(field, group);
+    group.set_number(comparison.groups_size());
+    if (group.lead() == "untested" && field[0].row.imported_from().empty()) {
+      notes.insert(
+          "An interval from one run describes only that run. Use --repeat, or `regatta ab`, before trusting "
+          "a small gap.");
+    }
+    for (Entrant& entrant : field) {
+      if (!entrant.row.imported_from().empty())
+        notes.insert("Imported rows were not measured by this server.");
+      entrant.row.set_group(group.number());
+      *comparison.add_rows() = std::move(entrant.row);
+    }
+  }
+  comparison.set_by(comparison.groups().empty() ? options.by() : comparison.groups(0).by());
+  AddPivots(comparison);
+  comparison.mutable_notes()->Assign(notes.begin(), notes.end());
+  return comparison;
+}
+
+}  // namespace regatta

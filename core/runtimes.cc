@@ -1,0 +1,87 @@
+#include "core/runtimes.h"
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/command.h"
+#include "core/params.h"
+#include "core/suggest.h"
+
+namespace regatta {
+namespace {
+
+const v1::Workload* FindIn(const v1::Runtime& runtime, std::string_view name) {
+  for (const v1::Workload& workload : runtime.workloads()) {
+    if (absl::EqualsIgnoreCase(workload.name(), name)) return &workload;
+  }
+  return nullptr;
+}
+
+// A command's `runtime` is a placeholder like any other.
+std::string NamedRuntime(const v1::Task& task) {
+  return task.workload() == kCommand ? "" : Lookup(task.params(), kRuntime);
+}
+
+}  // namespace
+
+const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) {
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if (const v1::Workload* workload = FindIn(runtime, name)) return workload;
+  }
+  return nullptr;
+}
+
+const v1::Runtime* RuntimeFor(const v1::Agent& agent, const v1::Task& task) {
+  const std::string named = NamedRuntime(task);
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if ((named.empty() || named == runtime.name()) && FindIn(runtime, task.workload()) != nullptr)
+      return &runtime;
+  }
+  return nullptr;
+}
+
+std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
+  if (task.has_contest()) {
+    const std::string obstacle = Obstacle(agent, task.contest().a());
+    return obstacle.empty() ? Obstacle(agent, task.contest().b()) : obstacle;
+  }
+  if (FindWorkload(agent, task.workload()) == nullptr) {
+    return task.workload() == kCommand
+               ? fmt::format("{} was not started with --allow commands", agent.name())
+               : fmt::format("{} has no workload '{}'", agent.name(), task.workload());
+  }
+  const v1::Runtime* runtime = RuntimeFor(agent, task);
+  if (runtime == nullptr) {
+    std::vector<std::string> names;
+    for (const v1::Runtime& each : agent.runtimes()) {
+      if (FindIn(each, task.workload()) != nullptr) names.push_back(each.name());
+    }
+    return fmt::format("{} has no runtime '{}'; {}", agent.name(), NamedRuntime(task),
+                       Suggest(NamedRuntime(task), names));
+  }
+  if (!task.device().empty() && std::ranges::count(runtime->devices(), task.device()) == 0) {
+    return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
+                       fmt::join(runtime->devices(), " and "));
+  }
+  return "";
+}
+
+void ChooseDevice(const v1::Agent& agent, v1::Task& task) {
+  if (task.has_contest()) {
+    v1::Contest& contest = *task.mutable_contest();
+    const bool neither_names_one = contest.a().device().empty() && contest.b().device().empty();
+    ChooseDevice(agent, *contest.mutable_a());
+    // Two runtimes may differ in their best device, and that is not the difference that was asked about.
+    if (neither_names_one) contest.mutable_b()->set_device(contest.a().device());
+    ChooseDevice(agent, *contest.mutable_b());
+    task.set_device(contest.a().device());
+  }
+  const v1::Runtime* runtime = RuntimeFor(agent, task);
+  if (task.device().empty() && runtime != nullptr && !runtime->devices().empty())
+    task.set_device(runtime->devices(0));
+}
+
+}  // namespace regatta

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "regatta/v1/agent.pb.h"
+#include "regatta/v1/run.pb.h"
+
+namespace regatta {
+
+// The parameter that names one of an agent's runtimes.
+inline constexpr const char* kRuntime = "runtime";
+
+// How the first runtime that has this workload describes it. Null if none has it.
+const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name);
+
+// The runtime that the task names, or else the first that has its workload. Null if the agent has no such
+// one.
+const v1::Runtime* RuntimeFor(const v1::Agent& agent, const v1::Task& task);
+
+// Why the agent cannot make the task, or either side of it. Empty if it can.
+std::string Obstacle(const v1::Agent& agent, const v1::Task& task);
+
+// Gives the task, and each side of it, the agent's best device unless it names one.
+void ChooseDevice(const v1::Agent& agent, v1::Task& task);
+
+}  // namespace regatta

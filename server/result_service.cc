@@ -1,0 +1,107 @@
+#include "server/result_service.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include <set>
+
+#include "core/archive.h"
+#include "core/compare/compare.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/price.h"
+#include "core/selector.h"
+#include "server/store/agents.h"
+#include "server/store/imports.h"
+#include "server/store/jobs.h"
+#include "server/store/prices.h"
+#include "server/store/runs.h"
+
+namespace regatta {
+namespace {
+
+std::vector<v1::Run> ReadRuns(store::Database& database, const v1::CompareRequest& request) {
+  if (request.job_ids().empty() == request.workload().empty())
+    throw Invalid("name either jobs or a workload");
+  constexpr int kOneTooMany = limits::kRunsPerJob + 1;
+  std::vector<v1::Run> runs;
+  if (request.job_ids().empty()) {
+    runs = store::ListLatestRuns(database, absl::AsciiStrToLower(request.workload()), kOneTooMany);
+    if (runs.empty()) throw NotFound("no agent has a result for the workload '{}'", request.workload());
+  }
+  for (const std::int64_t job : std::set(request.job_ids().begin(), request.job_ids().end())) {
+    store::GetJob(database, {job});  // Throws if there is none.
+    if (runs.size() < kOneTooMany)
+      std::ranges::move(store::ListRuns(database, {job}, {}, kOneTooMany), std::back_inserter(runs));
+  }
+  if (runs.size() >= kOneTooMany) throw Invalid("a comparison may have {} runs", limits::kRunsPerJob);
+  return runs;
+}
+
+void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::CompareRequest& request) {
+  if (!request.selector().empty()) {
+    const std::vector<v1::Agent> fleet = store::ListAgents(database);
+    std::set<std::string> agents;
+    for (const v1::Agent* agent : SelectAgents(request.selector(), fleet)) agents.insert(agent->id());
+    std::erase_if(runs, [&](const v1::Run& run) { return !agents.contains(run.agent_id()); });
+    if (runs.empty())
+      throw NotFound("none of these results is from an agent that matches '{}'", request.selector());
+  }
+  for (const auto& [name, value] : request.params()) {
+    std::erase_if(runs, [&](const v1::Run& run) {
+      return !absl::EqualsIgnoreCase(
+          name == "device" ? run.task().device() : Lookup(run.task().params(), name), value);
+    });
+    if (runs.empty()) throw NotFound("none of these results has {}={}", name, value);
+  }
+}
+
+}  // namespace
+
+grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::CompareRequest* request,
+                                                 v1::CompareResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    std::vector<v1::Run> runs = ReadRuns(backend_.database, *request);
+    Narrow(runs, backend_.database, *request);
+    const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
+    *response->mutable_comparison() = regatta::Compare(
+        std::move(runs), request->options(), {.prices = prices, .today = store::Today(backend_.database)});
+  });
+}
+
+grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::ImportRequest* request,
+                                                v1::ImportResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    if (request->files().empty()) throw Invalid("an import names its files");
+    CheckArchive(request->archive());
+    const store::Imported imported = store::ImportJob(backend_.database, request->archive(),
+                                                      {request->files().begin(), request->files().end()});
+    response->set_job_id(imported.job.value);
+    response->set_known(imported.known);
+  });
+}
+
+grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::SetPricesRequest* request,
+                                                   v1::SetPricesResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    if (std::cmp_greater(request->prices_size(), limits::kPricesAtOnce)) {
+      throw Invalid("{} prices may be set at once, not {}", limits::kPricesAtOnce, request->prices_size());
+    }
+    const absl::CivilDay today = store::Today(backend_.database);
+    std::vector<v1::Price> prices;
+    for (const v1::Price& price : request->prices()) prices.push_back(CompletePrice(price, today));
+    store::SetPrices(backend_.database, prices);
+    response->mutable_prices()->Assign(prices.begin(), prices.end());
+  });
+}
+
+grpc::ServerUnaryReactor* ResultService::ListPrices(Context* context,
+                                                    const v1::ListPricesRequest* /*request*/,
+                                                    v1::ListPricesResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
+    response->mutable_prices()->Assign(prices.begin(), prices.end());
+  });
+}
+
+}  // namespace regatta

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <absl/time/civil_time.h>
+
+#include <span>
+#include <vector>
+
+#include "core/ids.h"
+#include "regatta/v1/result.pb.h"
+#include "server/store/database.h"
+
+namespace regatta::store {
+
+// By the database's clock, in UTC.
+absl::CivilDay Today(Database& database);
+
+// Each must be complete, and replaces any of the same subject, plan and date.
+void SetPrices(Database& database, std::span<const v1::Price> prices);
+
+// By subject, plan and date.
+std::vector<v1::Price> ListPrices(Database& database);
+
+// Gives a result the agent's price of today, if it has one, and the costs that follow.
+void Charge(Transaction& tx, const AgentId& agent, v1::Result& result);
+
+}  // namespace regatta::store
