@@ -9,6 +9,7 @@ lint:
     - COMMENT_ONEOF
   ignore:
     - proto/grpc
+    - proto/tpu
 breaking:
   use:
     - FILE

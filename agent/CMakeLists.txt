@@ -7,19 +7,37 @@ add_library(regatta_agent STATIC
   findings.cc
   host_lock.cc
   kept.cc
+  monitor.cc
+  owner_watch.cc
+  probes/apple_gpu.cc
   probes/cgroup.cc
+  probes/cloud.cc
+  probes/cpuinfo.cc
+  probes/gaudi.cc
+  probes/hl_smi.cc
   probes/host_${REGATTA_PLATFORM}.cc
+  probes/host_probe.cc
+  probes/kernel_files.cc
+  probes/nvidia.cc
+  probes/nvml.cc
+  probes/platform.cc
+  probes/powermetrics.cc
+  probes/rapl.cc
+  probes/tool.cc
+  probes/tpu.cc
   referee.cc
   runtimes.cc
+  sampler.cc
   spool.cc
   stream.cc
   trial.cc)
-target_link_libraries(regatta_agent PUBLIC regatta_rpc regatta_system Boost::headers spdlog::spdlog)
+target_link_libraries(regatta_agent PUBLIC regatta_rpc regatta_system Boost::headers spdlog::spdlog
+                      PRIVATE pugixml::pugixml tpu_proto ${CMAKE_DL_LIBS})
 target_precompile_headers(regatta_agent PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/io_context.hpp> <boost/asio/posix/stream_descriptor.hpp> <boost/asio/steady_timer.hpp>
   <spdlog/spdlog.h>)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_executable(regatta-agent main.cc ${commands})
-target_link_libraries(regatta-agent PRIVATE regatta_agent cli11)
+target_link_libraries(regatta-agent PRIVATE regatta_agent regatta_spec)
 target_precompile_headers(regatta-agent PRIVATE ${REGATTA_COMMON_HEADERS} <CLI/CLI.hpp> <spdlog/spdlog.h>)

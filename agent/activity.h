@@ -11,11 +11,14 @@
 
 namespace regatta {
 
+class Monitor;
+
 // Where an attempt takes place. What it refers to outlives the attempt.
 struct Site {
   boost::asio::io_context& io;
   const AgentSettings& settings;
   const v1::Agent& agent;
+  Monitor& monitor;
   int host_lock = -1;  // The descriptor, once it is this agent's turn.
 };
 

@@ -28,15 +28,19 @@ v1::Outcome HandedBack() { return Ending(v1::RUN_STATE_QUEUED, reason::kAgentSto
 
 }  // namespace
 
-Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, v1::Agent description)
+Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Monitor& monitor)
     : io_(io),
       settings_(settings),
-      description_(std::move(description)),
+      monitor_(monitor),
+      description_(DescribeAgent(settings, monitor.inventory())),
       spool_(settings.state / "spool"),
       held_(spool_.Recover()),
       link_timer_(io),
       flush_timer_(io),
+      owner_(settings.only_when),
+      owner_timer_(io),
       leave_timer_(io) {
+  if (!settings.only_when.empty()) WatchOwner();
   Connect();
 }
 
@@ -97,6 +101,7 @@ void Agent::OnMessage(const v1::ConnectResponse& message) {
 void Agent::OnWelcome(const v1::ConnectResponse::Welcome& welcome) {
   spdlog::info("joined {} as {}", settings_.server, description_.name());
   conversation_.welcomed = true;
+  conversation_.heartbeat_due = true;
   may_stream_ = true;
   heartbeat_interval_ = std::chrono::ceil<std::chrono::milliseconds>(FromProto(welcome.heartbeat_interval()));
   AwaitHeartbeat();
@@ -120,7 +125,7 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
     FlushSoon();
   };
   execution_ = std::make_unique<Execution>(
-      Site{io_, settings_, description_}, assignment.task(),
+      Site{io_, settings_, description_, monitor_}, assignment.task(),
       Execution::Handlers{on_output, on_progress,
                           [this](v1::Outcome outcome) { OnEnd(std::move(outcome)); }});
   if (leaving_) execution_->Stop(HandedBack());
@@ -155,6 +160,19 @@ bool Agent::Holds(const v1::AttemptId& attempt) const {
   return held_ && SameAttempt(held_->attempt(), attempt);
 }
 
+void Agent::WatchOwner() {
+  const std::string objection = owner_.Objection(monitor_.State());
+  if (std::exchange(holding_back_, objection) != objection) {
+    spdlog::info("{}", objection.empty() ? "taking work again" : "holding back: " + objection);
+    conversation_.heartbeat_due = true;
+    if (!objection.empty()) conversation_.asked_for_work = false;
+    Flush();
+  }
+  if (execution_ && !objection.empty())
+    execution_->Stop(Ending(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
+  After(owner_timer_, 1s, [this] { WatchOwner(); });
+}
+
 void Agent::AwaitHeartbeat() {
   After(link_timer_, heartbeat_interval_, [this] {
     if (!conversation_.welcomed) return;
@@ -185,7 +203,8 @@ void Agent::Flush() {
 std::optional<v1::ConnectRequest> Agent::NextMessage() {
   v1::ConnectRequest request;
   if (std::exchange(conversation_.heartbeat_due, false)) {
-    request.mutable_heartbeat();
+    v1::AgentState& state = *request.mutable_heartbeat()->mutable_state() = monitor_.State();
+    state.set_holding_back(holding_back_);
     return request;
   }
   if (std::exchange(conversation_.description_due, false)) {
@@ -193,7 +212,8 @@ std::optional<v1::ConnectRequest> Agent::NextMessage() {
     return request;
   }
   if (!held_) {
-    if (leaving_ || std::exchange(conversation_.asked_for_work, true)) return std::nullopt;
+    if (leaving_ || !holding_back_.empty() || std::exchange(conversation_.asked_for_work, true))
+      return std::nullopt;
     request.mutable_ready();
     return request;
   }

@@ -7,6 +7,8 @@
 
 #include "agent/backoff.h"
 #include "agent/execution.h"
+#include "agent/monitor.h"
+#include "agent/owner_watch.h"
 #include "agent/settings.h"
 #include "agent/spool.h"
 #include "agent/stream.h"
@@ -17,7 +19,7 @@ namespace regatta {
 // it. An attempt goes on while the stream is down. Everything happens on the io_context's one thread.
 class Agent {
  public:
-  Agent(boost::asio::io_context& io, const AgentSettings& settings, v1::Agent description);
+  Agent(boost::asio::io_context& io, const AgentSettings& settings, Monitor& monitor);
 
   // Hands any running attempt back, and then stops the io_context.
   void Shutdown();
@@ -46,6 +48,7 @@ class Agent {
   void Forget(const v1::AttemptId& attempt);
   bool Holds(const v1::AttemptId& attempt) const;
 
+  void WatchOwner();
   void AwaitHeartbeat();
   void FlushSoon();
   void Flush();
@@ -54,6 +57,7 @@ class Agent {
 
   boost::asio::io_context& io_;
   const AgentSettings& settings_;
+  Monitor& monitor_;
   v1::Agent description_;
   Spool spool_;
 
@@ -70,6 +74,10 @@ class Agent {
   bool flush_due_ = false;
   bool may_stream_ = false;  // From the flush timer until the log has caught up.
   std::string last_complaint_;
+
+  OwnerWatch owner_;
+  boost::asio::steady_timer owner_timer_;
+  std::string holding_back_;
 
   bool leaving_ = false;
   boost::asio::steady_timer leave_timer_;

@@ -32,16 +32,16 @@ boost::system::error_code Pass(boost::asio::posix::stream_descriptor& stream,
 
 }  // namespace
 
-Child::Child(boost::asio::io_context& io, Launch launch, Handlers handlers)
-    : scratch_(launch.folder), handlers_(std::move(handlers)), output_(io), events_(io), lifeline_(io) {
+Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers)
+    : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), lifeline_(io) {
   std::filesystem::remove_all(scratch_);
-  launch.folder /= "work";
-  std::filesystem::create_directories(launch.folder);
+  invocation.folder /= "work";
+  std::filesystem::create_directories(invocation.folder);
   events_.assign(MakeFifo(scratch_ / "events").Release());
   turns_ = MakeFifo(TurnsPath(scratch_));
-  launch.variables["REGATTA_EVENTS"] = scratch_ / "events";
+  invocation.variables["REGATTA_EVENTS"] = scratch_ / "events";
 
-  Kept kept = StartKept(std::move(launch));
+  Kept kept = StartKept(std::move(invocation));
   keeper_ = kept.keeper;
   output_.assign(kept.output.Release());
   lifeline_.assign(kept.lifeline.Release());

@@ -30,8 +30,8 @@ class Child {
     std::function<void(const Exit&)> on_exit;
   };
 
-  // The launch's folder is emptied now and removed at the end. The program works in `work` beneath it.
-  Child(boost::asio::io_context& io, Launch launch, Handlers handlers);
+  // The invocation's folder is emptied now and removed at the end. The program works in `work` beneath it.
+  Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers);
   ~Child();
 
   // Ends the program's processes: politely, and by force after a few seconds.

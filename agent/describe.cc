@@ -1,26 +1,18 @@
 #include "agent/describe.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include "agent/probes/cgroup.h"
-#include "agent/probes/host.h"
 #include "agent/runtimes.h"
 #include "core/command.h"
+#include "core/devices.h"
 #include "core/labels.h"
 #include "system/files.h"
 #include "system/uuid.h"
 
 namespace regatta {
 namespace {
-
-utsname SystemName() {
-  utsname name{};
-  uname(&name);
-  return name;
-}
 
 std::string LoadOrMakeId(const std::filesystem::path& file) {
   if (!std::filesystem::exists(file)) ReplaceFile(file, RandomUuid() + "\n");
@@ -31,27 +23,32 @@ std::string LoadOrMakeId(const std::filesystem::path& file) {
 
 }  // namespace
 
-v1::Agent DescribeAgent(const AgentSettings& settings) {
-  const std::string host = SystemName().nodename;
+v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventory) {
+  utsname system{};
+  uname(&system);
+  const std::string host = system.nodename;
   v1::Agent agent;
   agent.set_name(settings.name.empty() ? ToLabelWord(host.substr(0, host.find('.'))) : settings.name);
   agent.set_version(REGATTA_VERSION);
 
-  Labels& labels = *agent.mutable_labels();
-  const std::map<std::string, std::string> machine = DescribeMachine();
-  for (const char* key : {"os", "arch", "cpu", "cpus"}) {
-    if (machine.contains(key)) labels[key] = ToLabelWord(machine.at(key));
-  }
+  agent.mutable_devices()->Assign(inventory.devices.begin(), inventory.devices.end());
+  Labels& labels = *agent.mutable_labels() = inventory.labels;
   for (const auto& [key, value] : ParseLabels(settings.labels)) labels[key] = value;
   labels["name"] = agent.name();
   CheckLabels(labels);
 
+  std::filesystem::create_directories(settings.state);
   agent.set_id(LoadOrMakeId(settings.state / "id"));
   *agent.add_runtimes() = DescribeDefaultRuntime(settings);
   if (std::ranges::count(settings.allowed, "commands") > 0) {
     v1::Runtime& commands = *agent.add_runtimes();
     commands.set_name("commands");
-    *commands.mutable_devices() = agent.runtimes(0).devices();
+    const auto offer = [&](const std::string& kind) {
+      if (std::ranges::count(commands.devices(), kind) == 0) commands.add_devices(kind);
+    };
+    // A command brings its own framework, so it can use what the runner cannot.
+    for (const v1::Device& device : agent.devices()) offer(KindOf(device.name()));
+    for (const std::string& kind : agent.runtimes(0).devices()) offer(kind);
     *commands.add_workloads() = CommandWorkload();
   }
   RefreshRuntimes(settings, agent);
@@ -71,22 +68,5 @@ bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent) {
   runtimes.Add(added.begin(), added.end());
   return true;
 }
-
-std::map<std::string, std::string> DescribeMachine() {
-  const Host host = ProbeHost();
-  const utsname system = SystemName();
-  std::map<std::string, std::string> machine = {
-      {"os", host.os},
-      {"kernel", system.release},
-      {"arch",
-       absl::StrReplaceAll(system.machine, {{"aarch64", "arm64"}})},  // Linux and macOS name it apart.
-      {"cpus", std::to_string(UsableCpus())},
-      {"regatta", REGATTA_VERSION}};
-  if (!host.cpu_model.empty())
-    machine["cpu"] = absl::StrReplaceAll(host.cpu_model, {{"(R)", ""}, {"(TM)", ""}});
-  return machine;
-}
-
-int UsableCpus() { return Cgroup().UsableCpus(ProbeHost().schedulable_cpus); }
 
 }  // namespace regatta

@@ -4,34 +4,61 @@
 #include <fmt/format.h>
 #include <boost/asio/post.hpp>
 
-#include "agent/describe.h"
+#include <google/protobuf/util/time_util.h>
+#include <algorithm>
+#include <array>
+#include "agent/monitor.h"
 #include "agent/referee.h"
 #include "core/params.h"
 #include "core/run_state.h"
 #include "core/runtimes.h"
 #include "core/stopping.h"
+#include "core/telemetry/doubts.h"
+#include "core/telemetry/usage.h"
+#include "core/utf8.h"
+#include "system/home.h"
 
 namespace regatta {
 namespace {
 
 constexpr std::chrono::milliseconds kHostPoll{200};
 
-void AddPortion(v1::Result& result) {
-  int threads = 0;
-  int workers = 0;
-  if (!absl::SimpleAtoi(Lookup(result.environment(), "threads"), &threads) || threads < 1) return;
-  if (!absl::SimpleAtoi(Lookup(result.environment(), "workers"), &workers) || workers < 1) workers = 1;
+constexpr std::array kPhases = {"setup", "download", "warmup", "measure", "validate", "profile", "check"};
+
+// Of its accelerators if it has any, and otherwise of its CPUs.
+void AddPortion(const v1::Agent& agent, const Grant& grant, v1::Result& result) {
+  const auto setting = [&](const char* name) {
+    std::int64_t number = 0;
+    return absl::SimpleAtoi(Lookup(result.environment(), name), &number) && number < INT32_MAX ? number : 0;
+  };
+  const bool accelerated = !agent.devices().empty();
+  const std::int64_t total = accelerated ? agent.devices_size() : setting("cpus");
+  const std::int64_t used = accelerated ? std::ssize(grant.devices)
+                                        : setting("threads") * std::max<std::int64_t>(setting("workers"), 1);
+  if (!accelerated && (used <= 0 || grant.kind != "cpu")) return;
   v1::Portion& portion = *result.mutable_portion();
-  portion.set_total(UsableCpus());
-  portion.set_used(
-      static_cast<int>(std::min<std::int64_t>(std::int64_t{threads} * workers, portion.total())));
-  portion.set_unit("CPUs");
+  portion.set_total(static_cast<int>(total));
+  portion.set_used(static_cast<int>(std::min(used, total)));
+  portion.set_unit(accelerated ? "accelerators" : "CPUs");
+}
+
+void AddEnvironment(const Site& site, const Grant& grant, Params& environment) {
+  for (const auto& [name, value] : site.monitor.inventory().facts) environment[name] = value;
+  environment["regatta"] = REGATTA_VERSION;
+  if (site.agent.labels().contains("instance")) environment["instance"] = site.agent.labels().at("instance");
+  if (!grant.devices.empty()) environment["accelerator"] = grant.devices[0].model();
+  const std::string fallback = EnvironmentVariable("PYTORCH_ENABLE_MPS_FALLBACK");
+  if (!fallback.empty() && IsUtf8(fallback)) environment["PYTORCH_ENABLE_MPS_FALLBACK"] = fallback;
 }
 
 }  // namespace
 
 Execution::Execution(const Site& site, v1::Task task, Handlers handlers)
-    : site_(site), task_(std::move(task)), handlers_(std::move(handlers)), timer_(site.io) {
+    : site_(site),
+      task_(std::move(task)),
+      handlers_(std::move(handlers)),
+      grant_(site.agent, task_.has_contest() ? task_.contest().a() : task_),
+      timer_(site.io) {
   // The server checked this against an earlier description, and what this agent allows is not the server's to
   // say.
   if (const std::string obstacle = Obstacle(site.agent, task_); !obstacle.empty()) {
@@ -55,7 +82,7 @@ void Execution::AwaitHost(std::chrono::milliseconds delay) {
     try {
       if (stopped_early_) {
         End(*stopped_early_);
-      } else if (std::optional<Descriptor> lock = site_.settings.host_lock.TryAcquire()) {
+      } else if (std::optional<Descriptor> lock = TryLock()) {
         Start(std::move(*lock));
       } else {
         v1::Progress progress;
@@ -70,10 +97,23 @@ void Execution::AwaitHost(std::chrono::milliseconds delay) {
   });
 }
 
+std::optional<Descriptor> Execution::TryLock() const {
+  HostLock lock = site_.settings.host_lock;
+  // One process owns a TPU or a Gaudi. A second would fail, or quietly use the CPU.
+  if (KindOf(task_.device()) == "xla" || KindOf(task_.device()) == "hpu") lock.shared = false;
+  return lock.TryAcquire();
+}
+
 void Execution::Start(Descriptor host_lock) {
   host_lock_ = std::move(host_lock);
   site_.host_lock = host_lock_.get();
+  started_at_ = google::protobuf::util::TimeUtil::GetCurrentTime();
+  site_.monitor.Begin(grant_.Names());
   Handlers handlers = handlers_;
+  handlers.on_progress = [this](v1::Progress progress) {
+    if (std::ranges::count(kPhases, progress.phase()) > 0) site_.monitor.EnterPhase(progress.phase());
+    handlers_.on_progress(std::move(progress));
+  };
   handlers.on_end = [this](v1::Outcome outcome) { End(std::move(outcome)); };
   if (task_.has_contest()) {
     work_ = std::make_unique<Referee>(site_, task_.contest(), std::move(handlers));
@@ -91,15 +131,27 @@ void Execution::Start(Descriptor host_lock) {
   });
 }
 
+void Execution::AddTelemetry(v1::Outcome& outcome) {
+  const Recorder recorder = site_.monitor.End();
+  if (const std::string lost = LostDevice(recorder, grant_);
+      !lost.empty() && outcome.state() != v1::RUN_STATE_CANCELLED) {
+    outcome = Ending(v1::RUN_STATE_FAILED, reason::kDeviceLost,
+                     fmt::format("{} fell off the bus, or needs a reset", lost));
+  }
+  *outcome.mutable_telemetry() = recorder.ToProto();
+  *outcome.mutable_telemetry()->mutable_started_at() = started_at_.value_or(google::protobuf::Timestamp());
+  if (!outcome.has_result()) return;
+  v1::Result& result = *outcome.mutable_result();
+  AddEnvironment(site_, grant_, *result.mutable_environment());
+  AddDoubts(recorder, grant_, result);
+  if (task_.has_contest()) return;  // What it used is a blend of its two sides.
+  AddUsage(recorder, grant_, result);
+  AddPortion(site_.agent, grant_, result);
+}
+
 void Execution::End(v1::Outcome outcome) {
   timer_.cancel();
-  if (outcome.has_result()) {
-    Params& environment = *outcome.mutable_result()->mutable_environment();
-    for (const auto& [name, value] : DescribeMachine()) environment[name] = value;
-    if (site_.agent.labels().contains("instance"))
-      environment["instance"] = site_.agent.labels().at("instance");
-    if (task_.device() == "cpu") AddPortion(*outcome.mutable_result());
-  }
+  if (started_at_) AddTelemetry(outcome);
   // Posted, so that handlers which are already due still find this object.
   boost::asio::post(site_.io, [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
 }

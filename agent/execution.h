@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/activity.h"
+#include "core/devices.h"
 
 namespace regatta {
 
@@ -19,14 +20,18 @@ class Execution final : public Activity {
 
  private:
   void AwaitHost(std::chrono::milliseconds delay);
+  std::optional<Descriptor> TryLock() const;
   void Start(Descriptor host_lock);
+  void AddTelemetry(v1::Outcome& outcome);
   void End(v1::Outcome outcome);
 
   Site site_;
   v1::Task task_;
   Handlers handlers_;
+  Grant grant_;
   boost::asio::steady_timer timer_;  // For the next look at the host's lock, and then for the timeout.
   Descriptor host_lock_;
+  std::optional<google::protobuf::Timestamp> started_at_;
   std::unique_ptr<Activity> work_;
   std::optional<v1::Outcome> stopped_early_;
 };

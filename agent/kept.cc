@@ -29,13 +29,13 @@ std::vector<std::string> Environment(const std::map<std::string, std::string>& o
 }
 
 // posix_spawn, because fork is unsafe beside gRPC's threads.
-pid_t Spawn(Launch launch, std::initializer_list<std::pair<int, int>> descriptors) {
+pid_t Spawn(Invocation invocation, std::initializer_list<std::pair<int, int>> descriptors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const auto& [ours, theirs] : descriptors) {
     if (ours >= 0) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
   }
-  posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
+  posix_spawn_file_actions_addchdir_np(&actions, invocation.folder.c_str());
 
   // A group of its own keeps a terminal's Ctrl-C for the agent, which then hands the run back.
   posix_spawnattr_t attributes;
@@ -46,19 +46,19 @@ pid_t Spawn(Launch launch, std::initializer_list<std::pair<int, int>> descriptor
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 
   pid_t pid = 0;
-  std::vector<std::string> environment = Environment(launch.variables);
-  const int error = posix_spawn(&pid, launch.argv[0].c_str(), &actions, &attributes,
-                                ToArgv(launch.argv).data(), ToArgv(environment).data());
+  std::vector<std::string> environment = Environment(invocation.variables);
+  const int error = posix_spawn(&pid, invocation.argv[0].c_str(), &actions, &attributes,
+                                ToArgv(invocation.argv).data(), ToArgv(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
-  if (error != 0) throw SystemError("start " + launch.argv[0]);
+  if (error != 0) throw SystemError("start " + invocation.argv[0]);
   return pid;
 }
 
 }  // namespace
 
-Kept StartKept(Launch launch) {
+Kept StartKept(Invocation invocation) {
   Pipe output = MakePipe();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) throw SystemError("make a socket pair");
@@ -66,12 +66,12 @@ Kept StartKept(Launch launch) {
   Kept kept{.output = std::move(output.read), .lifeline = Descriptor(ends[0])};
   const Descriptor keepers_end(ends[1]);
 
-  const int host_lock = launch.host_lock;
-  launch.argv.insert(launch.argv.begin(), SiblingProgram("regatta-keeper"));
-  kept.keeper = Spawn(std::move(launch), {{keepers_end.get(), STDIN_FILENO},
-                                          {output.write.get(), STDOUT_FILENO},
-                                          {output.write.get(), STDERR_FILENO},
-                                          {host_lock, kHostLockDescriptor}});
+  const int host_lock = invocation.host_lock;
+  invocation.argv.insert(invocation.argv.begin(), SiblingProgram("regatta-keeper"));
+  kept.keeper = Spawn(std::move(invocation), {{keepers_end.get(), STDIN_FILENO},
+                                              {output.write.get(), STDOUT_FILENO},
+                                              {output.write.get(), STDERR_FILENO},
+                                              {host_lock, kHostLockDescriptor}});
   return kept;
 }
 

@@ -11,7 +11,7 @@
 
 namespace regatta {
 
-struct Launch {
+struct Invocation {
   std::vector<std::string> argv;
   std::map<std::string, std::string>
       variables;  // Over the agent's own, of which none that starts REGATTA_ is passed on.
@@ -26,6 +26,6 @@ struct Kept {
   Descriptor lifeline;
 };
 
-Kept StartKept(Launch launch);
+Kept StartKept(Invocation invocation);
 
 }  // namespace regatta

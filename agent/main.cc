@@ -5,6 +5,7 @@
 
 #include "agent/commands/command.h"
 #include "rpc/channel.h"
+#include "spec/run_options.h"
 #include "system/home.h"
 #include "system/program.h"
 
@@ -12,9 +13,12 @@ namespace regatta {
 namespace {
 
 int Main(int argc, char** argv) {
+  std::span<char*> arguments(argv, argc);
+  const std::vector<std::string> argv_after_dashes = TakeCommand(arguments);
   AgentSettings settings{.server = fmt::format("127.0.0.1:{}", kDefaultPort),
                          .runner = SiblingProgram("regatta-runner")};
   CLI::App app("Runs a Regatta server's benchmarks on this machine.", "regatta-agent");
+  app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", REGATTA_VERSION);
   app.add_option("--server", settings.server, "The server to join")
       ->envname("REGATTA_SERVER")
@@ -35,21 +39,32 @@ int Main(int argc, char** argv) {
       ->capture_default_str();
   app.add_option("--allow", settings.allowed, "Also run users' own `commands`, with this agent's rights")
       ->delimiter(',')
+      ->allow_extra_args(false)
       ->check(CLI::IsMember({"commands"}));
+  app.add_option("--only-when", settings.only_when,
+                 "Take work only while these hold, and hand a run back when one ends")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"idle", "ac-power"}));
+  app.add_option("--system-root", settings.system_root,
+                 "Where the host's /proc and /sys are, if a container has them elsewhere")
+      ->check(CLI::ExistingDirectory);
   app.fallthrough()->require_subcommand(0, 1);
   std::map<CLI::App*, AgentAction> actions;
-  for (const auto& [name, declare] : {std::pair("runtime", DeclareRuntime)}) {
+  for (const auto& [name, declare] :
+       {std::pair("doctor", &DeclareDoctor), {"run", &DeclareLocalRun}, {"runtime", &DeclareRuntime}}) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = declare(*command);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   settings.state = std::filesystem::absolute(settings.state.empty() ? Home() / "agent" : settings.state);
   settings.runner = std::filesystem::absolute(settings.runner);
-  return app.get_subcommands().empty() ? Serve(settings) : actions.at(app.get_subcommands()[0])(settings);
+  return app.get_subcommands().empty() ? Serve(settings)
+                                       : actions.at(app.get_subcommands()[0])(settings, argv_after_dashes);
 }
 
 }  // namespace

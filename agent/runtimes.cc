@@ -79,7 +79,7 @@ std::vector<v1::Runtime> AddedRuntimes(const AgentSettings& settings) {
 
 v1::Runtime AddRuntime(const AgentSettings& settings, const std::string& name, const fs::path& runner) {
   const fs::path place = RunnerOf(settings, FolderOf(settings, name).filename());
-  const v1::Runtime runtime = Describe(settings, runner, name);
+  v1::Runtime runtime = Describe(settings, runner, name);
   Ask(settings, {runner, "run", "gemm", "n=64", "--seconds=0.05"});
   if (runner != place) {
     fs::create_directories(place.parent_path());

@@ -15,6 +15,8 @@ struct AgentSettings {
   std::filesystem::path state;      // Holds `id`, `spool/`, `cache/`, `runtimes/` and `scratch/`.
   std::filesystem::path runner;
   HostLock host_lock;
+  std::filesystem::path system_root = "/";  // Where the probes find /proc and /sys.
+  std::vector<std::string> only_when;
   std::vector<std::string> allowed;  // `commands`, if it runs users' own programs.
 };
 

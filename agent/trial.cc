@@ -9,6 +9,7 @@
 #include "agent/probes/host.h"
 #include "agent/runtimes.h"
 #include "core/command.h"
+#include "core/devices.h"
 #include "core/run_state.h"
 #include "core/runtimes.h"
 #include "core/stopping.h"
@@ -21,11 +22,12 @@ Trial::Trial(const Site& site, const v1::Task& task, Handlers handlers, std::opt
       handlers_(std::move(handlers)),
       turns_(std::move(turns)),
       findings_(task.has_command() ? "the command" : "the runner"),
-      usable_cpus_(cgroup_.UsableCpus(ProbeHost().schedulable_cpus)),
+      cgroup_(site.settings.system_root),
+      usable_cpus_(cgroup_.UsableCpus(SchedulableCpus())),
       throttled_before_(cgroup_.ThrottledPeriods()),
       kills_before_(OutOfMemoryKills()),
       child_(site.io, Prepare(),
-             {.on_output = handlers_.on_output,
+             {.on_output = [this](std::string_view bytes) { OnOutput(bytes); },
               .on_events = [this](std::string_view bytes) { OnEvents(bytes); },
               .on_exit = [this](const Exit& exit) { OnExit(exit); }}) {}
 
@@ -34,9 +36,10 @@ void Trial::Stop(v1::Outcome outcome) {
   child_.Stop();
 }
 
-Launch Trial::Prepare() const {
+Invocation Trial::Prepare() const {
   const std::filesystem::path scratch = site_.settings.state / "scratch" / (turns_ ? turns_->side : "run");
   return {.argv = task_.workload() == kCommand ? FillArguments(task_) : RunnerArguments(scratch),
+          .variables = Grant(site_.agent, task_).Variables(),
           .folder = scratch,
           .host_lock = site_.host_lock};
 }
@@ -45,7 +48,7 @@ std::vector<std::string> Trial::RunnerArguments(const std::filesystem::path& scr
   std::vector<std::string> argv = {RunnerOf(site_.settings, RuntimeFor(site_.agent, task_)->name()),
                                    "run",
                                    task_.workload(),
-                                   "device=" + task_.device(),
+                                   "device=" + KindOf(task_.device()),
                                    fmt::format("--cpus={}", usable_cpus_),
                                    "--cache=" + (site_.settings.state / "cache").string()};
   if (const std::int64_t free = FreeMemory(); free > 0) {
@@ -66,6 +69,11 @@ std::vector<std::string> Trial::RunnerArguments(const std::filesystem::path& scr
   return argv;
 }
 
+void Trial::OnOutput(std::string_view bytes) {
+  fallback_.Read(bytes);
+  handlers_.on_output(bytes);
+}
+
 void Trial::OnEvents(std::string_view bytes) {
   findings_.Read(bytes);
   if (auto progress = findings_.TakeProgress()) handlers_.on_progress(std::move(*progress));
@@ -81,12 +89,10 @@ void Trial::OnExit(const Exit& exit) {
   const Circumstances circumstances{.usable_cpus = usable_cpus_,
                                     .throttled_periods = cgroup_.ThrottledPeriods() - throttled_before_,
                                     .shared_host = site_.settings.host_lock.shared};
+  v1::Outcome outcome = forced_ ? *forced_ : findings_.Conclude(exit.wait_status, circumstances);
+  fallback_.Judge(task_.device(), outcome);
   // Posted, so that handlers which are already due still find this object.
-  boost::asio::post(site_.io,
-                    [on_end = handlers_.on_end,
-                     outcome = forced_ ? *forced_ : findings_.Conclude(exit.wait_status, circumstances)] {
-                      on_end(outcome);
-                    });
+  boost::asio::post(site_.io, [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
 }
 
 }  // namespace regatta

@@ -7,6 +7,7 @@
 #include "agent/findings.h"
 #include "agent/probes/cgroup.h"
 #include "core/durations.h"
+#include "core/logs/fallback_watch.h"
 
 namespace regatta {
 
@@ -28,8 +29,9 @@ class Trial final : public Activity {
   Child& child() { return child_; }
 
  private:
-  Launch Prepare() const;
+  Invocation Prepare() const;
   std::vector<std::string> RunnerArguments(const std::filesystem::path& scratch) const;
+  void OnOutput(std::string_view bytes);
   void OnEvents(std::string_view bytes);
   void OnExit(const Exit& exit);
 
@@ -38,6 +40,7 @@ class Trial final : public Activity {
   Handlers handlers_;
   std::optional<Turns> turns_;
   Findings findings_;
+  FallbackWatch fallback_;
   std::optional<v1::Outcome> forced_;
   Cgroup cgroup_;
   int usable_cpus_;

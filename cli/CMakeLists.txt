@@ -15,6 +15,8 @@ add_library(regatta_cli STATIC
   import/text_file.cc
   render/comparison_json.cc
   render/comparison_view.cc
+  render/curves_view.cc
+  render/fleet_view.cc
   render/job_view.cc
   render/json.cc
   render/progress_view.cc

@@ -156,6 +156,12 @@ v1::GetStepsResponse Client::GetSteps(RunId run) {
   return connection_->Call(&Jobs::GetSteps, request);
 }
 
+v1::Telemetry Client::GetTelemetry(RunId run) {
+  v1::GetTelemetryRequest request;
+  request.set_run_id(run.value);
+  return connection_->Call(&Jobs::GetTelemetry, request).telemetry();
+}
+
 v1::Comparison Client::Compare(const v1::CompareRequest& request) {
   return connection_->Call(&Results::Compare, request).comparison();
 }

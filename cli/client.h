@@ -35,6 +35,8 @@ class Client {
   // From `offset` to the end of what is stored.
   std::string ReadLog(RunId run, int attempt, std::int64_t offset);
   v1::GetStepsResponse GetSteps(RunId run);
+  // It has no series if the run has none.
+  v1::Telemetry GetTelemetry(RunId run);
 
   v1::Comparison Compare(const v1::CompareRequest& request);
   v1::ImportResponse Import(const v1::ImportRequest& request);

@@ -36,6 +36,7 @@ Action DeclareRerun(CLI::App& command);
 Action DeclareRun(CLI::App& command);
 Action DeclareShow(CLI::App& command);
 Action DeclareStatus(CLI::App& command);
+Action DeclareTop(CLI::App& command);
 Action DeclareUp(CLI::App& command);
 Action DeclareWait(CLI::App& command);
 Action DeclareWorkloads(CLI::App& command);

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <thread>
 
+#include "cli/render/curves_view.h"
 #include "cli/render/job_view.h"
 #include "cli/render/json.h"
 #include "cli/render/progress_view.h"
@@ -19,6 +20,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kFewRuns = 4;
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -139,11 +142,12 @@ void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions op
   const v1::Job summary = client.GetJob(job).job();
   const std::vector<v1::Run> runs = client.ListRuns(job);
   if (globals.json) {
-    std::map<RunId, v1::Steps> steps;
+    Bulk bulk;
     for (const v1::Run& run : runs) {
-      if (options.steps && run.has_result()) steps[{run.id()}] = client.GetSteps({run.id()}).steps();
+      if (options.steps && run.has_result()) bulk.steps[{run.id()}] = client.GetSteps({run.id()}).steps();
+      if (options.telemetry) bulk.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
     }
-    Print(JobJson(summary, runs, steps));
+    Print(JobJson(summary, runs, bulk));
     return;
   }
   Print(RenderJob(summary, runs, ReadLogTails(client, runs), StandardOutput()));
@@ -152,6 +156,9 @@ void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions op
       Print(RenderRun(run, StandardOutput()));
     } else if (runs.size() == 1) {
       Print(RenderEpochs(run.result(), StandardOutput()));
+    }
+    if (options.telemetry || options.details || (options.few_curves && runs.size() <= kFewRuns)) {
+      Print(RenderCurves(run, client.GetTelemetry({run.id()}), StandardOutput()));
     }
     Print(RenderCostCentres(run, StandardOutput()));
   }

@@ -38,6 +38,8 @@ int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, b
 struct PrintOptions {
   bool details = false;
   bool steps = false;
+  bool telemetry = false;   // For every run.
+  bool few_curves = false;  // For a job of only a few runs, and not in JSON.
 };
 void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions options = {});
 

@@ -25,6 +25,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"down", "The local stack", DeclareDown},
     {"status", "The local stack", DeclareStatus},
     {"agents", "The fleet", DeclareAgents},
+    {"top", "The fleet", DeclareTop},
     {"workloads", "The fleet", DeclareWorkloads},
     {"price", "The fleet", DeclarePrice},
     {"run", "Jobs", DeclareRun},

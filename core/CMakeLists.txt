@@ -3,7 +3,6 @@ add_library(regatta_core STATIC
   archive.cc
   archive_json.cc
   command.cc
-  logs/mlperf_log.cc
   compare/bound.cc
   compare/compare.cc
   compare/conclusion.cc
@@ -13,10 +12,13 @@ add_library(regatta_core STATIC
   contest.cc
   cost.cc
   delimited.cc
+  devices.cc
   durations.cc
   flags.cc
   interval.cc
   labels.cc
+  logs/fallback_watch.cc
+  logs/mlperf_log.cc
   metrics.cc
   parameter.cc
   params.cc
@@ -30,6 +32,10 @@ add_library(regatta_core STATIC
   suggest.cc
   summary.cc
   sweep.cc
+  telemetry/curve.cc
+  telemetry/doubts.cc
+  telemetry/recorder.cc
+  telemetry/usage.cc
   verdict.cc)
 target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt re2::re2 utf8_range::utf8_validity PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "core/devices.h"
 #include "core/error.h"
 #include "core/limits.h"
 
@@ -17,6 +18,12 @@ v1::Workload CommandWorkload() {
   v1::Workload workload;
   workload.set_name(kCommand);
   workload.set_summary("Runs your own program, given after --. Each {NAME} in its arguments is a parameter");
+  v1::Parameter& devices = *workload.add_parameters();
+  devices.set_name("devices");
+  devices.set_description("How many accelerators it sees (default: one)");
+  devices.set_type(v1::Parameter::TYPE_INTEGER);
+  devices.set_minimum(1);
+  devices.set_maximum(1024);
   v1::MetricInfo& time = *workload.add_metrics();
   time.set_name("total_time");
   time.set_unit("s");
@@ -29,7 +36,8 @@ std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::A
   const auto uses = [&](const std::string& argument) {
     return absl::StrContains(argument, "{" + axis.name() + "}");
   };
-  if (axis.name() == kCommand || std::ranges::none_of(command.argv(), uses)) return std::nullopt;
+  if (axis.name() == kCommand || axis.name() == "devices" || std::ranges::none_of(command.argv(), uses))
+    return std::nullopt;
   v1::Parameter parameter;
   parameter.set_name(axis.name());
   const bool ranges = std::ranges::any_of(
@@ -57,7 +65,7 @@ void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) 
 }
 
 std::vector<std::string> FillArguments(const v1::Task& task) {
-  std::vector<std::pair<std::string, std::string>> values = {{"{device}", task.device()}};
+  std::vector<std::pair<std::string, std::string>> values = {{"{device}", KindOf(task.device())}};
   for (const auto& [name, value] : task.params()) {
     if (name != kCommand) values.emplace_back("{" + name + "}", value);
   }

@@ -9,6 +9,7 @@
 
 #include "core/command.h"
 #include "core/contest.h"
+#include "core/devices.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/origin.h"
@@ -139,10 +140,32 @@ Agents MostCapable(const Agents& agents, const std::vector<Readings>& readings) 
   return by_runs.rbegin()->second;
 }
 
-void Bind(v1::Run& run, const v1::Agent& agent) {
+// One run or, with `per_device`, one for each of the agent's accelerators of its kind.
+std::vector<v1::Run> Bind(v1::Run run, const v1::Agent& agent, bool per_device) {
   run.set_agent_id(agent.id());
   run.set_machine(agent.name());
   ChooseDevice(agent, *run.mutable_task());
+  std::vector<v1::Run> runs;
+  for (const v1::Device& device : agent.devices()) {
+    if (per_device && KindOf(device.name()) == run.task().device())
+      runs.emplace_back(run).mutable_task()->set_device(device.name());
+  }
+  if (runs.empty()) runs.push_back(std::move(run));
+  return runs;
+}
+
+void AddRuns(std::vector<v1::Run> runs, int repeat, const v1::Agent& agent, const v1::JobSpec& spec,
+             Plan& plan) {
+  for (v1::Run& run : runs) {
+    run.set_repeat(repeat);
+    if (spec.any()) {
+      plan.runs.push_back(std::move(run));
+    } else {
+      std::ranges::move(Bind(std::move(run), agent, spec.per_device()), std::back_inserter(plan.runs));
+    }
+  }
+  if (plan.runs.size() > limits::kRunsPerJob)
+    throw Invalid("with each device in turn, the job has more than {} runs", limits::kRunsPerJob);
 }
 
 std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {
@@ -168,6 +191,8 @@ std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agen
 }  // namespace
 
 Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
+  if (spec.any() && spec.per_device())
+    throw Invalid("--per-device needs to know its agents, so it does not go with --any");
   Agents agents = ChooseAgents(spec, fleet);
   const std::vector<Readings> readings = ReadBenchmarks(spec, agents);
 
@@ -179,13 +204,7 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   }
   for (int i = 0; i < spec.benchmarks_size(); ++i) {
     for (int repeat = 1; repeat <= Repeats(spec.benchmarks(i)); ++repeat) {
-      for (const v1::Agent* agent : agents) {
-        for (v1::Run& run : readings[i].RunsFor(*agent)) {
-          run.set_repeat(repeat);
-          if (!spec.any()) Bind(run, *agent);
-          plan.runs.push_back(std::move(run));
-        }
-      }
+      for (const v1::Agent* agent : agents) AddRuns(readings[i].RunsFor(*agent), repeat, *agent, spec, plan);
     }
   }
   if (plan.runs.empty()) throw Invalid("no matching agent has any of the devices that the job is for");

@@ -14,11 +14,14 @@ inline constexpr std::string_view kAgentStopped = "agent-stopped";
 inline constexpr std::string_view kBadInput = "bad-input";
 inline constexpr std::string_view kBadResult = "bad-result";
 inline constexpr std::string_view kCancelled = "cancelled";
+inline constexpr std::string_view kCpuFallback = "cpu-fallback";
 inline constexpr std::string_view kCrashed = "crashed";
+inline constexpr std::string_view kDeviceLost = "device-lost";
 inline constexpr std::string_view kError = "error";
 inline constexpr std::string_view kNoResult = "no-result";
 inline constexpr std::string_view kOutOfMemory = "out-of-memory";
 inline constexpr std::string_view kOverBudget = "over-budget";
+inline constexpr std::string_view kOwnerReturned = "owner-returned";
 inline constexpr std::string_view kTimeout = "timeout";
 inline constexpr std::string_view kUnsupported = "unsupported";
 }  // namespace reason

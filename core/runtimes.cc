@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/command.h"
+#include "core/devices.h"
 #include "core/params.h"
 #include "core/suggest.h"
 
@@ -62,9 +63,17 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     return fmt::format("{} has no runtime '{}'; {}", agent.name(), NamedRuntime(task),
                        Suggest(NamedRuntime(task), names));
   }
-  if (!task.device().empty() && std::ranges::count(runtime->devices(), task.device()) == 0) {
+  if (!task.device().empty() && std::ranges::count(runtime->devices(), KindOf(task.device())) == 0) {
     return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
                        fmt::join(runtime->devices(), " and "));
+  }
+  v1::Task placed = task;
+  ChooseDevice(agent, placed);
+  const Grant grant(agent, placed);
+  if (placed.device() != grant.kind && grant.devices.empty())
+    return fmt::format("{} has no device {}", agent.name(), placed.device());
+  if (grant.kind != "cpu" && grant.wanted > std::max<std::ptrdiff_t>(std::ssize(grant.devices), 1)) {
+    return fmt::format("{} does not have {} {} devices", agent.name(), grant.wanted, grant.kind);
   }
   return "";
 }

@@ -46,6 +46,20 @@ v1::Parameter FindParameter(const v1::Axis& axis, const v1::Benchmark& benchmark
   throw Invalid("{} has no parameter '{}'; {}", workload.name(), typed, Suggest(name, names));
 }
 
+// A kind, or cards of it such as `cuda:3` and `cuda:0..7`.
+std::vector<std::string> ExpandDevice(const v1::Parameter& kinds, const std::string& text) {
+  const std::size_t colon = text.find(':');
+  const std::string kind = ExpandValue(kinds, text.substr(0, colon))[0];
+  if (colon == std::string::npos) return {kind};
+  v1::Parameter number;
+  number.set_name("a card's number");
+  number.set_type(v1::Parameter::TYPE_INTEGER);
+  number.set_minimum(0);
+  std::vector<std::string> cards = ExpandValue(number, text.substr(colon + 1));
+  for (std::string& card : cards) card.insert(0, kind + ":");
+  return cards;
+}
+
 // The axis with its ranges spelt out, and each value once.
 v1::Axis ExpandAxis(const v1::Axis& axis, const v1::Parameter& parameter) {
   if (axis.values().empty()) throw Invalid("{} has no value", parameter.name());
@@ -54,7 +68,8 @@ v1::Axis ExpandAxis(const v1::Axis& axis, const v1::Parameter& parameter) {
   std::set<std::string> seen;
   std::size_t count = 0;
   for (const std::string& text : axis.values()) {
-    for (const std::string& value : ExpandValue(parameter, text)) {
+    for (const std::string& value :
+         parameter.name() == kDevice ? ExpandDevice(parameter, text) : ExpandValue(parameter, text)) {
       if (++count > limits::kPointsPerJob) {
         throw Invalid("{} has more than the {} points that a job may have", parameter.name(),
                       limits::kPointsPerJob);

@@ -10,6 +10,7 @@ namespace regatta {
 namespace {
 
 constexpr double kDrift = 0.10;
+constexpr double kMostIndependent = 3;
 
 double Critical(double degrees_of_freedom) {
   return quantile(boost::math::students_t(degrees_of_freedom), 0.995);
@@ -59,8 +60,10 @@ bool IsSlowerBy(const v1::Verdict& verdict, double share) {
 }
 
 bool ClearlyDiffer(std::span<const double> first, std::span<const double> second) {
-  const LogMean a(first);
-  const LogMean b(second);
+  LogMean a(first);
+  LogMean b(second);
+  for (LogMean* mean : {&a, &b})
+    mean->variance *= std::max((mean->degrees_of_freedom + 1) / kMostIndependent, 1.0);
   const double variance = a.variance + b.variance;
   const double beyond_drift = std::abs(a.value - b.value) - std::log1p(kDrift);
   if (variance == 0) return beyond_drift > 0;

@@ -17,7 +17,7 @@ bool IsSlowerBy(const v1::Verdict& verdict, double share);
 
 // Whether one set of positive values, from repeats in fresh processes, is clearly above or below another.
 // Each needs two. Repeats that were not interleaved share their machine's slow drift, which their spread does
-// not show, so Welch's interval must clear a tenth.
+// not show, so they count as three at most, and Welch's interval must clear a tenth.
 bool ClearlyDiffer(std::span<const double> first, std::span<const double> second);
 
 }  // namespace regatta

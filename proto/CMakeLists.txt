@@ -25,7 +25,7 @@ function(regatta_protos target package)
   target_compile_options(${target} PRIVATE -w -O1)
 endfunction()
 
-regatta_protos(regatta_proto regatta/v1 agent archive comparison event job price result run workload)
+regatta_protos(regatta_proto regatta/v1 agent archive comparison event job price result run telemetry workload)
 target_link_libraries(regatta_proto PUBLIC protobuf::libprotobuf)
 target_precompile_headers(regatta_proto PRIVATE
   <google/protobuf/descriptor.h> <google/protobuf/generated_message_tctable_impl.h> <google/protobuf/map_field.h>
@@ -34,6 +34,9 @@ target_precompile_headers(regatta_proto PRIVATE
 regatta_protos(regatta_services regatta/v1 agent_service fleet_service job_service result_service)
 target_link_libraries(regatta_services PUBLIC regatta_proto gRPC::grpc++)
 target_precompile_headers(regatta_services PRIVATE <grpcpp/grpcpp.h> <grpcpp/impl/proto_utils.h>)
+
+regatta_protos(tpu_proto tpu metrics_service)
+target_link_libraries(tpu_proto PUBLIC protobuf::libprotobuf gRPC::grpc++)
 
 regatta_protos(health_proto grpc/health/v1 health)
 target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)

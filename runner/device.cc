@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <ATen/DeviceAccelerator.h>
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {
@@ -30,6 +31,11 @@ std::vector<std::string> Device::Available() {
 }
 
 Device::Device(const std::string& kind) : kind_(Choose(kind)), device_(kind_) {}
+
+std::optional<double> Device::PeakAllocated() const {
+  if (!device_.is_cuda()) return std::nullopt;
+  return at::accelerator::getDeviceStats(at::accelerator::getDeviceIndex()).allocated_bytes[0].peak;
+}
 
 void Device::Synchronize() const {
   if (device_.is_cuda()) torch::cuda::synchronize();

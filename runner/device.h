@@ -2,6 +2,7 @@
 
 #include <c10/core/Device.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ class Device {
 
   // Returns once all the work that was started on it is done.
   void Synchronize() const;
+
+  // The most bytes that tensors have held on it at once. Absent unless it is a CUDA device.
+  std::optional<double> PeakAllocated() const;
 
  private:
   std::string kind_;

@@ -69,6 +69,8 @@ void Run(Request request, Events& events) {
   if (request.profile) profile = [&](Workload& workload) { Profile(workload, device, events); };
   Harness harness(instruments, request.stopping, entry->description.metrics.front().unit, events, std::cerr);
   harness.Run([&] { return entry->set_up(context); }, profile);
+  if (const std::optional<double> peak = device.PeakAllocated())
+    events.Metric("peak_allocated_memory", *peak, "bytes");
 }
 
 int Main(const std::vector<std::string>& arguments) {

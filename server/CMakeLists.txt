@@ -11,6 +11,7 @@ add_library(regatta_store STATIC
   store/migrate.cc
   store/prices.cc
   store/runs.cc
+  store/telemetry.cc
   store/transaction.cc)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
               GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)

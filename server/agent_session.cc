@@ -98,9 +98,12 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
       break;
     case v1::ConnectRequest::kHeartbeat:
       Renew();
+      if (!request.heartbeat().state().holding_back().empty()) ready_ = false;
+      if (request.heartbeat().has_state())
+        store::SetState(backend_.database, session_, request.heartbeat().state());
       break;
     case v1::ConnectRequest::kReady:
-      ready_ = true;
+      ready_ = !held_;  // It may have crossed an assignment on the way.
       Dispatch();
       break;
     case v1::ConnectRequest::kOutput:

@@ -10,6 +10,7 @@
 #include "server/store/jobs.h"
 #include "server/store/logs.h"
 #include "server/store/runs.h"
+#include "server/store/telemetry.h"
 
 namespace regatta {
 namespace {
@@ -115,6 +116,14 @@ grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetSt
     if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
       *response->mutable_steps() = std::move(*steps);
     }
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::GetTelemetry(Context* context, const v1::GetTelemetryRequest* request,
+                                                   v1::GetTelemetryResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    if (auto telemetry = store::GetTelemetry(backend_.database, {request->run_id()}))
+      *response->mutable_telemetry() = std::move(*telemetry);
   });
 }
 

@@ -29,6 +29,8 @@ class JobService final : public v1::JobService::CallbackService {
                    v1::ReadLogResponse* response) override;
   Reactor* GetSteps(Context* context, const v1::GetStepsRequest* request,
                     v1::GetStepsResponse* response) override;
+  Reactor* GetTelemetry(Context* context, const v1::GetTelemetryRequest* request,
+                        v1::GetTelemetryResponse* response) override;
 
   const Backend& backend_;
 };

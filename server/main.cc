@@ -29,11 +29,18 @@ int Main(int argc, char** argv) {
   app.add_option("--lease", lease, "How long a silent agent keeps its run")
       ->envname("REGATTA_LEASE")
       ->capture_default_str();
+  int telemetry_days = 90;
+  app.add_option("--telemetry-days", telemetry_days,
+                 "How long runs keep their curves; 0 is for ever. Results always stay")
+      ->envname("REGATTA_TELEMETRY_DAYS")
+      ->check(CLI::Range(0, 36500))
+      ->capture_default_str();
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  options.telemetry_age = std::chrono::days(telemetry_days);
   options.lease = std::chrono::ceil<std::chrono::milliseconds>(ParseDuration(lease));
   if (options.lease < std::chrono::seconds(1)) throw Invalid("the lease must be at least 1s");
   setenv("PGCONNECT_TIMEOUT", "10", /*overwrite=*/0);

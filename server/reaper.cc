@@ -3,11 +3,15 @@
 #include <spdlog/spdlog.h>
 
 #include "server/store/leases.h"
+#include "server/store/telemetry.h"
 
 namespace regatta {
 
-Reaper::Reaper(const Backend& backend, std::function<void(bool)> on_round)
-    : backend_(backend), on_round_(std::move(on_round)), thread_([this] { Patrol(); }) {}
+Reaper::Reaper(const Backend& backend, std::chrono::days telemetry_age, std::function<void(bool)> on_round)
+    : backend_(backend),
+      telemetry_age_(telemetry_age),
+      on_round_(std::move(on_round)),
+      thread_([this] { Patrol(); }) {}
 
 Reaper::~Reaper() {
   stopping_.Notify();
@@ -23,12 +27,20 @@ void Reaper::Patrol() {
         spdlog::warn("run {} lost its lease", settlement.run.value);
         backend_.metrics.Count(settlement);
       }
+      ExpireTelemetry();
       if (!std::exchange(healthy, true)) spdlog::info("the database is back");
     } catch (const std::exception& error) {
       if (std::exchange(healthy, false)) spdlog::error("cannot check leases: {}", error.what());
     }
     on_round_(healthy);
   } while (!stopping_.WaitForNotificationWithTimeout(pause));
+}
+
+void Reaper::ExpireTelemetry() {
+  const auto now = std::chrono::steady_clock::now();
+  if (telemetry_age_ == std::chrono::days::zero() || now < next_expiry_) return;
+  if (!store::ExpireTelemetry(backend_.database, telemetry_age_))
+    next_expiry_ = now + std::chrono::minutes(1);
 }
 
 }  // namespace regatta

@@ -10,16 +10,20 @@
 namespace regatta {
 
 // Expires leases a few times in each lease, and at least once a second. After each round it tells `on_round`,
-// from its own thread, whether the database answered.
+// from its own thread, whether the database answered. Once a minute it also expires telemetry, unless its age
+// is zero.
 class Reaper {
  public:
-  Reaper(const Backend& backend, std::function<void(bool healthy)> on_round);
+  Reaper(const Backend& backend, std::chrono::days telemetry_age, std::function<void(bool healthy)> on_round);
   ~Reaper();
 
  private:
   void Patrol();
+  void ExpireTelemetry();
 
   const Backend& backend_;
+  std::chrono::days telemetry_age_;
+  std::chrono::steady_clock::time_point next_expiry_;
   std::function<void(bool)> on_round_;
   absl::Notification stopping_;
   std::thread thread_;

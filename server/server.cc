@@ -83,7 +83,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   };
 
   const store::Listener listener(options.database_url, [&] { switchboard.Wake(); });
-  const Reaper reaper(backend, [&](bool healthy) {
+  const Reaper reaper(backend, options.telemetry_age, [&](bool healthy) {
     server->GetHealthCheckService()->SetServingStatus(healthy);
     if (healthy) switchboard.Wake();
   });

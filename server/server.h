@@ -11,6 +11,7 @@ struct ServerOptions {
   std::string listen;
   std::string metrics_listen;
   std::chrono::milliseconds lease{};
+  std::chrono::days telemetry_age{};  // Zero keeps it for ever.
 };
 
 // Migrates the database, and serves until `wait` returns.

@@ -145,6 +145,7 @@ std::string DescribeSpec(const v1::JobSpec& spec) {
     }
   }
   if (!spec.selector().empty()) words.push_back(fmt::format("--on '{}'", spec.selector()));
+  if (spec.per_device()) words.emplace_back("--per-device");
   if (spec.any()) words.emplace_back("--any");
   if (spec.suite().empty() && spec.benchmarks_size() == 1 && spec.benchmarks(0).has_command()) {
     words.push_back("-- " + QuoteCommand(spec.benchmarks(0).command()));

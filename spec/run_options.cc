@@ -45,7 +45,7 @@ Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
 
 std::vector<std::string> TakeCommand(std::span<char*>& arguments) {
   const auto dashes = std::ranges::find(arguments, std::string_view("--"));
-  const std::vector<std::string> command(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  std::vector<std::string> command(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   arguments = {arguments.begin(), dashes};
   return command;
 }

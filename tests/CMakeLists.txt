@@ -28,6 +28,17 @@ add_executable(parity_probe parity/probe.cc)
 target_link_libraries(parity_probe PRIVATE regatta_runner)
 set_target_properties(parity_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# Stand-ins for hardware that is absent.
+add_library(nvml_stand_in MODULE stand_ins/nvml.cc ../core/delimited.cc)
+add_executable(tpu_job stand_ins/tpu_job.cc)
+target_link_libraries(tpu_job PRIVATE tpu_proto)
+set_target_properties(nvml_stand_in tpu_job PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(agent_test PRIVATE NVML_STAND_IN_LIBRARY="$<TARGET_FILE:nvml_stand_in>")
+add_dependencies(agent_test nvml_stand_in)
+add_custom_target(test_programs)
+add_dependencies(test_programs parity_probe nvml_stand_in tpu_job)
+
 # These share one real PostgreSQL, which they start as `regatta up` does.
 regatta_tests(server regatta_store regatta_cli libpqxx::pqxx)
 add_test(NAME server_test COMMAND server_test)

@@ -8,10 +8,13 @@
 
 namespace regatta {
 
-// Carries a command out, after its options were parsed. Returns the exit status.
-using AgentAction = std::function<int(AgentSettings&)>;
+// Carries a command out, after its options were parsed. `command` is whatever followed `--`. Returns the exit
+// status.
+using AgentAction = std::function<int(const AgentSettings&, const std::vector<std::string>& command)>;
 
 // Each is a file of this folder, and declares its command's description and options.
+AgentAction DeclareDoctor(CLI::App& command);
+AgentAction DeclareLocalRun(CLI::App& command);
 AgentAction DeclareRuntime(CLI::App& command);
 
 // What regatta-agent does without a command: joins the server, and runs its benchmarks until it is stopped.

@@ -31,7 +31,7 @@ AgentAction DeclareRuntime(CLI::App& command) {
   remove->add_option("NAME", options->name, "Its name")->required();
   command.add_subcommand("list", "List them");
 
-  return [options, add, remove](const AgentSettings& settings) {
+  return [options, add, remove](const AgentSettings& settings, const std::vector<std::string>& /*command*/) {
     if (add->parsed()) {
       PrintRuntime(AddRuntime(settings, options->name, std::filesystem::absolute(options->runner)));
     } else if (remove->parsed()) {

@@ -5,7 +5,6 @@
 
 #include "agent/agent.h"
 #include "agent/commands/command.h"
-#include "agent/describe.h"
 #include "rpc/channel.h"
 #include "system/files.h"
 
@@ -29,7 +28,8 @@ int Serve(const AgentSettings& settings) {
 
   boost::asio::io_context io;
   boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
-  Agent agent(io, settings, DescribeAgent(settings));
+  Monitor monitor(MakeProbes(settings));
+  Agent agent(io, settings, monitor);
   stop_signals.async_wait([&](boost::system::error_code, int) {
     spdlog::info("stopping");
     agent.Shutdown();

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/probes/counter.h"
+#include "agent/probes/kernel_files.h"
 #include "system/files.h"
 
 namespace regatta {
@@ -96,6 +96,15 @@ std::int64_t Cgroup::ThrottledPeriods() const {
   std::int64_t total = 0;
   for (const fs::path& folder : cpu_folders_) total += ReadCounter(folder / "cpu.stat", "nr_throttled");
   return total;
+}
+
+std::chrono::nanoseconds Cgroup::ThrottledTime() const {
+  std::int64_t total = 0;
+  for (const fs::path& folder : cpu_folders_) {
+    total += (1000 * ReadCounter(folder / "cpu.stat", "throttled_usec")) +
+             ReadCounter(folder / "cpu.stat", "throttled_time");
+  }
+  return std::chrono::nanoseconds(total);
 }
 
 }  // namespace regatta

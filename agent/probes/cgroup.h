@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <vector>
@@ -20,6 +21,9 @@ class Cgroup {
 
   // In how many periods the quota has run out so far.
   std::int64_t ThrottledPeriods() const;
+
+  // For how long it has been held back by that.
+  std::chrono::nanoseconds ThrottledTime() const;
 
  private:
   // Its own group and the ancestors, whose limits bind it too.

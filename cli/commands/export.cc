@@ -18,7 +18,7 @@ struct Options {
   bool steps = false;
 };
 
-v1::Archive Fetch(Client& client, JobId job, bool steps) {
+v1::Archive Fetch(Client& client, JobId job, bool steps, bool telemetry) {
   v1::Archive archive;
   archive.set_regatta_export(kArchiveVersion);
   *archive.mutable_job() = client.GetJob(job).job();
@@ -33,6 +33,7 @@ v1::Archive Fetch(Client& client, JobId job, bool steps) {
       if (const v1::GetStepsResponse raw = client.GetSteps({run.id()}); raw.has_steps())
         *entry.mutable_steps() = raw.steps();
     }
+    if (telemetry) *entry.mutable_telemetry() = client.GetTelemetry({run.id()});
     *entry.mutable_run() = std::move(run);
   }
   return archive;
@@ -68,7 +69,7 @@ Action DeclareExport(CLI::App& command) {
   return [job, options](const Globals& globals) {
     const std::string format = ChooseFormat(*options, globals);
     Client client(globals.server);
-    const v1::Archive archive = Fetch(client, *job, options->steps);
+    const v1::Archive archive = Fetch(client, *job, options->steps, /*telemetry=*/format == "json");
     if (format == "json") {
       WriteOutput(options->file, ArchiveToJson(archive));
     } else {

@@ -37,6 +37,21 @@ std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request
   return runs;
 }
 
+// Of the first repeats, and of no more of those than a reader can take in.
+Bulk FetchCurves(Client& client, const std::vector<v1::Run>& runs) {
+  constexpr std::size_t kMostRuns = 48;
+  Bulk bulk;
+  for (const v1::Run& run : runs) {
+    if (!run.has_result() || run.repeat() > 1 || bulk.telemetry.size() == kMostRuns) continue;
+    v1::Telemetry& telemetry = bulk.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
+    // The cores get a chart for each run, so only a short report has them.
+    if (runs.size() > 4)
+      google::protobuf::erase_if(*telemetry.mutable_series(),
+                                 [](const auto& each) { return each.device().starts_with("core:"); });
+  }
+  return bulk;
+}
+
 std::string DefaultTitle(const v1::CompareRequest& request) {
   if (!request.workload().empty()) return "The latest results of " + request.workload();
   return fmt::format("Job{} {}", request.job_ids_size() > 1 ? "s" : "", fmt::join(request.job_ids(), ", "));
@@ -61,8 +76,9 @@ Action DeclareReport(CLI::App& command) {
     const v1::CompareRequest asked = request();
     Client client(globals.server);
     const v1::Comparison comparison = client.Compare(asked);
+    const std::vector<v1::Run> runs = FetchRuns(client, asked, comparison);
     WriteOutput(options->file, RenderReport(options->title.empty() ? DefaultTitle(asked) : options->title,
-                                            comparison, FetchRuns(client, asked, comparison)));
+                                            comparison, runs, FetchCurves(client, runs)));
     if (options->file != "-") Say(fmt::format("Wrote {}.", options->file));
     if (globals.json) Print(FileJson(options->file));
     return 0;

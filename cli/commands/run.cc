@@ -14,6 +14,7 @@ struct Options {
   RunOptions what;
   std::optional<std::string> selector;
   bool any = false;
+  bool per_device = false;
   int priority = 0;
   bool dry_run = false;
   bool detach = false;
@@ -23,6 +24,7 @@ int Run(const Options& options, const Globals& globals) {
   Suite suite = options.what.MakeSuite(globals.command);
   if (options.selector) suite.spec.set_selector(*options.selector);
   suite.spec.set_any(options.any);
+  suite.spec.set_per_device(options.per_device);
   suite.spec.set_priority(options.priority);
   Client client(globals.server);
   ResolvePaths(suite.spec, client.ListWorkloads(""), suite.folder);
@@ -52,6 +54,8 @@ Action DeclareRun(CLI::App& command) {
   AddSelectorOption(command, options->selector,
                     "A label selector, or `all` (default: every agent that is online)");
   command.add_flag("--any", options->any, "Use the first matching agent that is free, not every one");
+  command.add_flag("--per-device", options->per_device,
+                   "Make each run on every accelerator of an agent in turn");
   command.add_option("--priority", options->priority, "Higher priorities start first (default: 0)")
       ->type_name("N");
   command.add_flag("--dry-run", options->dry_run, "Check the job and list its runs, without submitting it");

@@ -9,9 +9,11 @@ Action DeclareShow(CLI::App& command) {
   command.footer(
       "Examples:\n  regatta show 17\n  regatta show 17 --details\n  regatta show 17 --json --steps");
   const auto job = AddJobArgument(command);
-  const auto options = std::make_shared<PrintOptions>();
+  const auto options = std::make_shared<PrintOptions>(PrintOptions{.few_curves = true});
   command.add_flag("--details", options->details,
                    "Add each run's attempts, metrics, learning curve and environment");
+  command.add_flag("--telemetry", options->telemetry,
+                   "Add every run's curves, which a job of up to four runs shows anyway");
   command.add_flag("--steps", options->steps, "With --json, add the raw step times");
 
   return [job, options](const Globals& globals) {

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
+#include "core/command.h"
 #include "core/parameter.h"
 #include "spec/suite_file.h"
 
@@ -38,7 +39,11 @@ std::string RenderOne(const v1::Workload& workload, const Screen& screen) {
   for (const v1::Parameter& parameter : workload.parameters()) {
     add(parameter.name(), parameter.default_value(), parameter.description(), DescribeValues(parameter));
   }
-  add("device", "", "The kind of device (default: each agent's best)", "cpu, cuda or mps");
+  add("device", "", "The kind of device, or one card (default: each agent's best)",
+      "cpu, cuda, mps, hpu or xla; cuda:3");
+  if (workload.name() != kCommand)
+    add("runtime", "", "The build of PyTorch (default: each agent's own)",
+        "a name from `regatta-agent runtime list`");
 
   Table metrics;
   for (const v1::MetricInfo& metric : workload.metrics()) {

@@ -142,6 +142,7 @@ class RowReader {
 void ReadResultSheet(const TextFile& file, v1::Archive& archive) {
   const std::vector<Sheet::Synonyms> required = {{"machine"}, {"workload"}};
   std::vector<Sheet::Synonyms> optional;
+  optional.reserve(kStudyColumns.size());
   for (const std::string_view name : kStudyColumns) optional.push_back({name});
   Sheet sheet(file, required, optional);
   const RowReader reader(sheet);

@@ -56,7 +56,8 @@ Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span
   if (rows_.empty()) throw Invalid("{}: there is no row beneath this header", place);
   std::set<std::string> seen;
   for (const Column& column : columns_) {
-    if (!column.name.empty() && !seen.insert(column.name + (Find("regatta_run") ? column.note : "")).second) {
+    if (!column.name.empty() &&
+        !seen.insert(column.name + (Find("regatta_run") != nullptr ? column.note : "")).second) {
       throw Invalid("{}: two columns are '{}'", place, column.name);
     }
   }
@@ -94,6 +95,7 @@ void Sheet::ChooseDecimalMark() {
     }
   }
   shown.erase(DecimalMark::kUnknown);
+  if (separator_ == ',' && Find("regatta_run") != nullptr) shown = {DecimalMark::kPoint};
   if (shown.size() == 1) mark_ = *shown.begin();
   if (shown.empty() && (separator_ == ',' || (separator_ != ';' && !has_commas))) mark_ = DecimalMark::kPoint;
 }
@@ -125,8 +127,9 @@ std::string Sheet::Text(const Column* column) const {
   static const RE2 kNothing(R"((?i)#?n/?a|null|nan|-|–|—)");
   if (column == nullptr) return "";
   const auto index = static_cast<std::size_t>(column - columns_.data());
-  const std::string text = index < row_->fields.size() ? Clean(row_->fields[index]) : "";
-  return RE2::FullMatch(text, kNothing) ? "" : text;
+  std::string text = index < row_->fields.size() ? Clean(row_->fields[index]) : "";
+  if (RE2::FullMatch(text, kNothing)) text.clear();
+  return text;
 }
 
 std::optional<double> Sheet::Number(const Column* column) const {
@@ -149,7 +152,9 @@ std::optional<double> Sheet::Dollars(const Column* column) const {
 
 std::string Sheet::Value(const Column* column) const {
   static const RE2 kNeedless(R"(^([-+]?\d+)\.0*$)");
-  const std::string text = Text(column);
+  std::string text = Text(column);
+  if (mark_ != DecimalMark::kComma && MarkShownBy(text) == DecimalMark::kComma)
+    return text;  // A list, such as 0,1.
   std::string value = At(column->heading, [&] { return PlainNumber(text, mark_); }).value_or(text);
   RE2::Replace(&value, kNeedless, R"(\1)");
   return value;

@@ -50,7 +50,7 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
     for (const char* name : {"largest_batch", "epoch_time", "val_accuracy", "time_to_target",
-                             "cost_per_epoch", "cost_to_target"})
+                             "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
       SetMetric(table, metrics, name);
     SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
     if (!rate) SetMetric(table, metrics, "total_time");

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
 
+#include <fmt/format.h>
 #include "cli/render/job_view.h"
 #include "cli/render/json_parts.h"
 #include "core/run_state.h"
@@ -15,6 +16,39 @@ Json EpochJson(const v1::Epoch& epoch) {
   Json json = {{"epoch", epoch.number()}, {"seconds", epoch.seconds()}};
   json.update(Object(epoch.scores()));
   return json;
+}
+
+Json StepsJson(const v1::Steps& steps) {
+  return {{"warmup", steps.warmup()},
+          {"pooled", steps.pooled()},
+          {"seconds", Array(steps.seconds())},
+          {"work", Array(steps.work())}};
+}
+
+Json TelemetryJson(const v1::Telemetry& telemetry) {
+  // A float as a double would show digits that it never had.
+  const auto tidy = [](float value) { return std::stod(fmt::to_string(value)); };
+  const auto phase_json = [&](const v1::Telemetry::Phase& phase) {
+    return Json{{"name", phase.name()}, {"seconds", tidy(phase.seconds())}};
+  };
+  const auto series_json = [&](const v1::Telemetry::Series& series) {
+    return Json{{"device", series.device()},
+                {"metric", series.metric()},
+                {"unit", series.unit()},
+                {"seconds", Array(series.seconds(), tidy)},
+                {"samples", Array(series.samples(), tidy)}};
+  };
+  return {{"started_at", TimeJson(telemetry.started_at())},
+          {"pooled_samples", telemetry.pooled_samples()},
+          {"phases", Array(telemetry.phases(), phase_json)},
+          {"series", Array(telemetry.series(), series_json)}};
+}
+
+Json DeviceUseJson(const v1::DeviceUse& use) {
+  return {{"name", use.name()},
+          {"id", If(!use.id().empty(), use.id())},
+          {"model", use.model()},
+          {"metrics", Object(use.metrics(), MetricJson)}};
 }
 
 Json AttemptJson(const v1::Attempt& attempt) {
@@ -50,6 +84,7 @@ Json RunJson(const v1::Run& run) {
                {"environment", Object(result.environment())},
                {"flags", Array(result.flags(), &v1::Flag::name)},
                {"metrics", Object(result.metrics(), MetricJson)},
+               {"devices", Array(result.devices(), DeviceUseJson)},
                {"epochs", Array(result.epochs(), EpochJson)},
                {"history", Array(run.attempts(), AttemptJson)}};
   if (!run.reason().empty()) json.update({{"reason", run.reason()}, {"message", run.message()}});
@@ -89,12 +124,26 @@ Json SummaryJson(const v1::Job& job) {
 }
 
 Json AgentJson(const v1::Agent& agent) {
+  const auto device_json = [](const v1::Device& device) {
+    return Json{{"name", device.name()},
+                {"id", If(!device.id().empty(), device.id())},
+                {"model", device.model()},
+                {"memory", If(device.memory() > 0, device.memory())}};
+  };
+  Json readings = Json::object();
+  for (const v1::AgentState::Reading& reading : agent.state().readings()) {
+    if (agent.online())
+      readings[reading.device()][reading.metric()] = {{"value", reading.value()}, {"unit", reading.unit()}};
+  }
   return {{"id", agent.id()},
           {"name", agent.name()},
           {"online", agent.online()},
           {"run", IdJson(agent.run_id())},
           {"labels", Object(agent.labels())},
           {"devices", Array(agent.runtimes(0).devices())},
+          {"accelerators", Array(agent.devices(), device_json)},
+          {"holding_back", If(!agent.state().holding_back().empty(), agent.state().holding_back())},
+          {"readings", readings},
           {"runtime", agent.runtimes(0).version()},
           {"runtimes", Array(agent.runtimes(), &v1::Runtime::name)},
           {"version", agent.version()},
@@ -124,18 +173,14 @@ Json WorkloadJson(const v1::Workload& workload) {
 
 }  // namespace
 
-std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs,
-                    const std::map<RunId, v1::Steps>& steps) {
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Bulk& bulk) {
   Json json = SummaryJson(job);
   json["runs"] = Array(runs, [&](const v1::Run& run) {
     Json each = RunJson(run);
-    if (const auto found = steps.find({run.id()}); found != steps.end()) {
-      const v1::Steps& raw = found->second;
-      each["steps"] = {{"warmup", raw.warmup()},
-                       {"pooled", raw.pooled()},
-                       {"seconds", Array(raw.seconds())},
-                       {"work", Array(raw.work())}};
-    }
+    if (const auto found = bulk.steps.find({run.id()}); found != bulk.steps.end())
+      each["steps"] = StepsJson(found->second);
+    if (const auto found = bulk.telemetry.find({run.id()}); found != bulk.telemetry.end())
+      each["telemetry"] = TelemetryJson(found->second);
     return each;
   });
   return Dump(json);

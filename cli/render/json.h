@@ -15,9 +15,14 @@
 // Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
 namespace regatta {
 
+// What is kept apart from runs, for those of them whose was fetched.
+struct Bulk {
+  std::map<RunId, v1::Steps> steps;
+  std::map<RunId, v1::Telemetry> telemetry;
+};
+
 // With a job whose id is zero, a dry run.
-std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs,
-                    const std::map<RunId, v1::Steps>& steps = {});
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Bulk& bulk = {});
 // An A/B run, whose verdict and ratio are null if it failed.
 std::string ContestJson(const v1::Run& run, bool gate_tripped);
 std::string PricesJson(std::span<const v1::Price> prices);

@@ -33,7 +33,7 @@ void ProgressView::Show(const v1::GetJobResponse& state) {
                                          : fmt::format("following job {}", job.id())};
   for (const v1::Run& run : state.running()) lines.push_back(DescribeRun(run, live));
   if (!job.waiting_for().empty()) {
-    lines.push_back(fmt::format("waiting for offline agents: {}", fmt::join(job.waiting_for(), ", ")));
+    lines.push_back(fmt::format("waiting for {}", fmt::join(job.waiting_for(), ", ")));
   }
   Draw(lines);
 }

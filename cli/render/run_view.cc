@@ -84,6 +84,14 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
                                                FormatQuantity(metric.high(), metric.unit()))});
     }
   }
+  Table devices;
+  for (const v1::DeviceUse& use : run.result().devices()) {
+    devices.StartRow();
+    devices.Set("device", {use.name()});
+    devices.Set("model", {use.model()});
+    for (const auto& [name, metric] : Sorted(use.metrics()))
+      devices.SetNumber(name, FormatQuantity(metric.value(), metric.unit()));
+  }
   Table environment;
   for (const auto& [name, value] : Sorted(run.result().environment())) {
     environment.StartRow();
@@ -98,8 +106,8 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
   return fmt::format(
       "\n{}  {}\n{}{}{}{}", screen.Paint(fmt::format("Run {}", run.id()), Tone::kStrong),
       screen.Paint(run.task().workload() + " " + FormatParams(run.task().params()), Tone::kFaint),
-      attempts.Render(screen, 2), Section(metrics, screen), RenderEpochs(run.result(), screen),
-      Section(environment, screen));
+      attempts.Render(screen, 2), Section(metrics, screen) + Section(devices, screen),
+      RenderEpochs(run.result(), screen), Section(environment, screen));
 }
 
 }  // namespace regatta

@@ -30,7 +30,9 @@ Screen Examine(int fd) {
   if (isatty(fd) == 0 || EnvironmentVariable("TERM") == "dumb") return {};
   winsize size{};
   ioctl(fd, TIOCGWINSZ, &size);
-  return {.columns = size.ws_col > 0 ? size.ws_col : 80, .color = EnvironmentVariable("NO_COLOR").empty()};
+  return {.columns = size.ws_col > 0 ? size.ws_col : 80,
+          .color = EnvironmentVariable("NO_COLOR").empty(),
+          .rows = size.ws_row > 0 ? size.ws_row : 24};
 }
 
 }  // namespace

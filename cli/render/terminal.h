@@ -12,6 +12,7 @@ enum class Tone : std::uint8_t { kPlain, kStrong, kFaint, kAccent, kGood, kWarni
 struct Screen {
   int columns = 0;  // Zero if it is no terminal.
   bool color = false;
+  int rows = 0;
 
   bool is_terminal() const { return columns > 0; }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/render/json.h"
 #include "core/embedded_file.h"
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/run.pb.h"
@@ -16,6 +17,6 @@ std::span<const EmbeddedFile> ChartLibrary();
 
 // One page that needs no network. Its script draws from the same JSON that `compare` and `show` print.
 std::string RenderReport(const std::string& title, const v1::Comparison& comparison,
-                         std::span<const v1::Run> runs);
+                         std::span<const v1::Run> runs, const Bulk& bulk);
 
 }  // namespace regatta

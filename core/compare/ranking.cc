@@ -63,6 +63,7 @@ bool HasMerit(const Entrant& entrant, const std::string& by) {
 void MarkFrontier(Field& field) {
   const std::string speed = SpeedMetric(field);
   std::vector<std::optional<double>> costs;
+  costs.reserve(field.size());
   for (const Entrant& entrant : field) costs.push_back(CostOfWork(entrant, speed));
   for (std::size_t i = 0; i < field.size(); ++i) {
     const auto beats = [&](std::size_t rival) {

@@ -10,7 +10,7 @@ constexpr std::string_view kOpenSession = R"(
   INSERT INTO agents (id, name, description, online_until) VALUES ($1, $2, $3, now() + $4::interval)
   ON CONFLICT (id) DO UPDATE
   SET name = excluded.name, description = excluded.description, session = agents.session + 1,
-      last_seen_at = now(), online_until = excluded.online_until
+      state = '{}', last_seen_at = now(), online_until = excluded.online_until
   RETURNING session)";
 
 constexpr std::string_view kUpdateRuntimes = R"(
@@ -27,7 +27,8 @@ constexpr std::string_view kListAgents = R"(
   SELECT description || jsonb_build_object(
     'online', online_until > now(),
     'last_seen_at', last_seen_at,
-    'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND state = 'running'))
+    'state', agents.state,
+    'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND runs.state = 'running'))
   FROM agents ORDER BY name)";
 
 constexpr std::string_view kAgentsToWake = R"(
@@ -56,6 +57,14 @@ Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::mil
 
 void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent) {
   database.Transact([&](Transaction& tx) { tx.Exec(kUpdateRuntimes, session.agent, session.number, agent); });
+}
+
+void SetState(Database& database, const Session& session, const v1::AgentState& state) {
+  database.Transact([&](Transaction& tx) {
+    tx.Exec("SET LOCAL synchronous_commit = off");  // The next heartbeat replaces it anyway.
+    tx.Exec("UPDATE agents SET state = $3 WHERE id = $1 AND session = $2", session.agent, session.number,
+            state);
+  });
 }
 
 void CloseSession(Database& database, const Session& session) {

@@ -24,6 +24,8 @@ Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::mil
 // Replaces what it can run, unless it has a newer session.
 void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent);
 
+void SetState(Database& database, const Session& session, const v1::AgentState& state);
+
 // Marks the agent offline, unless it has a newer session. Its lease runs on.
 void CloseSession(Database& database, const Session& session);
 

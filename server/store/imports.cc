@@ -4,6 +4,7 @@
 #include "core/cost.h"
 #include "core/run_state.h"
 #include "server/store/runs.h"
+#include "server/store/telemetry.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {
@@ -31,6 +32,7 @@ void InsertRun(Transaction& tx, JobId job, const v1::Archive::Entry& entry) {
   if (run.has_result()) DeriveCosts(*run.mutable_result());
   for (v1::Attempt& attempt : *run.mutable_attempts()) attempt.clear_log_size();  // Logs do not travel.
   const RunId id{tx.Exec(kInsertRun, job, StateName(run.state()), run).one_field().as<std::int64_t>()};
+  InsertTelemetry(tx, id, entry.telemetry());
   if (entry.has_steps()) InsertSteps(tx, id, entry.steps());
 }
 

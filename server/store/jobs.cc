@@ -16,8 +16,9 @@ constexpr std::string_view kSelectJobs = R"(
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
     'waiting_for', ARRAY(
-      SELECT name FROM agents
-      WHERE online_until <= now()
+      SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE agents.state->>'holding_back' END)
+      FROM agents
+      WHERE (online_until <= now() OR agents.state->>'holding_back' <> '')
         AND id IN (SELECT coalesce(runs.agent_id, job_candidates.agent_id)
                    FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND state = 'queued') runs
                    LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL)

@@ -5,6 +5,7 @@
 #include "core/runtimes.h"
 #include "server/store/prices.h"
 #include "server/store/runs.h"
+#include "server/store/telemetry.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {
@@ -91,7 +92,8 @@ constexpr std::string_view kLockExpired = R"(
 constexpr std::string_view kReopenJobs = R"(
   UPDATE runs SET agent_id = NULL, device = task->>'device'
   FROM agents, job_candidates
-  WHERE runs.state = 'queued' AND runs.agent_id = agents.id AND agents.last_seen_at < now() - $1::interval
+  WHERE runs.state = 'queued' AND runs.agent_id = agents.id
+    AND (agents.last_seen_at < now() - $1::interval OR agents.state->>'holding_back' <> '')
     AND job_candidates.job_id = runs.job_id AND job_candidates.agent_id = agents.id
     AND NOT EXISTS (SELECT FROM runs held WHERE held.agent_id = agents.id AND held.state = 'running'))";
 
@@ -104,6 +106,7 @@ v1::AttemptId ReadAttempt(const pqxx::row_ref& row) {
 
 void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
   tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result());
+  InsertTelemetry(tx, run, outcome.telemetry());
   if (outcome.state() != v1::RUN_STATE_SUCCEEDED) return;
   tx.Exec(kMarkLatest, run);
   if (outcome.has_steps()) InsertSteps(tx, run, outcome.steps());

@@ -60,6 +60,16 @@ TEST(ResultSheets, KeepAVersionAsItIsAndNumberTheRepeats) {
   EXPECT_EQ(archive.runs(1).run().repeat(), 2);
 }
 
+TEST(ResultSheets, KeepAListOfNumbersAsItIs) {
+  EXPECT_EQ(Import("machine,workload,gpus,total_seconds\na,w,\"0,1\",5.5\n")
+                .runs(0)
+                .run()
+                .task()
+                .params()
+                .at("gpus"),
+            "0,1");
+}
+
 TEST(CsvExports, KeepFormulasAsTextAndReadBack) {
   auto archive = FromText<v1::Archive>(R"pb(
     runs {

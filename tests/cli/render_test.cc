@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "cli/render/curves_view.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 
@@ -45,6 +46,15 @@ TEST(Units, KeepFourDigits) {
   EXPECT_EQ(FormatQuantity(0.8812, "fraction"), "88.12%");
   EXPECT_EQ(FormatQuantity(3, "count"), "3");
   EXPECT_EQ(FormatQuantity(25557032, "count"), "25,557,032");
+}
+
+TEST(Sparklines, RiseFromZeroAndLeaveASleepBlank) {
+  v1::Telemetry::Series series;
+  for (const auto& [second, watts] : {std::pair(1, 0), {2, 4}, {3, 7}, {4, 7}, {5, 7}, {12, 1}}) {
+    series.add_seconds(static_cast<float>(second));
+    series.add_samples(static_cast<float>(watts));
+  }
+  EXPECT_EQ(Sparkline(series, 12, 12), "▁▅███   ▂▂▂▂");
 }
 
 }  // namespace

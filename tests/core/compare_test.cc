@@ -75,7 +75,7 @@ TEST(Compare, NamesSoftwareThatDiffers) {
   EXPECT_THAT(Compare(runs, {}).notes(), Contains(HasSubstr("differ in math_library: MKL; OpenBLAS")));
 }
 
-// Case 5: PyTorch once changed what "fp32" meant on an A100.
+// PyTorch once changed what "fp32" meant on an A100.
 TEST(Compare, NamesTf32InsteadOfGivingARatioAcrossIt) {
   std::vector runs = {Measured("a100", "1", 140), Measured("a100", "1", 20)};
   runs[1].set_job_id(2);

@@ -1,14 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <random>
 
 #include <array>
 #include "core/verdict.h"
+#include "tests/support/shared.h"
 
 namespace regatta {
 namespace {
@@ -19,7 +18,8 @@ class Machine {
   explicit Machine(std::vector<double> steps) : steps_(std::move(steps)) {}
 
   bool Has(double seconds) const {
-    return static_cast<double>(next_) + (2 * seconds / steps_[0]) < static_cast<double>(steps_.size());
+    for (std::size_t i = next_; i < steps_.size() && seconds > 0; ++i) seconds -= steps_[i];
+    return seconds <= 0;
   }
 
   // Adds the time and the number of the steps that fill so many seconds.
@@ -61,7 +61,7 @@ class Machine {
 std::vector<double> Autocorrelated(double correlation) {
   std::mt19937 random(7);
   std::normal_distribution normal;
-  std::vector<double> steps(2'000'000);
+  std::vector<double> steps(1'000'000);
   for (double wander = 0; double& step : steps) {
     wander = (correlation * wander) + (0.06 * std::sqrt(1 - (correlation * correlation)) * normal(random));
     step = 0.005 * std::exp(wander + (0.05 * normal(random))) * (random() % 2000 == 0 ? 4 : 1);
@@ -71,9 +71,7 @@ std::vector<double> Autocorrelated(double correlation) {
 
 // 300 s of one unchanging product on a shared machine. Empty without REGATTA_SHARED.
 std::vector<double> RealTrace() {
-  const char* shared = std::getenv("REGATTA_SHARED");
-  std::ifstream file(std::filesystem::path(shared != nullptr ? shared : "") /
-                     "data/timing/gemm-768-shared-vm-us.txt");
+  std::ifstream file(SharedFile("data/timing/gemm-768-shared-vm-us.txt"));
   std::vector<double> steps;
   for (double microseconds = 0; file >> microseconds;) steps.push_back(microseconds / 1e6);
   return steps;
@@ -84,14 +82,15 @@ double Share(const std::vector<double>& steps, double seconds, const std::functi
   Machine machine(steps);
   double trials = 0;
   double hits = 0;
-  for (; machine.Has(seconds); ++trials) hits += trial(machine) ? 1 : 0;
+  for (; machine.Has(1.5 * seconds); ++trials) hits += trial(machine) ? 1 : 0;
   EXPECT_GE(trials, 8);
   return hits / trials;
 }
 
-std::string Contest(Machine& machine, int pairs, double seconds, double slowdown) {
+// Without a margin, `equivalent` can hide no false alarm.
+std::string Contest(Machine& machine, int pairs, double seconds, double slowdown, double margin = 0) {
   v1::Verdict verdict;
-  verdict.set_margin(1e-9);  // So that `equivalent` hides no false alarm.
+  verdict.set_margin(margin);
   for (int i = 0; i < pairs; ++i) *verdict.add_pairs() = machine.Pair(seconds, slowdown, i % 2 == 1);
   Judge(verdict);
   return verdict.answer();
@@ -113,6 +112,12 @@ TEST_P(Verdicts, OfAbSeldomCallIdenticalSidesDifferent) {
                     [&](Machine& machine) { return Contest(machine, pairs, 0.3, 1) != "inconclusive"; }),
               0.05);
   }
+}
+
+TEST_P(Verdicts, OfAbSeldomCallSidesEquivalentThatDifferByMoreThanTheMargin) {
+  EXPECT_LE(Share(steps, 5,
+                  [](Machine& machine) { return Contest(machine, 10, 0.3, 1.022, 0.02) == "equivalent"; }),
+            0.05);
 }
 
 TEST_P(Verdicts, OfAbCatchThreePercent) {

@@ -158,6 +158,6 @@ def test_output_in_a_pipe_is_plain_and_progress_stays_out_of_it(pair):
 
 def test_the_fleet_describes_itself(pair):
     (agent,) = pair.json("agents", "--on", "room in (lab)")["agents"]
-    assert agent["labels"].keys() == {"name", "os", "arch", "cpu", "cpus", "room"}
+    assert agent["labels"].keys() >= {"name", "os", "arch", "cpu", "cpus", "platform", "room"}
     (gemm,) = pair.json("workloads", "gemm")["workloads"]
     assert {"n", "dtype", "threads", "workers"} <= {parameter["name"] for parameter in gemm["parameters"]}

@@ -74,7 +74,7 @@ function barChart(bars, quantityName) {
 }
 
 // Each line is {name, machine, x, metrics}. One machine's lines share its colour, unless there is no other machine.
-function lineChart(lines, xaxis, quantityName, { fromZero = true, markers = true, shapes = [] } = {}) {
+function lineChart(lines, xaxis, quantityName, { fromZero = true, markers = true } = {}) {
   const scale = plotted(lines.flatMap((line) => line.metrics));
   const alone = unique(lines.map((line) => line.machine)).length === 1 && lines.length > 1;
   const traces = lines.map((line, i) => {
@@ -92,7 +92,7 @@ function lineChart(lines, xaxis, quantityName, { fromZero = true, markers = true
     };
   });
   const yaxis = axis(quantityName, scale.unit, fromZero ? { rangemode: "tozero" } : {});
-  return chart(traces, { xaxis, yaxis, shapes, showlegend: lines.length <= 12 });
+  return chart(traces, { xaxis, yaxis, showlegend: lines.length <= 12 });
 }
 
 // Each point is {name, machine, speed, cost, unbeaten}. The unbeaten ones are filled, and joined by a line.

@@ -82,6 +82,34 @@ function learning() {
   });
 }
 
+// A series as a line, broken where the machine slept.
+function curve(run, series, name) {
+  const sleeps = run.telemetry.phases.filter((phase) => phase.name === "asleep").map((phase) => phase.seconds + 0.001);
+  const points = [...series.seconds.map((x, i) => [x, { value: series.samples[i], unit: series.unit }]), ...sleeps.map((x) => [x, null])];
+  points.sort((a, b) => a[0] - b[0]);
+  return { name, machine: run.machine, x: points.map(([x]) => x), metrics: points.map(([, metric]) => metric) };
+}
+
+function telemetry() {
+  const plottedMetrics = ["utilization", "power_derived_utilization", "memory", "power", "temperature", "clock"];
+  const kind = (device) => (device.startsWith("core:") ? "core" : device.includes(":") ? "accelerator" : device);
+  return byWorkload(results.filter((run) => run.telemetry)).flatMap(({ runs: sampled, heading, nameOf }) => {
+    const all = sampled.flatMap((run) => run.telemetry.series.map((series) => ({ run, series })))
+      .filter(({ series }) => series.samples.length > 2 && plottedMetrics.includes(series.metric));
+    const chartOf = ({ run, series }) => [kind(series.device), series.metric, kind(series.device) === "core" && run.id].join(" ");
+    const charts = groupBy(all, chartOf).map((alike) => {
+      const { run, series } = alike[0];
+      const cores = kind(series.device) === "core";
+      const several = (each) => alike.filter((other) => other.run === each.run).length > 1;
+      const name = (each) => (cores ? each.series.device : nameOf(each.run) + (several(each) ? ` ${each.series.device}` : ""));
+      const lines = alike.map((each) => curve(each.run, each.series, name(each)));
+      const what = cores ? `cores of run ${run.id}` : `${kind(series.device)} ${series.metric}`;
+      return lineChart(lines, axis("time", "s", { rangemode: "tozero" }), what, { markers: false });
+    });
+    return charts.length ? [heading(), grid(charts)] : [];
+  });
+}
+
 function costCentres() {
   const cells = byWorkload(results.filter((run) => run.cost_centres)).flatMap(({ runs: profiled, nameOf }) =>
     profiled.map((run) => {
@@ -121,6 +149,7 @@ for (const [heading, section] of [
   ["Cost against speed", costAgainstSpeed],
   ["Scaling", scaling],
   ["Learning", learning],
+  ["Telemetry", telemetry],
   ["Cost centres", costCentres],
   ["Flags and failures", doubts],
   ["Environments", environments],

@@ -1,0 +1,132 @@
+#include <google/protobuf/util/time_util.h>
+#include <spdlog/spdlog.h>
+#include <boost/asio/signal_set.hpp>
+
+#include "agent/commands/command.h"
+#include "agent/describe.h"
+#include "agent/execution.h"
+#include "agent/monitor.h"
+#include "core/archive.h"
+#include "core/archive_json.h"
+#include "core/cost.h"
+#include "core/error.h"
+#include "core/plan.h"
+#include "core/quantity.h"
+#include "core/run_state.h"
+#include "spec/benchmark_text.h"
+#include "spec/run_options.h"
+#include "system/files.h"
+#include "system/uuid.h"
+
+namespace regatta {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+struct Options {
+  RunOptions what;
+  bool per_device = false;
+  std::filesystem::path file;
+};
+
+std::string Summary(const v1::Run& run) {
+  for (const char* name : {"throughput", "total_time"}) {
+    const auto metric = run.result().metrics().find(name);
+    if (metric != run.result().metrics().end())
+      return FormatQuantity(metric->second.value(), metric->second.unit());
+  }
+  return fmt::format("{} {}", StateName(run.state()), run.message());
+}
+
+// Makes the run as a joined agent would. Ctrl-C cancels it.
+v1::Outcome Perform(const Site& site, v1::Run& run) {
+  v1::Attempt& attempt = *run.add_attempts();
+  attempt.set_number(1);
+  attempt.set_machine(run.machine());
+  *attempt.mutable_started_at() = TimeUtil::GetCurrentTime();
+  v1::Outcome ending;
+  boost::asio::signal_set stop_signals(site.io, SIGINT, SIGTERM);
+  Execution execution(site, run.task(),
+                      {.on_output = [](std::string_view bytes) { fmt::print(stderr, "{}", bytes); },
+                       .on_progress =
+                           [](const v1::Progress& progress) {
+                             if (progress.phase() == "waiting") spdlog::info("waiting: {}", progress.note());
+                           },
+                       .on_end =
+                           [&](v1::Outcome outcome) {
+                             ending = std::move(outcome);
+                             stop_signals.cancel();
+                           }});
+  stop_signals.async_wait([&](boost::system::error_code done, int) {
+    if (!done) execution.Stop(Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
+  });
+  site.io.restart();
+  site.io.run();
+  *attempt.mutable_finished_at() = TimeUtil::GetCurrentTime();
+  return ending;
+}
+
+void Record(v1::Outcome outcome, v1::Archive::Entry& entry) {
+  v1::Run& run = *entry.mutable_run();
+  run.set_state(outcome.state());
+  run.set_reason(outcome.reason());
+  run.set_message(outcome.message());
+  if (outcome.has_result()) DeriveCosts(*run.mutable_result() = outcome.result());
+  if (outcome.has_steps()) entry.mutable_steps()->Swap(outcome.mutable_steps());
+  entry.mutable_telemetry()->Swap(outcome.mutable_telemetry());
+}
+
+int Run(const Options& options, AgentSettings settings, const std::vector<std::string>& argv) {
+  Suite suite = options.what.MakeSuite(argv);
+  suite.spec.set_selector("all");
+  suite.spec.set_per_device(options.per_device);
+  settings.allowed = {"commands"};  // Whoever types this could run them anyway.
+  Monitor monitor(MakeProbes(settings));
+  const v1::Agent agent = DescribeAgent(settings, monitor.inventory());
+  const auto& workloads = agent.runtimes(0).workloads();
+  ResolvePaths(suite.spec, std::vector<v1::Workload>(workloads.begin(), workloads.end()), suite.folder);
+  const Plan plan = PlanJob(suite.spec, {&agent, 1});
+
+  v1::Archive archive;
+  archive.set_regatta_export(kArchiveVersion);
+  archive.mutable_job()->set_uuid(RandomUuid());
+  *archive.mutable_job()->mutable_spec() = suite.spec;
+  *archive.mutable_job()->mutable_submitted_at() = TimeUtil::GetCurrentTime();
+  const std::filesystem::path file = std::filesystem::absolute(options.file);
+  if (access(file.parent_path().c_str(), W_OK) != 0)
+    throw Invalid("{}", SystemError("write " + file.string()).what());
+
+  boost::asio::io_context io;
+  int status = 0;
+  for (const v1::Run& planned : plan.runs) {
+    v1::Archive::Entry& entry = *archive.add_runs();
+    v1::Run& run = *entry.mutable_run() = planned;
+    if (!IsFinal(run.state())) Record(Perform({io, settings, agent, monitor}, run), entry);
+    ReplaceFile(file, ArchiveToJson(archive));  // After each run, so that an interruption loses only one.
+    fmt::println("{} {} on {}: {}", run.task().workload(), FormatParams(run.task().params()),
+                 run.task().device(), Summary(run));
+    if (run.state() == v1::RUN_STATE_FAILED) status = 1;
+    if (run.state() == v1::RUN_STATE_CANCELLED) return 1;
+  }
+  return status;
+}
+
+}  // namespace
+
+AgentAction DeclareLocalRun(CLI::App& command) {
+  command.description("Benchmark this machine without a server, into a file that `regatta import` takes");
+  command.footer(
+      "Examples:\n  regatta-agent run gemm n=256,768 -o gemm.json\n  regatta-agent run --suite core --name "
+      "lab-box -o core.json");
+  const auto options = std::make_shared<Options>();
+  options->what.Declare(command);
+  command.add_flag("--per-device", options->per_device, "Make each run on every accelerator in turn");
+  command.add_option("-o,--output", options->file, "Where to write the results")
+      ->type_name("FILE")
+      ->required();
+  return [options](const AgentSettings& settings, const std::vector<std::string>& argv) {
+    return Run(*options, settings, argv);
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "regatta/v1/telemetry.pb.h"
+
+namespace regatta {
+
+// Keeps a machine its owner's, by the conditions of --only-when: `ac-power` and `idle`.
+class OwnerWatch {
+ public:
+  explicit OwnerWatch(const std::vector<std::string>& conditions);
+
+  // Call once a second. Returns why the agent must hold back, or nothing.
+  std::string Objection(const v1::AgentState& state);
+
+ private:
+  bool needs_mains_;
+  bool needs_idleness_;
+  std::optional<double> others_;  // Other programs' share of the CPUs, smoothed over about ten seconds.
+};
+
+}  // namespace regatta

@@ -1,0 +1,177 @@
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <set>
+
+#include "agent/probes/nvml.h"
+#include "agent/probes/probe.h"
+
+namespace regatta {
+namespace {
+
+// Hardware slowdown, the two thermal slowdowns and the power brake. The other bits include plain idleness.
+constexpr unsigned long long kThrottleBits = 0x8 | 0x20 | 0x40 | 0x80;
+constexpr unsigned long long kPowerCapBit = 0x4;
+constexpr int kCoreSensor = 0;
+constexpr int kSmClock = 1;
+constexpr int kProcessesEvery = 10;
+
+class NvidiaProbe final : public Probe {
+ public:
+  explicit NvidiaProbe(std::filesystem::path root) : root_(std::move(root)) {}
+
+  std::string name() const override { return "nvidia"; }
+
+  bool Discover(Inventory& inventory) override {
+    if (!nvml_.Load(root_)) return false;
+    unsigned count = 0;
+    int status = nvml_.Call("nvmlInit_v2");
+    if (status == Nvml::kSuccess) status = nvml_.Call("nvmlDeviceGetCount_v2", &count);
+    if (status != Nvml::kSuccess) {
+      Complain("NVML does not start: " + Nvml::Explain(status),
+               "See what nvidia-smi says. After a driver's upgrade, restart the machine.");
+      return false;
+    }
+    for (unsigned index = 0; index < count; ++index) {
+      if (Nvml::Handle board = nullptr;
+          Works("handle of a GPU", nvml_.Call("nvmlDeviceGetHandleByIndex_v2", index, &board)))
+        AddBoard(board, index);
+    }
+    if (gpus_.empty()) return false;
+    for (const Gpu& gpu : gpus_) inventory.devices.push_back(gpu.device);
+    inventory.labels["accelerator"] = "nvidia";
+    inventory.facts["driver"] = nvml_.Text("nvmlSystemGetDriverVersion");
+    return true;
+  }
+
+  void Read(const Occasion& occasion, Samples& samples) override {
+    if (std::exchange(run_, occasion.run) != occasion.run) reads_ = 0;
+    for (const Gpu& gpu : gpus_) {
+      if (!occasion.Covers(gpu.device.name())) continue;
+      lost_ = false;
+      ReadGpu(gpu, samples);
+      if (occasion.busy() && reads_ % kProcessesEvery == 0) ReadProcesses(gpu, samples);
+      if (lost_) samples.push_back({gpu.device.name(), quantity::kLost, 1});
+    }
+    ++reads_;
+    if (!missing_.empty()) {
+      Complain(fmt::format("NVML gives no {}", fmt::join(missing_, ", ")),
+               "Older cards, MIG, vGPUs and WSL2 each lack some. The other metrics are unaffected.");
+    }
+  }
+
+ private:
+  // A MIG instance has its own memory and processes, and shares the rest with its board.
+  struct Gpu {
+    v1::Device device;
+    Nvml::Handle board;
+    Nvml::Handle own;
+  };
+
+  void AddBoard(Nvml::Handle board, unsigned index) {
+    unsigned enabled = 0;
+    unsigned pending = 0;
+    unsigned slots = 0;
+    if (nvml_.Call("nvmlDeviceGetMigMode", board, &enabled, &pending) == Nvml::kSuccess && enabled == 1) {
+      nvml_.Call("nvmlDeviceGetMaxMigDeviceCount", board, &slots);
+    }
+    bool divided = false;
+    for (unsigned slot = 0; slot < slots; ++slot) {
+      Nvml::Handle instance = nullptr;
+      if (nvml_.Call("nvmlDeviceGetMigDeviceHandleByIndex", board, slot, &instance) != Nvml::kSuccess)
+        continue;
+      AddGpu(board, instance, index);
+      divided = true;
+    }
+    if (!divided) AddGpu(board, board, index);
+  }
+
+  void AddGpu(Nvml::Handle board, Nvml::Handle own, unsigned index) {
+    v1::Device device;
+    device.set_name(fmt::format("cuda:{}", gpus_.size()));
+    device.set_id(nvml_.Text("nvmlDeviceGetUUID", own));
+    device.set_visible_as(device.id());
+    device.set_model(nvml_.Text("nvmlDeviceGetName", own));
+    if (Nvml::Memory memory{}; nvml_.Call("nvmlDeviceGetMemoryInfo", own, &memory) == Nvml::kSuccess)
+      device.set_memory(static_cast<std::int64_t>(memory.total));
+    if (IsOffered(device.id(), index))
+      gpus_.push_back({.device = std::move(device), .board = board, .own = own});
+  }
+
+  // NVML ignores the variable, but whoever started the agent meant it. Numbers are taken in the order of the
+  // bus.
+  static bool IsOffered(const std::string& uuid, unsigned index) {
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (visible == nullptr) return true;
+    const std::vector<std::string> names = absl::StrSplit(visible, ',', absl::SkipEmpty());
+    return std::ranges::any_of(names, [&](const std::string& each) {
+      return each == std::to_string(index) || uuid.starts_with(each);
+    });
+  }
+
+  bool Works(std::string_view what, int status) {
+    if (status == Nvml::kSuccess) return true;
+    lost_ |= status == Nvml::kLostGpu || status == Nvml::kNeedsReset;
+    missing_.insert(fmt::format("{} ({})", what, Nvml::Explain(status)));
+    return false;
+  }
+
+  void ReadGpu(const Gpu& gpu, Samples& samples) {
+    const auto add = [&](const Quantity& what, int status, const auto& value, double scale) {
+      if (Works(what.name, status))
+        samples.push_back({gpu.device.name(), what, static_cast<double>(value) * scale});
+    };
+    Nvml::Utilization rates{};
+    Nvml::Memory memory{};
+    unsigned number = 0;
+    unsigned long long wide = 0;
+    add(quantity::kUtilization, nvml_.Call("nvmlDeviceGetUtilizationRates", gpu.own, &rates), rates.gpu,
+        0.01);
+    add(quantity::kMemory, nvml_.Call("nvmlDeviceGetMemoryInfo", gpu.own, &memory), memory.used, 1);
+    add(quantity::kPower, nvml_.Call("nvmlDeviceGetPowerUsage", gpu.board, &number), number, 0.001);
+    add(quantity::kEnergy, nvml_.Call("nvmlDeviceGetTotalEnergyConsumption", gpu.board, &wide), wide, 0.001);
+    add(quantity::kTemperature, nvml_.Call("nvmlDeviceGetTemperature", gpu.board, kCoreSensor, &number),
+        number, 1);
+    add(quantity::kClock, nvml_.Call("nvmlDeviceGetClockInfo", gpu.board, kSmClock, &number), number, 1);
+    int status = nvml_.Call("nvmlDeviceGetCurrentClocksEventReasons", gpu.board, &wide);
+    if (status == Nvml::kNoFunction)
+      status = nvml_.Call("nvmlDeviceGetCurrentClocksThrottleReasons", gpu.board, &wide);
+    add(quantity::kThrottled, status, (wide & kThrottleBits) != 0, 1);
+    add(quantity::kPowerCapped, status, (wide & kPowerCapBit) != 0, 1);
+  }
+
+  void ReadProcesses(const Gpu& gpu, Samples& samples) {
+    std::array<Nvml::Process, 64> processes{};
+    unsigned count = processes.size();
+    if (nvml_.Call("nvmlDeviceGetComputeRunningProcesses_v3", gpu.own, &count, processes.data()) !=
+        Nvml::kSuccess)
+      return;
+    samples.push_back({gpu.device.name(), quantity::kProcesses, static_cast<double>(count)});
+    double bytes = 0;
+    for (unsigned i = 0; i < count; ++i) {
+      if (processes.at(i).memory == ULLONG_MAX) return;
+      bytes += static_cast<double>(processes.at(i).memory);
+    }
+    if (count > 0) samples.push_back({gpu.device.name(), quantity::kProcessMemory, bytes});
+  }
+
+  std::filesystem::path root_;
+  Nvml nvml_;
+  std::vector<Gpu> gpus_;
+  std::set<std::string> missing_;
+  bool lost_ = false;
+  int run_ = 0;
+  std::int64_t reads_ = 0;  // On this occasion.
+};
+
+}  // namespace
+
+std::unique_ptr<Probe> MakeNvidiaProbe(const std::filesystem::path& root) {
+  return std::make_unique<NvidiaProbe>(root);
+}
+
+}  // namespace regatta

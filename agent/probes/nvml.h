@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace regatta {
+
+// NVIDIA's management library, loaded at run time. Only what the probe uses of its interface is declared
+// here, so the build needs nothing of NVIDIA's.
+class Nvml {
+ public:
+  using Handle = void*;
+
+  enum Status : std::uint16_t {
+    kSuccess = 0,
+    kNotSupported = 3,
+    kNoPermission = 4,
+    kNotFound = 6,
+    kTooSmall = 7,
+    kNoDriver = 9,
+    kNoFunction = 13,
+    kLostGpu = 15,
+    kNeedsReset = 16,
+    kVersionMismatch = 18,
+  };
+
+  struct Memory {
+    unsigned long long total, free, used;
+  };
+
+  struct Utilization {
+    unsigned gpu, memory;
+  };
+
+  struct Process {
+    unsigned pid;
+    unsigned long long memory;  // All ones if it is unknown, as it always is under WSL2.
+    unsigned gpu_instance, compute_instance;
+  };
+
+  // Returns whether the machine has the library. It is never unloaded, since a call may be stuck in it.
+  bool Load(const std::filesystem::path& root);
+
+  // Each function is looked up by itself, so one that an old driver lacks costs only its own metric.
+  template <typename... Args>
+  int Call(const char* function, Args... args) {
+    void* address = Find(function);
+    if (address == nullptr) return kNoFunction;
+    return reinterpret_cast<int (*)(Args...)>(address)(args...);
+  }
+
+  // For the functions that fill a buffer. Empty on failure.
+  template <typename... Args>
+  std::string Text(const char* function, Args... args) {
+    constexpr unsigned kSize = 96;
+    std::string text(kSize + 1, '\0');
+    if (Call(function, args..., text.data(), kSize) != kSuccess) return "";
+    return text.substr(0, text.find('\0'));
+  }
+
+  static std::string Explain(int status);
+
+ private:
+  void* Find(const char* function);
+
+  void* library_ = nullptr;
+  std::map<std::string_view, void*> functions_;
+};
+
+}  // namespace regatta

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include "core/params.h"
+#include "core/telemetry/sample.h"
+#include "regatta/v1/agent.pb.h"
+
+namespace regatta {
+
+// What a machine has.
+struct Inventory {
+  Params facts;  // They go into each result's environment.
+  Params labels;
+  std::vector<v1::Device> devices;
+};
+
+// What a probe is asked to sample.
+struct Occasion {
+  bool Covers(const std::string& device) const { return !busy() || std::ranges::count(devices, device) > 0; }
+  bool busy() const { return run > 0; }
+
+  int run = 0;                       // Counts the agent's runs. Zero between them.
+  std::vector<std::string> devices;  // The run's accelerators.
+};
+
+// Why a probe gives less than it might.
+struct Trouble {
+  std::string problem;
+  std::string remedy;
+};
+
+// One source of facts and samples. It reads local files, libraries and tools, and nothing over a network.
+// Each has a thread to itself, so it may block. Throwing costs only that call, and counts as its trouble.
+class Probe {
+ public:
+  virtual ~Probe() = default;
+
+  virtual std::string name() const = 0;
+
+  // Called once. Returns whether the machine has anything for it.
+  virtual bool Discover(Inventory& inventory) = 0;
+
+  // What it cannot read is left out.
+  virtual void Read(const Occasion& occasion, Samples& samples) = 0;
+
+  // The pause between reads. A probe that starts a program for each takes a longer one.
+  virtual std::chrono::milliseconds Interval(const Occasion& occasion) const {
+    return std::chrono::milliseconds(occasion.busy() ? 100 : 5000);
+  }
+
+  // The first that it had. Empty if none.
+  const Trouble& trouble() const { return trouble_; }
+
+  void Complain(std::string problem, std::string remedy) {
+    if (trouble_.problem.empty()) trouble_ = {std::move(problem), std::move(remedy)};
+  }
+
+ private:
+  Trouble trouble_;
+};
+
+// Each is a file of this folder. `root` is where /proc, /sys and the like are found.
+std::unique_ptr<Probe> MakeHostProbe(const std::filesystem::path& root);
+std::unique_ptr<Probe> MakePlatformProbe(const std::filesystem::path& root, bool watch_input);
+std::unique_ptr<Probe> MakeRaplProbe(const std::filesystem::path& root);
+std::unique_ptr<Probe> MakeNvidiaProbe(const std::filesystem::path& root);
+std::unique_ptr<Probe> MakeAppleGpuProbe();
+std::unique_ptr<Probe> MakePowermetricsProbe();
+std::unique_ptr<Probe> MakeGaudiProbe();
+std::unique_ptr<Probe> MakeTpuProbe(const std::filesystem::path& root);
+
+}  // namespace regatta

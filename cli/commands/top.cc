@@ -1,0 +1,55 @@
+#include <absl/strings/str_split.h>
+
+#include <thread>
+
+#include <fmt/format.h>
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/follow.h"
+#include "cli/render/fleet_view.h"
+#include "cli/render/json.h"
+
+namespace regatta {
+namespace {
+
+struct Options {
+  std::optional<std::string> selector;
+  bool once = false;
+};
+
+// Over the last frame, and no taller than the window, whose top would otherwise scroll away.
+void Draw(const std::string& text, const Screen& screen) {
+  const std::vector<std::string_view> lines = absl::StrSplit(text, '\n', absl::SkipEmpty());
+  const std::size_t room = std::max(screen.rows - 2, 1);
+  std::string frame = "\x1b[H";
+  for (std::size_t i = 0; i < std::min(lines.size(), room); ++i) frame += fmt::format("{}\x1b[K\n", lines[i]);
+  const std::string more =
+      lines.size() > room ? fmt::format("{} more lines; narrow them with --on. ", lines.size() - room) : "";
+  Print(frame + screen.Paint(more + "Ctrl-C ends this.", Tone::kFaint) + "\x1b[J\n");
+}
+
+}  // namespace
+
+Action DeclareTop(CLI::App& command) {
+  command.description("Watch what each machine's devices are doing, as of its last heartbeat");
+  command.footer("Examples:\n  regatta top\n  regatta top --on accelerator=nvidia --once");
+  const auto options = std::make_shared<Options>();
+  AddSelectorOption(command, options->selector, "Only the agents that match");
+  command.add_flag("--once", options->once, "Print it once, as it does without a terminal");
+  return [options](const Globals& globals) {
+    Client client(globals.server);
+    const auto look = [&] { return client.ListAgents(options->selector.value_or("")); };
+    if (globals.json || options->once || !StandardOutput().is_terminal()) {
+      Print(globals.json ? AgentsJson(look()) : RenderTop(look(), StandardOutput()));
+      return 0;
+    }
+    Poll([&] {
+      Draw(RenderTop(look(), StandardOutput()), StandardOutput());
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      return false;
+    });
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,83 @@
+#include "cli/render/fleet_view.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <optional>
+
+#include "cli/render/table.h"
+#include "cli/render/units.h"
+#include "core/params.h"
+#include "core/telemetry/sample.h"
+
+namespace regatta {
+namespace {
+
+constexpr int kWidestModel = 24;
+
+Cell StateOf(const v1::Agent& agent) {
+  if (!agent.online()) return {"offline since " + FormatTime(agent.last_seen_at()), Tone::kWarning};
+  if (agent.has_run_id()) return {fmt::format("on run {}", agent.run_id()), Tone::kGood};
+  const std::string& objection = agent.state().holding_back();
+  return objection.empty() ? Cell{"idle", Tone::kGood} : Cell{"holding back: " + objection, Tone::kWarning};
+}
+
+void SetReadings(Table& table, const v1::Agent& agent, const std::string& device) {
+  const auto find = [&](const std::string& of, const Quantity& what) -> std::optional<double> {
+    for (const v1::AgentState::Reading& reading : agent.state().readings()) {
+      if (agent.online() && reading.device() == of && reading.metric() == what.name) return reading.value();
+    }
+    return std::nullopt;
+  };
+  const std::optional<double> busy = find(device, quantity::kUtilization);
+  const std::optional<double> derived = find(device, quantity::kPowerDerivedUtilization);
+  table.SetNumber("use", busy ? fmt::format("{:.0f}%", 100 * *busy) : "");
+  table.Set("#bar", {.tone = Tone::kAccent, .bar = busy});
+  table.SetNumber("use by power", derived ? fmt::format("{:.0f}%", 100 * *derived) : "");
+  for (const Quantity& what : {quantity::kMemory, quantity::kPower, quantity::kTemperature}) {
+    const bool of_job = device == "cpu" && what.name == quantity::kMemory.name && agent.has_run_id();
+    const std::optional<double> value = find(of_job ? "job" : device, what);
+    table.SetNumber(std::string(what.name), value ? FormatQuantity(*value, what.unit) : "");
+  }
+  table.Set("#remarks",
+            {find(device, quantity::kThrottled).value_or(0) > 0 ? "throttled" : "", Tone::kWarning});
+}
+
+}  // namespace
+
+std::string RenderAgents(std::span<const v1::Agent> agents, const Screen& screen) {
+  Table table;
+  for (const v1::Agent& agent : agents) {
+    Params labels = agent.labels();
+    labels.erase("name");
+    table.StartRow();
+    table.Set("name", {agent.name()});
+    table.Set("state", StateOf(agent));
+    table.Set("devices", {fmt::to_string(fmt::join(agent.runtimes(0).devices(), ","))});
+    table.Set("runtime", {agent.runtimes(0).version()});
+    table.Set("labels", {FormatParams(labels)});
+  }
+  return table.Render(screen);
+}
+
+std::string RenderTop(std::span<const v1::Agent> agents, const Screen& screen) {
+  Table table;
+  for (const v1::Agent& agent : agents) {
+    table.StartRow();
+    table.Set("machine", {agent.name(), Tone::kStrong});
+    table.Set("state", StateOf(agent));
+    if (!agent.online()) continue;
+    table.Set("device", {"cpu"});
+    table.Set("model", {Shorten(Lookup(agent.labels(), "cpu"), kWidestModel)});
+    SetReadings(table, agent, "cpu");
+    for (const v1::Device& device : agent.devices()) {
+      table.StartRow();
+      table.Set("device", {device.name()});
+      table.Set("model", {Shorten(Printable(device.model()), kWidestModel)});
+      SetReadings(table, agent, device.name());
+    }
+  }
+  return table.Render(screen);
+}
+
+}  // namespace regatta

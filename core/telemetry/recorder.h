@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/telemetry/curve.h"
+#include "core/telemetry/sample.h"
+
+namespace regatta {
+
+// Gathers the samples of one run, in bounded memory. Means are taken as the samples come, over the phases
+// named `measure` alone, so pooling the curves does not blur them. The caller supplies every time.
+class Recorder {
+ public:
+  // A run that never tells a phase, as most commands do not, is measured whole.
+  explicit Recorder(Instant start);
+
+  void EnterPhase(const std::string& name, Instant now);
+
+  // A value that is negative or not finite is dropped.
+  void Add(const Samples& samples, Instant now);
+
+  // Call before asking anything below.
+  void Finish(Instant now);
+
+  Seconds span() const { return last_.awake - start_.awake; }
+
+  // The time awake in `measure`, and the time asleep in any phase.
+  Seconds measured() const { return Overlap(start_.awake, last_.awake); }
+  Seconds asleep() const { return asleep_; }
+
+  // Weighted by time. Of an energy counter, it is the mean power. Absent unless the samples cover most of the
+  // measured time. A counter's step back and an interval with a sleep in it cover nothing.
+  std::optional<double> Mean(const std::string& device, const Quantity& quantity) const;
+
+  // Over the whole run. Absent if there was no sample.
+  std::optional<double> Peak(const std::string& device, const Quantity& quantity) const;
+  std::optional<double> First(const std::string& device, const Quantity& quantity) const;
+
+  // Without its start.
+  v1::Telemetry ToProto() const;
+
+ private:
+  struct Track {
+    Quantity quantity;
+    Curve curve;
+    double first = 0;
+    double peak = 0;
+    double last = 0;
+    Instant last_time;
+    double integral = 0;
+    Seconds covered{};
+  };
+
+  struct Stretch {
+    Seconds start;
+    Seconds end;
+  };
+
+  void Advance(Instant now);
+  void Mark(const std::string& phase, Seconds elapsed);
+  void Integrate(Track& track, double value, Instant now) const;
+  Seconds Overlap(Seconds from, Seconds to) const;
+  const Track* Find(const std::string& device, const Quantity& quantity) const;
+
+  Instant start_;
+  Instant last_;
+  Seconds asleep_{};
+  std::string phase_ = "measure";
+  bool told_a_phase_ = false;
+  std::vector<v1::Telemetry::Phase> phases_;
+  std::vector<Stretch> measured_;
+  std::map<std::pair<std::string, std::string_view>, Track> tracks_;
+  std::int64_t dropped_ = 0;
+};
+
+}  // namespace regatta

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/durations.h"
+
+namespace regatta {
+
+struct Quantity {
+  std::string_view name;
+  std::string_view unit;
+};
+
+namespace quantity {
+
+// Of `job`, this is its share of the whole host's CPUs.
+inline constexpr Quantity kUtilization{"utilization", "fraction"};
+// Gaudi's driver works its figure out from power. It is no share of busy time, so it has a name of its own.
+inline constexpr Quantity kPowerDerivedUtilization{"power_derived_utilization", "fraction"};
+inline constexpr Quantity kMemory{"memory", "bytes"};
+inline constexpr Quantity kProcessMemory{"process_memory", "bytes"};
+inline constexpr Quantity kProcesses{"processes", "count"};
+inline constexpr Quantity kPower{"power", "W"};
+// A counter. It makes no curve.
+inline constexpr Quantity kEnergy{"energy", "J"};
+inline constexpr Quantity kTemperature{"temperature", "°C"};
+inline constexpr Quantity kClock{"clock", "MHz"};
+// Shares of time. A probe that sees only a moment gives 0 or 1.
+inline constexpr Quantity kThrottled{"throttled", "fraction"};
+inline constexpr Quantity kPowerCapped{"power_capped", "fraction"};
+inline constexpr Quantity kQuotaThrottled{"quota_throttled", "fraction"};
+inline constexpr Quantity kSteal{"steal", "fraction"};
+inline constexpr Quantity kOnBattery{"on_battery", "fraction"};
+inline constexpr Quantity kLost{"lost", "fraction"};
+// Since the last key or click.
+inline constexpr Quantity kInputIdle{"input_idle", "s"};
+
+}  // namespace quantity
+
+// It stands for the time since the last sample of the same device and quantity.
+struct Sample {
+  std::string device;  // As in telemetry.proto.
+  Quantity quantity;
+  double value = 0;
+};
+
+using Samples = std::vector<Sample>;
+
+// A reading of two clocks, which part while the machine sleeps.
+struct Instant {
+  Seconds awake{};
+  Seconds elapsed{};
+};
+
+}  // namespace regatta

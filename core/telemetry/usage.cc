@@ -1,0 +1,116 @@
+#include "core/telemetry/usage.h"
+
+#include <algorithm>
+
+#include "core/interval.h"
+#include "core/metrics.h"
+#include "core/params.h"
+
+namespace regatta {
+namespace {
+
+// Power sensors update a few times a second at best.
+constexpr Seconds kShortestMetered = std::chrono::milliseconds(500);
+
+// A shorter run may come and go between two samples.
+constexpr Seconds kShortestWeighed = std::chrono::milliseconds(300);
+
+struct Meter {
+  double watts = 0;
+  bool counted = true;
+};
+
+// From its energy counter, or else from its power. Absent unless every device has one of them.
+std::optional<Meter> ReadMeters(const Recorder& recorder, const std::vector<std::string>& devices) {
+  if (devices.empty() || recorder.measured() < kShortestMetered) return std::nullopt;
+  Meter total;
+  for (const std::string& device : devices) {
+    const double counted = recorder.Mean(device, quantity::kEnergy).value_or(0);
+    const double watts = counted > 0 ? counted : recorder.Mean(device, quantity::kPower).value_or(0);
+    if (watts <= 0) return std::nullopt;
+    total.watts += watts;
+    total.counted &= counted > 0;
+  }
+  return total;
+}
+
+std::string ScopeOf(const Grant& grant) {
+  if (grant.kind == "cpu") return "CPU packages";
+  if (grant.kind == "mps") return "GPU";
+  if (grant.devices[0].id().starts_with("MIG-")) return "GPU boards, with their other MIG instances";
+  return grant.kind == "hpu" ? "Gaudi cards" : "GPU boards";
+}
+
+void AddEnergy(const Recorder& recorder, const Grant& grant, v1::Result& result) {
+  // On Apple's chips the CPU and the GPU are one part, and each is judged by the whole of it.
+  const std::optional<Meter> chip =
+      grant.kind == "cpu" || grant.kind == "mps" ? ReadMeters(recorder, {"soc"}) : std::nullopt;
+  const std::optional<Meter> meter =
+      chip ? chip
+           : ReadMeters(recorder, grant.kind == "cpu" ? std::vector<std::string>{"cpu"} : grant.Names());
+  if (!meter || result.metrics().contains("power")) return;
+  SetValue(result, "power", meter->watts, "W");
+  SetValue(result, "energy", meter->watts * recorder.measured().count(), "J");
+  (*result.mutable_environment())["energy_scope"] = chip ? "SoC: CPU, GPU and Neural Engine" : ScopeOf(grant);
+  (*result.mutable_environment())["energy_source"] = meter->counted ? "counter" : "integrated power";
+}
+
+void Put(Metrics& metrics, std::string_view name, std::optional<double> value, std::string_view unit) {
+  if (!value || metrics.contains(name)) return;
+  v1::Metric& metric = metrics[std::string(name)];
+  metric.set_value(*value);
+  metric.set_unit(unit);
+}
+
+std::optional<double> PeakMemory(const Recorder& recorder, const std::string& device) {
+  return recorder.span() < kShortestWeighed ? std::nullopt : recorder.Peak(device, quantity::kMemory);
+}
+
+void AddDevice(const Recorder& recorder, const v1::Device& device, v1::Result& result) {
+  v1::DeviceUse& use = *result.add_devices();
+  use.set_name(device.name());
+  use.set_id(device.id());
+  use.set_model(device.model());
+  for (const Quantity& each : {quantity::kUtilization, quantity::kPowerDerivedUtilization,
+                               quantity::kTemperature, quantity::kClock, quantity::kPowerCapped}) {
+    Put(*use.mutable_metrics(), each.name, recorder.Mean(device.name(), each), each.unit);
+  }
+  if (const std::optional<Meter> meter = ReadMeters(recorder, {device.name()}))
+    Put(*use.mutable_metrics(), "power", meter->watts, "W");
+  Put(*use.mutable_metrics(), "peak_memory",
+      PeakMemory(recorder, device.name() == "cpu" ? "job" : device.name()), "bytes");
+}
+
+// Of the devices that the result lists. Empty unless all have it.
+std::vector<double> OfEach(const v1::Result& result, const std::string& name) {
+  std::vector<double> values;
+  for (const v1::DeviceUse& use : result.devices()) {
+    if (!use.metrics().contains(name)) return {};
+    values.push_back(use.metrics().at(name).value());
+  }
+  return values;
+}
+
+}  // namespace
+
+void AddUsage(const Recorder& recorder, const Grant& grant, v1::Result& result) {
+  AddEnergy(recorder, grant, result);
+  for (const v1::Device& device : grant.devices) AddDevice(recorder, device, result);
+  if (grant.kind == "cpu") {
+    v1::Device cpu;
+    cpu.set_name("cpu");
+    cpu.set_model(Lookup(result.environment(), "cpu"));
+    AddDevice(recorder, cpu, result);
+  }
+
+  Metrics& metrics = *result.mutable_metrics();
+  for (const Quantity& each : {quantity::kUtilization, quantity::kPowerDerivedUtilization}) {
+    const std::vector<double> means = OfEach(result, std::string(each.name));
+    if (!means.empty()) Put(metrics, each.name, EstimateMean(means).value, each.unit);
+  }
+  if (const std::vector<double> peaks = OfEach(result, "peak_memory"); !peaks.empty())
+    Put(metrics, "peak_memory", std::ranges::max(peaks), "bytes");
+  if (grant.kind != "cpu") Put(metrics, "peak_host_memory", PeakMemory(recorder, "job"), "bytes");
+}
+
+}  // namespace regatta

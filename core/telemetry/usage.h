@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/devices.h"
+#include "core/telemetry/recorder.h"
+#include "regatta/v1/result.pb.h"
+
+namespace regatta {
+
+// Adds what the run made of its own devices: `power`, `energy`, `utilization`, `peak_memory`,
+// `peak_host_memory`, and the same for each device. Energy comes with `energy_scope` and `energy_source` in
+// the environment.
+void AddUsage(const Recorder& recorder, const Grant& grant, v1::Result& result);
+
+}  // namespace regatta

@@ -1,0 +1,134 @@
+// Stands in for libnvidia-ml.so.1. It answers from the file that NVML_STAND_IN names, which is CSV as
+// `nvidia-smi --query-gpu` prints it, and is read afresh for each call. A word such as [N/A] becomes its
+// error. Three more columns may be there: `energy.rate` in watts, `process.memory` in bytes, and
+// `mig.instances`.
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "agent/probes/nvml.h"
+#include "core/delimited.h"
+
+namespace {
+
+using regatta::Nvml;
+
+// A handle is a place in this array: a board's row, or that plus kBoards for each MIG instance on.
+constexpr std::ptrdiff_t kBoards = 32;
+std::array<char, 8 * kBoards> handles;
+
+std::ptrdiff_t InstanceOf(void* handle) { return (static_cast<char*>(handle) - handles.data()) / kBoards; }
+
+std::vector<regatta::DelimitedRow> Rows() {
+  const char* path = std::getenv("NVML_STAND_IN");
+  std::ostringstream text;
+  text << std::ifstream(path != nullptr ? path : "").rdbuf();
+  return regatta::SplitRows(text.str(), ',');
+}
+
+std::string Cell(void* handle, const std::string& column) {
+  const auto rows = Rows();
+  const auto& names = rows.at(0).fields;
+  const auto found = std::ranges::find(
+      names, column, [](const std::string& name) { return name.substr(0, name.find(" [")); });
+  const auto row = 1 + ((static_cast<char*>(handle) - handles.data()) % kBoards);
+  return found == names.end() ? "[N/A]" : rows.at(row).fields.at(found - names.begin());
+}
+
+template <typename Number>
+int Answer(void* handle, const std::string& column, double scale, Number* number) {
+  const std::string cell = Cell(handle, column);
+  if (cell == "[Insufficient Permissions]") return Nvml::kNoPermission;
+  if (cell == "[GPU is lost]") return Nvml::kLostGpu;
+  if (cell.starts_with('[')) return Nvml::kNotSupported;
+  *number = static_cast<Number>((std::strtold(cell.c_str(), nullptr) * scale) + 0.25L);
+  return Nvml::kSuccess;
+}
+
+int Copy(const std::string& text, char* buffer, unsigned size) {
+  std::snprintf(buffer, size, "%s", text.c_str());
+  return Nvml::kSuccess;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
+extern "C" {
+
+int nvmlInit_v2() { return Rows().empty() ? Nvml::kNoDriver : Nvml::kSuccess; }
+
+int nvmlSystemGetDriverVersion(char* buffer, unsigned size) { return Copy("550.54", buffer, size); }
+
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = Rows().size() - 1;
+  return Nvml::kSuccess;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** handle) {
+  *handle = &handles.at(index);
+  return Nvml::kSuccess;
+}
+
+int nvmlDeviceGetName(void* handle, char* buffer, unsigned size) {
+  return Copy(Cell(handle, "name"), buffer, size);
+}
+
+int nvmlDeviceGetUUID(void* handle, char* buffer, unsigned size) {
+  return Copy(InstanceOf(handle) > 0 ? "MIG-" + std::to_string(InstanceOf(handle)) : Cell(handle, "uuid"),
+              buffer, size);
+}
+
+int nvmlDeviceGetMigMode(void* handle, unsigned* current, unsigned* pending) {
+  *current = *pending = Cell(handle, "mig.instances").starts_with('[') ? 0 : 1;
+  return Nvml::kSuccess;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(void* /*handle*/, unsigned* count) {
+  *count = 7;
+  return Nvml::kSuccess;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(void* handle, unsigned index, void** instance) {
+  *instance = static_cast<char*>(handle) + ((index + 1) * kBoards);
+  return index < std::stoul(Cell(handle, "mig.instances")) ? Nvml::kSuccess : Nvml::kNotFound;
+}
+
+int nvmlDeviceGetMemoryInfo(void* handle, Nvml::Memory* memory) {
+  Answer(handle, "memory.total", 1 << 20, &memory->total);
+  return Answer(handle, "memory.used", 1 << 20, &memory->used);
+}
+
+int nvmlDeviceGetUtilizationRates(void* handle, Nvml::Utilization* rates) {
+  return Answer(handle, "utilization.gpu", 1, &rates->gpu);
+}
+
+int nvmlDeviceGetPowerUsage(void* handle, unsigned* milliwatts) {
+  return Answer(handle, "power.draw", 1000, milliwatts);
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(void* handle, unsigned long long* millijoules) {
+  const std::chrono::duration<double, std::milli> now = std::chrono::steady_clock::now().time_since_epoch();
+  return Answer(handle, "energy.rate", now.count(), millijoules);
+}
+
+int nvmlDeviceGetTemperature(void* handle, int /*sensor*/, unsigned* degrees) {
+  return Answer(handle, "temperature.gpu", 1, degrees);
+}
+
+// Under its older name only, as in the drivers of the studies' time.
+int nvmlDeviceGetCurrentClocksThrottleReasons(void* handle, unsigned long long* bits) {
+  return Answer(handle, "clocks_event_reasons.active", 1, bits);
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(void* handle, unsigned* count, Nvml::Process* processes) {
+  *count = Answer(handle, "process.memory", 1, &processes->memory) == Nvml::kSuccess ? 1 : 0;
+  return Nvml::kSuccess;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
