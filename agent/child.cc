@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cstring>
 
+#include <tuple>
 #include "system/files.h"
 
 namespace regatta {
@@ -89,8 +90,9 @@ void Child::Finish() {
   output_.close();
   events_.close();
   std::int64_t nanoseconds = 0;
-  Pass(lifeline_,
-       [&](std::string_view text) { std::from_chars(text.data(), text.data() + text.size(), nanoseconds); });
+  std::ignore = Pass(lifeline_, [&](std::string_view text) {
+    std::from_chars(text.data(), text.data() + text.size(), nanoseconds);
+  });
   handlers_.on_exit({.wait_status = status, .lifetime = std::chrono::nanoseconds(nanoseconds)});
 }
 

@@ -23,8 +23,8 @@ def trial(runtime: str, budget: str) -> Any:
     )
     ratio = found["ratio"]
     print(
-        f"{runtime:8} {found['verdict']:13} {ratio['value']:.4f} ({ratio['low']:.4f} to {ratio['high']:.4f}), "
-        f"{len(found['pairs'])} pairs",
+        f"{runtime:8} {found['verdict']:13} {ratio['value']:.4f} "
+        f"({ratio['low']:.4f} to {ratio['high']:.4f}), {len(found['pairs'])} pairs",
         flush=True,
     )
     return found
@@ -35,9 +35,7 @@ def summarise(name: str, trials: list[Any], answers: set[str]) -> float:
     verdicts = Counter(found["verdict"] for found in trials)
     ratios = [found["ratio"]["value"] for found in trials]
     width = statistics.median((found["ratio"]["high"] - found["ratio"]["low"]) / 2 for found in trials)
-    print(
-        f"{name}: {dict(verdicts)}; median ratio {statistics.median(ratios):.4f}, median interval ±{width:.2%}"
-    )
+    print(f"{name}: {dict(verdicts)}; median ratio {statistics.median(ratios):.4f}, interval ±{width:.2%}")
     return sum(verdicts[answer] for answer in answers) / len(trials)
 
 

@@ -1,7 +1,7 @@
 """What the agent costs: its memory, its CPU when idle and while it samples, and a workload's speed under it.
 
-For the last, the same runner measures the same product with and without an agent, in fresh processes that swap
-order from one pair to the next. It reads /proc, so it needs Linux.
+For the last, the same runner measures the same product with and without an agent, in fresh processes that
+swap order from one pair to the next. It reads /proc, so it needs Linux.
 """
 
 import argparse

@@ -47,7 +47,9 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
     if (runs.empty())
       throw NotFound("none of these results is from an agent that matches '{}'", request.selector());
   }
-  for (const auto& [name, value] : request.params()) {
+  for (const auto& param : request.params()) {
+    const std::string& name = param.first;
+    const std::string& value = param.second;
     std::erase_if(runs, [&](const v1::Run& run) {
       return !absl::EqualsIgnoreCase(
           name == "device" ? run.task().device() : Lookup(run.task().params(), name), value);

@@ -120,13 +120,17 @@ class HostProbe final : public Probe {
     }
     // Over a few of the kernel's ticks, a share is mostly rounding. The next read covers them.
     if (now.awake - last_.awake < std::chrono::milliseconds(50)) return;
-    if (spent.total > Seconds::zero()) {
-      samples.push_back({"cpu", quantity::kUtilization, spent.busy / spent.total});
-      samples.push_back({"cpu", quantity::kSteal, spent.stolen / spent.total});
-      samples.push_back({"job", quantity::kUtilization,
-                         std::max(now.family.cpu - last_.family.cpu, Seconds::zero()) / spent.total});
+    if (spent.total <= Seconds::zero()) {
+      last_ = now;
+      return;
     }
-    last_ = now;
+    // The two counts tick apart. What the job seems to have used beyond the whole is carried to the next
+    // read.
+    const Seconds own = std::clamp(now.family.cpu - last_.family.cpu, Seconds::zero(), spent.total);
+    samples.push_back({"cpu", quantity::kUtilization, spent.busy / spent.total});
+    samples.push_back({"cpu", quantity::kSteal, spent.stolen / spent.total});
+    samples.push_back({"job", quantity::kUtilization, own / spent.total});
+    last_ = {.cores = now.cores, .family = {.cpu = last_.family.cpu + own}, .awake = now.awake};
   }
 
   void AddSlow(const Reading& now, bool with_cores, Samples& samples) {

@@ -14,7 +14,7 @@ class Nvml {
  public:
   using Handle = void*;
 
-  enum Status : std::uint16_t {
+  enum Status : std::uint8_t {
     kSuccess = 0,
     kNotSupported = 3,
     kNoPermission = 4,

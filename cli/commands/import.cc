@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+#include <filesystem>
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/import/formats.h"

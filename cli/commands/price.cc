@@ -64,7 +64,7 @@ Action DeclarePrice(CLI::App& command) {
   set->add_option("--plan", options->plan, "on-demand (the default), reserved or spot")->type_name("PLAN");
   set->add_option("--date", options->date, "From when it holds (default: today)")->type_name("DATE");
   set->add_option("--source", options->source, "Where the figure comes from");
-  CLI::App* list = command.add_subcommand("list", "List every price");
+  const CLI::App* list = command.add_subcommand("list", "List every price");
   command
       .add_subcommand("import",
                       "Set the prices of a CSV file with the columns instance, price_per_hour, plan and date")

@@ -38,7 +38,8 @@ void ConcludeLead(const Field& ranked, v1::Comparison::Group& group) {
   const std::string& by = group.by();
   const std::string best = NameOf(ranked[0], ranked);
   if (ranked.size() < 2 || ranked[1].Find(by) == nullptr) {
-    group.add_conclusions(fmt::format("Only {} has a {}: {}.", best, by, Figure(ranked[0], by)));
+    group.add_conclusions(
+        fmt::format("{} has {} in {}, and nothing to be ranked against.", best, Figure(ranked[0], by), by));
     return;
   }
   const std::string next = NameOf(ranked[1], ranked);

@@ -37,8 +37,8 @@ void MlperfLog::Read(std::string_view line) {
     const json metadata = event.value("metadata", json::object());
     Epoch unnumbered;
     const json number = metadata.value("epoch_num", json());
-    Epoch& epoch =
-        number.is_number() && epochs_.size() < kMostEntries ? epochs_[number.get<double>()] : unnumbered;
+    Epoch* epoch = &unnumbered;
+    if (number.is_number() && epochs_.size() < kMostEntries) epoch = &epochs_[number.get<double>()];
     // Each of a run's processes may log the same event.
     if (key == "run_start") {
       if (stop_) throw Invalid("a second run starts here, and a log holds one");
@@ -47,11 +47,11 @@ void MlperfLog::Read(std::string_view line) {
       stop_ = time;
       status_ = metadata.value("status", "");
     } else if (key == "epoch_start") {
-      epoch.start = epoch.start.value_or(time);
+      epoch->start = epoch->start.value_or(time);
     } else if (key == "epoch_stop") {
-      epoch.stop = time;
+      epoch->stop = time;
     } else if (key == "eval_accuracy") {
-      epoch.scores = last_scores_ = Scores(value);
+      epoch->scores = last_scores_ = Scores(value);
     } else if (value.is_primitive() && !value.is_null() && facts_.size() < kMostEntries) {
       facts_[key] = value.is_string() ? value.get<std::string>() : value.dump();
     }

@@ -45,9 +45,9 @@ class Tally {
 };
 
 const std::map<std::string, double>& DataSetSizes() {
-  static const std::map<std::string, double> sizes = {
+  static const std::map<std::string, double> kSizes = {
       {"coco", 118'287}, {"imagenet", 1'281'167}, {"imdb", 25'000}, {"mnist", 60'000}, {"sst2", 67'349}};
-  return sizes;
+  return kSizes;
 }
 
 std::optional<Projection> ChooseProjection(const Params& params, const Recipe& recipe) {

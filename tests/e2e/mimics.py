@@ -8,17 +8,22 @@ from fleet import BIN, free_address, wait_for
 STAND_INS = BIN.parent / "tests"
 DMI = "sys/devices/virtual/dmi/id"
 
-IOREG = """cat <<'EOF'
+STATISTICS = (
+    '"In use system memory (driver)"=0,"Renderer Utilization %"=1,'
+    '"Device Utilization %"=95,"In use system memory"=1073741824'
+)
+IOREG = f"""cat <<'EOF'
 +-o AGXAcceleratorG13G_B0  <class AGXAcceleratorG13G_B0>
-  "PerformanceStatistics" = {"In use system memory (driver)"=0,"Renderer Utilization %"=1,"Device Utilization %"=95,"In use system memory"=1073741824}
+  "PerformanceStatistics" = {{{STATISTICS}}}
   "model" = "Apple M1"
   "gpu-core-count" = 8
 EOF"""
 
 # Half a second in which the CPU took 2 W and the GPU 8 W.
 POWER_RECORD = (
-    '<?xml version="1.0"?><plist><dict><key>elapsed_ns</key><integer>500000000</integer><key>processor</key><dict>'
-    "<key>cpu_energy</key><integer>1000</integer><key>gpu_energy</key><integer>4000</integer></dict></dict></plist>"
+    '<?xml version="1.0"?><plist><dict><key>elapsed_ns</key><integer>500000000</integer>'
+    "<key>processor</key><dict><key>cpu_energy</key><integer>1000</integer>"
+    "<key>gpu_energy</key><integer>4000</integer></dict></dict></plist>"
 )
 
 # Index 0 is module 5. Each card draws 100 W, and 10 W more for each step of its module's id.

@@ -104,7 +104,8 @@ def test_curves_reach_show_top_and_sql(solo, race):
     assert "cuda:0 power" in solo.cli("show", race["job"], "--telemetry").stdout
     assert "█████" in solo.cli("show", race["job"], "--telemetry").stdout
     watts = solo.sql(
-        f"SELECT avg(value) FROM telemetry WHERE job_id = {race['job']} AND machine = 'p3' AND metric = 'power' AND time < now()"
+        f"SELECT avg(value) FROM telemetry WHERE job_id = {race['job']} "
+        "AND machine = 'p3' AND metric = 'power' AND time < now()"
     )
     assert float(watts) == 200
     wait_for(lambda: "350.0 W" in solo.cli("top", "--on", "name=p3").stdout)
@@ -150,7 +151,8 @@ def test_a_fallback_on_mps_is_flagged_with_its_setting(solo):
     mac = Mimic(solo, "fallback").apple()
     mac.env["PYTORCH_ENABLE_MPS_FALLBACK"] = "1"
     run = mac.start().run(
-        "echo \"The operator 'aten::nonzero' is not currently supported on the MPS backend and will fall back to run on the CPU.\" >&2"
+        "echo \"The operator 'aten::nonzero' is not currently supported on the MPS backend "
+        'and will fall back to run on the CPU." >&2'
     )
     assert "aten::nonzero" in run["flag_details"]["cpu-fallback"]["detail"]
     assert run["environment"]["PYTORCH_ENABLE_MPS_FALLBACK"] == "1"

@@ -39,7 +39,8 @@ def test_samples_follow_the_runners_phases(trusting, stripes):
 def test_a_sample_takes_at_most_16_bytes_and_expires_without_its_result(tmp_path):
     with Fleet(tmp_path, allow="commands") as fleet:
         job = fleet.json("run", "command", "--", "sleep", "6")["job"]
-        size = "SELECT sum(pg_column_size(chunks.*) + 20)::float / sum(cardinality(samples)) FROM telemetry_chunks chunks WHERE device NOT LIKE 'core:%'"
+        size = "SELECT sum(pg_column_size(chunks.*) + 20)::float / sum(cardinality(samples)) "
+        size += "FROM telemetry_chunks chunks WHERE device NOT LIKE 'core:%'"
         assert float(fleet.sql(size)) <= 16  # Twenty for the row's pointer and its index entry.
         before = fleet.runs(job)
         fleet.sql("UPDATE run_telemetry SET stored_at = now() - interval '91 days'")

@@ -18,8 +18,8 @@ class DatabaseTest : public testing::Test {
   DatabaseTest() { Sql("SET client_min_messages = error; DROP SCHEMA public CASCADE; CREATE SCHEMA public"); }
 
   static std::string Url() {
-    static const Cluster cluster;
-    return cluster.postgres.Url(cluster.port);
+    static const Cluster kCluster;
+    return kCluster.postgres.Url(kCluster.port);
   }
 
   // The first field of the last statement's answer, if there is one.

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <cmath>
 #include "agent/probes/nvml.h"
 #include "core/delimited.h"
 
@@ -46,7 +47,10 @@ int Answer(void* handle, const std::string& column, double scale, Number* number
   if (cell == "[Insufficient Permissions]") return Nvml::kNoPermission;
   if (cell == "[GPU is lost]") return Nvml::kLostGpu;
   if (cell.starts_with('[')) return Nvml::kNotSupported;
-  *number = static_cast<Number>((std::strtold(cell.c_str(), nullptr) * scale) + 0.25L);
+  // A double cannot hold the marker of an unknown value.
+  *number = static_cast<Number>(scale == 1
+                                    ? std::stoull(cell, nullptr, 0)
+                                    : static_cast<unsigned long long>(std::llround(std::stod(cell) * scale)));
   return Nvml::kSuccess;
 }
 

@@ -38,12 +38,13 @@ const drawCharts = () => Promise.all(pendingCharts.map((draw) => draw()));
 function plotted(metrics) {
   const present = metrics.filter(Boolean);
   const [factor, unit] = scaleFor(Math.max(...present.map((metric) => metric.value)), present[0].unit);
-  const beyond = (metric, end) => (metric?.[end] === undefined ? null : Math.abs(metric[end] - metric.value) * factor);
+  const beyond = (metric, end) => (metric?.[end] === undefined ? NaN : Math.abs(metric[end] - metric.value) * factor);
   return {
     unit,
     values: (some) => some.map((metric) => (metric ? metric.value * factor : null)),
     errors: (some, color) => ({
       type: "data",
+      visible: some.some((metric) => metric?.high !== undefined),
       array: some.map((metric) => beyond(metric, "high")),
       arrayminus: some.map((metric) => beyond(metric, "low")),
       thickness: 1.2,
