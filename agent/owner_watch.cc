@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <cmath>
-#include "core/telemetry/sample.h"
+#include "core/telemetry/reading.h"
 
 namespace regatta {
 namespace {
@@ -12,13 +12,6 @@ constexpr double kBusyShare = 0.25;
 constexpr double kSmoothing = 0.1;
 constexpr Seconds kAway = std::chrono::minutes(2);
 
-std::optional<double> Find(const v1::AgentState& state, std::string_view device, const Quantity& quantity) {
-  for (const v1::AgentState::Reading& reading : state.readings()) {
-    if (reading.device() == device && reading.metric() == quantity.name) return reading.value();
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 OwnerWatch::OwnerWatch(const std::vector<std::string>& conditions)
@@ -26,13 +19,14 @@ OwnerWatch::OwnerWatch(const std::vector<std::string>& conditions)
       needs_idleness_(std::ranges::count(conditions, "idle") > 0) {}
 
 std::string OwnerWatch::Objection(const v1::AgentState& state) {
-  if (const std::optional<double> all = Find(state, "cpu", quantity::kUtilization)) {
-    const double others = *all - Find(state, "job", quantity::kUtilization).value_or(0);
+  if (const std::optional<double> all = ReadingOf(state, "cpu", quantity::kUtilization)) {
+    const double others = *all - ReadingOf(state, "job", quantity::kUtilization).value_or(0);
     others_ = std::lerp(others_.value_or(others), others, kSmoothing);
   }
-  if (needs_mains_ && Find(state, "platform", quantity::kOnBattery).value_or(0) > 0) return "on battery";
+  if (needs_mains_ && ReadingOf(state, "platform", quantity::kOnBattery).value_or(0) > 0) return "on battery";
   if (!needs_idleness_) return "";
-  if (Find(state, "platform", quantity::kInputIdle).value_or(kAway.count()) < kAway.count()) return "in use";
+  if (ReadingOf(state, "platform", quantity::kInputIdle).value_or(kAway.count()) < kAway.count())
+    return "in use";
   if (!others_) return "not known to be idle";
   return *others_ > kBusyShare ? "busy with other programs" : "";
 }

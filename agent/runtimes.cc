@@ -3,9 +3,8 @@
 #include <absl/strings/match.h>
 #include <google/protobuf/util/json_util.h>
 
-#include <algorithm>
-
 #include "agent/child.h"
+#include "agent/probes/kernel_files.h"
 #include "core/labels.h"
 #include "system/files.h"
 #include "system/uuid.h"
@@ -68,12 +67,10 @@ v1::Runtime DescribeDefaultRuntime(const AgentSettings& settings) {
 
 std::vector<v1::Runtime> AddedRuntimes(const AgentSettings& settings) {
   std::vector<v1::Runtime> runtimes;
-  std::error_code none;
-  for (const fs::path& folder : fs::directory_iterator(settings.state / "runtimes", none)) {
+  for (const fs::path& folder : ListEntries(settings.state / "runtimes")) {
     if (auto runtime = Parse(ReadFile(folder / "description.json").value_or(""), folder.filename()))
       runtimes.push_back(std::move(*runtime));
   }
-  std::ranges::sort(runtimes, {}, &v1::Runtime::name);
   return runtimes;
 }
 

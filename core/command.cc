@@ -11,6 +11,7 @@
 #include "core/devices.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/stopping.h"
 
 namespace regatta {
 
@@ -57,8 +58,7 @@ void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) 
   }
   if (command.ByteSizeLong() > limits::kCommandBytes)
     throw Invalid("a command may have {} bytes", limits::kCommandBytes);
-  const v1::Stopping& stopping = benchmark.stopping();
-  if (stopping.has_duration() || stopping.has_precision() || stopping.has_until() || benchmark.profile()) {
+  if (SaysWhenToStop(benchmark.stopping()) || benchmark.profile()) {
     throw Invalid(
         "a command runs until it exits, so it takes a timeout and no duration, precision, target or profile");
   }

@@ -34,7 +34,7 @@ v1::Task MakeSide(v1::Benchmark benchmark, const v1::Sides::Side& side, const v1
 v1::Task MakeContest(const v1::Benchmark& benchmark, const v1::Workload& workload) {
   const v1::Sides& sides = benchmark.sides();
   const v1::Stopping& stopping = benchmark.stopping();
-  if (stopping.has_duration() || stopping.has_precision() || stopping.has_until() || benchmark.profile()) {
+  if (SaysWhenToStop(stopping) || benchmark.profile()) {
     throw Invalid("an A/B run has a budget, and no duration, precision, target or profile");
   }
   v1::Task task;

@@ -95,6 +95,10 @@ double ParseShare(std::string_view name, std::string_view text) {
   return *share;
 }
 
+bool SaysWhenToStop(const v1::Stopping& stopping) {
+  return stopping.has_duration() || stopping.has_precision() || stopping.has_until();
+}
+
 void CheckStopping(const v1::Task& task, const v1::Workload& workload) {
   const v1::Stopping& stopping = task.stopping();
   if (stopping.has_duration()) CheckDuration("duration", stopping.duration());

@@ -22,6 +22,9 @@ double ParseShare(std::string_view name, std::string_view text);
 // Throws unless it is positive and within the limit.
 void CheckDuration(std::string_view name, const google::protobuf::Duration& duration);
 
+// Whether it has a duration, a precision or a target. A timeout only fails a run.
+bool SaysWhenToStop(const v1::Stopping& stopping);
+
 // Throws unless the workload, with the task's parameters, can stop in the way that the task asks.
 void CheckStopping(const v1::Task& task, const v1::Workload& workload);
 

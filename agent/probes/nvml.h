@@ -19,7 +19,6 @@ class Nvml {
     kNotSupported = 3,
     kNoPermission = 4,
     kNotFound = 6,
-    kTooSmall = 7,
     kNoDriver = 9,
     kNoFunction = 13,
     kLostGpu = 15,

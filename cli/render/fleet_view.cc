@@ -8,7 +8,7 @@
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 #include "core/params.h"
-#include "core/telemetry/sample.h"
+#include "core/telemetry/reading.h"
 
 namespace regatta {
 namespace {
@@ -23,24 +23,19 @@ Cell StateOf(const v1::Agent& agent) {
 }
 
 void SetReadings(Table& table, const v1::Agent& agent, const std::string& device) {
-  const auto find = [&](const std::string& of, const Quantity& what) -> std::optional<double> {
-    for (const v1::AgentState::Reading& reading : agent.state().readings()) {
-      if (agent.online() && reading.device() == of && reading.metric() == what.name) return reading.value();
-    }
-    return std::nullopt;
-  };
-  const std::optional<double> busy = find(device, quantity::kUtilization);
-  const std::optional<double> derived = find(device, quantity::kPowerDerivedUtilization);
+  const std::optional<double> busy = ReadingOf(agent.state(), device, quantity::kUtilization);
+  const std::optional<double> derived = ReadingOf(agent.state(), device, quantity::kPowerDerivedUtilization);
   table.SetNumber("use", busy ? fmt::format("{:.0f}%", 100 * *busy) : "");
   table.Set("#bar", {.tone = Tone::kAccent, .bar = busy});
   table.SetNumber("use by power", derived ? fmt::format("{:.0f}%", 100 * *derived) : "");
   for (const Quantity& what : {quantity::kMemory, quantity::kPower, quantity::kTemperature}) {
     const bool of_job = device == "cpu" && what.name == quantity::kMemory.name && agent.has_run_id();
-    const std::optional<double> value = find(of_job ? "job" : device, what);
+    const std::optional<double> value = ReadingOf(agent.state(), of_job ? "job" : device, what);
     table.SetNumber(std::string(what.name), value ? FormatQuantity(*value, what.unit) : "");
   }
   table.Set("#remarks",
-            {find(device, quantity::kThrottled).value_or(0) > 0 ? "throttled" : "", Tone::kWarning});
+            {ReadingOf(agent.state(), device, quantity::kThrottled).value_or(0) > 0 ? "throttled" : "",
+             Tone::kWarning});
 }
 
 }  // namespace
