@@ -13,6 +13,8 @@ dependencies:
   - pkg-config=0.29
   # Runner. Left to itself the solver picks the MKL build, which gets half of OpenBLAS's rate on AMD CPUs.
   - libtorch=2.13.0=cpu_generic*
+  # For the Python host: several devices, and the `lazy` one.
+  - pytorch=2.13.0=cpu_generic*
   - libblas=*=*openblas
   - openblas=0.3.34
   - nlohmann_json=3.12

@@ -3,6 +3,7 @@
 #include <boost/asio/io_context.hpp>
 
 #include <functional>
+#include <stop_token>
 #include <string_view>
 
 #include "agent/settings.h"
@@ -13,12 +14,17 @@ namespace regatta {
 
 class Monitor;
 
+// Gives a blob of the attempt's upload. It blocks, is called from another thread, and throws kUnavailable if
+// asking again may help.
+using BlobSource = std::function<std::string(const std::string& name, const std::stop_token& stop)>;
+
 // Where an attempt takes place. What it refers to outlives the attempt.
 struct Site {
   boost::asio::io_context& io;
   const AgentSettings& settings;
   const v1::Agent& agent;
   Monitor& monitor;
+  BlobSource blobs;
   int host_lock = -1;  // The descriptor, once it is this agent's turn.
 };
 

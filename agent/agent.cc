@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "agent/describe.h"
+#include "agent/upload_cache.h"
 #include "core/durations.h"
 #include "core/run_state.h"
 
@@ -125,9 +126,10 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
     FlushSoon();
   };
   execution_ = std::make_unique<Execution>(
-      Site{io_, settings_, description_, monitor_}, assignment.task(),
-      Execution::Handlers{on_output, on_progress,
-                          [this](v1::Outcome outcome) { OnEnd(std::move(outcome)); }});
+      Site{io_, settings_, description_, monitor_, ServersBlobs(settings_, assignment.attempt())},
+      assignment.task(), Execution::Handlers{on_output, on_progress, [this](v1::Outcome outcome) {
+                                               OnEnd(std::move(outcome));
+                                             }});
   if (leaving_) execution_->Stop(HandedBack());
 }
 

@@ -33,14 +33,18 @@ boost::system::error_code Pass(boost::asio::posix::stream_descriptor& stream,
 
 }  // namespace
 
-Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers)
+Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
+             const std::function<void(const std::filesystem::path&)>& furnish)
     : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), lifeline_(io) {
   std::filesystem::remove_all(scratch_);
+  std::filesystem::create_directories(scratch_);
+  std::filesystem::permissions(scratch_, std::filesystem::perms::owner_all);
   invocation.folder /= "work";
-  std::filesystem::create_directories(invocation.folder);
+  std::filesystem::create_directory(invocation.folder);
   events_.assign(MakeFifo(scratch_ / "events").Release());
   turns_ = MakeFifo(TurnsPath(scratch_));
   invocation.variables["REGATTA_EVENTS"] = scratch_ / "events";
+  if (furnish) furnish(scratch_);
 
   Kept kept = StartKept(std::move(invocation));
   keeper_ = kept.keeper;

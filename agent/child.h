@@ -31,7 +31,9 @@ class Child {
   };
 
   // The invocation's folder is emptied now and removed at the end. The program works in `work` beneath it.
-  Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers);
+  // `furnish` is given the folder just before the program starts.
+  Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
+        const std::function<void(const std::filesystem::path&)>& furnish = {});
   ~Child();
 
   // Ends the program's processes: politely, and by force after a few seconds.

@@ -8,6 +8,7 @@
 #include "core/command.h"
 #include "core/devices.h"
 #include "core/labels.h"
+#include "core/runtimes.h"
 #include "system/files.h"
 #include "system/uuid.h"
 
@@ -19,6 +20,13 @@ std::string LoadOrMakeId(const std::filesystem::path& file) {
   const std::optional<std::string> id = ReadFile(file);
   if (!id) throw SystemError("read " + file.string());
   return std::string(absl::StripAsciiWhitespace(*id));
+}
+
+v1::Runtime Offered(const AgentSettings& settings, v1::Runtime runtime) {
+  if (std::ranges::count(settings.allowed, "models") == 0)
+    google::protobuf::erase_if(*runtime.mutable_workloads(),
+                               [](const v1::Workload& each) { return each.name() == kModel; });
+  return runtime;
 }
 
 }  // namespace
@@ -39,17 +47,23 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
 
   std::filesystem::create_directories(settings.state);
   agent.set_id(LoadOrMakeId(settings.state / "id"));
-  *agent.add_runtimes() = DescribeDefaultRuntime(settings);
+  agent.set_peer_address(settings.peer_address.empty() ? host : settings.peer_address);
+  if (const auto runtime = DescribeDefaultRuntime(settings))
+    *agent.add_runtimes() = Offered(settings, *runtime);
   if (std::ranges::count(settings.allowed, "commands") > 0) {
-    v1::Runtime& commands = *agent.add_runtimes();
+    v1::Runtime commands;
     commands.set_name("commands");
     const auto offer = [&](const std::string& kind) {
       if (std::ranges::count(commands.devices(), kind) == 0) commands.add_devices(kind);
     };
     // A command brings its own framework, so it can use what the runner cannot.
     for (const v1::Device& device : agent.devices()) offer(KindOf(device.name()));
-    for (const std::string& kind : agent.runtimes(0).devices()) offer(kind);
+    for (const std::string& kind : KindsOf(agent)) {
+      if (kind == "cuda" || kind == "mps") offer(kind);
+    }
+    offer("cpu");
     *commands.add_workloads() = CommandWorkload();
+    *agent.add_runtimes() = commands;
   }
   RefreshRuntimes(settings, agent);
   return agent;
@@ -60,7 +74,8 @@ bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent) {
   const auto first_added = std::ranges::find_if(runtimes, [](const v1::Runtime& each) {
     return each.name() != "default" && each.name() != "commands";
   });
-  const std::vector<v1::Runtime> added = AddedRuntimes(settings);
+  std::vector<v1::Runtime> added = AddedRuntimes(settings);
+  for (v1::Runtime& runtime : added) runtime = Offered(settings, runtime);
   const auto bytes = [](const v1::Runtime& runtime) { return runtime.SerializeAsString(); };
   if (std::ranges::equal(std::ranges::subrange(first_added, runtimes.end()), added, {}, bytes, bytes))
     return false;

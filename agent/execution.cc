@@ -8,8 +8,11 @@
 #include <algorithm>
 #include <array>
 #include "agent/monitor.h"
+#include "agent/preparation.h"
 #include "agent/referee.h"
+#include "core/command.h"
 #include "core/params.h"
+#include "core/ranks.h"
 #include "core/run_state.h"
 #include "core/runtimes.h"
 #include "core/stopping.h"
@@ -22,19 +25,17 @@ namespace regatta {
 namespace {
 
 constexpr std::chrono::milliseconds kHostPoll{200};
+constexpr std::chrono::hours kLongestPreparation{1};
 
 constexpr std::array kPhases = {"setup", "download", "warmup", "measure", "validate", "profile", "check"};
 
 // Of its accelerators if it has any, and otherwise of its CPUs.
 void AddPortion(const v1::Agent& agent, const Grant& grant, v1::Result& result) {
-  const auto setting = [&](const char* name) {
-    std::int64_t number = 0;
-    return absl::SimpleAtoi(Lookup(result.environment(), name), &number) && number < INT32_MAX ? number : 0;
-  };
+  int cpus = 0;
+  if (!absl::SimpleAtoi(Lookup(result.environment(), "cpus"), &cpus)) cpus = 0;
   const bool accelerated = !agent.devices().empty();
-  const std::int64_t total = accelerated ? agent.devices_size() : setting("cpus");
-  const std::int64_t used = accelerated ? std::ssize(grant.devices)
-                                        : setting("threads") * std::max<std::int64_t>(setting("workers"), 1);
+  const std::int64_t total = accelerated ? agent.devices_size() : cpus;
+  const std::int64_t used = accelerated ? std::ssize(grant.devices) : ThreadsInUse(result);
   if (!accelerated && (used <= 0 || grant.kind != "cpu")) return;
   v1::Portion& portion = *result.mutable_portion();
   portion.set_total(static_cast<int>(total));
@@ -68,11 +69,8 @@ Execution::Execution(const Site& site, v1::Task task, Handlers handlers)
 }
 
 void Execution::Stop(v1::Outcome outcome) {
-  if (work_) {
-    work_->Stop(std::move(outcome));
-  } else if (!stopped_early_) {
-    stopped_early_ = std::move(outcome);  // The wait for the host notices.
-  }
+  if (!started_at_ && !stopped_early_) stopped_early_ = outcome;  // The wait for the host notices.
+  if (work_) work_->Stop(std::move(outcome));
 }
 
 void Execution::AwaitHost(std::chrono::milliseconds delay) {
@@ -83,7 +81,7 @@ void Execution::AwaitHost(std::chrono::milliseconds delay) {
       if (stopped_early_) {
         End(*stopped_early_);
       } else if (std::optional<Descriptor> lock = TryLock()) {
-        Start(std::move(*lock));
+        Prepare(std::move(*lock));
       } else {
         v1::Progress progress;
         progress.set_phase("waiting");
@@ -101,14 +99,43 @@ std::optional<Descriptor> Execution::TryLock() const {
   HostLock lock = site_.settings.host_lock;
   // One process owns a TPU or a Gaudi. A second would fail, or quietly use the CPU.
   if (KindOf(task_.device()) == "xla" || KindOf(task_.device()) == "hpu") lock.shared = false;
+  if (task_.rendezvous().shares_host())
+    lock.shared = true;  // Taking turns, the nodes would wait for each other.
   return lock.TryAcquire();
 }
 
-void Execution::Start(Descriptor host_lock) {
+void Execution::Prepare(Descriptor host_lock) {
   host_lock_ = std::move(host_lock);
   site_.host_lock = host_lock_.get();
+  if (!Preparation::IsNeeded(task_)) {
+    Start();
+    return;
+  }
+  Handlers handlers = handlers_;
+  handlers.on_end = [this](v1::Outcome outcome) {
+    work_.reset();
+    try {
+      stopped_early_ || outcome.state() != v1::RUN_STATE_SUCCEEDED ? End(stopped_early_.value_or(outcome))
+                                                                   : Start();
+    } catch (const std::exception& error) {
+      End(Ending(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+    }
+  };
+  work_ = std::make_unique<Preparation>(site_, task_, std::move(handlers));
+  Limit(kLongestPreparation, "its files and images had not come after {}");
+}
+
+void Execution::Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message) {
+  timer_.expires_after(timeout);
+  timer_.async_wait(
+      [this, text = fmt::format(message, FormatDuration(timeout))](boost::system::error_code cancelled) {
+        if (!cancelled) Stop(Ending(v1::RUN_STATE_FAILED, reason::kTimeout, text));
+      });
+}
+
+void Execution::Start() {
   started_at_ = google::protobuf::util::TimeUtil::GetCurrentTime();
-  site_.monitor.Begin(grant_.Names());
+  site_.monitor.Begin(grant_.Names(), /*sees_job=*/!task_.params().contains(kImage));
   Handlers handlers = handlers_;
   handlers.on_progress = [this](v1::Progress progress) {
     if (std::ranges::count(kPhases, progress.phase()) > 0) site_.monitor.EnterPhase(progress.phase());
@@ -120,15 +147,7 @@ void Execution::Start(Descriptor host_lock) {
   } else {
     work_ = std::make_unique<Trial>(site_, task_, std::move(handlers));
   }
-
-  const std::chrono::nanoseconds timeout = Timeout(task_.stopping());
-  timer_.expires_after(timeout);
-  timer_.async_wait([this, timeout](boost::system::error_code cancelled) {
-    if (cancelled) return;
-    Stop(Ending(
-        v1::RUN_STATE_FAILED, reason::kTimeout,
-        fmt::format("it was still running after {}; --timeout allows longer", FormatDuration(timeout))));
-  });
+  Limit(Timeout(task_.stopping()), "it was still running after {}; --timeout allows longer");
 }
 
 void Execution::AddTelemetry(v1::Outcome& outcome) {
@@ -138,11 +157,15 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
     outcome = Ending(v1::RUN_STATE_FAILED, reason::kDeviceLost,
                      fmt::format("{} fell off the bus, or needs a reset", lost));
   }
+  if (!grant_.devices.empty() && Lookup(outcome.result().environment(), "xla_device") == "CPU")
+    outcome = Ending(v1::RUN_STATE_FAILED, reason::kCpuFallback,
+                     "XLA ran on the CPU; set PJRT_DEVICE=TPU where the agent starts");
   *outcome.mutable_telemetry() = recorder.ToProto();
   *outcome.mutable_telemetry()->mutable_started_at() = started_at_.value_or(google::protobuf::Timestamp());
   if (!outcome.has_result()) return;
   v1::Result& result = *outcome.mutable_result();
   AddEnvironment(site_, grant_, *result.mutable_environment());
+  if (!task_.upload().empty()) (*result.mutable_environment())["upload"] = task_.upload();
   AddDoubts(recorder, grant_, result);
   if (task_.has_contest()) return;  // What it used is a blend of its two sides.
   AddUsage(recorder, grant_, result);

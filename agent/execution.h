@@ -5,13 +5,14 @@
 #include <memory>
 #include <optional>
 
+#include <fmt/format.h>
 #include "agent/activity.h"
 #include "core/devices.h"
 
 namespace regatta {
 
-// One attempt on this machine: the wait for the host, the work, its timeout, and what the machine adds to its
-// result.
+// One attempt on this machine: the wait for the host, the files, the work, its timeout, and what the machine
+// adds to its result.
 class Execution final : public Activity {
  public:
   Execution(const Site& site, v1::Task task, Handlers handlers);
@@ -21,7 +22,9 @@ class Execution final : public Activity {
  private:
   void AwaitHost(std::chrono::milliseconds delay);
   std::optional<Descriptor> TryLock() const;
-  void Start(Descriptor host_lock);
+  void Prepare(Descriptor host_lock);
+  void Start();
+  void Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message);
   void AddTelemetry(v1::Outcome& outcome);
   void End(v1::Outcome outcome);
 

@@ -51,7 +51,8 @@ void Findings::ReadLine(std::string_view line) {
 void Findings::Apply(v1::Event event) {
   if (event.has_progress()) progress_ = event.progress();
   waiting_ |= event.awaits_turn();
-  if (event.has_failure()) failure_ = event.failure();
+  if (event.has_failure() && !failure_)
+    failure_ = event.failure();  // With several ranks, the rest follow from it.
   for (const auto& [name, value] : event.environment()) (*result_.mutable_environment())[name] = value;
   for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
   if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
@@ -60,10 +61,6 @@ void Findings::Apply(v1::Event event) {
 }
 
 std::optional<v1::Progress> Findings::TakeProgress() { return std::exchange(progress_, std::nullopt); }
-
-void Findings::Offer(const std::string& name, double value, std::string_view unit) {
-  if (!result_.metrics().contains(name)) SetValue(result_, name, value, unit);
-}
 
 v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstances) {
   if (failure_) {
@@ -87,7 +84,9 @@ v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstanc
 v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
   v1::Outcome outcome;
   outcome.set_state(v1::RUN_STATE_SUCCEEDED);
-  v1::Result& result = *outcome.mutable_result() = result_;
+  v1::Result& result = *outcome.mutable_result() = offered_;
+  if (!result_.epochs().empty()) result.clear_epochs();
+  result.MergeFrom(result_);
   if (steps_) {
     Summarize(*steps_, result);
     *outcome.mutable_steps() = *steps_;

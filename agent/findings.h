@@ -26,8 +26,8 @@ class Findings {
   // Whether the child has said, since the last call, that it waits for a turn.
   bool TakeWaiting() { return std::exchange(waiting_, false); }
 
-  // For what the agent itself measured. It gives way to the child's metric of the same name.
-  void Offer(const std::string& name, double value, std::string_view unit);
+  // For what the agent measured, or found in the output. It gives way to the child's own events.
+  void Offer(v1::Result found) { offered_ = std::move(found); }
 
   // Succeeds only if the child exited with 0, every event was well formed, and there is a metric.
   v1::Outcome Conclude(int wait_status, const Circumstances& circumstances);
@@ -47,6 +47,7 @@ class Findings {
   bool waiting_ = false;
   std::optional<v1::Steps> steps_;
   v1::Result result_;
+  v1::Result offered_;
 };
 
 }  // namespace regatta

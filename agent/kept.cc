@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include <re2/re2.h>
 #include "system/files.h"
 #include "system/program.h"
 
@@ -17,11 +18,16 @@ namespace {
 
 constexpr int kHostLockDescriptor = 3;
 
-std::vector<std::string> Environment(const std::map<std::string, std::string>& own) {
+std::vector<std::string> Environment(const Invocation& invocation) {
+  static const RE2 kHarmless(
+      "PATH|LD_LIBRARY_PATH|LANG|LC_.*|TZ|PJRT_DEVICE|PT_HPU_.*|(GLOO|NCCL)_SOCKET_IFNAME");
+  const auto& own = invocation.variables;
   std::vector<std::string> variables;
   for (char* const* each = environ; *each != nullptr; ++each) {
     const std::string variable = *each;
-    if (!variable.starts_with("REGATTA_") && !own.contains(variable.substr(0, variable.find('='))))
+    const std::string name = variable.substr(0, variable.find('='));
+    if (!name.starts_with("REGATTA_") && !own.contains(name) &&
+        (invocation.user.empty() || RE2::FullMatch(name, kHarmless)))
       variables.push_back(variable);
   }
   for (const auto& [name, value] : own) variables.push_back(fmt::format("{}={}", name, value));
@@ -46,7 +52,7 @@ pid_t Spawn(Invocation invocation, std::initializer_list<std::pair<int, int>> de
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 
   pid_t pid = 0;
-  std::vector<std::string> environment = Environment(invocation.variables);
+  std::vector<std::string> environment = Environment(invocation);
   const int error = posix_spawn(&pid, invocation.argv[0].c_str(), &actions, &attributes,
                                 ToArgv(invocation.argv).data(), ToArgv(environment).data());
   posix_spawnattr_destroy(&attributes);
@@ -67,7 +73,11 @@ Kept StartKept(Invocation invocation) {
   const Descriptor keepers_end(ends[1]);
 
   const int host_lock = invocation.host_lock;
-  invocation.argv.insert(invocation.argv.begin(), SiblingProgram("regatta-keeper"));
+  std::vector<std::string> keeper = {SiblingProgram("regatta-keeper")};
+  if (!invocation.user.empty()) keeper.push_back("--user=" + invocation.user);
+  for (const std::string& word : invocation.finally) keeper.push_back("--finally=" + word);
+  keeper.emplace_back("--");
+  invocation.argv.insert(invocation.argv.begin(), keeper.begin(), keeper.end());
   kept.keeper = Spawn(std::move(invocation), {{keepers_end.get(), STDIN_FILENO},
                                               {output.write.get(), STDOUT_FILENO},
                                               {output.write.get(), STDERR_FILENO},

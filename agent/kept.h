@@ -17,6 +17,9 @@ struct Invocation {
       variables;  // Over the agent's own, of which none that starts REGATTA_ is passed on.
   std::filesystem::path folder = "/";
   int host_lock = -1;  // The keeper holds this descriptor, if there is one, until it exits.
+  std::string
+      user;  // Empty for the agent's. Another gets none of the agent's variables but PATH and the like.
+  std::vector<std::string> finally;  // A command to run once the program is gone.
 };
 
 // A program that runs under regatta-keeper. keeper/main.cc says what passes over the lifeline.

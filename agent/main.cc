@@ -3,11 +3,14 @@
 
 #include <CLI/CLI.hpp>
 
+#include <unistd.h>
 #include "agent/commands/command.h"
+#include "core/error.h"
 #include "rpc/channel.h"
 #include "spec/run_options.h"
 #include "system/home.h"
 #include "system/program.h"
+#include "system/user.h"
 
 namespace regatta {
 namespace {
@@ -29,7 +32,8 @@ int Main(int argc, char** argv) {
   app.add_option("--state", settings.state,
                  "Where its identity and spool live (default: agent/ in REGATTA_HOME)");
   app.add_option("--runner", settings.runner,
-                 "The regatta-runner to use (default: the one beside this program)");
+                 "The regatta-runner to use (default: the one beside this program, if there is one)")
+      ->check(CLI::ExistingFile);
   app.add_flag(
       "--share-host", settings.host_lock.shared,
       "Benchmark beside other sharing agents on this host instead of taking turns; results are flagged");
@@ -37,10 +41,20 @@ int Main(int argc, char** argv) {
                  "The folder by which this host's agents take turns")
       ->envname("REGATTA_HOST_LOCK")
       ->capture_default_str();
-  app.add_option("--allow", settings.allowed, "Also run users' own `commands`, with this agent's rights")
+  app.add_option("--allow", settings.allowed,
+                 "Also run users' own `commands` or `models`. Either can do all that this agent can, unless "
+                 "--run-as is given")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"commands"}));
+      ->check(CLI::IsMember({"commands", "models"}));
+  app.add_option("--run-as", settings.run_as, "Run those as this user. The agent must be root")
+      ->type_name("USER");
+  app.add_option("--container-engine", settings.container_engine,
+                 "What runs an --image (default: docker, or else podman)")
+      ->type_name("PROGRAM");
+  app.add_option("--peer-address", settings.peer_address,
+                 "How the other nodes of a run reach this one (default: its host name)")
+      ->type_name("HOST");
   app.add_option("--only-when", settings.only_when,
                  "Take work only while these hold, and hand a run back when one ends")
       ->delimiter(',')
@@ -63,6 +77,8 @@ int Main(int argc, char** argv) {
   }
   settings.state = std::filesystem::absolute(settings.state.empty() ? Home() / "agent" : settings.state);
   settings.runner = std::filesystem::absolute(settings.runner);
+  if (!settings.run_as.empty() && (User(settings.run_as).id == 0 || geteuid() != 0))
+    throw Invalid("--run-as needs an agent that runs as root, and a user who is not root");
   return app.get_subcommands().empty() ? Serve(settings)
                                        : actions.at(app.get_subcommands()[0])(settings, argv_after_dashes);
 }

@@ -49,11 +49,12 @@ Monitor::Monitor(std::vector<std::unique_ptr<Probe>> probes, std::chrono::millis
   inventory_.labels["accelerators"] = std::to_string(inventory_.devices.size());
 }
 
-void Monitor::Begin(std::vector<std::string> devices) {
+void Monitor::Begin(std::vector<std::string> devices, bool sees_job) {
   phase_.clear();
   {
     const std::scoped_lock lock(mutex_);
     occasion_ = {.run = ++runs_, .devices = std::move(devices)};
+    sees_job_ = sees_job;
     recorder_.emplace(Now());
   }
   Announce();
@@ -107,8 +108,9 @@ std::vector<Sampler::Report> Monitor::Check() {
   return reports;
 }
 
-void Monitor::Take(const Occasion& occasion, const Samples& samples) {
+void Monitor::Take(const Occasion& occasion, Samples samples) {
   const std::scoped_lock lock(mutex_);
+  if (!sees_job_) std::erase_if(samples, [](const Sample& sample) { return sample.device == "job"; });
   const Instant now = Now();
   if (recorder_ && occasion.run == occasion_.run) recorder_->Add(samples, now);
   for (const Sample& sample : samples) {

@@ -24,8 +24,9 @@ class Monitor {
 
   const Inventory& inventory() const { return inventory_; }
 
-  // A run with these accelerators.
-  void Begin(std::vector<std::string> devices);
+  // A run with these accelerators. A container's processes are not the agent's descendants, so it cannot see
+  // them.
+  void Begin(std::vector<std::string> devices, bool sees_job = true);
   void EnterPhase(const std::string& phase);
   Recorder End();
 
@@ -35,7 +36,7 @@ class Monitor {
   std::vector<Sampler::Report> Check();
 
  private:
-  void Take(const Occasion& occasion, const Samples& samples);
+  void Take(const Occasion& occasion, Samples samples);
   void Announce();
 
   Inventory inventory_;
@@ -43,8 +44,9 @@ class Monitor {
   std::string phase_;
   Seconds last_boundary_{};
 
-  std::mutex mutex_;  // Over these three, which the probes' threads reach through Take.
+  std::mutex mutex_;  // Over these four, which the probes' threads reach through Take.
   Occasion occasion_;
+  bool sees_job_ = true;
   std::optional<Recorder> recorder_;
   struct Newest {
     Sample sample;

@@ -9,6 +9,7 @@
 #include "core/metrics.h"
 #include "core/params.h"
 #include "core/quantity.h"
+#include "core/ranks.h"
 #include "core/run_state.h"
 #include "core/verdict.h"
 
@@ -47,6 +48,10 @@ void Referee::Stop(v1::Outcome outcome) {
     if (side.trial) side.trial->Stop(outcome);
   }
   if (!sides_[0].trial && !sides_[1].trial) Finish();
+}
+
+bool Referee::resident() const {
+  return !contest_.a().has_command() && !NeedsHost(contest_.a()) && !NeedsHost(contest_.b());
 }
 
 Seconds Referee::stretch() const { return FromProto(contest_.budget()) * kStretch; }

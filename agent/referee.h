@@ -8,8 +8,8 @@
 namespace regatta {
 
 // Makes an A/B run: pair after pair of fresh processes, until the budget is spent. Two runners stay resident
-// and take short turns in the order ABBA, so that the machine's drift falls on both alike. Two commands run
-// whole, one after the other. The side that goes first alternates.
+// and take short turns in the order ABBA, so that the machine's drift falls on both alike. Two commands, or
+// runners that need the Python host, run whole, one after the other. The side that goes first alternates.
 //
 // The number of pairs depends on time alone. Stopping as soon as the answer looked clear would raise false
 // alarms.
@@ -35,7 +35,7 @@ class Referee final : public Activity {
   void ScorePair(const v1::Result& a, const v1::Result& b);
   void Finish();
 
-  bool resident() const { return !contest_.a().has_command(); }
+  bool resident() const;
   int SideOfTurn(int turn) const { return (((turn + 1) / 2) + result_.verdict().pairs_size()) % 2; }
   Seconds stretch() const;
 

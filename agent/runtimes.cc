@@ -3,8 +3,10 @@
 #include <absl/strings/match.h>
 #include <google/protobuf/util/json_util.h>
 
+#include <absl/cleanup/cleanup.h>
 #include "agent/child.h"
 #include "agent/probes/kernel_files.h"
+#include "agent/runner_build.h"
 #include "core/labels.h"
 #include "system/files.h"
 #include "system/uuid.h"
@@ -50,7 +52,8 @@ std::optional<v1::Runtime> Parse(const std::string& json, const std::string& nam
 }
 
 v1::Runtime Describe(const AgentSettings& settings, const fs::path& runner, const std::string& name) {
-  std::optional<v1::Runtime> runtime = Parse(Ask(settings, {runner, "describe"}), name);
+  std::optional<v1::Runtime> runtime =
+      Parse(Ask(settings, {fs::exists(HostOf(runner)) ? HostOf(runner) : runner, "describe"}), name);
   if (!runtime) throw Failed("`{} describe` gave no description", runner.string());
   return std::move(*runtime);
 }
@@ -61,7 +64,12 @@ fs::path RunnerOf(const AgentSettings& settings, const std::string& runtime) {
   return runtime == "default" ? settings.runner : FolderOf(settings, runtime) / "bin" / "regatta-runner";
 }
 
-v1::Runtime DescribeDefaultRuntime(const AgentSettings& settings) {
+fs::path HostOf(const fs::path& runner) {
+  return fs::weakly_canonical(runner).replace_filename("regatta-host");
+}
+
+std::optional<v1::Runtime> DescribeDefaultRuntime(const AgentSettings& settings) {
+  if (!fs::exists(settings.runner)) return std::nullopt;
   return Describe(settings, settings.runner, "default");
 }
 
@@ -78,6 +86,8 @@ v1::Runtime AddRuntime(const AgentSettings& settings, const std::string& name, c
   const fs::path place = RunnerOf(settings, FolderOf(settings, name).filename());
   v1::Runtime runtime = Describe(settings, runner, name);
   Ask(settings, {runner, "run", "gemm", "n=64", "--seconds=0.05"});
+  if (runtime.hosted())
+    Ask(settings, {HostOf(runner), "run", "gemm", "device=cpu", "n=64", "--seconds=0.05"});
   if (runner != place) {
     fs::create_directories(place.parent_path());
     fs::remove(place);
@@ -87,6 +97,19 @@ v1::Runtime AddRuntime(const AgentSettings& settings, const std::string& name, c
   if (!google::protobuf::util::MessageToJsonString(runtime, &json).ok())
     throw Failed("the description is not UTF-8");
   ReplaceFile(FolderOf(settings, name) / "description.json", json);
+  return runtime;
+}
+
+v1::Runtime BuildRuntime(const AgentSettings& settings, const std::string& name, const fs::path& pytorch) {
+  // Beside any earlier build, which stays in use until this one has passed its checks.
+  const fs::path build = FolderOf(settings, name) / ("build-" + RandomUuid());
+  absl::Cleanup discard = [&] { fs::remove_all(build); };
+  BuildRunner(pytorch, build);
+  v1::Runtime runtime = AddRuntime(settings, name, build / "bin" / "regatta-runner");
+  std::move(discard).Cancel();
+  for (const fs::path& entry : ListEntries(build.parent_path())) {
+    if (entry != build && entry.filename().string().starts_with("build-")) fs::remove_all(entry);
+  }
   return runtime;
 }
 

@@ -17,7 +17,10 @@ struct AgentSettings {
   HostLock host_lock;
   std::filesystem::path system_root = "/";  // Where the probes find /proc and /sys.
   std::vector<std::string> only_when;
-  std::vector<std::string> allowed;  // `commands`, if it runs users' own programs.
+  std::vector<std::string> allowed;  // `commands` and `models`, if it runs users' own.
+  std::string run_as;                // The user for those. Empty means the agent's.
+  std::string container_engine;      // Empty means whichever of Docker and Podman is on PATH.
+  std::string peer_address;          // Empty means the host's name.
 };
 
 }  // namespace regatta

@@ -7,6 +7,7 @@
 #include "agent/findings.h"
 #include "agent/probes/cgroup.h"
 #include "core/durations.h"
+#include "core/logs/command_log.h"
 #include "core/logs/fallback_watch.h"
 
 namespace regatta {
@@ -30,9 +31,9 @@ class Trial final : public Activity {
 
  private:
   Invocation Prepare() const;
-  std::vector<std::string> RunnerArguments(const std::filesystem::path& scratch) const;
   void OnOutput(std::string_view bytes);
   void OnEvents(std::string_view bytes);
+  v1::Outcome Conclude(const Exit& exit);
   void OnExit(const Exit& exit);
 
   Site site_;
@@ -41,6 +42,7 @@ class Trial final : public Activity {
   std::optional<Turns> turns_;
   Findings findings_;
   FallbackWatch fallback_;
+  std::optional<CommandLog> log_;
   std::optional<v1::Outcome> forced_;
   Cgroup cgroup_;
   int usable_cpus_;

@@ -13,6 +13,7 @@ add_library(regatta_cli STATIC
   import/result_sheet.cc
   import/sheet.cc
   import/text_file.cc
+  local_files.cc
   render/comparison_json.cc
   render/comparison_view.cc
   render/curves_view.cc

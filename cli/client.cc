@@ -5,17 +5,22 @@
 #include <thread>
 
 #include "cli/stack/stack.h"
+#include "core/limits.h"
+#include "core/ranks.h"
+#include "regatta/v1/file_service.grpc.pb.h"
 #include "regatta/v1/fleet_service.grpc.pb.h"
 #include "regatta/v1/job_service.grpc.pb.h"
 #include "regatta/v1/result_service.grpc.pb.h"
 #include "rpc/channel.h"
 #include "rpc/status.h"
+#include "spec/parcel.h"
 #include "system/home.h"
 #include "system/uuid.h"
 
 namespace regatta {
 namespace {
 
+using Files = v1::FileService::Stub;
 using Fleet = v1::FleetService::Stub;
 using Jobs = v1::JobService::Stub;
 using Results = v1::ResultService::Stub;
@@ -126,9 +131,11 @@ std::vector<v1::Run> Client::ListRuns(JobId job) {
   for (;;) {
     v1::ListRunsResponse page = connection_->Call(&Jobs::ListRuns, request);
     std::ranges::move(*page.mutable_runs(), std::back_inserter(runs));
-    if (!page.more()) return runs;
+    if (!page.more()) break;
     request.set_after_id(runs.back().id());
   }
+  AddScaling(runs);
+  return runs;
 }
 
 int Client::CancelJob(JobId job) {
@@ -160,6 +167,23 @@ v1::Telemetry Client::GetTelemetry(RunId run) {
   v1::GetTelemetryRequest request;
   request.set_run_id(run.value);
   return connection_->Call(&Jobs::GetTelemetry, request).telemetry();
+}
+
+std::size_t Client::Upload(const Parcel& parcel) {
+  v1::CreateUploadRequest request;
+  *request.mutable_manifest() = parcel.manifest();
+  const v1::CreateUploadResponse state = connection_->Call(&Files::CreateUpload, request);
+  std::size_t sent = 0;
+  for (auto blob = state.missing().begin(); blob != state.missing().end();) {
+    v1::PutBlobsRequest batch;
+    std::size_t bytes = 0;
+    for (; blob != state.missing().end() && bytes < limits::kBlobBytes; ++blob)
+      bytes += (*batch.add_blobs() = parcel.Read(*blob)).size();
+    connection_->Call(&Files::PutBlobs, batch);
+    sent += bytes;
+  }
+  if (state.id().empty()) connection_->Call(&Files::CreateUpload, request);
+  return sent;
 }
 
 v1::Comparison Client::Compare(const v1::CompareRequest& request) {

@@ -12,6 +12,8 @@
 
 namespace regatta {
 
+class Parcel;
+
 // The server's API as blocking calls that throw Error. After kUnavailable the next call dials afresh.
 class Client {
  public:
@@ -30,6 +32,7 @@ class Client {
   std::vector<v1::Run> PlanJob(const v1::JobSpec& spec);
   v1::GetJobResponse GetJob(JobId job);
   std::vector<v1::Job> ListJobs(int limit);
+  // With their scaling efficiencies.
   std::vector<v1::Run> ListRuns(JobId job);
   int CancelJob(JobId job);
   // From `offset` to the end of what is stored.
@@ -37,6 +40,9 @@ class Client {
   v1::GetStepsResponse GetSteps(RunId run);
   // It has no series if the run has none.
   v1::Telemetry GetTelemetry(RunId run);
+
+  // Sends the blobs that the server lacks. Returns how many bytes that was.
+  std::size_t Upload(const Parcel& parcel);
 
   v1::Comparison Compare(const v1::CompareRequest& request);
   v1::ImportResponse Import(const v1::ImportRequest& request);

@@ -13,18 +13,35 @@ add_library(regatta_core STATIC
   cost.cc
   delimited.cc
   devices.cc
+  digest.cc
   durations.cc
   flags.cc
+  gangs.cc
+  ignore_rules.cc
   interval.cc
   labels.cc
+  logs/command_log.cc
   logs/fallback_watch.cc
+  logs/hf_trainer.cc
+  logs/keras.cc
+  logs/line_splitter.cc
+  logs/loadgen_summary.cc
+  logs/log_parser.cc
+  logs/mlperf.cc
   logs/mlperf_log.cc
+  logs/pattern.cc
+  logs/tf_cnn.cc
+  logs/tqdm.cc
+  logs/values.cc
+  logs/yolov5.cc
+  manifest.cc
   metrics.cc
   parameter.cc
   params.cc
   plan.cc
   price.cc
   quantity.cc
+  ranks.cc
   run_state.cc
   runtimes.cc
   selector.cc
@@ -37,7 +54,8 @@ add_library(regatta_core STATIC
   telemetry/recorder.cc
   telemetry/usage.cc
   verdict.cc)
-target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt re2::re2 utf8_range::utf8_validity PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt re2::re2 utf8_range::utf8_validity
+                      PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")
 
 # What most files beyond the runner include.

@@ -11,6 +11,8 @@
 #include "core/devices.h"
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/logs/log_parser.h"
+#include "core/params.h"
 #include "core/stopping.h"
 
 namespace regatta {
@@ -19,12 +21,20 @@ v1::Workload CommandWorkload() {
   v1::Workload workload;
   workload.set_name(kCommand);
   workload.set_summary("Runs your own program, given after --. Each {NAME} in its arguments is a parameter");
-  v1::Parameter& devices = *workload.add_parameters();
-  devices.set_name("devices");
-  devices.set_description("How many accelerators it sees (default: one)");
-  devices.set_type(v1::Parameter::TYPE_INTEGER);
-  devices.set_minimum(1);
-  devices.set_maximum(1024);
+  for (const auto& [name, description] :
+       {std::pair("devices", "How many accelerators it sees (default: one)"),
+        {"nodes", "Machines that run it together (default: one)"}}) {
+    v1::Parameter& count = *workload.add_parameters();
+    count.set_name(name);
+    count.set_description(description);
+    count.set_type(v1::Parameter::TYPE_INTEGER);
+    count.set_minimum(1);
+    count.set_maximum(1024);
+  }
+  v1::Parameter& image = *workload.add_parameters();
+  image.set_name(kImage);
+  image.set_description("A container image to run it in");
+  image.set_type(v1::Parameter::TYPE_TEXT);
   v1::MetricInfo& time = *workload.add_metrics();
   time.set_name("total_time");
   time.set_unit("s");
@@ -37,7 +47,8 @@ std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::A
   const auto uses = [&](const std::string& argument) {
     return absl::StrContains(argument, "{" + axis.name() + "}");
   };
-  if (axis.name() == kCommand || axis.name() == "devices" || std::ranges::none_of(command.argv(), uses))
+  if (axis.name() == kCommand || axis.name() == "devices" || axis.name() == "nodes" ||
+      std::ranges::none_of(command.argv(), uses))
     return std::nullopt;
   v1::Parameter parameter;
   parameter.set_name(axis.name());
@@ -49,8 +60,11 @@ std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::A
 
 void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) {
   const v1::Command& command = benchmark.command();
+  if (benchmark.has_upload() && workload.name() != kCommand && workload.name() != kModel)
+    throw Invalid("{} is built in, and takes no upload", workload.name());
   if (workload.name() != kCommand) {
-    if (benchmark.has_command()) throw Invalid("{} is built in, and takes no command", workload.name());
+    if (benchmark.has_command())
+      throw Invalid("{} is built in, and takes no command, --metric or --parse", workload.name());
     return;
   }
   if (command.argv().empty() || command.argv(0).empty()) {
@@ -58,14 +72,25 @@ void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) 
   }
   if (command.ByteSizeLong() > limits::kCommandBytes)
     throw Invalid("a command may have {} bytes", limits::kCommandBytes);
+  MakeLogParsers(command);
   if (SaysWhenToStop(benchmark.stopping()) || benchmark.profile()) {
     throw Invalid(
         "a command runs until it exits, so it takes a timeout and no duration, precision, target or profile");
   }
 }
 
+void CheckImage(const v1::Task& task) {
+  static const RE2 kReference(R"([a-zA-Z0-9][\w./:@-]*)");
+  if (task.params().contains(kImage) && !RE2::FullMatch(Lookup(task.params(), kImage), kReference))
+    throw Invalid("'{}' is not the name of a container image", Lookup(task.params(), kImage));
+}
+
 std::vector<std::string> FillArguments(const v1::Task& task) {
   std::vector<std::pair<std::string, std::string>> values = {{"{device}", KindOf(task.device())}};
+  if (task.has_rendezvous()) values.emplace_back("{node}", std::to_string(task.rendezvous().node()));
+  for (const char* name : {"devices", "nodes"}) {
+    if (!task.params().contains(name)) values.emplace_back(fmt::format("{{{}}}", name), "1");
+  }
   for (const auto& [name, value] : task.params()) {
     if (name != kCommand) values.emplace_back("{" + name + "}", value);
   }

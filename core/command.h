@@ -15,6 +15,11 @@ namespace regatta {
 // the command line, so that different commands are different points.
 inline constexpr const char* kCommand = "command";
 
+// Its parameter that names a container image.
+inline constexpr const char* kImage = "image";
+// The runner's workload that loads a user's model, and so runs a user's code too.
+inline constexpr const char* kModel = "model";
+
 // As an agent that allows commands describes it.
 v1::Workload CommandWorkload();
 
@@ -22,8 +27,12 @@ v1::Workload CommandWorkload();
 // Absent if no argument has that placeholder.
 std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::Axis& axis);
 
-// Throws unless the benchmark has a command exactly if its workload is `command`, and one within the limits.
+// Throws unless the benchmark has a sound command exactly if its workload is `command`, and an upload only if
+// it runs a user's code.
 void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload);
+
+// Throws if the task names an image that an engine could take for an option.
+void CheckImage(const v1::Task& task);
 
 // The task's arguments, with its parameters in their places. Other braces stay as they are.
 std::vector<std::string> FillArguments(const v1::Task& task);

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/origin.h"
 #include "core/params.h"
+#include "core/ranks.h"
 #include "core/stopping.h"
 #include "core/sweep.h"
 
@@ -26,6 +27,8 @@ v1::Task MakeSide(v1::Benchmark benchmark, const v1::Sides::Side& side, const v1
   if (!side.command().argv().empty()) *benchmark.mutable_command()->mutable_argv() = side.command().argv();
   const std::vector<v1::Task> tasks = ExpandSweep(benchmark, workload);
   if (tasks.size() != 1) throw Invalid("a side is one point, and this sweep has {}", tasks.size());
+  if (Nodes(tasks[0]) > 1)
+    throw Invalid("the sides take turns on one machine, so neither can have several nodes");
   return tasks[0];
 }
 
@@ -47,6 +50,7 @@ v1::Task MakeContest(const v1::Benchmark& benchmark, const v1::Workload& workloa
   if (!IsShare(contest.margin())) throw Invalid("the margin must lie between 0 and 1");
 
   task.set_workload(workload.name());
+  task.set_upload(benchmark.upload().id());
   task.set_device(contest.a().device());
   *task.mutable_stopping() = stopping;
   *task.mutable_stopping()->mutable_duration() = contest.budget();

@@ -1,19 +1,18 @@
 #include "core/devices.h"
 
-#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "core/params.h"
+#include "core/ranks.h"
 
 namespace regatta {
 
 std::string KindOf(std::string_view device) { return std::string(device.substr(0, device.find(':'))); }
 
-Grant::Grant(const v1::Agent& agent, const v1::Task& task) : kind(KindOf(task.device())) {
-  if (!absl::SimpleAtoi(Lookup(task.params(), "devices"), &wanted)) wanted = 1;
+Grant::Grant(const v1::Agent& agent, const v1::Task& task)
+    : kind(KindOf(task.device())), wanted(DevicesPerNode(task)) {
   bool reached = task.device() == kind;
   for (const v1::Device& device : agent.devices()) {
     ++on_agent[KindOf(device.name())];

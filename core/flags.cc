@@ -1,13 +1,13 @@
 #include "core/flags.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include "core/metrics.h"
 #include "core/params.h"
+#include "core/ranks.h"
 
 namespace regatta {
 namespace {
@@ -44,13 +44,9 @@ void JudgeMathKernel(v1::Result& result) {
 }
 
 void JudgeThreads(int usable_cpus, v1::Result& result) {
-  std::int64_t threads = 0;
-  std::int64_t workers = 0;
-  if (!absl::SimpleAtoi(Lookup(result.environment(), "threads"), &threads)) return;
-  if (absl::SimpleAtoi(Lookup(result.environment(), "workers"), &workers)) threads *= workers;
-  if (threads > usable_cpus) {
+  if (const std::int64_t threads = ThreadsInUse(result); threads > usable_cpus) {
     AddFlag(result, "oversubscribed", fmt::format("{} threads shared {} usable CPUs", threads, usable_cpus),
-            "Lower threads or workers.");
+            "Lower threads, workers or devices.");
   }
 }
 

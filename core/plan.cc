@@ -11,8 +11,10 @@
 #include "core/contest.h"
 #include "core/devices.h"
 #include "core/error.h"
+#include "core/gangs.h"
 #include "core/limits.h"
 #include "core/origin.h"
+#include "core/ranks.h"
 #include "core/run_state.h"
 #include "core/runtimes.h"
 #include "core/selector.h"
@@ -34,8 +36,12 @@ Agents ChooseAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
 }
 
 Error UnknownWorkload(const std::string& name, const Agents& agents) {
-  if (absl::EqualsIgnoreCase(name, kCommand))
-    return Invalid("no matching agent was started with --allow commands");
+  for (const char* own_code : {kCommand, kModel}) {
+    if (absl::EqualsIgnoreCase(name, own_code))
+      return Invalid("no matching agent was started with --allow {}s", own_code);
+  }
+  if (std::ranges::all_of(agents, [](const v1::Agent* agent) { return KindsOf(*agent).empty(); }))
+    return Invalid("no matching agent has a PyTorch yet; see `regatta-agent runtime add --help`");
   std::set<std::string> known;
   for (const v1::Agent* agent : agents) {
     for (const v1::Runtime& runtime : agent->runtimes()) {
@@ -155,17 +161,17 @@ std::vector<v1::Run> Bind(v1::Run run, const v1::Agent& agent, bool per_device) 
 }
 
 void AddRuns(std::vector<v1::Run> runs, int repeat, const v1::Agent& agent, const v1::JobSpec& spec,
-             Plan& plan) {
+             std::vector<v1::Run>& planned) {
   for (v1::Run& run : runs) {
     run.set_repeat(repeat);
+    if (Nodes(run.task()) > 1 && (spec.any() || spec.per_device()))
+      throw Invalid("several nodes do not go with --any or --per-device; choose their agents with --on");
     if (spec.any()) {
-      plan.runs.push_back(std::move(run));
+      planned.push_back(std::move(run));
     } else {
-      std::ranges::move(Bind(std::move(run), agent, spec.per_device()), std::back_inserter(plan.runs));
+      std::ranges::move(Bind(std::move(run), agent, spec.per_device()), std::back_inserter(planned));
     }
   }
-  if (plan.runs.size() > limits::kRunsPerJob)
-    throw Invalid("with each device in turn, the job has more than {} runs", limits::kRunsPerJob);
 }
 
 std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {
@@ -197,6 +203,7 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   const std::vector<Readings> readings = ReadBenchmarks(spec, agents);
 
   Plan plan;
+  int gangs = 0;
   if (spec.any()) {
     agents = MostCapable(agents, readings);
     for (const v1::Agent* agent : agents) plan.candidates.push_back({agent->id()});
@@ -204,7 +211,12 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   }
   for (int i = 0; i < spec.benchmarks_size(); ++i) {
     for (int repeat = 1; repeat <= Repeats(spec.benchmarks(i)); ++repeat) {
-      for (const v1::Agent* agent : agents) AddRuns(readings[i].RunsFor(*agent), repeat, *agent, spec, plan);
+      std::vector<v1::Run> runs;
+      for (const v1::Agent* agent : agents) AddRuns(readings[i].RunsFor(*agent), repeat, *agent, spec, runs);
+      FormGangs(runs, agents, gangs);
+      std::ranges::move(runs, std::back_inserter(plan.runs));
+      if (plan.runs.size() > limits::kRunsPerJob)
+        throw Invalid("with each device in turn, the job has more than {} runs", limits::kRunsPerJob);
     }
   }
   if (plan.runs.empty()) throw Invalid("no matching agent has any of the devices that the job is for");

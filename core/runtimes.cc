@@ -9,6 +9,7 @@
 #include "core/command.h"
 #include "core/devices.h"
 #include "core/params.h"
+#include "core/ranks.h"
 #include "core/suggest.h"
 
 namespace regatta {
@@ -37,11 +38,37 @@ const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) 
 
 const v1::Runtime* RuntimeFor(const v1::Agent& agent, const v1::Task& task) {
   const std::string named = NamedRuntime(task);
+  const auto fitness = [&](const v1::Runtime& runtime) {
+    return std::tuple(
+        task.device().empty() || std::ranges::count(runtime.devices(), KindOf(task.device())) > 0,
+        runtime.hosted() || !NeedsHost(task),
+        task.device().empty() && !runtime.devices().empty() && runtime.devices(0) != "cpu");
+  };
+  const v1::Runtime* best = nullptr;
   for (const v1::Runtime& runtime : agent.runtimes()) {
-    if ((named.empty() || named == runtime.name()) && FindIn(runtime, task.workload()) != nullptr)
-      return &runtime;
+    if ((!named.empty() && named != runtime.name()) || FindIn(runtime, task.workload()) == nullptr) continue;
+    if (best == nullptr || fitness(runtime) > fitness(*best)) best = &runtime;
   }
-  return nullptr;
+  return best;
+}
+
+std::vector<std::string> KindsOf(const v1::Agent& agent) {
+  std::vector<std::string> kinds;
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    for (const std::string& kind : runtime.devices()) {
+      if (FindIn(runtime, kCommand) == nullptr && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+    }
+  }
+  return kinds;
+}
+
+std::string VersionsOf(const v1::Agent& agent) {
+  std::vector<std::string> versions;
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if (!runtime.version().empty())
+      versions.push_back((runtime.name() == "default" ? "" : runtime.name() + ": ") + runtime.version());
+  }
+  return fmt::to_string(fmt::join(versions, ", "));
 }
 
 std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
@@ -50,8 +77,10 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     return obstacle.empty() ? Obstacle(agent, task.contest().b()) : obstacle;
   }
   if (FindWorkload(agent, task.workload()) == nullptr) {
-    return task.workload() == kCommand
-               ? fmt::format("{} was not started with --allow commands", agent.name())
+    if (task.workload() == kCommand || task.workload() == kModel)
+      return fmt::format("{} was not started with --allow {}s", agent.name(), task.workload());
+    return KindsOf(agent).empty()
+               ? fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name())
                : fmt::format("{} has no workload '{}'", agent.name(), task.workload());
   }
   const v1::Runtime* runtime = RuntimeFor(agent, task);
@@ -67,6 +96,9 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
                        fmt::join(runtime->devices(), " and "));
   }
+  if (NeedsHost(task) && !runtime->hosted())
+    return fmt::format("the runtime '{}' of {} has no Python, which several devices need", runtime->name(),
+                       agent.name());
   v1::Task placed = task;
   ChooseDevice(agent, placed);
   const Grant grant(agent, placed);

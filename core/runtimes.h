@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "regatta/v1/agent.pb.h"
 #include "regatta/v1/run.pb.h"
@@ -13,9 +14,15 @@ inline constexpr const char* kRuntime = "runtime";
 // How the first runtime that has this workload describes it. Null if none has it.
 const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name);
 
-// The runtime that the task names, or else the first that has its workload. Null if the agent has no such
-// one.
+// The runtime that the task names, or else the first that has its workload and device, or for a task without
+// a device the first with an accelerator. Null if the agent has no such one.
 const v1::Runtime* RuntimeFor(const v1::Agent& agent, const v1::Task& task);
+
+// The kinds of device that its built-in workloads can use.
+std::vector<std::string> KindsOf(const v1::Agent& agent);
+
+// Of its runtimes, as in "pytorch 2.13.0, colab: pytorch 2.9.0".
+std::string VersionsOf(const v1::Agent& agent);
 
 // Why the agent cannot make the task, or either side of it. Empty if it can.
 std::string Obstacle(const v1::Agent& agent, const v1::Task& task);

@@ -27,7 +27,7 @@ v1::Parameter FindParameter(const v1::Axis& axis, const v1::Benchmark& benchmark
     v1::Parameter device;
     device.set_name(kDevice);
     device.set_type(v1::Parameter::TYPE_CHOICE);
-    for (const char* kind : {"cpu", "cuda", "mps", "hpu", "xla"}) device.add_choices(kind);
+    for (const char* kind : {"cpu", "cuda", "mps", "hpu", "xla", "lazy"}) device.add_choices(kind);
     return device;
   }
   if (const auto placeholder = Placeholder(benchmark.command(), axis)) return *placeholder;
@@ -84,6 +84,7 @@ v1::Task DefaultTask(const v1::Benchmark& benchmark, const v1::Workload& workloa
   v1::Task task;
   task.set_workload(workload.name());
   task.set_profile(benchmark.profile());
+  task.set_upload(benchmark.upload().id());
   if (benchmark.has_command()) {
     *task.mutable_command() = benchmark.command();
     (*task.mutable_params())[kCommand] = QuoteCommand(benchmark.command());
@@ -138,7 +139,10 @@ std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Work
       throw Invalid("the sweep has {:.0f} points, and a job may have {}", points, limits::kPointsPerJob);
     }
     std::vector<v1::Task> tasks = Cross(DefaultTask(benchmark, workload), axes);
-    for (const v1::Task& task : tasks) CheckStopping(task, workload);
+    for (const v1::Task& task : tasks) {
+      CheckStopping(task, workload);
+      CheckImage(task);
+    }
     return tasks;
   });
 }

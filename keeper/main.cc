@@ -1,8 +1,10 @@
-// regatta-keeper PROGRAM [ARGUMENT…]
+// regatta-keeper [--user=NAME] [--finally=WORD]… -- PROGRAM [ARGUMENT…]
 //
 // Runs the program, and ends everything that it started once it exits or once standard input closes. The
 // agent holds the other end of standard input, so this happens even when the agent is killed outright. The
 // keeper then ends as the program did, with the same status or signal.
+//
+// The words of --finally are a command to run at the end, for what is no descendant, such as a container.
 //
 // Standard input is a socket. A `p` on it pauses the program's process group, and an `r` resumes it. The
 // keeper's last act is to write back how many nanoseconds the program ran.
@@ -21,15 +23,17 @@
 #include <optional>
 #include <thread>
 
+#include <grp.h>
 #include "keeper/process_tree.h"
 #include "system/files.h"
 #include "system/program.h"
+#include "system/user.h"
 
 namespace regatta {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 constexpr auto kGrace = 3s;
 // A process stuck in a driver survives even SIGKILL.
@@ -47,14 +51,14 @@ void OnSignal(int number) {
 
 class Keeper {
  public:
-  explicit Keeper(char** argv) {
+  Keeper(char** argv, const std::optional<User>& user) {
     signal_pipe = signals_.write.get();
     fcntl(signal_pipe, F_SETFL, O_NONBLOCK);
     for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) std::signal(number, OnSignal);
     AdoptOrphans();
     child_ = fork();
     if (child_ < 0) throw SystemError("fork");
-    if (child_ == 0) Execute(argv);
+    if (child_ == 0) Execute(argv, user);
   }
 
   void AwaitExitOrStop() {
@@ -94,7 +98,12 @@ class Keeper {
   std::chrono::nanoseconds lifetime() const { return lifetime_; }
 
  private:
-  [[noreturn]] static void Execute(char** argv) {
+  [[noreturn]] static void Execute(char** argv, const std::optional<User>& user) {
+    if (user && (initgroups(user->name.c_str(), user->group) != 0 || setgid(user->group) != 0 ||
+                 setuid(user->id) != 0)) {
+      std::perror("cannot change the user");
+      _exit(kCannotExecute);
+    }
     DieWithParent();
     setsid();
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -120,11 +129,34 @@ class Keeper {
   std::chrono::nanoseconds lifetime_{};
 };
 
+void RunQuietly(std::vector<std::string> argv) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const int nowhere = open("/dev/null", O_RDWR);
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, fd);
+    alarm(kPatience.count());
+    execvp(argv[0].c_str(), ToArgv(argv).data());
+    _exit(kCannotExecute);
+  }
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
 int Main(int argc, char** argv) {
-  if (argc < 2) throw Invalid("usage: regatta-keeper PROGRAM [ARGUMENT…]");
-  Keeper keeper(argv + 1);
+  std::optional<User> user;
+  std::vector<std::string> finally;
+  int dashes = 1;
+  for (; dashes < argc && argv[dashes] != "--"s; ++dashes) {
+    const std::string option = argv[dashes];
+    if (option.starts_with("--user=")) user.emplace(option.substr(option.find('=') + 1));
+    if (option.starts_with("--finally=")) finally.push_back(option.substr(option.find('=') + 1));
+  }
+  if (dashes + 1 >= argc)
+    throw Invalid("usage: regatta-keeper [--user=NAME] [--finally=WORD]… -- PROGRAM [ARGUMENT…]");
+  Keeper keeper(argv + dashes + 1, user);
   keeper.AwaitExitOrStop();
   const int status = keeper.EndDescendants();
+  if (!finally.empty()) RunQuietly(finally);
   const std::string lifetime = std::to_string(keeper.lifetime().count());
   send(STDIN_FILENO, lifetime.data(), lifetime.size(), MSG_NOSIGNAL);
   if (WIFSIGNALED(status)) {

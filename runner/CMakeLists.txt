@@ -1,5 +1,5 @@
-# The runner never links gRPC or Protobuf, and also builds alone against any PyTorch 2.9 or later:
-#   cmake -S runner -B build-runner -DREGATTA_PYTHON=$(which python3) && cmake --build build-runner
+# The runner never links gRPC or Protobuf, and also builds alone against any PyTorch 2.9 or later, which is
+# what `regatta-agent runtime add` does.
 cmake_minimum_required(VERSION 3.22)
 if(NOT DEFINED PROJECT_NAME)
   project(regatta-runner LANGUAGES CXX)
@@ -51,6 +51,7 @@ add_library(regatta_runner SHARED
   catalog.cc
   current_failure.cc
   data/image_batches.cc
+  data/input_spec.cc
   data/tensor_batches.cc
   data/text_batches.cc
   device.cc
@@ -66,12 +67,17 @@ add_library(regatta_runner SHARED
   models/yolo_loss.cc
   nn/checkpoint.cc
   nn/layers.cc
+  nn/model_file.cc
   nn/weights.cc
+  parallel/group.cc
+  parallel/reducer.cc
+  parallel/slowest_rank.cc
   precision.cc
   product_check.cc
   profile.cc
   training/gradients.cc
   training/optimizer.cc
+  training/tally.cc
   training/trainer.cc
   ${workloads})
 target_link_libraries(regatta_runner PUBLIC regatta_harness regatta::torch PRIVATE ${CMAKE_DL_LIBS})
@@ -79,3 +85,9 @@ target_precompile_headers(regatta_runner PRIVATE <ATen/ATen.h>)
 
 add_executable(regatta-runner main.cc)
 target_link_libraries(regatta-runner PRIVATE regatta_runner)
+
+if(host_python)
+  configure_file(host.py ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/regatta_host.py COPYONLY)
+  configure_file(host.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/regatta-host @ONLY
+                 FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endif()

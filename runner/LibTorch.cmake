@@ -1,10 +1,16 @@
 # Defines regatta::torch. PyTorch's own CMake package is passed over, because in a CUDA wheel it demands the CUDA
 # toolkit, and the runner compiles no CUDA.
 set(REGATTA_PYTHON "" CACHE FILEPATH "A Python whose PyTorch to build against, instead of one in CMAKE_PREFIX_PATH")
+set(REGATTA_LIBTORCH "" CACHE PATH "An unpacked LibTorch to build against. The runner then has no Python host")
 if(REGATTA_PYTHON)
+  set(host_python ${REGATTA_PYTHON})
   execute_process(COMMAND ${REGATTA_PYTHON} -c "import torch; print(torch.__path__[0], end='')"
                   OUTPUT_VARIABLE torch_root COMMAND_ERROR_IS_FATAL ANY)
   set(torch_search PATHS ${torch_root} NO_DEFAULT_PATH)
+elseif(REGATTA_LIBTORCH)
+  set(torch_search PATHS ${REGATTA_LIBTORCH} NO_DEFAULT_PATH)
+else()
+  find_program(host_python python3 PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES bin NO_DEFAULT_PATH NO_CACHE)
 endif()
 
 find_path(torch_include torch/csrc/api/include/torch/torch.h ${torch_search} PATH_SUFFIXES include REQUIRED NO_CACHE)
@@ -14,6 +20,14 @@ endforeach()
 
 add_library(regatta::torch INTERFACE IMPORTED GLOBAL)
 target_include_directories(regatta::torch INTERFACE ${torch_include} ${torch_include}/torch/csrc/api/include)
+if(torch_search)
+  # An active conda environment may have another PyTorch, which its flags would put first.
+  cmake_path(GET library_torch PARENT_PATH torch_lib)
+  set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
+  add_compile_options(-w)
+  string(PREPEND CMAKE_SHARED_LINKER_FLAGS "\"-Wl,-rpath,${torch_lib}\" ")
+  string(PREPEND CMAKE_EXE_LINKER_FLAGS "\"-Wl,-rpath,${torch_lib}\" ")
+endif()
 if(APPLE)
   target_link_libraries(regatta::torch INTERFACE ${library_torch})
 else()

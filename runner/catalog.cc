@@ -20,13 +20,15 @@ void AddCommon(Description& description) {
        .type = Parameter::Type::kNumber,
        .description = "GiB of host memory for tensors (default: 90% of what is free)",
        .minimum = 0.001});
-  description.metrics.insert(description.metrics.end(),
-                             {{"latency_p50", "s", "Median time of a step"},
-                              {"latency_p90", "s", "90th percentile, from 10 steps on"},
-                              {"latency_p99", "s", "99th percentile, from 100 steps on"},
-                              {"setup_time", "s", "Loading data and building the model"},
-                              {"warmup_time", "s", "Steps that count toward neither time nor work"},
-                              {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}});
+  description.metrics.insert(
+      description.metrics.end(),
+      {{"latency_p50", "s", "Median time of a step"},
+       {"latency_p90", "s", "90th percentile, from 10 steps on"},
+       {"latency_p99", "s", "99th percentile, from 100 steps on"},
+       {"setup_time", "s", "Loading data and building the model"},
+       {"warmup_time", "s", "Steps that count toward neither time nor work"},
+       {"compile_time", "s", "Steps in which the device compiled, which do not count either"},
+       {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}});
 }
 
 }  // namespace
@@ -67,8 +69,8 @@ Parameter LearningRateParameter(std::string description, std::string default_val
 }
 
 std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<Parameter> own) {
-  Parameter batch =
-      IntegerParameter("batch", "Samples in a step; max finds the most that fit", default_batch, 1, 65536);
+  Parameter batch = IntegerParameter(
+      "batch", "Samples in a step, over all devices; max finds the most that fit", default_batch, 1, 65536);
   batch.choices = {"max"};
   own.insert(own.begin(),
              {batch,
@@ -76,6 +78,12 @@ std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<P
                               {"fp32", "tf32", "fp16", "bf16"}),
               PathParameter("weights", "A folder or a Hugging Face model (default: drawn from the seed)")});
   return own;
+}
+
+std::vector<Parameter> RankParameters(std::optional<std::int64_t> default_devices) {
+  return {IntegerParameter("devices", "Devices of each machine, with a process on each", default_devices, 1,
+                           1024),
+          IntegerParameter("nodes", "Machines that work together", {}, 1, 1024)};
 }
 
 Parameter ChoiceParameter(std::string name, std::string description, std::vector<std::string> choices) {

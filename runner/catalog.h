@@ -11,6 +11,7 @@
 #include "runner/harness/events.h"
 #include "runner/harness/request.h"
 #include "runner/harness/workload.h"
+#include "runner/parallel/group.h"
 
 namespace regatta::runner {
 
@@ -18,9 +19,11 @@ namespace regatta::runner {
 struct Context {
   const Params& params;
   const Device& device;
+  const Group& group;
   Seconds budget;
   std::filesystem::path cache;  // For downloads.
   Events& events;               // For what only the workload knows, such as its data.
+  std::filesystem::path save;   // Where trained weights go. Empty means nowhere.
 };
 
 struct CatalogEntry {
@@ -44,6 +47,8 @@ Parameter PathParameter(std::string name, std::string description, std::vector<s
 Parameter LearningRateParameter(std::string description, std::string default_value);
 // `batch`, `dtype` and `weights`, which every model takes, and then its own.
 std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<Parameter> own);
+// `devices` and `nodes`.
+std::vector<Parameter> RankParameters(std::optional<std::int64_t> default_devices = {});
 // The first choice is the default.
 Parameter ChoiceParameter(std::string name, std::string description, std::vector<std::string> choices);
 

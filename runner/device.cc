@@ -11,26 +11,40 @@
 namespace regatta::runner {
 namespace {
 
-std::string Choose(const std::string& kind) {
+std::string Choose(const std::string& kind, const RegattaHost& host) {
   if (kind == "cpu") return kind;  // Without waking a GPU's driver.
-  const std::vector<std::string> available = Device::Available();
+  const std::vector<std::string> available = Device::Available(host);
   if (kind.empty()) return available.front();
   if (std::ranges::count(available, kind) == 0)
     throw Failure(kUnsupported, "this runtime finds no ", kind, " device");
   return kind;
 }
 
+std::int64_t Call(std::int64_t (*callback)()) {
+  const std::int64_t answer = callback != nullptr ? callback() : 0;
+  if (answer < 0) throw Failure("error", "the device failed; the log has the cause");
+  return answer;
+}
+
 }  // namespace
 
-std::vector<std::string> Device::Available() {
+std::vector<std::string> Device::Available(const RegattaHost& host) {
   std::vector<std::string> kinds;
-  if (torch::cuda::is_available()) kinds.emplace_back("cuda");
-  if (torch::mps::is_available()) kinds.emplace_back("mps");
-  kinds.emplace_back("cpu");
+  std::istringstream offered(host.devices);
+  for (std::string kind; offered >> kind;) {
+    if (kind == "cpu" && torch::cuda::is_available()) kinds.emplace_back("cuda");
+    if (kind == "cpu" && torch::mps::is_available()) kinds.emplace_back("mps");
+    kinds.push_back(kind);
+  }
   return kinds;
 }
 
-Device::Device(const std::string& kind) : kind_(Choose(kind)), device_(kind_) {}
+Device::Device(const std::string& kind, const RegattaHost& host)
+    : kind_(Choose(kind, host)), device_(kind_), host_(host) {}
+
+void Device::EndStep() const { Call(host_.end_step); }
+
+std::int64_t Device::Compilations() const { return Call(host_.compilations); }
 
 std::optional<double> Device::PeakAllocated() const {
   if (!device_.is_cuda()) return std::nullopt;
@@ -38,6 +52,8 @@ std::optional<double> Device::PeakAllocated() const {
 }
 
 void Device::Synchronize() const {
+  EndStep();
+  Call(host_.wait);
   if (device_.is_cuda()) torch::cuda::synchronize();
   if (device_.is_mps()) torch::mps::synchronize();
 }

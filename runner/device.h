@@ -6,20 +6,27 @@
 #include <string>
 #include <vector>
 
+#include "runner/entry.h"
+
 namespace regatta::runner {
 
 class Device {
  public:
   // The kinds that this build can use on this machine, best first.
-  static std::vector<std::string> Available();
+  static std::vector<std::string> Available(const RegattaHost& host);
 
   // Empty means the best. A kind that is not available is `unsupported`, and never swapped for another.
-  explicit Device(const std::string& kind);
+  Device(const std::string& kind, const RegattaHost& host);
 
   const std::string& kind() const { return kind_; }
   c10::Device torch() const { return device_; }
 
-  // Returns once all the work that was started on it is done.
+  // Whether it may gather operators into a graph, which it compiles and runs when a step ends.
+  bool defers() const { return host_.end_step != nullptr; }
+  void EndStep() const;
+  std::int64_t Compilations() const;
+
+  // Ends the step, and returns once all the work that was started on it is done.
   void Synchronize() const;
 
   // The most bytes that tensors have held on it at once. Absent unless it is a CUDA device.
@@ -28,6 +35,7 @@ class Device {
  private:
   std::string kind_;
   c10::Device device_;
+  RegattaHost host_;
 };
 
 }  // namespace regatta::runner

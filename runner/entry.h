@@ -1,11 +1,35 @@
 #pragma once
 
+#include <cstdint>
+
+extern "C" {
+
+// What a program that has registered a device, or joined a process group, lends to the runner. host.py is
+// such a program, and declares the same fields.
+struct RegattaHost {
+  // The kinds of device, best first and with spaces between. `cpu` stands for all that the runner finds
+  // itself.
+  const char* devices;
+  // These are null unless the device defers its work. Each returns a negative number after a failure.
+  std::int64_t (*end_step)();      // Starts the work that has gathered.
+  std::int64_t (*wait)();          // Returns once all that was started is done.
+  std::int64_t (*compilations)();  // How many graphs have been compiled so far.
+  // The names of two process groups of the same ranks: for tensors on the device, and on the CPU. Null for a
+  // process that runs alone.
+  const char* device_group;
+  const char* cpu_group;
+  std::int64_t local_rank;  // Among the ranks of this machine.
+  std::int64_t local_ranks;
+};
+
 // The runner's whole interface, with main's arguments:
 //
 //   regatta-runner describe
 //   regatta-runner run WORKLOAD [NAME=VALUE…] [device=KIND] [--cpus=N] [--seconds=S] [--precision=SHARE]
 //                      [--until=TARGET] [--memory=BYTES] [--cache=FOLDER] [--profile=yes] [--turns=FIFO]
+//                      [--save=FOLDER]
 //
-// Events go to the path in REGATTA_EVENTS or, without it, to standard output. Returns 0, or 1 after a
-// `failure`.
-extern "C" int RegattaRunnerMain(int argc, char** argv);
+// Events go to the path in REGATTA_EVENTS or, without it, to standard output. `host` may be null. Returns 0,
+// or 1 after a `failure`.
+int RegattaRunnerMain(int argc, char** argv, const RegattaHost* host);
+}

@@ -18,6 +18,7 @@ std::optional<std::int64_t> Try(const CatalogEntry& entry, const Context& contex
   Events events(unheard);
   const Context trial{.params = params,
                       .device = context.device,
+                      .group = context.group,
                       .budget = context.budget,
                       .cache = context.cache,
                       .events = events};
@@ -37,6 +38,8 @@ std::optional<std::int64_t> Try(const CatalogEntry& entry, const Context& contex
 }  // namespace
 
 std::int64_t LargestBatch(const CatalogEntry& entry, const Context& context) {
+  if (context.group.size() > 1 || context.device.defers())
+    throw Failure(kUnsupported, "batch=max needs a single cpu, cuda or mps device");
   const auto parameter = std::ranges::find(entry.description.parameters, "batch", &Parameter::name);
   std::int64_t too_large = static_cast<std::int64_t>(parameter->maximum.value_or(1)) + 1;
   std::int64_t fits = 0;

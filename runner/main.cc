@@ -1,3 +1,3 @@
 #include "runner/entry.h"
 
-int main(int argc, char** argv) { return RegattaRunnerMain(argc, argv); }
+int main(int argc, char** argv) { return RegattaRunnerMain(argc, argv, nullptr); }

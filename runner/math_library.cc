@@ -83,6 +83,14 @@ MathLibrary HalfMathLibrary(const std::string& dtype, const std::string& config,
 
 std::string RuntimeVersion() { return Text("pytorch ", TORCH_VERSION); }
 
+void CheckRuntimeVersion() {
+  const std::string loaded = WordAfter(at::show_config(), "TORCH_VERSION=");
+  if (!loaded.empty() && loaded != TORCH_VERSION) {
+    throw Failure("error", "this runner was built for ", RuntimeVersion(), " and has loaded ", loaded,
+                  "; check LD_LIBRARY_PATH, or build it again with `regatta-agent runtime add`");
+  }
+}
+
 void SetThreads(int threads) {
   at::set_num_threads(threads);
   // These two have thread pools of their own, which PyTorch does not reach.

@@ -27,7 +27,9 @@ c10::ScalarType ApplyPrecision(const Context& context) {
     at::globalContext().setAllowTF32CuDNN(tf32);
     context.events.Environment("tf32", tf32 ? "on" : "off");
   }
-  if ((tf32 && !(device.is_cuda() && RoundsLikeTf32(device))) || (dtype == "fp64" && device.is_mps())) {
+  if ((tf32 && !(device.is_cuda() && RoundsLikeTf32(device))) ||
+      (dtype == "fp64" && (device.is_mps() || context.device.defers())) ||
+      (dtype != "fp32" && device.is_lazy())) {
     throw Failure(kUnsupported, "this ", context.device.kind(), " device has no ", dtype);
   }
   if (dtype == "fp16") return at::kHalf;
@@ -35,13 +37,15 @@ c10::ScalarType ApplyPrecision(const Context& context) {
   return dtype == "fp64" ? at::kDouble : at::kFloat;
 }
 
-Autocast::Autocast(c10::DeviceType device, c10::ScalarType type) : device_(device) {
-  if (type != at::kHalf && type != at::kBFloat16) return;
+Autocast::Autocast(c10::DeviceType device, c10::ScalarType type)
+    : device_(device), enabled_(type == at::kHalf || type == at::kBFloat16) {
+  if (!enabled_) return;
   at::autocast::set_autocast_dtype(device, type);
   at::autocast::set_autocast_enabled(device, true);
 }
 
 Autocast::~Autocast() {
+  if (!enabled_) return;
   at::autocast::set_autocast_enabled(device_, false);
   at::autocast::clear_cache();  // It holds 16-bit copies of weights that the optimiser is about to change.
 }

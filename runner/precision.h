@@ -21,6 +21,7 @@ class Autocast {
 
  private:
   c10::DeviceType device_;
+  bool enabled_;
 };
 
 }  // namespace regatta::runner

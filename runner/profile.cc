@@ -54,15 +54,16 @@ void Leave(const at::RecordFunction& function, at::ObserverContext* context) {
 
 }  // namespace
 
-void Profile(Workload& workload, const Device& device, Events& events) {
+void Profile(Workload& workload, const Context& context) {
   Ledger& ledger = TheLedger();
-  ledger.device = &device;
+  ledger.device = &context.device;
+  const bool alone = context.group.size() == 1;  // Ranks must take equally many steps.
   int steps = 0;
   {
     const auto handle =
         at::addGlobalCallback(at::RecordFunctionCallback(Enter, Leave).scopes({at::RecordScope::FUNCTION}));
     const auto remove = c10::make_scope_exit([&] { at::removeCallback(handle); });
-    for (const auto start = Clock::now(); steps < 2 || Clock::now() - start < kDuration; ++steps)
+    for (const auto start = Clock::now(); steps < 2 || (alone && Clock::now() - start < kDuration); ++steps)
       workload.Step();
   }
   const std::scoped_lock lock(ledger.mutex);
@@ -74,7 +75,7 @@ void Profile(Workload& workload, const Device& device, Events& events) {
   }
   std::ranges::sort(ranking, std::greater());
   ranking.resize(std::min(ranking.size(), kMostReported));
-  for (const auto& [time, name] : ranking) events.CostCentre(name, time / steps, time / total);
+  for (const auto& [time, name] : ranking) context.events.CostCentre(name, time / steps, time / total);
 }
 
 }  // namespace regatta::runner

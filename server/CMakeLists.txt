@@ -3,6 +3,7 @@ add_library(regatta_store STATIC
   store/agents.cc
   store/census.cc
   store/database.cc
+  store/gangs.cc
   store/imports.cc
   store/jobs.cc
   store/leases.cc
@@ -12,7 +13,8 @@ add_library(regatta_store STATIC
   store/prices.cc
   store/runs.cc
   store/telemetry.cc
-  store/transaction.cc)
+  store/transaction.cc
+  store/uploads.cc)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
               GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)
 target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx)
@@ -21,6 +23,7 @@ target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/
 add_executable(regatta-server
   agent_session.cc
   backend.cc
+  file_service.cc
   fleet_service.cc
   job_service.cc
   main.cc

@@ -22,8 +22,8 @@ constexpr int kHeartbeatsPerLease = 6;
 void CheckDescription(const v1::Agent& agent) {
   if (!IsLabelWord(agent.name())) throw Invalid("'{}' cannot be an agent's name", agent.name());
   CheckLabels(agent.labels());
-  if (agent.runtimes().empty() || agent.runtimes(0).devices().empty()) {
-    throw Invalid("the agent describes no runtime with a device");
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if (runtime.devices().empty()) throw Invalid("the runtime '{}' has no device", runtime.name());
   }
 }
 

@@ -11,6 +11,7 @@
 #include "server/store/logs.h"
 #include "server/store/runs.h"
 #include "server/store/telemetry.h"
+#include "server/store/uploads.h"
 
 namespace regatta {
 namespace {
@@ -30,6 +31,10 @@ JobId Submit(const Backend& backend, const v1::SubmitJobRequest& request) {
   if (request.request_id().size() > kRequestIdBytes)
     throw Invalid("a request id may have {} bytes", kRequestIdBytes);
   if (!request.spec().imported_files().empty()) throw Invalid("an imported job has nothing to run again");
+  for (const v1::Benchmark& benchmark : request.spec().benchmarks()) {
+    if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
+      throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
+  }
   // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
   for (;;) {
     if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;

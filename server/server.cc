@@ -10,6 +10,7 @@
 #include "core/limits.h"
 #include "grpc/health/v1/health.pb.h"
 #include "rpc/channel.h"
+#include "server/file_service.h"
 #include "server/fleet_service.h"
 #include "server/job_service.h"
 #include "server/reaper.h"
@@ -74,8 +75,9 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   JobService jobs(backend);
   FleetService fleet(backend);
   ResultService results(backend);
+  FileService files(backend);
   Switchboard switchboard(backend);
-  const auto server = Listen(options.listen, {&jobs, &fleet, &results, &switchboard});
+  const auto server = Listen(options.listen, {&jobs, &fleet, &results, &files, &switchboard});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_split.h>
+#include <CLI/CLI.hpp>
 #include "core/command.h"
 #include "core/durations.h"
 #include "core/error.h"
@@ -91,6 +93,20 @@ v1::Benchmark ParseBenchmark(std::span<const std::string> words, std::span<const
   return benchmark;
 }
 
+std::vector<std::string> SplitCommand(const std::string& text) {
+  std::vector<std::string> words = CLI::detail::split_up(text);
+  CLI::detail::remove_quotes(words);
+  return words;
+}
+
+void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_view regex) {
+  const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(name, absl::MaxSplits(':', 1));
+  v1::MetricPattern& pattern = *benchmark.mutable_command()->add_metrics();
+  pattern.set_name(absl::AsciiStrToLower(absl::StripAsciiWhitespace(parts.first)));
+  pattern.set_unit(absl::StripAsciiWhitespace(parts.second));
+  pattern.set_regex(regex);
+}
+
 void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text) {
   if (name == "repeat") {
     int repeat = 0;
@@ -117,7 +133,7 @@ void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
                   const std::filesystem::path& base) {
   for (v1::Benchmark& benchmark : *spec.mutable_benchmarks()) {
     const auto workload = FindNamed(workloads, benchmark.workload());
-    if (workload == workloads.end()) continue;
+    if (workload == workloads.end() || benchmark.has_upload()) continue;
     ResolveAxes(*benchmark.mutable_sweep(), *workload, base);
     if (!benchmark.has_sides()) continue;
     ResolveAxes(*benchmark.mutable_sides()->mutable_a()->mutable_params(), *workload, base);
@@ -141,13 +157,15 @@ std::string DescribeSpec(const v1::JobSpec& spec) {
       if (benchmark.stopping().has_until()) {
         words.push_back(fmt::format("--until '{}'", FormatTarget(benchmark.stopping().until())));
       }
+      if (!benchmark.upload().folder().empty()) words.push_back("--upload " + benchmark.upload().folder());
+      if (!benchmark.command().parse().empty()) words.push_back("--parse " + benchmark.command().parse());
       if (benchmark.repeat() > 1) words.push_back(fmt::format("--repeat {}", benchmark.repeat()));
     }
   }
   if (!spec.selector().empty()) words.push_back(fmt::format("--on '{}'", spec.selector()));
   if (spec.per_device()) words.emplace_back("--per-device");
   if (spec.any()) words.emplace_back("--any");
-  if (spec.suite().empty() && spec.benchmarks_size() == 1 && spec.benchmarks(0).has_command()) {
+  if (spec.suite().empty() && spec.benchmarks_size() == 1 && !spec.benchmarks(0).command().argv().empty()) {
     words.push_back("-- " + QuoteCommand(spec.benchmarks(0).command()));
   }
   return fmt::to_string(fmt::join(words, " "));

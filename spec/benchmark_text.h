@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "regatta/v1/job.pb.h"
 #include "regatta/v1/workload.pb.h"
@@ -21,13 +22,19 @@ v1::Axis ParseAxis(std::string_view word);
 // Reads a workload and its parameters, and whatever followed `--`.
 v1::Benchmark ParseBenchmark(std::span<const std::string> words, std::span<const std::string> command);
 
+// Splits a command line at spaces, heeding quotes and no other syntax of a shell.
+std::vector<std::string> SplitCommand(const std::string& text);
+
+// `name` is NAME or NAME:UNIT.
+void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_view regex);
+
 // Each is an option of `run` and a key of a suite.
 inline constexpr std::array<const char*, 6> kSettings = {"repeat", "duration", "precision",
                                                          "until",  "timeout",  "profile"};
 void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text);
 
 // Agents have no working folder to speak of, so a path that starts with `.` or `~`, or exists here, is taken
-// to be from this machine.
+// to be from this machine. The paths of a benchmark with an upload lie in that.
 void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
                   const std::filesystem::path& base);
 

@@ -27,16 +27,18 @@ void RunOptions::Declare(CLI::App& command) {
       "--profile", [this] { settings_["profile"] = "true"; },
       "Also find the operators that take the most time, in a pass of its own");
   command.add_flag("--smoke", smoke_, "Shrink the suite, so that any CPU finishes it");
+  command_.Declare(command);
 }
 
 Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
   if (words_.empty() == suite_.empty())
     throw Invalid("name either a workload or a --suite; `regatta workloads` lists them");
   if (smoke_ && suite_.empty()) throw Invalid("--smoke shrinks a --suite");
-  if (!argv.empty() && !suite_.empty()) throw Invalid("a suite takes no command after --");
+  if ((!argv.empty() || !command_.empty()) && !suite_.empty())
+    throw Invalid("a suite's commands and their options go in its file");
   Suite suite = suite_.empty() ? Suite{.folder = std::filesystem::current_path()}
                                : LoadSuite(suite_, smoke_ ? Scale::kSmoke : Scale::kFull);
-  if (!words_.empty()) *suite.spec.add_benchmarks() = ParseBenchmark(words_, argv);
+  if (!words_.empty()) command_.Apply(*suite.spec.add_benchmarks() = ParseBenchmark(words_, argv));
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
     for (const auto& [name, text] : settings_) ApplySetting(benchmark, name, text);
   }

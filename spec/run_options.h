@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "spec/command_options.h"
 #include "spec/suite_file.h"
 
 namespace regatta {
@@ -24,6 +25,7 @@ class RunOptions {
   std::vector<std::string> words_;
   std::string suite_;
   std::map<std::string, std::string> settings_;
+  CommandOptions command_;
   bool smoke_ = false;
 };
 

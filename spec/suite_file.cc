@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/command.h"
 #include "core/limits.h"
 #include "core/origin.h"
 #include "core/selector.h"
@@ -24,6 +25,7 @@ struct Field {
   std::string key;
   YAML::Node value;
   std::string origin;
+  std::string spelt;  // The key in its own letter case.
 };
 
 class SuiteReader {
@@ -51,8 +53,16 @@ class SuiteReader {
       throw Invalid("{}: expected `benchmarks:` and a list, each item starting with `- workload:`",
                     benchmarks == fields.end() ? Origin(root) : benchmarks->origin);
     }
-    for (const YAML::Node& item : benchmarks->value)
-      ReadBenchmark(item, *suite.spec.add_benchmarks() = defaults);
+    for (const YAML::Node& item : benchmarks->value) {
+      v1::Benchmark& benchmark = *suite.spec.add_benchmarks() = defaults;
+      if (item.IsMap() && item["command"]) {  // It runs until it exits, whatever the others do.
+        benchmark.clear_profile();
+        benchmark.clear_stopping();
+        if (defaults.stopping().has_timeout())
+          *benchmark.mutable_stopping()->mutable_timeout() = defaults.stopping().timeout();
+      }
+      ReadBenchmark(item, benchmark);
+    }
     return suite;
   }
 
@@ -71,13 +81,37 @@ class SuiteReader {
         *benchmark.mutable_devices() = ReadAxis(field).values();
       } else if (field.key == "params") {
         ReadParams(field, benchmark);
-      } else if (field.key != "smoke") {
-        ReadSetting(field, benchmark, {"workload", "params", "devices", "smoke"});
+      } else if (field.key != "smoke" && !ReadCommandKey(field, benchmark)) {
+        ReadSetting(
+            field, benchmark,
+            {"workload", "params", "devices", "smoke", "command", "metrics", "parse", "upload", "image"});
       }
     }
     const auto smoke = std::ranges::find(fields, "smoke", &Field::key);
     if (smoke != fields.end() && scale_ == Scale::kSmoke) ReadParams(*smoke, benchmark);
+    if (benchmark.workload().empty() && benchmark.has_command()) benchmark.set_workload(kCommand);
     if (benchmark.workload().empty()) throw Invalid("{}: this benchmark names no `workload`", Origin(item));
+  }
+
+  // Returns false if the key is not one of those that go with a user's command.
+  bool ReadCommandKey(const Field& field, v1::Benchmark& benchmark) {
+    if (field.key == "command" && field.value.IsSequence()) {
+      *benchmark.mutable_command()->mutable_argv() = ReadAxis(field).values();
+    } else if (field.key == "command") {
+      for (const std::string& word : SplitCommand(Text(field))) benchmark.mutable_command()->add_argv(word);
+    } else if (field.key == "metrics") {
+      for (const Field& each : Fields(field.value, "metrics, such as `throughput: 'images/sec: ([0-9.]+)'`"))
+        AddPattern(benchmark, each.spelt, Text(each));
+    } else if (field.key == "parse") {
+      benchmark.mutable_command()->set_parse(absl::AsciiStrToLower(Text(field)));
+    } else if (field.key == "upload") {
+      benchmark.mutable_upload()->set_folder(Text(field));
+    } else if (field.key == kImage) {
+      *benchmark.add_sweep() = ReadAxis(field);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   // They replace any of the same name.
@@ -116,9 +150,10 @@ class SuiteReader {
     std::set<std::string> seen;
     for (const auto& entry : node) {
       const std::string origin = Origin(entry.first);
-      const std::string key = absl::AsciiStrToLower(Text({"a key", entry.first, origin}));
+      const std::string spelt = Text({"a key", entry.first, origin});
+      const std::string key = absl::AsciiStrToLower(spelt);
       if (!seen.insert(key).second) throw Invalid("{}: '{}' is given twice", origin, key);
-      fields.push_back({key, entry.second, origin});
+      fields.push_back({key, entry.second, origin, spelt});
     }
     return fields;
   }
@@ -167,7 +202,7 @@ Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Sca
   if (scale == Scale::kSmoke) {
     for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
       benchmark.mutable_stopping()->clear_until();
-      ApplySetting(benchmark, "duration", "1s");
+      if (!benchmark.has_command()) ApplySetting(benchmark, "duration", "1s");
       ApplySetting(benchmark, "repeat", "1");
     }
   }

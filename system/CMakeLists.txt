@@ -6,5 +6,5 @@ else()
 endif()
 set(REGATTA_PLATFORM ${platform} PARENT_SCOPE)
 
-add_library(regatta_system STATIC files.cc home.cc program.cc program_${platform}.cc uuid.cc)
+add_library(regatta_system STATIC files.cc home.cc program.cc program_${platform}.cc user.cc uuid.cc)
 target_link_libraries(regatta_system PUBLIC fmt::fmt PRIVATE Boost::headers)

@@ -1,6 +1,9 @@
 #include "system/program.h"
 
+#include <unistd.h>
+#include <sstream>
 #include "core/error.h"
+#include "system/home.h"
 
 namespace regatta {
 
@@ -25,6 +28,15 @@ int RunProgram(const std::function<int()>& body, const std::function<void(std::s
 }
 
 std::filesystem::path SiblingProgram(std::string_view name) { return ThisProgram().replace_filename(name); }
+
+std::filesystem::path FindOnPath(std::string_view name) {
+  std::istringstream folders(EnvironmentVariable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    if (access(path.c_str(), X_OK) == 0) return std::filesystem::absolute(path);
+  }
+  return {};
+}
 
 std::vector<char*> ToArgv(std::vector<std::string>& strings) {
   std::vector<char*> argv;

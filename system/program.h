@@ -15,6 +15,9 @@ int RunProgram(const std::function<int()>& body, const std::function<void(std::s
 // Regatta's programs are installed side by side.
 std::filesystem::path SiblingProgram(std::string_view name);
 
+// Empty if PATH has none of that name.
+std::filesystem::path FindOnPath(std::string_view name);
+
 // The null-terminated array that exec takes. It points into `strings`.
 std::vector<char*> ToArgv(std::vector<std::string>& strings);
 

@@ -62,7 +62,7 @@ void ExamineProbes(Monitor& monitor) {
 bool ExamineRunner(const AgentSettings& settings, const Inventory& inventory) {
   std::vector<v1::Runtime> runtimes = AddedRuntimes(settings);
   try {
-    runtimes.insert(runtimes.begin(), DescribeDefaultRuntime(settings));
+    if (const auto runtime = DescribeDefaultRuntime(settings)) runtimes.insert(runtimes.begin(), *runtime);
   } catch (const Error& error) {
     Line("problem", "runner", error.what());
     Remedy("Put regatta-runner and regatta-keeper beside the agent, or name a runner with --runner.");
@@ -77,9 +77,10 @@ bool ExamineRunner(const AgentSettings& settings, const Inventory& inventory) {
   }
   for (const std::string& kind : unusable) {
     Line("problem", "runtime", fmt::format("none can use {}, so only commands can", kind));
-    if (kind == "cuda" || kind == "mps")
-      Remedy("Build the runner against this machine's PyTorch, and see `regatta-agent runtime add --help`.");
   }
+  if (runtimes.empty()) Line("problem", "runtime", "there is none, so only commands can run");
+  if (runtimes.empty() || !unusable.empty())
+    Remedy("Use this machine's PyTorch: regatta-agent runtime add NAME --python python3");
   return true;
 }
 

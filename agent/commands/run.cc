@@ -6,6 +6,7 @@
 #include "agent/describe.h"
 #include "agent/execution.h"
 #include "agent/monitor.h"
+#include "agent/upload_cache.h"
 #include "core/archive.h"
 #include "core/archive_json.h"
 #include "core/cost.h"
@@ -14,6 +15,7 @@
 #include "core/quantity.h"
 #include "core/run_state.h"
 #include "spec/benchmark_text.h"
+#include "spec/parcel.h"
 #include "spec/run_options.h"
 #include "system/files.h"
 #include "system/uuid.h"
@@ -80,11 +82,19 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   Suite suite = options.what.MakeSuite(argv);
   suite.spec.set_selector("all");
   suite.spec.set_per_device(options.per_device);
-  settings.allowed = {"commands"};  // Whoever types this could run them anyway.
+  settings.allowed = {"commands", "models"};  // Whoever types this could run them anyway.
   Monitor monitor(MakeProbes(settings));
   const v1::Agent agent = DescribeAgent(settings, monitor.inventory());
-  const auto& workloads = agent.runtimes(0).workloads();
-  ResolvePaths(suite.spec, std::vector<v1::Workload>(workloads.begin(), workloads.end()), suite.folder);
+  std::vector<v1::Workload> workloads;
+  for (const v1::Runtime& runtime : agent.runtimes())
+    workloads.insert(workloads.end(), runtime.workloads().begin(), runtime.workloads().end());
+  for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
+    if (const std::optional<Parcel> parcel = Parcel::For(benchmark, suite.folder))
+      UploadCache(settings).Fill(
+          parcel->id(), [&](const std::string& blob, const std::stop_token&) { return parcel->Read(blob); },
+          {});
+  }
+  ResolvePaths(suite.spec, workloads, suite.folder);
   const Plan plan = PlanJob(suite.spec, {&agent, 1});
 
   v1::Archive archive;
@@ -97,11 +107,14 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
     throw Invalid("{}", SystemError("write " + file.string()).what());
 
   boost::asio::io_context io;
+  const auto no_server = [](const std::string&, const std::stop_token&) -> std::string {
+    throw Failed("it has gone from the cache");
+  };
   int status = 0;
   for (const v1::Run& planned : plan.runs) {
     v1::Archive::Entry& entry = *archive.add_runs();
     v1::Run& run = *entry.mutable_run() = planned;
-    if (!IsFinal(run.state())) Record(Perform({io, settings, agent, monitor}, run), entry);
+    if (!IsFinal(run.state())) Record(Perform({io, settings, agent, monitor, no_server}, run), entry);
     ReplaceFile(file, ArchiveToJson(archive));  // After each run, so that an interruption loses only one.
     fmt::println("{} {} on {}: {}", run.task().workload(), FormatParams(run.task().params()),
                  run.task().device(), Summary(run));

@@ -59,9 +59,10 @@ class RaplProbe final : public Probe {
     const Seconds now = Now().awake;
     const Seconds interval = now - std::exchange(last_read_, now);
     for (const auto& [device, microjoules] : steps) {
-      // Starting again from zero tells the recorder that the interval is unknown.
+      // A counter that falls tells the recorder that the interval is unknown. One that stood still would be 0
+      // W.
       double& joules = joules_[device];
-      joules = unread.contains(device) ? 0 : joules + (microjoules / 1e6);
+      joules += unread.contains(device) ? -1 : microjoules / 1e6;
       samples.push_back({device, quantity::kEnergy, joules});
       // The counters move about once a millisecond.
       if (!unread.contains(device) && interval > std::chrono::milliseconds(20))

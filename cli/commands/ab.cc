@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/follow.h"
+#include "cli/local_files.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
 #include "core/command.h"
@@ -10,6 +11,7 @@
 #include "core/stopping.h"
 #include "core/verdict.h"
 #include "spec/benchmark_text.h"
+#include "spec/command_options.h"
 
 namespace regatta {
 namespace {
@@ -23,6 +25,7 @@ struct Options {
   std::string margin = "2%";
   std::string gate;
   std::string timeout;
+  CommandOptions command;
 };
 
 bool IsParameter(const std::string& word) { return word.find('=') < word.find_first_of(" /"); }
@@ -32,8 +35,7 @@ bool IsParameter(const std::string& word) { return word.find('=') < word.find_fi
 v1::Sides::Side ParseSide(const std::vector<std::string>& texts, const std::string& workload) {
   v1::Sides::Side side;
   for (const std::string& text : texts) {
-    std::vector<std::string> words = CLI::detail::split_up(text);
-    CLI::detail::remove_quotes(words);
+    const std::vector<std::string> words = SplitCommand(text);
     if (workload == kCommand && !std::ranges::all_of(words, IsParameter)) {
       side.mutable_command()->mutable_argv()->Assign(words.begin(), words.end());
     } else if (std::ranges::all_of(words, IsParameter)) {
@@ -50,6 +52,7 @@ v1::JobSpec MakeSpec(const Options& options, const Globals& globals) {
   spec.set_selector(options.selector.value_or(""));
   spec.set_any(true);
   v1::Benchmark& benchmark = *spec.add_benchmarks() = ParseBenchmark(options.words, globals.command);
+  options.command.Apply(benchmark);
   if (!options.timeout.empty()) ApplySetting(benchmark, "timeout", options.timeout);
   v1::Sides& sides = *benchmark.mutable_sides();
   *sides.mutable_a() = ParseSide(options.a, benchmark.workload());
@@ -63,7 +66,7 @@ int Run(const Options& options, const Globals& globals) {
   const double allowed = options.gate.empty() ? 1 : ParseShare("--fail-if-slower", options.gate);
   v1::JobSpec spec = MakeSpec(options, globals);
   Client client(globals.server);
-  ResolvePaths(spec, client.ListWorkloads(""), std::filesystem::current_path());
+  SettleLocalFiles(client, spec, std::filesystem::current_path());
   const JobId job = StartJob(client, spec);
   const bool over = AwaitJob(client, job, OnInterrupt::kCancel).has_value();
   const v1::Run run = client.ListRuns(job).at(0);
@@ -117,6 +120,7 @@ Action DeclareAb(CLI::App& command) {
       .add_option("--timeout", options->timeout,
                   "Fail if it takes longer (default: an hour beyond the budget)")
       ->type_name("TIME");
+  options->command.Declare(command);
   return [options](const Globals& globals) { return Run(*options, globals); };
 }
 

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/follow.h"
+#include "cli/local_files.h"
 #include "cli/render/job_view.h"
 #include "cli/render/json.h"
 #include "cli/render/units.h"
 #include "core/error.h"
-#include "spec/benchmark_text.h"
 #include "spec/run_options.h"
 
 namespace regatta {
@@ -27,7 +27,7 @@ int Run(const Options& options, const Globals& globals) {
   suite.spec.set_per_device(options.per_device);
   suite.spec.set_priority(options.priority);
   Client client(globals.server);
-  ResolvePaths(suite.spec, client.ListWorkloads(""), suite.folder);
+  SettleLocalFiles(client, suite.spec, suite.folder, /*send=*/!options.dry_run);
   if (!options.dry_run) return SubmitJob(client, suite.spec, globals, options.detach);
 
   const std::vector<v1::Run> runs = client.PlanJob(suite.spec);
@@ -46,7 +46,9 @@ Action DeclareRun(CLI::App& command) {
   regatta run gemm n=64..2048:x2 --on 'os=linux'           so do ranges: 1..4, 0..100:25
   regatta run mnist-train data=DIR --until 'val_accuracy>=0.88' --repeat 5
   regatta run transformer-infer model=xlm-roberta-base --profile
-  regatta run command batch=32,64 -- python train.py --batch {batch}
+  regatta run resnet50-train batch=256 devices=1,2,4
+  regatta run command batch=32,64 --upload . --parse keras -- python train.py --batch {batch}
+  regatta run model file=ranker.pt input=f32:64x512 check=cpu
   regatta run gemm --duration 2s --detach
   regatta run --suite nightly.yaml --dry-run)");
   const auto options = std::make_shared<Options>();

@@ -23,9 +23,12 @@ Action DeclareUp(CLI::App& command) {
   command
       .add_option_function<std::vector<std::string>>(
           "--allow", [changes](const std::vector<std::string>& kinds) { changes->allowed = kinds; },
-          "Until `down`, also run users' own programs, with your rights")
+          "Until `down`, also run users' own commands or models, with your rights")
       ->delimiter(',')
-      ->check(CLI::IsMember({"commands"}));
+      ->check(CLI::IsMember({"commands", "models"}));
+  command
+      .add_option("--run-as", changes->run_as, "Until `down`, run those as this user instead. It needs root")
+      ->type_name("USER");
   return [changes](const Globals& globals) {
     const Stack stack(Home());
     stack.Up(*changes);

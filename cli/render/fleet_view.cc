@@ -8,6 +8,7 @@
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 #include "core/params.h"
+#include "core/runtimes.h"
 #include "core/telemetry/reading.h"
 
 namespace regatta {
@@ -48,8 +49,8 @@ std::string RenderAgents(std::span<const v1::Agent> agents, const Screen& screen
     table.StartRow();
     table.Set("name", {agent.name()});
     table.Set("state", StateOf(agent));
-    table.Set("devices", {fmt::to_string(fmt::join(agent.runtimes(0).devices(), ","))});
-    table.Set("runtime", {agent.runtimes(0).version()});
+    table.Set("devices", {fmt::to_string(fmt::join(KindsOf(agent), ","))});
+    table.Set("runtime", {VersionsOf(agent)});
     table.Set("labels", {FormatParams(labels)});
   }
   return table.Render(screen);

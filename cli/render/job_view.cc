@@ -20,6 +20,9 @@ std::string Remarks(const v1::Run& run) {
   std::vector<std::string> remarks;
   if (!run.has_result()) remarks.push_back(StateName(run.state()));
   if (!run.reason().empty() && run.reason() != reason::kCancelled) remarks.back() += ": " + run.reason();
+  if (run.gang() > 0) remarks.push_back(fmt::format("node {}", run.node()));
+  if (const auto rank = ValueOf(run.result().metrics(), "slowest_rank"))
+    remarks.push_back(fmt::format("rank {} is slowest", *rank));
   for (const v1::Flag& flag : run.result().flags()) remarks.push_back(flag.name());
   if (!run.imported_from().empty()) remarks.emplace_back("imported");
   if (run.attempts_size() > 1) remarks.push_back(Count(run.attempts_size(), "attempt"));
@@ -49,9 +52,12 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    for (const char* name : {"largest_batch", "epoch_time", "val_accuracy", "time_to_target",
-                             "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
+    for (const char* name :
+         {"scaling_efficiency", "weak_scaling_efficiency", "largest_batch", "epoch_time", "val_accuracy",
+          "time_to_target", "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
       SetMetric(table, metrics, name);
+    for (const v1::MetricPattern& pattern : run->task().command().metrics())
+      SetMetric(table, metrics, pattern.name());
     SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
     if (!rate) SetMetric(table, metrics, "total_time");
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
@@ -167,9 +173,10 @@ std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, con
 
 std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const LogTails& tails,
                       const Screen& screen) {
+  const std::string spend = job.has_spend() ? "  spent " + FormatQuantity(job.spend(), "USD") : "";
   return fmt::format("{}  {}  {}\n{}", screen.Paint(fmt::format("Job {}", job.id()), Tone::kStrong),
                      screen.Paint(FormatCounts(job.counts()), ToneOf(JobState(job))),
-                     screen.Paint(FormatTime(job.submitted_at()), Tone::kFaint),
+                     screen.Paint(FormatTime(job.submitted_at()) + spend, Tone::kFaint),
                      RenderRuns(runs, tails, screen));
 }
 

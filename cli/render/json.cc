@@ -7,6 +7,7 @@
 #include "cli/render/job_view.h"
 #include "cli/render/json_parts.h"
 #include "core/run_state.h"
+#include "core/runtimes.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {
@@ -56,7 +57,8 @@ Json AttemptJson(const v1::Attempt& attempt) {
           {"machine", attempt.machine()},
           {"started_at", TimeJson(attempt.started_at())},
           {"finished_at", TimeJson(attempt.finished_at())},
-          {"reason", If(!attempt.reason().empty(), attempt.reason())}};
+          {"reason", If(!attempt.reason().empty(), attempt.reason())},
+          {"spend", If(attempt.has_spend(), attempt.spend())}};
 }
 
 Json VerdictJson(const v1::Run& run) {
@@ -89,6 +91,7 @@ Json RunJson(const v1::Run& run) {
                {"history", Array(run.attempts(), AttemptJson)}};
   if (!run.reason().empty()) json.update({{"reason", run.reason()}, {"message", run.message()}});
   if (!run.imported_from().empty()) json["imported_from"] = run.imported_from();
+  if (run.gang() > 0) json.update({{"gang", run.gang()}, {"node", run.node()}});
   if (result.has_verdict()) json.update(VerdictJson(run));
   AddCharge(json, result);
   for (const v1::CostCentre& centre : result.cost_centres()) {
@@ -114,6 +117,7 @@ Json SummaryJson(const v1::Job& job) {
           {"state", StateName(JobState(job))},
           {"description", DescribeSpec(job.spec())},
           {"submitted_at", TimeJson(job.submitted_at())},
+          {"spend", If(job.has_spend(), job.spend())},
           {"counts",
            {{"queued", counts.queued()},
             {"running", counts.running()},
@@ -140,11 +144,11 @@ Json AgentJson(const v1::Agent& agent) {
           {"online", agent.online()},
           {"run", IdJson(agent.run_id())},
           {"labels", Object(agent.labels())},
-          {"devices", Array(agent.runtimes(0).devices())},
+          {"devices", KindsOf(agent)},
           {"accelerators", Array(agent.devices(), device_json)},
           {"holding_back", If(!agent.state().holding_back().empty(), agent.state().holding_back())},
           {"readings", readings},
-          {"runtime", agent.runtimes(0).version()},
+          {"runtime", If(!VersionsOf(agent).empty(), VersionsOf(agent))},
           {"runtimes", Array(agent.runtimes(), &v1::Runtime::name)},
           {"version", agent.version()},
           {"last_seen_at", TimeJson(agent.last_seen_at())}};

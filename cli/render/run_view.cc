@@ -71,6 +71,7 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
     attempts.Set("machine", {attempt.machine()});
     attempts.Set("started", {FormatTime(attempt.started_at())});
     attempts.Set("ended", {attempt.has_finished_at() ? FormatTime(attempt.finished_at()) : ""});
+    attempts.SetNumber("spend", attempt.has_spend() ? FormatQuantity(attempt.spend(), "USD") : "");
     attempts.Set("#reason", {attempt.reason(), Tone::kWarning});
   }
   Table metrics;

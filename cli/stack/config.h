@@ -17,7 +17,8 @@ struct StackConfig {
   int metrics_port = 0;
   std::string name;  // The agent's. Empty means the host's.
   std::vector<std::string> labels;
-  std::vector<std::string> allowed;  // Forgotten at `down`.
+  std::vector<std::string> allowed;  // These two are forgotten at `down`.
+  std::string run_as;
 };
 
 }  // namespace regatta

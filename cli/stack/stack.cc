@@ -82,6 +82,7 @@ void Stack::Up(const AgentChanges& changes) const {
     if (!config.name.empty()) launch.argv.push_back("--name=" + config.name);
     for (const std::string& label : config.labels) launch.argv.push_back("--label=" + label);
     for (const std::string& kind : config.allowed) launch.argv.push_back("--allow=" + kind);
+    if (!config.run_as.empty()) launch.argv.push_back("--run-as=" + config.run_as);
     agent_.Start(std::move(launch));
   }
   agent_.AwaitReady(agent_has_joined);
@@ -106,11 +107,13 @@ StackConfig Stack::Prepare(const AgentChanges& changes) const {
   }
   if (changes.name.value_or(config.name) != config.name ||
       changes.labels.value_or(config.labels) != config.labels ||
-      changes.allowed.value_or(config.allowed) != config.allowed) {
+      changes.allowed.value_or(config.allowed) != config.allowed ||
+      changes.run_as.value_or(config.run_as) != config.run_as) {
     agent_.Stop(SIGTERM);
     config.name = changes.name.value_or(config.name);
     config.labels = changes.labels.value_or(config.labels);
     config.allowed = changes.allowed.value_or(config.allowed);
+    config.run_as = changes.run_as.value_or(config.run_as);
   }
   config.Save(config_file_);
   return config;
@@ -120,7 +123,9 @@ void Stack::Down() const {
   if (!std::filesystem::exists(home_)) return;
   const Descriptor lock = Lock(home_);
   StopAll();
-  if (StackConfig config = StackConfig::Load(config_file_); !config.allowed.empty()) {
+  if (StackConfig config = StackConfig::Load(config_file_);
+      !config.allowed.empty() || !config.run_as.empty()) {
+    config.run_as.clear();
     config.allowed.clear();
     config.Save(config_file_);
   }

@@ -25,7 +25,8 @@ struct StackState {
 struct AgentChanges {
   std::optional<std::string> name;
   std::optional<std::vector<std::string>> labels;
-  std::optional<std::vector<std::string>> allowed;  // This one lasts only until `down`.
+  std::optional<std::vector<std::string>> allowed;  // These two last only until `down`.
+  std::optional<std::string> run_as;
 };
 
 // A private PostgreSQL, a server and one agent, with all their state in one folder.

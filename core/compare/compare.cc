@@ -14,6 +14,7 @@
 #include "core/limits.h"
 #include "core/partition.h"
 #include "core/price.h"
+#include "core/ranks.h"
 #include "core/suggest.h"
 
 namespace regatta {
@@ -21,7 +22,10 @@ namespace {
 
 void Reprice(v1::Run& run, const v1::CompareOptions& options, const PriceList& list) {
   v1::Result& result = *run.mutable_result();
-  if (!options.plan().empty()) {
+  if (!options.plan().empty() && run.gang() > 0) {
+    if (result.price().plan() != ParsePlan(options.plan()))
+      result.clear_price();  // It is the sum over its nodes.
+  } else if (!options.plan().empty()) {
     Params facts = result.environment();
     facts.insert(run.task().params().begin(), run.task().params().end());
     result.clear_price();
@@ -141,6 +145,8 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
     if (runs.empty()) throw Invalid("an A/B run has its own verdict, which `regatta show` prints");
     notes.insert("A/B runs are left out.");
   }
+  std::erase_if(runs, [](const v1::Run& run) { return run.node() > 0; });
+  AddScaling(runs);
   const std::size_t count = runs.size();
   if (std::erase_if(runs, [](const v1::Run& run) { return run.state() != v1::RUN_STATE_SUCCEEDED; }) > 0) {
     notes.insert(fmt::format("Left out for lack of a result: {} of {} runs.", count - runs.size(), count));

@@ -6,17 +6,21 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+#include "runner/parallel/group.h"
 
 namespace regatta::runner {
 
-// On the device. The first axis of the first input counts its samples.
+// One rank's samples, on the device. The first axis of the first input counts its samples.
 struct Batch {
   std::vector<at::Tensor> inputs;
   at::Tensor targets;
   std::optional<double> work;              // If its work is not its size.
   std::chrono::duration<double> waited{};  // For it to be read and decoded.
+  std::optional<Share> share;              // Absent if it is the whole batch.
 
   std::int64_t size() const { return inputs.front().size(0); }
+  std::int64_t whole() const { return share ? share->whole : size(); }
+  double weight() const { return share ? share->weight : 1; }
 };
 
 // Goes through a data set again and again. The last batch of a pass may be short.

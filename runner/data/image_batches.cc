@@ -16,7 +16,8 @@ namespace {
 class Loader final : public Batches {
  public:
   Loader(const Context& context, ImageSet set, Order order, Collate collate)
-      : set_(std::move(set)),
+      : group_(context.group),
+        set_(std::move(set)),
         shuffled_(order == Order::kShuffled),
         collate_(std::move(collate)),
         device_(context.device.torch()),
@@ -43,14 +44,14 @@ class Loader final : public Batches {
 
   Batch Next() override {
     const auto start = std::chrono::steady_clock::now();
-    const std::int64_t first = (requested_ - std::ssize(coming_)) % set_.size;
-    std::vector<Example> examples(std::min(batch_size_, set_.size - first));
-    while (coming_.size() < examples.size() + (2 * batch_size_)) Request();
-    const std::int64_t count = std::ssize(examples);
+    while (coming_.size() <= kBatchesAhead) Request();
+    auto [share, futures] = std::move(coming_.front());
+    coming_.pop_front();
+    const std::int64_t count = share.count;
+    std::vector<Example> examples(count);
     at::Tensor pixels;
     for (std::int64_t i = 0; i < count; ++i) {
-      examples[i] = coming_.front().get();
-      coming_.pop_front();
+      examples[i] = futures[i].get();
       const Image& image = examples[i].image;
       if (i == 0) pixels = at::empty({count, image.height, image.width, 3}, at::kByte);
       std::ranges::copy(image.rgb, pixels.data_ptr<std::uint8_t>() + (i * pixels.stride(0)));
@@ -59,6 +60,7 @@ class Loader final : public Batches {
     Batch batch =
         collate_(pixels.to(device_).permute({0, 3, 1, 2}).contiguous().to(at::kFloat).div_(255), examples);
     batch.waited = waited;
+    batch.share = share;
     return batch;
   }
 
@@ -70,20 +72,32 @@ class Loader final : public Batches {
   }
 
  private:
+  static constexpr std::size_t kBatchesAhead = 2;
+
+  struct Coming {
+    Share share;
+    std::vector<std::future<Example>> examples;
+  };
+
+  // Sets the threads to work on this rank's share of the next batch.
   void Request() {
     const std::int64_t position = requested_ % set_.size;
     if (position == 0) {
       std::iota(order_.begin(), order_.end(), 0);
       if (shuffled_) std::ranges::shuffle(order_, Random(-1 - requested_));
     }
-    std::packaged_task<Example()> task([this, index = order_[position], ticket = requested_++] {
-      std::mt19937 random = Random(ticket);
-      return set_.load(index, random);
-    });
-    coming_.push_back(task.get_future());
+    const Share share = group_.ShareOf(std::min(batch_size_, set_.size - position));
+    Coming& batch = coming_.emplace_back(Coming{.share = share});
     const std::scoped_lock lock(mutex_);
-    tasks_.push_back(std::move(task));
-    has_work_.notify_one();
+    for (std::int64_t i = share.first; i < share.first + share.count; ++i) {
+      tasks_.emplace_back([this, index = order_[position + i], ticket = requested_ + i] {
+        std::mt19937 random = Random(ticket);
+        return set_.load(index, random);
+      });
+      batch.examples.push_back(tasks_.back().get_future());
+    }
+    requested_ += share.whole;
+    has_work_.notify_all();
   }
 
   std::mt19937 Random(std::int64_t stream) const {
@@ -103,6 +117,7 @@ class Loader final : public Batches {
     }
   }
 
+  const Group& group_;
   ImageSet set_;
   bool shuffled_;
   Collate collate_;
@@ -112,7 +127,7 @@ class Loader final : public Batches {
 
   std::vector<std::int64_t> order_;
   std::int64_t requested_ = 0;
-  std::deque<std::future<Example>> coming_;
+  std::deque<Coming> coming_;
 
   std::mutex mutex_;
   std::condition_variable has_work_;

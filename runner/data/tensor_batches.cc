@@ -8,8 +8,14 @@ namespace {
 
 class Resident final : public Batches {
  public:
-  Resident(Batch all, std::int64_t batch_size, std::optional<std::uint64_t> seed)
-      : all_(std::move(all)), batch_size_(batch_size), seed_(seed) {}
+  Resident(const Context& context, Batch all, std::optional<std::uint64_t> seed)
+      : group_(context.group),
+        all_(std::move(all)),
+        batch_size_(context.params.Integer("batch")),
+        seed_(seed),
+        // On a device that compiles, each offset into the order would be a new graph.
+        order_(at::arange(all_.size(), at::kLong)
+                   .to(context.device.defers() ? at::kCPU : context.device.torch())) {}
 
   std::int64_t samples() const override { return all_.size(); }
   std::int64_t per_pass() const override { return (all_.size() + batch_size_ - 1) / batch_size_; }
@@ -20,20 +26,19 @@ class Resident final : public Batches {
     if (first == 0 && seed_) {
       // Drawn on the CPU, so that every device sees the same order.
       order_ = at::randperm(all_.size(), at::detail::createCPUGenerator(*seed_ + pass), at::kLong)
-                   .to(all_.targets.device());
+                   .to(order_.device());
     }
-    const auto take = [&](const at::Tensor& tensor) {
-      return seed_ ? tensor.index_select(0, order_.slice(0, first, first + batch_size_))
-                   : tensor.slice(0, first, first + batch_size_);
-    };
-    Batch batch{.targets = take(all_.targets)};
-    for (const at::Tensor& input : all_.inputs) batch.inputs.push_back(take(input));
+    const Share share = group_.ShareOf(std::min(batch_size_, all_.size() - first));
+    const at::Tensor rows = order_.narrow(0, first + share.first, share.count).to(all_.targets.device());
+    Batch batch{.targets = all_.targets.index_select(0, rows), .share = share};
+    for (const at::Tensor& input : all_.inputs) batch.inputs.push_back(input.index_select(0, rows));
     return batch;
   }
 
   void Rewind() override { served_ = 0; }
 
  private:
+  const Group& group_;
   Batch all_;
   std::int64_t batch_size_;
   std::optional<std::uint64_t> seed_;
@@ -47,7 +52,7 @@ class Cycle final : public Batches {
 
   std::int64_t samples() const override {
     std::int64_t count = 0;
-    for (const Batch& batch : batches_) count += batch.size();
+    for (const Batch& batch : batches_) count += batch.whole();
     return count;
   }
   std::int64_t per_pass() const override { return std::ssize(batches_); }
@@ -65,9 +70,8 @@ std::unique_ptr<Batches> CycleOf(std::vector<Batch> batches) {
   return std::make_unique<Cycle>(std::move(batches));
 }
 
-std::unique_ptr<Batches> TensorBatches(Batch all, std::int64_t batch_size,
-                                       std::optional<std::uint64_t> seed) {
-  return std::make_unique<Resident>(std::move(all), batch_size, seed);
+std::unique_ptr<Batches> TensorBatches(const Context& context, Batch all, std::optional<std::uint64_t> seed) {
+  return std::make_unique<Resident>(context, std::move(all), seed);
 }
 
 }  // namespace regatta::runner

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "runner/catalog.h"
 #include "runner/data/batches.h"
 
 namespace regatta::runner {
@@ -11,6 +12,6 @@ namespace regatta::runner {
 std::unique_ptr<Batches> CycleOf(std::vector<Batch> batches);
 
 // Batches of a data set that lies whole on the device. With a seed, each pass is shuffled anew.
-std::unique_ptr<Batches> TensorBatches(Batch all, std::int64_t batch_size, std::optional<std::uint64_t> seed);
+std::unique_ptr<Batches> TensorBatches(const Context& context, Batch all, std::optional<std::uint64_t> seed);
 
 }  // namespace regatta::runner

@@ -97,9 +97,9 @@ void Events::Fail(const std::string& reason, const std::string& message) {
   Write(out_, {{"failure", {{"reason", reason}, {"message", message}}}});
 }
 
-void Events::Runtime(const std::string& version, const std::vector<std::string>& devices,
+void Events::Runtime(const std::string& version, const std::vector<std::string>& devices, bool hosted,
                      const std::vector<Description>& workloads) {
-  json runtime = {{"version", version}, {"devices", devices}};
+  json runtime = {{"version", version}, {"devices", devices}, {"hosted", hosted}};
   for (const Description& workload : workloads) runtime["workloads"].push_back(ToJson(workload));
   Write(out_, runtime);
 }

@@ -28,7 +28,7 @@ class Events {
   void Fail(const std::string& reason, const std::string& message);
 
   // The answer to `describe`: a Runtime of workload.proto.
-  void Runtime(const std::string& version, const std::vector<std::string>& devices,
+  void Runtime(const std::string& version, const std::vector<std::string>& devices, bool hosted,
                const std::vector<Description>& workloads);
 
  private:

@@ -26,6 +26,8 @@ constexpr Seconds kShortestPreciseRun = 2s;
 constexpr int kFewestPreciseSteps = 10;
 
 constexpr double kInputBoundShare = 0.1;
+constexpr double kRecompiledShare = 0.1;
+constexpr int kMostCompilationsInARow = 50;
 // Short enough that the machine's speed hardly wanders between one side's turn and the other's.
 constexpr Seconds kTurn = 30ms;
 // A longer step loses next to nothing to cold caches and sleeping threads.
@@ -72,6 +74,7 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
 
   WarmUp();
   const std::string stopped_by = Measure(training);
+  if (measured_.steps() == 0) throw Failure("recompiling", "the device compiled in every step; raise epochs");
   Lap();
   const Seconds total_time = last_lap_ - start;
   log_ << Text("measured ", measured_.steps(), " steps in ", std::setprecision(4),
@@ -88,21 +91,50 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   events_.Metric("warmup_time", warmup_.elapsed().count(), "s");
   events_.Metric("total_time", total_time.count(), "s");
   ReportWork();
+  ReportCompilation();
   events_.Steps(unit_, warmup_, measured_, workload_->pooled());
 }
 
 Seconds Harness::Lap() {
   instruments_.synchronize();
   const Seconds now = instruments_.now();
+  if (instruments_.compilations) {
+    const std::int64_t count = instruments_.compilations();
+    compiling_.in_last_lap = std::exchange(compiling_.seen, count) != count;
+  }
   return now - std::exchange(last_lap_, now);
 }
 
-void Harness::MeasureStep() {
+std::optional<std::pair<Work, Seconds>> Harness::TimeStep() {
   const Work work = workload_->Step();
-  measured_.Add(Lap(), work.amount);
+  const Seconds time = Lap();
+  compiling_.steps_in_a_row = compiling_.in_last_lap ? compiling_.steps_in_a_row + 1 : 0;
+  if (!compiling_.in_last_lap) return std::pair(work, time);
+  compiling_.time += time;
+  compiling_.work += work.amount;
+  if (compiling_.steps_in_a_row == kMostCompilationsInARow) {
+    throw Failure("recompiling", "the device compiled in each of ", kMostCompilationsInARow,
+                  " steps in a row; the input's shapes keep changing, as data=synthetic's do not");
+  }
+  return std::nullopt;
+}
+
+bool Harness::MeasureStep() {
+  const auto timed = TimeStep();
+  if (!timed) return false;
+  const auto& [work, time] = *timed;
+  measured_.Add(time, work.amount);
   total_.amount += work.amount;
   total_.flop += work.flop;
   total_.waited += work.waited;
+  return true;
+}
+
+// A step that compiled did its work too, so it is given the time that the others took for as much.
+Seconds Harness::TrainingTime() const {
+  if (compiling_.work == 0) return measured_.elapsed();
+  const StepLog& clean = measured_.steps() > 0 ? measured_ : warmup_;
+  return measured_.elapsed() + Seconds(compiling_.work / EstimateRate(clean.work(), clean.seconds()).value);
 }
 
 bool Harness::ProgressIsDue() {
@@ -112,6 +144,7 @@ bool Harness::ProgressIsDue() {
 }
 
 std::string Harness::RateSoFar() const {
+  if (measured_.steps() == 0) return "compiling";
   const double rate = EstimateRate(measured_.work(), measured_.seconds()).value;
   return Text(std::fixed, std::setprecision(rate < 100 ? 2 : 0), rate, " ", unit_);
 }
@@ -130,10 +163,10 @@ void Harness::WarmUp() {
   const Seconds budget = stopping_.budget();
   Lap();
   do {
-    const double amount = workload_->Step().amount;
-    warmup_.Add(Lap(), amount);
-  } while (warmup_.elapsed() < std::min(kLongestWarmup, budget / 5) ||
+    if (const auto timed = TimeStep()) warmup_.Add(timed->second, timed->first.amount);
+  } while (warmup_.steps() == 0 || warmup_.elapsed() < std::min(kLongestWarmup, budget / 5) ||
            (warmup_.steps() < kFewestWarmupSteps && warmup_.ElapsedAfterNext() < budget));
+  compiling_.work = 0;
   log_ << Text("warmed up with ", warmup_.steps(), " steps in ", std::setprecision(4),
                warmup_.elapsed().count(), " s\n");
   events_.Progress("measure", 0);
@@ -163,7 +196,7 @@ std::string Harness::MeasureForTime() {
   // A duration alone is measured in full.
   const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
   for (;;) {
-    MeasureStep();
+    if (!MeasureStep()) continue;
     if (measured_.ElapsedAfterNext() > stopping_.budget()) return "budget";
     if (!ProgressIsDue()) continue;
     events_.Progress("measure", measured_.elapsed() / stopping_.budget(), RateSoFar());
@@ -184,7 +217,8 @@ std::string Harness::MeasureEpochs(Training& training) {
       stopped_by = "budget";
       break;
     }
-    const Seconds epoch_time = measured_.elapsed() - std::exchange(trained, measured_.elapsed());
+    const Seconds epoch_time = TrainingTime() - trained;
+    trained += epoch_time;
     ++epoch;
     events_.Progress("validate", {}, Text("epoch ", epoch, "/", training.epochs()));
     scores = training.FinishEpoch();
@@ -229,6 +263,17 @@ bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
 void Harness::ReportScores(const Scores& scores) {
   for (const auto& [name, score] : scores)
     events_.Metric(name, score, name.ends_with("accuracy") ? "fraction" : "");
+}
+
+void Harness::ReportCompilation() {
+  if (!instruments_.compilations) return;
+  events_.Metric("compile_time", compiling_.time.count(), "s");
+  if (const double share = compiling_.work / (compiling_.work + total_.amount); share > kRecompiledShare) {
+    events_.Flag(
+        "recompiled",
+        Text(std::lround(share * 100), "% of the work was in steps that compiled, and was not timed"),
+        "Run for longer, or on inputs of one shape.");
+  }
 }
 
 void Harness::ReportWork() {

@@ -79,6 +79,8 @@ Request::Request(std::span<const std::string> arguments) {
       memory = ParseNumber(name, value);
     } else if (name == "--cache") {
       cache = value;
+    } else if (name == "--save") {
+      save = value;
     } else if (name == "--turns") {
       turns = value;
     } else if (name == "--profile") {

@@ -59,6 +59,9 @@ class Workload {
   // Used if no whole epoch is measured.
   virtual std::optional<Projection> projection() const { return std::nullopt; }
 
+  // From now on, steps exchange nothing with other ranks. Returns false if they would then do nothing.
+  virtual bool Isolate() { return false; }
+
   // Null for a workload that is measured for a time instead of for epochs.
   virtual Training* training() { return nullptr; }
 };

@@ -77,9 +77,10 @@ struct Detector {
   Detector(const Scope& scope, int level, std::int64_t classes)
       : convolution(scope / "m" / level, {.inputs = 128 << level, .outputs = kYoloAnchors * (5 + classes)}) {
     // It starts out expecting about eight objects in a 640-pixel image, of any class.
-    const at::Tensor bias = convolution.bias.detach().view({kYoloAnchors, -1});
+    const at::Tensor bias = convolution.bias.detach().cpu().clone().view({kYoloAnchors, -1});
     bias.slice(1, 4, 5).add_(std::log(8 / std::pow(640 / kYoloStrides.at(level), 2)));
     bias.slice(1, 5).add_(std::log(0.6 / (static_cast<double>(classes) - 0.99999)));
+    Overwrite(convolution.bias, bias.flatten());
   }
 
   at::Tensor operator()(const at::Tensor& x) const {

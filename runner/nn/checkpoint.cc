@@ -7,6 +7,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include <fstream>
 #include "runner/fetch/download.h"
 #include "runner/fetch/hub.h"
 #include "runner/harness/failure.h"
@@ -84,10 +85,30 @@ std::vector<std::string> LoadSafetensors(const fs::path& file, const Weights& we
       throw Failure(kBadInput, file.string(), ": ", each.name, " has the shape ", found->second.sizes(),
                     ", but the model needs ", each.tensor.sizes());
     } else {
-      each.tensor.detach().copy_(found->second);
+      Overwrite(each.tensor, found->second);
     }
   }
   return lacking;
+}
+
+void SaveSafetensors(const fs::path& folder, const Weights& weights) {
+  nlohmann::json header;
+  std::string data;
+  for (const auto& [name, tensor] : weights.all()) {
+    const at::Tensor values = tensor.detach().cpu().contiguous();
+    header[name] = {{"dtype", "F32"},
+                    {"shape", values.sizes().vec()},
+                    {"data_offsets", {data.size(), data.size() + values.nbytes()}}};
+    data.append(static_cast<const char*>(values.data_ptr()), values.nbytes());
+  }
+  std::string text = header.dump();
+  text.append(-text.size() % sizeof(std::uint64_t), ' ');  // Aligns the data.
+  const std::uint64_t length = text.size();
+  std::error_code ignored;
+  fs::create_directories(folder, ignored);
+  std::ofstream file(folder / "model.safetensors", std::ios::binary);
+  if (!(file.write(reinterpret_cast<const char*>(&length), sizeof length) << text << data << std::flush))
+    throw Failure(kBadInput, "cannot write model.safetensors in ", folder.string());
 }
 
 void LoadWeights(const Context& context, const Weights& weights, const std::vector<std::string>& optional) {

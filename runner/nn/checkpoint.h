@@ -22,4 +22,7 @@ std::vector<std::string> LoadSafetensors(const std::filesystem::path& file, cons
 void LoadWeights(const Context& context, const Weights& weights,
                  const std::vector<std::string>& optional = {});
 
+// Writes FOLDER/model.safetensors, which `weights` takes.
+void SaveSafetensors(const std::filesystem::path& folder, const Weights& weights);
+
 }  // namespace regatta::runner

@@ -64,7 +64,7 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
 }
 
 void Redraw(const at::Tensor& tensor, double deviation) {
-  tensor.detach().copy_(at::randn(tensor.sizes()).mul_(deviation));
+  Overwrite(tensor, at::randn(tensor.sizes()).mul_(deviation));
 }
 
 }  // namespace regatta::runner

@@ -1,4 +1,5 @@
 #include "runner/nn/weights.h"
+#include <ATen/core/grad_mode.h>
 
 namespace regatta::runner {
 
@@ -18,6 +19,11 @@ double Weights::CountParameters() const {
   std::int64_t count = 0;
   for (const at::Tensor& tensor : Parameters()) count += tensor.numel();
   return static_cast<double>(count);
+}
+
+void Overwrite(const at::Tensor& weight, const at::Tensor& values) {
+  const at::NoGradGuard no_grad;
+  weight.copy_(values);
 }
 
 Scope Scope::operator/(const std::string& name) const {

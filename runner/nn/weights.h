@@ -32,6 +32,9 @@ class Weights {
   std::vector<Named> all_;
 };
 
+// Gives a weight other values, from any device.
+void Overwrite(const at::Tensor& weight, const at::Tensor& values);
+
 // A place in a model, such as `layer1.0.conv2`.
 class Scope {
  public:

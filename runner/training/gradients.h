@@ -5,6 +5,8 @@
 #include <functional>
 #include <vector>
 
+#include <optional>
+#include "runner/parallel/reducer.h"
 #include "runner/precision.h"
 
 namespace regatta::runner {
@@ -13,19 +15,25 @@ namespace regatta::runner {
 // much as does not overflow, and the gradients are scaled back.
 class Gradients {
  public:
-  Gradients(c10::Device device, c10::ScalarType type) : device_(device), type_(type) {}
+  Gradients(const Context& context, std::vector<at::Tensor> parameters);
 
-  // Leaves each parameter with its gradient. After an overflow it tries the batch again with half the scale,
-  // where PyTorch would skip the update: a skipped update would pass for a fast step.
-  void Compute(const std::vector<at::Tensor>& parameters, const std::function<at::Tensor()>& loss);
+  // Leaves each parameter with its gradient times `gain`, summed over the ranks. After an overflow it tries
+  // the batch again with half the scale, where PyTorch would skip the update: a skipped update would pass for
+  // a fast step.
+  void Compute(const std::function<at::Tensor()>& loss, double gain);
 
-  Autocast Precision() const { return {device_.type(), type_}; }
+  // Ends the summing.
+  void Isolate() { reducer_.reset(); }
+
+  Autocast Precision() const { return {device_.torch().type(), type_}; }
 
  private:
-  bool Unscale(const std::vector<at::Tensor>& parameters) const;
+  bool Unscale() const;
 
-  c10::Device device_;
+  const Device& device_;
   c10::ScalarType type_;
+  std::vector<at::Tensor> parameters_;
+  std::optional<Reducer> reducer_;
   double scale_ = 65536;
   int clean_steps_ = 0;
 };

@@ -8,41 +8,11 @@
 #include <utility>
 
 #include "runner/harness/failure.h"
+#include "runner/nn/checkpoint.h"
 #include "runner/training/gradients.h"
 
 namespace regatta::runner {
 namespace {
-
-// Sums on the device, so that a step never waits for a number.
-class Tally {
- public:
-  void Add(const Assessment& assessment, std::int64_t samples) {
-    Accumulate(loss_, assessment.loss.detach() * samples);
-    if (assessment.correct.defined()) Accumulate(correct_, assessment.correct);
-    samples_ += samples;
-  }
-
-  // Throws if the loss is not finite.
-  Scores Means(const std::string& prefix) const {
-    if (samples_ == 0) return {};
-    const auto mean = [&](const at::Tensor& sum) {
-      return sum.item<double>() / static_cast<double>(samples_);
-    };
-    Scores scores = {{prefix + "loss", mean(loss_)}};
-    if (!std::isfinite(mean(loss_))) throw Failure(kDiverged, prefix, "loss is not finite; try a lower lr");
-    if (correct_.defined()) scores[prefix + "accuracy"] = mean(correct_);
-    return scores;
-  }
-
- private:
-  static void Accumulate(at::Tensor& sum, const at::Tensor& value) {
-    sum = sum.defined() ? sum + value : value;
-  }
-
-  at::Tensor loss_;
-  at::Tensor correct_;
-  std::int64_t samples_ = 0;
-};
 
 const std::map<std::string, double>& DataSetSizes() {
   static const std::map<std::string, double> kSizes = {
@@ -65,11 +35,12 @@ std::optional<Projection> ChooseProjection(const Params& params, const Recipe& r
 class Trainer final : public Workload, private Training {
  public:
   Trainer(const Context& context, Recipe recipe)
-      : recipe_(std::move(recipe)),
+      : context_(context),
+        recipe_(std::move(recipe)),
         parameters_(recipe_.weights.Parameters()),
         epochs_(context.params.Integer("epochs")),
         learning_rate_(context.params.Number("lr")),
-        gradients_(context.device.torch(), ApplyPrecision(context)),
+        gradients_(context, parameters_),
         synthetic_(context.params.Is("data", "synthetic")),
         projection_(ChooseProjection(context.params, recipe_)),
         optimizer_(recipe_.make_optimizer(parameters_)) {
@@ -77,6 +48,10 @@ class Trainer final : public Workload, private Training {
       throw Failure(kBadInput, "epochs=0 only evaluates, so it needs real data");
     if (!recipe_.validation && epochs_ == 0)
       throw Failure(kBadInput, "epochs=0 only evaluates, and there is no validation data");
+    if (context.params.Integer("batch") < context.group.size())
+      throw Failure(kBadInput, "batch is over all devices, so ", context.group.size(),
+                    " of them need at least as many samples");
+    if (context.group.size() > 1) StartRanksAlike();
     for (const Weights::Named& each : recipe_.weights.all()) {
       initial_state_.push_back(
           each.tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));
@@ -87,31 +62,44 @@ class Trainer final : public Workload, private Training {
   Work Step() override {
     const Batch batch = recipe_.training->Next();
     Assessment assessment;
-    gradients_.Compute(parameters_, [&] {
-      ForwardFlop() = 0;
-      assessment = recipe_.assess(batch, Mode::kTrain);
-      return assessment.loss * recipe_.gradient_gain;
-    });
+    gradients_.Compute(
+        [&] {
+          ForwardFlop() = 0;
+          assessment = recipe_.assess(batch, Mode::kTrain);
+          return assessment.loss;
+        },
+        recipe_.gradient_gain * batch.weight());
     optimizer_->Step(learning_rate_ * recipe_.schedule(Progress()));
     ++steps_;
-    tally_.Add(assessment, batch.size());
+    tally_.Add(assessment, batch);
     // The backward pass has two products for each of the forward pass's.
-    return {.amount = static_cast<double>(batch.size()),
-            .flop = 3 * ForwardFlop(),
-            .samples = batch.size(),
-            .waited = batch.waited};
+    return {
+        .amount = static_cast<double>(batch.whole()),
+        .flop = 3 * ForwardFlop() * static_cast<double>(batch.whole()) / static_cast<double>(batch.size()),
+        .samples = batch.whole(),
+        .waited = batch.waited};
   }
 
   void Check() override {
-    tally_.Means("");
+    tally_.Means("", context_.group);
     bool moved = false;
+    double checksum = 0;
     for (std::size_t i = 0; const auto& [name, tensor] : recipe_.weights.all()) {
       const at::Tensor now = tensor.detach().cpu();
       if (!now.isfinite().all().item<bool>())
         throw Failure(kDiverged, name, " is not finite; try a lower lr");
       moved |= !now.equal(initial_state_[i++]) && tensor.requires_grad();
+      if (tensor.requires_grad()) checksum += now.abs().sum(at::kDouble).item<double>();
     }
     if (!moved) throw Failure(kWrongOutput, "training left every weight as it was");
+    if (const auto ends = context_.group.Max({checksum, -checksum}); ends[0] + ends[1] > 1e-9 * checksum)
+      throw Failure(kWrongOutput, "the ranks ended with different weights");
+    if (!context_.save.empty() && context_.group.rank() == 0) SaveSafetensors(context_.save, recipe_.weights);
+  }
+
+  bool Isolate() override {
+    gradients_.Isolate();
+    return true;
   }
 
   Training* training() override { return synthetic_ ? nullptr : this; }
@@ -132,16 +120,31 @@ class Trainer final : public Workload, private Training {
   }
 
   Scores FinishEpoch() override {
-    Scores scores = std::exchange(tally_, {}).Means("");
+    Scores scores = std::exchange(tally_, {}).Means("", context_.group);
     const at::NoGradGuard no_grad;
+    // Each rank's batch normalisation has seen only its own samples.
+    for (const auto& [name, tensor] : recipe_.weights.all()) {
+      if (!tensor.requires_grad() && context_.group.size() > 1)
+        context_.group.StartSum(tensor.div_(context_.group.size()))();
+    }
     Tally validation;
     for (std::int64_t i = 0; recipe_.validation && i < recipe_.validation->per_pass(); ++i) {
       const Batch batch = recipe_.validation->Next();
       const Autocast autocast = gradients_.Precision();
-      validation.Add(recipe_.assess(batch, Mode::kEvaluate), batch.size());
+      validation.Add(recipe_.assess(batch, Mode::kEvaluate), batch);
+      context_.device.EndStep();
     }
-    scores.merge(validation.Means("val_"));
+    scores.merge(validation.Means("val_", context_.group));
     return scores;
+  }
+
+  // All take rank 0's weights, whatever else they have drawn from the seed, and then each has its own
+  // dropout.
+  void StartRanksAlike() const {
+    const at::NoGradGuard no_grad;
+    for (const auto& [name, tensor] : recipe_.weights.all())
+      context_.group.StartSum(context_.group.rank() == 0 ? tensor : tensor.zero_())();
+    at::manual_seed(context_.params.Integer("seed") + context_.group.rank());
   }
 
   // At the middle of the coming step. Synthetic data has no end, so it goes through the first half of a long
@@ -153,6 +156,7 @@ class Trainer final : public Workload, private Training {
                       : std::min(step / static_cast<double>(epochs_ * steps_per_epoch()), 1.0);
   }
 
+  const Context& context_;
   Recipe recipe_;
   std::vector<at::Tensor> parameters_;
   std::int64_t epochs_;
@@ -183,6 +187,7 @@ std::vector<Parameter> TrainingParameters(std::int64_t default_batch, std::int64
   own.push_back(IntegerParameter(
       "epoch_size", "What to project epoch_time for, if no whole epoch is measured", {}, 1, 1e12));
   for (const auto& data_set : DataSetSizes()) own.back().choices.push_back(data_set.first);
+  for (const Parameter& parameter : RankParameters()) own.push_back(parameter);
   return ModelParameters(default_batch, std::move(own));
 }
 
@@ -195,6 +200,8 @@ std::vector<MetricInfo> TrainingMetrics(const std::string& unit, bool has_accura
       {"epoch_time", "s", "Mean training time of an epoch, without validation; measured or projected"},
       {"flops", "GFLOP/s", "Products and convolutions, with the backward pass as twice the forward"},
       {"data_wait_time", "s", "The part of the measured time that went on waiting for files"},
+      {"scaling_efficiency", "fraction", "Speed-up over one device in the same job, for each device"},
+      {"slowest_rank", "rank", "Of several devices, the one whose step takes longest by itself"},
       {"loss", "", "Mean over the last epoch's steps", true, "data"},
       {"accuracy", "fraction", "Over the last epoch's steps", true, "data"},
       {"val_loss", "", "On the validation data, after the last epoch", true, "data"},

@@ -7,14 +7,9 @@
 #include "runner/data/batches.h"
 #include "runner/nn/layers.h"
 #include "runner/training/optimizer.h"
+#include "runner/training/tally.h"
 
 namespace regatta::runner {
-
-// How a model did on one batch.
-struct Assessment {
-  at::Tensor loss;     // The mean over its samples.
-  at::Tensor correct;  // How many it got right. Undefined for a model without an accuracy.
-};
 
 Assessment AssessLogits(const at::Tensor& logits, const at::Tensor& labels);
 
@@ -37,7 +32,8 @@ struct Recipe {
 // is nothing to learn, and it reports speed only.
 std::unique_ptr<Workload> MakeTrainer(const Context& context, Recipe recipe);
 
-// Those of a model, `epochs` and `epoch_size`, and then the workload's own, which include `data` and `lr`.
+// Those of a model, `epochs`, `epoch_size`, `devices` and `nodes`, and then the workload's own, which include
+// `data` and `lr`.
 std::vector<Parameter> TrainingParameters(std::int64_t default_batch, std::int64_t default_epochs,
                                           std::vector<Parameter> own);
 

@@ -16,6 +16,8 @@ class Bandwidth final : public Workload {
     const bool transfer = op == "to-device" || op == "to-host";
     if (transfer && device.is_cpu())
       throw Failure(kUnsupported, "a CPU is the host, so there is no ", op, " to measure");
+    if (op != "triad" && context.device.defers())
+      throw Failure(kUnsupported, "a ", device, " device may copy by renaming, so it takes only op=triad");
     const std::int64_t elements = (context.params.Integer("mib") << 20) / std::int64_t{sizeof(float)};
     const auto array = [&](bool on_host) {
       const at::Tensor values = at::rand({elements});

@@ -22,7 +22,8 @@ class SimilarLengths final : public Batches {
  public:
   SimilarLengths(const Context& context, std::vector<Sample> samples, Tokenizer tokenizer,
                  EncoderConfig config)
-      : samples_(std::move(samples)),
+      : group_(context.group),
+        samples_(std::move(samples)),
         tokenizer_(std::move(tokenizer)),
         config_(std::move(config)),
         device_(context.device.torch()),
@@ -37,12 +38,15 @@ class SimilarLengths final : public Batches {
     if (served_ % per_pass() == 0) Deal();
     std::vector<Tokens> texts;
     Tokens labels;
-    for (const Sample* sample : batches_[served_++ % per_pass()]) {
+    const std::span whole(batches_[served_++ % per_pass()]);
+    const Share share = group_.ShareOf(std::ssize(whole));
+    for (const Sample* sample : whole.subspan(share.first, share.count)) {
       texts.push_back(sample->first);
       labels.push_back(sample->second);
     }
     return {.inputs = EncoderInput(texts, tokenizer_, config_, device_),
-            .targets = at::tensor(labels).to(device_)};
+            .targets = at::tensor(labels).to(device_),
+            .share = share};
   }
 
  private:
@@ -58,6 +62,7 @@ class SimilarLengths final : public Batches {
     std::ranges::shuffle(batches_, random);
   }
 
+  const Group& group_;
   std::vector<Sample> samples_;
   Tokenizer tokenizer_;
   EncoderConfig config_;
@@ -71,11 +76,13 @@ class SimilarLengths final : public Batches {
 // Each of these gives the recipe its data, and returns the number of classes.
 std::int64_t UseSyntheticData(const Context& context, const EncoderConfig& config, Recipe& recipe) {
   const std::int64_t classes = std::max<std::int64_t>(std::ssize(config.labels), 2);
-  std::vector<Tokens> texts(context.params.Integer("batch"));
+  const Share share = context.group.ShareOf(context.params.Integer("batch"));
+  std::vector<Tokens> texts(share.count);
   for (Tokens& text : texts) text = RandomTokens(context.params.Integer("length") - 2, config);
   recipe.training =
       CycleOf({{.inputs = EncoderInput(texts, {}, config, context.device.torch()),
-                .targets = at::randint(classes, {std::ssize(texts)}, at::kLong).to(context.device.torch())}});
+                .targets = at::randint(classes, {share.count}, at::kLong).to(context.device.torch()),
+                .share = share}});
   context.events.Environment("data", "synthetic");
   return classes;
 }

@@ -84,10 +84,9 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   } else {
     const std::filesystem::path folder = FindMnist(params.Word("data"), context.cache, context.events);
     training = LoadSplit(context, folder, "train", identity);
-    recipe.validation =
-        TensorBatches(LoadSplit(context, folder, "t10k", identity), params.Integer("batch"), std::nullopt);
+    recipe.validation = TensorBatches(context, LoadSplit(context, folder, "t10k", identity), std::nullopt);
   }
-  recipe.training = TensorBatches(std::move(training), params.Integer("batch"), params.Integer("seed"));
+  recipe.training = TensorBatches(context, std::move(training), params.Integer("seed"));
   context.events.Environment("data", identity);
   return MakeTrainer(context, std::move(recipe));
 }

@@ -28,7 +28,8 @@ Batch CollateObjects(const at::Tensor& images, const std::vector<Example>& examp
 Batch SyntheticBatch(const Context& context, std::int64_t side, int classes) {
   constexpr int kObjects = 7;
   std::mt19937 random(context.params.Integer("seed"));
-  std::vector<Example> examples(context.params.Integer("batch"));
+  const Share share = context.group.ShareOf(context.params.Integer("batch"));
+  std::vector<Example> examples(share.count);
   for (Example& example : examples) {
     for (int i = 0; i < kObjects; ++i) {
       const double width = 0.02 * std::pow(30, Between(0, 1, random));
@@ -38,7 +39,9 @@ Batch SyntheticBatch(const Context& context, std::int64_t side, int classes) {
                                Between(height / 2, 1 - (height / 2), random), width, height});
     }
   }
-  return CollateObjects(at::rand({std::ssize(examples), 3, side, side}).to(context.device.torch()), examples);
+  Batch batch = CollateObjects(at::rand({share.count, 3, side, side}).to(context.device.torch()), examples);
+  batch.share = share;
+  return batch;
 }
 
 std::unique_ptr<Workload> SetUp(const Context& context) {

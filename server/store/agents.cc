@@ -35,7 +35,7 @@ constexpr std::string_view kAgentsToWake = R"(
   SELECT agents.id
   FROM agents LEFT JOIN runs held ON held.agent_id = agents.id AND held.state = 'running'
   WHERE online_until > now() AND CASE
-    WHEN held.id IS NOT NULL THEN held.cancel_requested
+    WHEN held.id IS NOT NULL THEN held.cancel_requested OR held.gang > 0
     ELSE EXISTS (SELECT FROM runs WHERE agent_id = agents.id AND state = 'queued')
       OR agents.id IN (SELECT agent_id FROM job_candidates
                        WHERE job_id IN (SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'))

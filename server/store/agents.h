@@ -35,7 +35,7 @@ void TouchSession(Transaction& tx, const Session& session);
 // Every agent that has ever joined, by name.
 std::vector<v1::Agent> ListAgents(Database& database);
 
-// The online agents that are idle while work waits for them, or whose run is to be cancelled.
+// The online agents that are idle while work waits for them, or whose run is to be cancelled or is in a gang.
 std::vector<AgentId> AgentsToWake(Database& database);
 
 }  // namespace regatta::store

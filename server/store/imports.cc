@@ -23,7 +23,8 @@ constexpr std::string_view kInsertRun = R"(
   INSERT INTO runs (job_id, task, device, repeat, priority, state, reason, message, result, finished_at, imported)
   SELECT $1, run->'task', run #>> '{task,device}', greatest((run->'repeat')::integer, 1), 0, $2, run->>'reason',
          run->>'message', CASE $2 WHEN 'succeeded' THEN run->'result' END, now(),
-         jsonb_build_object('machine', run->'machine', 'attempts', run->'attempts', 'imported_from', run->'imported_from')
+         jsonb_build_object('machine', run->'machine', 'attempts', run->'attempts', 'imported_from', run->'imported_from',
+                            'gang', run->'gang', 'node', run->'node')
   FROM (SELECT $3::jsonb AS run) given
   RETURNING id)";
 

@@ -15,6 +15,7 @@ constexpr std::string_view kSelectJobs = R"(
     'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at,
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
+    'spend', (SELECT sum(spend) FROM runs JOIN attempts ON run_id = runs.id WHERE job_id = jobs.id),
     'waiting_for', ARRAY(
       SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE agents.state->>'holding_back' END)
       FROM agents
@@ -47,11 +48,12 @@ void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
   using Nullable = std::optional<std::string>;
   auto runs = pqxx::stream_to::table(tx.work(), {"runs"},
                                      {"job_id", "agent_id", "task", "device", "repeat", "priority", "state",
-                                      "reason", "message", "finished_at"});
+                                      "reason", "message", "finished_at", "gang", "node"});
   for (const v1::Run& run : plan.runs) {
     runs.write_values(job.value, run.agent_id().empty() ? Nullable() : run.agent_id(), ToJson(run.task()),
                       run.task().device(), run.repeat(), priority, StateName(run.state()), run.reason(),
-                      run.message(), IsFinal(run.state()) ? Nullable("now") : Nullable());
+                      run.message(), IsFinal(run.state()) ? Nullable("now") : Nullable(), run.gang(),
+                      run.node());
   }
   runs.complete();
 

@@ -1,8 +1,11 @@
 #include "server/store/leases.h"
 
+#include "core/cost.h"
 #include "core/error.h"
+#include "core/gangs.h"
 #include "core/run_state.h"
 #include "core/runtimes.h"
+#include "server/store/gangs.h"
 #include "server/store/prices.h"
 #include "server/store/runs.h"
 #include "server/store/telemetry.h"
@@ -15,8 +18,7 @@ namespace {
 // it.
 constexpr std::string_view kLockOpenJob = R"(
   WITH next AS (
-    (SELECT id, priority, NULL::bigint AS open_job FROM runs
-     WHERE agent_id = $1 AND state = 'queued' ORDER BY priority DESC, id LIMIT 1)
+    (SELECT id, priority, NULL::bigint AS open_job FROM runs WHERE id = next_run($1))
     UNION ALL
     (SELECT id, priority, job_id FROM runs JOIN job_candidates USING (job_id)
      WHERE runs.agent_id IS NULL AND state = 'queued' AND job_candidates.agent_id = $1
@@ -27,28 +29,33 @@ constexpr std::string_view kLockOpenJob = R"(
 constexpr std::string_view kAdoptJob = R"(
   UPDATE runs SET agent_id = $1 WHERE job_id = $2 AND agent_id IS NULL AND state = 'queued')";
 
+constexpr std::string_view kNextRun = "SELECT id, gang > 0, node FROM runs WHERE id = next_run($1)";
+
 constexpr std::string_view kClaimRun = R"(
   WITH claimed AS (
-    UPDATE runs
-    SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval
-    WHERE id = (SELECT id FROM runs WHERE agent_id = $1 AND state = 'queued'
-                ORDER BY priority DESC, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
-    RETURNING id, attempt, task),
-  started AS (INSERT INTO attempts (run_id, number, agent_id) SELECT id, attempt, $1 FROM claimed)
-  SELECT id, attempt, task FROM claimed)";
+    UPDATE runs SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval
+    WHERE id = $1 AND state = 'queued'
+    RETURNING id, attempt, agent_id)
+  INSERT INTO attempts (run_id, number, agent_id) SELECT * FROM claimed)";
+
+constexpr std::string_view kHeldRun = R"(
+  SELECT id, attempt, task, gang > 0 FROM runs WHERE agent_id = $1 AND state = 'running')";
 
 constexpr std::string_view kRenewLease = R"(
   UPDATE runs SET lease_expires_at = now() + $4::interval
   WHERE id = $1 AND attempt = $2 AND agent_id = $3 AND state = 'running'
-  RETURNING cancel_requested)";
+  RETURNING cancel_requested, gang > 0)";
 
 constexpr std::string_view kLockAttempt = R"(
   SELECT task->>'workload', cancel_requested,
-         (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost')
+         (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost'), gang > 0, node
   FROM runs WHERE id = $1 AND attempt = $2 AND agent_id = $3 AND state = 'running' FOR NO KEY UPDATE)";
 
 constexpr std::string_view kEndAttempt = R"(
-  UPDATE attempts SET finished_at = now(), reason = $3, progress = NULL WHERE run_id = $1 AND number = $2)";
+  UPDATE attempts
+  SET finished_at = now(), reason = $3, progress = NULL,
+      spend = nullif($4, '')::float8 * greatest(extract(epoch FROM now() - started_at), 0) / 3600
+  WHERE run_id = $1 AND number = $2)";
 
 constexpr std::string_view kRequeueRun =
     "UPDATE runs SET state = 'queued', lease_expires_at = NULL WHERE id = $1";
@@ -62,7 +69,7 @@ constexpr std::string_view kFinishRun = R"(
 constexpr std::string_view kMarkLatest = R"(
   INSERT INTO latest_results
   SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs
-  WHERE id = $1 AND NOT task ? 'contest'
+  WHERE id = $1 AND NOT task ? 'contest' AND node = 0
   ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id)";
 
 // What else is the same needs at least as much memory with a larger batch.
@@ -72,7 +79,7 @@ constexpr std::string_view kSkipLargerBatches = R"(
       message = format('batch=%s already ran out of memory on this device', failed.task #>> '{params,batch}')
   FROM runs failed
   WHERE failed.id = $1 AND runs.job_id = failed.job_id AND runs.agent_id = failed.agent_id AND runs.state = 'queued'
-    AND runs.task #- '{params,batch}' = failed.task #- '{params,batch}'
+    AND runs.gang = 0 AND runs.task #- '{params,batch}' = failed.task #- '{params,batch}'
     AND substring(runs.task #>> '{params,batch}' FROM '^[0-9]+$')::numeric >
         substring(failed.task #>> '{params,batch}' FROM '^[0-9]+$')::numeric)";
 
@@ -112,15 +119,53 @@ void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
   if (outcome.has_steps()) InsertSteps(tx, run, outcome.steps());
 }
 
+void Charge(const std::optional<v1::Price>& price, v1::Result& result) {
+  result.clear_price();
+  if (price) *result.mutable_price() = *price;
+  DeriveCosts(result);
+}
+
+// A node is never tried again by itself, and has no result once another has failed.
+void FailAsAWhole(Transaction& tx, RunId run, v1::Outcome& outcome) {
+  if (outcome.state() == v1::RUN_STATE_QUEUED) {
+    outcome = Ending(v1::RUN_STATE_FAILED, outcome.reason(), "its agent left, so the other nodes fail too");
+  } else if (const std::optional<std::string> peer = FailedPeer(tx, run);
+             peer && outcome.state() != v1::RUN_STATE_FAILED) {
+    outcome = Ending(v1::RUN_STATE_FAILED, reason::kNodeFailed, fmt::format("the node on {} failed", *peer));
+  }
+  if (!outcome.has_result()) tx.Notify();
+}
+
+// The run that it has just been given, or the one that node 0's claim gave it.
+std::optional<Lease> HeldLease(Transaction& tx, const AgentId& agent) {
+  const pqxx::result held = tx.Exec(kHeldRun, agent);
+  if (held.empty()) return std::nullopt;
+  Lease lease{.attempt = ReadAttempt(held[0])};
+  FromJson(held[0][2].view(), lease.task);
+  if (held[0][3].as<bool>()) *lease.task.mutable_rendezvous() = RendezvousOf(tx, {lease.attempt.run_id()});
+  if (lease.task.device().empty() || lease.task.has_contest()) {
+    ChooseDevice(tx.Query<v1::Agent>("SELECT description FROM agents WHERE id = $1", agent).at(0),
+                 lease.task);
+    tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());
+  }
+  return lease;
+}
+
 std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1::AttemptId& attempt,
                                  v1::Outcome outcome) {
   const RunId run{attempt.run_id()};
   const pqxx::result held = tx.Exec(kLockAttempt, run, attempt.number(), agent);
   if (held.empty()) return std::nullopt;
-  tx.Exec(kEndAttempt, run, attempt.number(), outcome.reason());
+  const std::optional<v1::Price> price = PriceOf(tx, {agent});
+  tx.Exec(kEndAttempt, run, attempt.number(), outcome.reason(),
+          price ? fmt::to_string(price->usd_per_hour()) : "");
   Settlement settlement{
       .run = run, .workload = held[0][0].as<std::string>(), .attempt_reason = outcome.reason()};
 
+  const bool in_gang = held[0][3].as<bool>();
+  const int node = held[0][4].as<int>();
+  if (in_gang && !held[0][1].as<bool>()) FailAsAWhole(tx, run, outcome);
+  if (in_gang) KeepNodesPart(node, outcome);
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
     if (held[0][1].as<bool>()) {
       outcome = Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, "");
@@ -132,7 +177,9 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
     tx.Exec(kRequeueRun, run);
   } else {
-    if (outcome.has_result()) Charge(tx, agent, *outcome.mutable_result());
+    // Node 0 is charged for the whole gang.
+    if (outcome.has_result() && node == 0)
+      Charge(in_gang ? PriceOf(tx, AgentsOfGang(tx, run)) : price, *outcome.mutable_result());
     FinishRun(tx, run, outcome);
     if (outcome.reason() == reason::kOutOfMemory)
       settlement.skipped = tx.Exec(kSkipLargerBatches, run).affected_rows();
@@ -146,20 +193,21 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
 std::optional<Lease> ClaimRun(Database& database, const Session& session) {
   return Transact(database, [&](Transaction& tx) -> std::optional<Lease> {
     TouchSession(tx, session);
+    if (std::optional<Lease> held = HeldLease(tx, session.agent))
+      return held->task.has_rendezvous() ? held : std::nullopt;
     // An adoption changes nothing if another agent was first, and then the next open job has its turn.
     for (pqxx::result job; !(job = tx.Exec(kLockOpenJob, session.agent)).empty();) {
       if (tx.Exec(kAdoptJob, session.agent, job[0][0].as<std::int64_t>()).affected_rows() > 0) break;
     }
-    const pqxx::result claimed = tx.Exec(kClaimRun, session.agent, session.lease);
-    if (claimed.empty()) return std::nullopt;
-    Lease lease{.attempt = ReadAttempt(claimed[0])};
-    FromJson(claimed[0][2].view(), lease.task);
-    if (lease.task.device().empty() || lease.task.has_contest()) {
-      ChooseDevice(tx.Query<v1::Agent>("SELECT description FROM agents WHERE id = $1", session.agent).at(0),
-                   lease.task);
-      tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());
+    const pqxx::result next = tx.Exec(kNextRun, session.agent);
+    if (next.empty()) return std::nullopt;
+    const RunId run{next[0][0].as<std::int64_t>()};
+    if (!next[0][1].as<bool>()) {
+      tx.Exec(kClaimRun, run, session.lease);
+    } else if (next[0][2].as<int>() == 0) {
+      ClaimGang(tx, run, session.lease);
     }
-    return lease;
+    return HeldLease(tx, session.agent);
   });
 }
 
@@ -169,7 +217,8 @@ bool RenewLease(Database& database, const Session& session, const std::optional<
     if (!held) return false;
     const pqxx::result renewed =
         tx.Exec(kRenewLease, held->run_id(), held->number(), session.agent, session.lease);
-    return !renewed.empty() && !renewed[0][0].as<bool>();
+    return !renewed.empty() && !renewed[0][0].as<bool>() &&
+           !(renewed[0][1].as<bool>() && FailedPeer(tx, {held->run_id()}));
   });
 }
 

@@ -29,11 +29,12 @@ struct Settlement {
   int skipped = 0;  // Other runs of its sweep, whose batch is larger than one that ran out of memory.
 };
 
-// Leases the agent's next run: the highest priority, then the oldest. Absent if none waits.
+// Leases the agent's next run: the highest priority, then the oldest. Absent if none waits, or
+// if the next is in a gang whose other agents are not free yet.
 std::optional<Lease> ClaimRun(Database& database, const Session& session);
 
 // Keeps the agent online, and renews the lease if `held` is its current attempt. Returns whether that attempt
-// should go on, which it should not after a cancellation or an expiry.
+// should go on, which it should not after a cancellation, an expiry or the failure of another node.
 bool RenewLease(Database& database, const Session& session, const std::optional<v1::AttemptId>& held);
 
 // The attempt that the database takes the agent to be running.

@@ -1,6 +1,5 @@
 #include "server/store/prices.h"
 
-#include "core/cost.h"
 #include "core/price.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/transaction.h"
@@ -38,16 +37,26 @@ std::vector<v1::Price> ListPrices(Database& database) {
   });
 }
 
-void Charge(Transaction& tx, const AgentId& agent, v1::Result& result) {
-  const v1::Agent machine =
-      tx.Query<v1::Agent>("SELECT description - 'runtimes' FROM agents WHERE id = $1", agent).at(0);
-  const auto prices = tx.Query<v1::Price>(kPricesOf, machine.name(), Lookup(machine.labels(), "instance"));
-  result.clear_price();
-  if (!prices.empty()) {
-    if (const v1::Price* price = FindPrice(prices, machine.name(), machine.labels(), "", Today(tx)))
-      *result.mutable_price() = *price;
+std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents) {
+  std::optional<v1::Price> sum;
+  for (const AgentId& agent : agents) {
+    const v1::Agent machine =
+        tx.Query<v1::Agent>("SELECT description - 'runtimes' FROM agents WHERE id = $1", agent).at(0);
+    const auto prices = tx.Query<v1::Price>(kPricesOf, machine.name(), Lookup(machine.labels(), "instance"));
+    const v1::Price* price =
+        prices.empty() ? nullptr : FindPrice(prices, machine.name(), machine.labels(), "", Today(tx));
+    if (price == nullptr) return std::nullopt;
+    if (!sum) {
+      sum = *price;
+      continue;
+    }
+    sum->set_subject(fmt::format("{} nodes", agents.size()));
+    sum->set_source("the sum of the nodes' prices");
+    sum->set_usd_per_hour(sum->usd_per_hour() + price->usd_per_hour());
+    sum->set_date(std::max(sum->date(), price->date()));
+    if (sum->plan() != price->plan()) sum->clear_plan();
   }
-  DeriveCosts(result);
+  return sum;
 }
 
 }  // namespace regatta::store

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "core/ids.h"
 #include "regatta/v1/result.pb.h"
 #include "server/store/database.h"
@@ -20,7 +21,7 @@ void SetPrices(Database& database, std::span<const v1::Price> prices);
 // By subject, plan and date.
 std::vector<v1::Price> ListPrices(Database& database);
 
-// Gives a result the agent's price of today, if it has one, and the costs that follow.
-void Charge(Transaction& tx, const AgentId& agent, v1::Result& result);
+// What the agents cost together today. Absent unless each has a price.
+std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents);
 
 }  // namespace regatta::store

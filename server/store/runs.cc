@@ -12,10 +12,11 @@ std::string SelectRuns(std::string_view condition) {
       'id', id, 'job_id', job_id, 'task', task || jsonb_build_object('device', device), 'repeat', repeat,
       'agent_id', agent_id, 'machine', (SELECT name FROM agents WHERE id = runs.agent_id),
       'state', 'RUN_STATE_' || upper(state), 'reason', reason, 'message', message, 'result', result,
+      'gang', gang, 'node', node,
       'attempts', ARRAY(
         SELECT jsonb_build_object(
           'number', number, 'machine', name, 'started_at', started_at, 'finished_at', finished_at,
-          'reason', reason, 'progress', progress, 'log_size', log_size)
+          'reason', reason, 'progress', progress, 'log_size', log_size, 'spend', spend)
         FROM attempts JOIN agents ON agents.id = agent_id WHERE run_id = runs.id ORDER BY number))
       || coalesce(imported, '{{}}')
     FROM runs WHERE {} ORDER BY id LIMIT $2)",

@@ -210,9 +210,10 @@ class Rapl : public testing::Test {
   void Start() {
     Inventory inventory;
     ASSERT_TRUE(probe->Discover(inventory));
-    Read(*probe);
+    start = Read(*probe).at("cpu energy");
   }
 
+  double start = 0;  // Of every counter.
   Scratch root;
   std::unique_ptr<Probe> probe = MakeRaplProbe(root.path());
 };
@@ -221,11 +222,20 @@ TEST_F(Rapl, AddsUpAcrossSeveralWraps) {
   Zone("intel-rapl:0", "package-0", 262'100'000'000);
   Start();
   Zone("intel-rapl:0", "package-0", 56'671'150);
-  EXPECT_DOUBLE_EQ(Read(*probe).at("cpu energy"), 100);
+  EXPECT_DOUBLE_EQ(Read(*probe).at("cpu energy") - start, 100);
   Zone("intel-rapl:0", "package-0", 262'100'000'000);
   Read(*probe);
   Zone("intel-rapl:0", "package-0", 56'671'150);
-  EXPECT_DOUBLE_EQ(Read(*probe).at("cpu energy"), 100 + 262'143.32885);
+  EXPECT_DOUBLE_EQ(Read(*probe).at("cpu energy") - start, 100 + 262'143.32885);
+}
+
+TEST_F(Rapl, DoesNotStandStillWhileItsCounterCannotBeRead) {
+  Zone("intel-rapl:0", "package-0", 0);
+  Start();
+  std::filesystem::remove(root.path() / "sys/class/powercap/intel-rapl:0/energy_uj");
+  const double first = Read(*probe).at("cpu energy");
+  EXPECT_LT(first, start);
+  EXPECT_LT(Read(*probe).at("cpu energy"), first);
 }
 
 TEST_F(Rapl, CountsNoZoneTwice) {
@@ -239,7 +249,7 @@ TEST_F(Rapl, CountsNoZoneTwice) {
   }
   const Values values = Read(*probe);
   EXPECT_EQ(std::tuple(values.at("cpu energy"), values.at("platform energy"), values.at("dram energy")),
-            std::tuple(21, 25, 2));
+            std::tuple(start + 21, start + 25, start + 2));
 }
 
 TEST_F(Rapl, WarnsOfDiesThatReadTheSame) {
@@ -248,7 +258,7 @@ TEST_F(Rapl, WarnsOfDiesThatReadTheSame) {
     Zone("intel-rapl:1", "package-0-die-1", microjoules);
     if (microjoules == 5'000'000) Start();
   }
-  EXPECT_EQ(Read(*probe).at("cpu energy"), 68);
+  EXPECT_EQ(Read(*probe).at("cpu energy") - start, 68);
   EXPECT_THAT(probe->trouble().problem, HasSubstr("read the same"));
 }
 

@@ -21,8 +21,8 @@ def solo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trusting(tmp_path_factory):
-    """A stack whose agent runs commands, shared by the tests of a file."""
-    with Fleet(tmp_path_factory.mktemp("trusting"), lease="6s", allow="commands") as fleet:
+    """A stack whose agent runs commands and models, shared by the tests of a file."""
+    with Fleet(tmp_path_factory.mktemp("trusting"), lease="6s", allow="commands,models") as fleet:
         yield fleet
 
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 from fleet import BIN, free_address, wait_for
 
@@ -70,6 +71,12 @@ class Mimic:
         (self.folder / "libnvidia-ml.so.1").symlink_to(STAND_INS / "libnvml_stand_in.so")
         self.env |= {"LD_LIBRARY_PATH": str(self.folder), "NVML_STAND_IN": str(self.folder / "gpus.csv")}
         return self
+
+    def container_engine(self, name):
+        self.env["ENGINE_LOG"] = str(self.folder / "engine.log")
+        return self.tool(
+            name, f'exec {sys.executable} {BIN.parents[1]}/tests/stand_ins/container_engine.py "$@"'
+        )
 
     def nitro(self, instance):
         return self.write(f"root/{DMI}/board_asset_tag", "i-0123").write(f"root/{DMI}/product_name", instance)

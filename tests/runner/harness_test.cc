@@ -22,6 +22,8 @@ struct Accelerator {
   int launches = 0;
   std::function<Seconds(int)> cost = [](int) { return 50ms; };
   Seconds waited{};
+  std::function<bool(int)> compiles;  // If it does, a launch takes 20 s longer.
+  std::int64_t compilations = 0;
   bool wrong = false;
   bool learns = false;
   int launches_at_restart = -1;
@@ -32,6 +34,10 @@ class Launcher final : public Workload, private Training {
   explicit Launcher(Accelerator& device) : device_(device) { device_.queued += 7s; }
 
   Work Step() override {
+    if (device_.compiles && device_.compiles(device_.launches)) {
+      device_.queued += 20s;
+      ++device_.compilations;
+    }
     device_.queued += device_.cost(device_.launches++);
     return {.amount = 100, .flop = 5e9, .waited = device_.waited};
   }
@@ -60,8 +66,9 @@ class HarnessTest : public testing::Test {
   json Measure(const Stopping& stopping) {
     std::ostringstream log;
     Events events(out);
-    const Instruments instruments{.now = [&] { return device.clock; },
-                                  .synchronize = [&] { device.clock += std::exchange(device.queued, {}); }};
+    Instruments instruments{.now = [&] { return device.clock; },
+                            .synchronize = [&] { device.clock += std::exchange(device.queued, {}); }};
+    if (device.compiles) instruments.compilations = [&] { return device.compilations; };
     Harness(instruments, stopping, "items/s", events, log).Run([&] {
       return std::make_unique<Launcher>(device);
     });
@@ -172,6 +179,20 @@ TEST_F(HarnessTest, CountsOnlyWholeEpochsWhenTheDurationEndsTraining) {
   EXPECT_EQ(Measured(events).size(), 30U);
   EXPECT_NEAR(Value(events, "epoch_time"), 1, 1e-9);
   EXPECT_EQ(Value(events, "val_accuracy"), 0.25);
+}
+
+TEST_F(HarnessTest, KeepsCompilationOutOfStepsAndEpochsAndReportsItApart) {
+  device.learns = true;
+  device.compiles = [](int launch) { return launch < 2 || launch == 40; };
+  const json found = Measure({});
+  EXPECT_THAT(found["steps"]["seconds"].get<std::vector<double>>(), Each(DoubleNear(0.05, 1e-9)));
+  EXPECT_NEAR(found["metrics"]["compile_time"]["value"], 3 * 20.05, 1e-9);
+  EXPECT_NEAR(found["metrics"]["epoch_time"]["value"], 20 * 0.05, 1e-9);
+}
+
+TEST_F(HarnessTest, GivesNoRateForADeviceThatCompilesInEveryStep) {
+  device.compiles = [](int) { return true; };
+  EXPECT_REFUSED(Measure({}), "50 steps in a row");
 }
 
 }  // namespace

@@ -71,7 +71,9 @@ TEST_F(LeasesTest, GoByPriorityAndThenByAge) {
 TEST_F(LeasesTest, TheSchemaAllowsAnAgentOneRunAtATime) {
   Submit("", 2);
   Claim(a);
-  EXPECT_REFUSED(Claim(a), "runs_one_at_a_time");
+  EXPECT_FALSE(ClaimRun(database, a));
+  EXPECT_REFUSED(Sql("UPDATE runs SET state = 'running', attempt = 1, lease_expires_at = now()"),
+                 "runs_one_at_a_time");
 }
 
 TEST_F(LeasesTest, ARunHasOneResultHoweverOftenItIsAttemptedOrReported) {
@@ -193,6 +195,51 @@ TEST_F(LeasesTest, AResultThatCannotBeStoredIsRefusedAsInvalid) {
   v1::Outcome outcome = Success(1);
   (*outcome.mutable_result()->mutable_environment())["cpu"] = "a\0b"s;
   EXPECT_REFUSED(FinishAttempt(database, a.agent, Claim(a), outcome), "the database refused a value");
+}
+
+class GangTest : public LeasesTest {
+ protected:
+  JobId SubmitGang() {
+    std::vector<v1::Agent> fleet = ListAgents(database);
+    for (v1::Agent& agent : fleet) {
+      agent.mutable_runtimes(0)->set_hosted(true);
+      agent.mutable_runtimes(0)->mutable_workloads(0)->add_parameters()->set_name("nodes");
+    }
+    const auto spec = FromText<v1::JobSpec>(
+        "selector: 'all' benchmarks { workload: 'gemm' sweep { name: 'nodes' values: '2' } }");
+    return *CreateJob(database, spec, "", PlanJob(spec, fleet));
+  }
+
+  Session b = Join("b");
+};
+
+TEST_F(GangTest, IsLeasedTogetherOrNotAtAll) {
+  Submit("selector: 'name=b'");
+  const v1::AttemptId earlier = Claim(b);
+  const JobId job = SubmitGang();
+  EXPECT_FALSE(ClaimRun(database, a));
+  EXPECT_EQ(GetJob(database, job).counts().queued(), 2);
+  FinishAttempt(database, b.agent, earlier, Success(1));
+  EXPECT_EQ(ClaimRun(database, a).value().task.rendezvous().node(), 0);
+  EXPECT_EQ(GetJob(database, job).counts().running(), 2);
+  EXPECT_EQ(ClaimRun(database, b).value().task.rendezvous().node(), 1);
+}
+
+TEST_F(GangTest, DoesNotKeepAnAgentFromOtherWorkWhileAnotherIsAway) {
+  SubmitGang();
+  const JobId other = Submit("selector: 'name=a'");
+  CloseSession(database, b);
+  EXPECT_EQ(Claim(a).run_id(), FirstRun(other).id());
+}
+
+TEST_F(GangTest, HasNoResultOnceANodeIsLost) {
+  const JobId job = SubmitGang();
+  const v1::AttemptId first = Claim(a);
+  FinishAttempt(database, b.agent, Claim(b), Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+  EXPECT_FALSE(RenewLease(database, a, first));
+  FinishAttempt(database, a.agent, first, Success(1));
+  EXPECT_EQ(GetJob(database, job).counts().failed(), 2);
+  EXPECT_EQ(FirstRun(job).message(), "the node on b failed");
 }
 
 }  // namespace

@@ -1,0 +1,99 @@
+#include "agent/launch.h"
+
+#include <unistd.h>
+
+#include "agent/child.h"
+#include "agent/container.h"
+#include "agent/runtimes.h"
+#include "agent/upload_cache.h"
+#include "core/command.h"
+#include "core/devices.h"
+#include "core/params.h"
+#include "core/ranks.h"
+#include "core/runtimes.h"
+#include "core/stopping.h"
+#include "system/files.h"
+#include "system/user.h"
+#include "system/uuid.h"
+
+namespace regatta {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool ChangesUser(const Site& site, const v1::Task& task) {
+  return !site.settings.run_as.empty() && (task.workload() == kCommand || task.workload() == kModel);
+}
+
+std::vector<std::string> RunnerArguments(const Site& site, const v1::Task& task, const fs::path& scratch,
+                                         const Allowance& allowance) {
+  const fs::path runner = RunnerOf(site.settings, RuntimeFor(site.agent, task)->name());
+  std::vector<std::string> argv = {NeedsHost(task) ? HostOf(runner) : runner,
+                                   "run",
+                                   task.workload(),
+                                   "device=" + KindOf(task.device()),
+                                   fmt::format("--cpus={}", allowance.cpus),
+                                   "--cache=" + (site.settings.state / "cache").string()};
+  if (allowance.memory > 0) argv.push_back(fmt::format("--memory={}", allowance.memory));
+  if (task.profile()) argv.emplace_back("--profile=yes");
+  for (const auto& [name, value] : task.params()) {
+    if (name != kRuntime) argv.push_back(fmt::format("{}={}", name, value));
+  }
+  const v1::Stopping& stopping = task.stopping();
+  if (allowance.turns) argv.push_back("--turns=" + Child::TurnsPath(scratch).string());
+  if (allowance.turns || stopping.has_duration())
+    argv.push_back(
+        fmt::format("--seconds={}", allowance.turns.value_or(FromProto(stopping.duration())).count()));
+  if (stopping.has_precision()) argv.push_back(fmt::format("--precision={}", stopping.precision()));
+  if (stopping.has_until()) argv.push_back("--until=" + FormatTarget(stopping.until()));
+  return argv;
+}
+
+// torchrun takes its options from the PET_ variables, and other launchers use the rest.
+void AddRendezvous(const v1::Task& task, std::map<std::string, std::string>& variables) {
+  const v1::Rendezvous& rendezvous = task.rendezvous();
+  for (const std::string prefix : {"", "PET_"}) {
+    variables[prefix + "NNODES"] = std::to_string(Nodes(task));
+    variables[prefix + "NODE_RANK"] = std::to_string(rendezvous.node());
+    variables[prefix + "MASTER_ADDR"] = rendezvous.host();
+    variables[prefix + "MASTER_PORT"] = std::to_string(rendezvous.port());
+  }
+}
+
+}  // namespace
+
+Invocation Launch(const Site& site, const v1::Task& task, const std::string& name,
+                  const Allowance& allowance) {
+  Invocation invocation{.variables = Grant(site.agent, task).Variables(),
+                        .folder = site.settings.state / "scratch" / name,
+                        .host_lock = site.host_lock};
+  if (task.has_rendezvous()) AddRendezvous(task, invocation.variables);
+  if (ChangesUser(site, task)) {
+    const User user(site.settings.run_as);
+    invocation.user = user.name;
+    invocation.folder =
+        fs::temp_directory_path() / ("regatta-" + RandomUuid());  // The agent's own are closed to it.
+    invocation.variables.insert({{"USER", user.name}, {"LOGNAME", user.name}, {"HOME", user.home}});
+  }
+  if (task.workload() != kCommand) {
+    invocation.argv = RunnerArguments(site, task, invocation.folder, allowance);
+    return invocation;
+  }
+  invocation.argv = FillArguments(task);
+  invocation.variables["PYTHONUNBUFFERED"] = "1";  // Or its progress would come in blocks, and late.
+  const std::string image = Lookup(task.params(), kImage);
+  return image.empty() ? invocation : InContainer(invocation, image, site, task);
+}
+
+void Furnish(const Site& site, const v1::Task& task, const fs::path& scratch) {
+  if (!task.upload().empty()) UploadCache(site.settings).Unpack(task.upload(), scratch / "work");
+  if (!ChangesUser(site, task)) return;
+  const User user(site.settings.run_as);
+  const auto give = [&](const fs::path& path) {
+    if (lchown(path.c_str(), user.id, user.group) != 0) throw SystemError("give away " + path.string());
+  };
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(scratch)) give(entry.path());
+  give(scratch);
+}
+
+}  // namespace regatta

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "regatta/v1/result.pb.h"
+
+namespace regatta {
+
+// The number that is all of `part`, which lies within `line`. Absent unless it is finite, and the text around
+// it shows that it is not a piece of something longer, as in `1,024`, `3e-5`, `1.2k` or `0.55642021-11-15`.
+std::optional<double> WholeNumber(std::string_view line, std::string_view part);
+
+// Flags the result for lacking a metric, and says why.
+void FlagMissing(v1::Result& result, std::string_view name, std::string_view why);
+
+// The last value that a log gave for each name.
+class LoggedValues {
+ public:
+  // A bad value takes the place of a good one before it, which is out of date.
+  void Take(const std::string& name, std::string_view line, std::string_view part);
+  void Set(const std::string& name, double value);
+  std::optional<double> Get(const std::string& name) const;
+
+  // Those that are numbers.
+  std::map<std::string, double> Numbers() const;
+  // Each as a metric in its usual unit, or as a flag if it was bad.
+  void Report(v1::Result& result, std::string_view throughput_unit = "") const;
+
+ private:
+  std::map<std::string, std::optional<double>> values_;
+  std::map<std::string, std::string> bad_;
+};
+
+// Of a metric that a log gives no unit for. An accuracy above 1 is not a fraction, and has none.
+std::string UsualUnit(std::string_view name, double value);
+
+// Adds an epoch, and keeps `epoch_time` the mean of those so far.
+void AddEpoch(v1::Result& result, double seconds, const LoggedValues& scores);
+
+}  // namespace regatta

@@ -1,0 +1,37 @@
+#include "server/file_service.h"
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/manifest.h"
+#include "server/store/uploads.h"
+
+namespace regatta {
+
+grpc::ServerUnaryReactor* FileService::CreateUpload(Context* context, const v1::CreateUploadRequest* request,
+                                                    v1::CreateUploadResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    CheckManifest(request->manifest());
+    const store::UploadState state = store::CreateUpload(backend_.database, request->manifest());
+    response->set_id(state.id);
+    response->mutable_missing()->Assign(state.missing.begin(), state.missing.end());
+  });
+}
+
+grpc::ServerUnaryReactor* FileService::PutBlobs(Context* context, const v1::PutBlobsRequest* request,
+                                                v1::PutBlobsResponse* /*response*/) {
+  return backend_.Answer(context, [=, this] {
+    for (const std::string& blob : request->blobs()) {
+      if (blob.size() > limits::kBlobBytes) throw Invalid("a blob may have {} bytes", limits::kBlobBytes);
+      store::PutBlob(backend_.database, blob);
+    }
+  });
+}
+
+grpc::ServerUnaryReactor* FileService::GetBlob(Context* context, const v1::GetBlobRequest* request,
+                                               v1::GetBlobResponse* response) {
+  return backend_.Answer(context, [=, this] {
+    response->set_data(store::GetBlob(backend_.database, request->attempt(), request->name()));
+  });
+}
+
+}  // namespace regatta

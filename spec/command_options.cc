@@ -1,0 +1,47 @@
+#include "spec/command_options.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/ranges.h>
+
+#include "core/command.h"
+#include "core/error.h"
+#include "core/logs/log_parser.h"
+#include "spec/benchmark_text.h"
+
+namespace regatta {
+
+void CommandOptions::Declare(CLI::App& command) {
+  const char* group = "Your own command";
+  command
+      .add_option("--metric", metrics_,
+                  "Find a metric in its output: the first group of the last match; may be repeated")
+      ->type_name("NAME[:UNIT]=REGEX")
+      ->allow_extra_args(false)
+      ->group(group);
+  command
+      .add_option("--parse", parse_,
+                  fmt::format("Read its output as that of: {}", fmt::join(LogFormats(), ", ")))
+      ->type_name("FORMAT")
+      ->group(group);
+  command
+      .add_option("--upload", upload_,
+                  "Start it in a copy of this folder, less what .regattaignore or .gitignore lists")
+      ->type_name("DIR")
+      ->group(group);
+  command.add_option("--image", image_, "Run it in this image, with Docker or Podman")
+      ->type_name("IMAGE")
+      ->group(group);
+}
+
+void CommandOptions::Apply(v1::Benchmark& benchmark) const {
+  for (const std::string& text : metrics_) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) throw Invalid("--metric takes NAME=REGEX, not '{}'", text);
+    AddPattern(benchmark, text.substr(0, equals), text.substr(equals + 1));
+  }
+  if (!parse_.empty()) benchmark.mutable_command()->set_parse(absl::AsciiStrToLower(parse_));
+  if (!upload_.empty()) benchmark.mutable_upload()->set_folder(upload_);
+  if (!image_.empty()) *benchmark.add_sweep() = ParseAxis(fmt::format("{}={}", kImage, image_));
+}
+
+}  // namespace regatta

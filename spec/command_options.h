@@ -1,0 +1,28 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <string>
+#include <vector>
+
+#include "regatta/v1/job.pb.h"
+
+namespace regatta {
+
+// What goes with a user's own command, as `run` and `ab` take it.
+class CommandOptions {
+ public:
+  // The options must outlive the parsing.
+  void Declare(CLI::App& command);
+
+  bool empty() const { return metrics_.empty() && parse_.empty() && upload_.empty() && image_.empty(); }
+  void Apply(v1::Benchmark& benchmark) const;
+
+ private:
+  std::vector<std::string> metrics_;
+  std::string parse_;
+  std::string upload_;
+  std::string image_;
+};
+
+}  // namespace regatta

@@ -1,0 +1,17 @@
+#include "system/user.h"
+
+#include <pwd.h>
+
+#include "core/error.h"
+
+namespace regatta {
+
+User::User(const std::string& of_name) : name(of_name) {
+  const passwd* entry = getpwnam(of_name.c_str());
+  if (entry == nullptr) throw Invalid("there is no user '{}'", of_name);
+  id = entry->pw_uid;
+  group = entry->pw_gid;
+  home = entry->pw_dir;
+}
+
+}  // namespace regatta

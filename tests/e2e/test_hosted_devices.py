@@ -1,0 +1,40 @@
+"""Devices that defer their work, through PyTorch's own `lazy` backend."""
+
+import pytest
+from fleet import value
+
+
+def test_training_gives_the_cpus_losses_and_reports_compilation_apart(solo, stripes):
+    cpu, lazy = solo.json("run", "mnist-train", f"data={stripes}", "batch=64", "epochs=2", "device=cpu,lazy")[
+        "runs"
+    ]
+    for ours, theirs in zip(lazy["epochs"], cpu["epochs"], strict=True):
+        assert (ours["loss"], ours["val_loss"]) == pytest.approx(
+            (theirs["loss"], theirs["val_loss"]), rel=1e-3
+        )
+    assert value(lazy, "compile_time") > 0
+    assert "compile_time" not in cpu["metrics"]
+
+
+@pytest.mark.parametrize(
+    "workload",
+    [
+        ("gemm", "n=64"),
+        ("resnet50-infer", "size=64", "batch=2"),
+        ("transformer-infer", "model=bert-small", "batch=2", "window=8", "stride=8"),
+        ("bert-finetune", "model=bert-small", "batch=2", "length=8"),
+    ],
+)
+def test_each_kind_of_workload_passes_its_output_check(solo, workload):
+    assert value(solo.run(*workload, "device=lazy", "--duration", "100ms"), "compile_time") > 0
+
+
+def test_the_clock_waits_for_the_device(solo):
+    """A product that was only recorded would take microseconds, whatever its size."""
+    cpu, lazy = solo.json("run", "gemm", "n=1024", "device=cpu,lazy", "--duration", "500ms")["runs"]
+    assert value(lazy, "throughput") < 10 * value(cpu, "throughput")
+
+
+def test_what_such_a_device_cannot_measure_is_skipped(solo):
+    assert solo.run("bandwidth", "mib=1", "device=lazy")["reason"] == "unsupported"
+    assert "has no xla device" in solo.run("gemm", "device=xla")["message"]
