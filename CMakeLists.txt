@@ -20,6 +20,8 @@ add_subdirectory(cli)
 add_custom_target(programs)
 add_dependencies(programs regatta regatta-server regatta-agent regatta-keeper regatta-runner)
 
+include(cmake/Install.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

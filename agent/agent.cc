@@ -29,9 +29,10 @@ v1::Outcome HandedBack() { return Ending(v1::RUN_STATE_QUEUED, reason::kAgentSto
 
 }  // namespace
 
-Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Monitor& monitor)
+Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor)
     : io_(io),
       settings_(settings),
+      server_(std::move(server)),
       monitor_(monitor),
       description_(DescribeAgent(settings, monitor.inventory())),
       spool_(settings.state / "spool"),
@@ -40,7 +41,9 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Monitor
       flush_timer_(io),
       owner_(settings.only_when),
       owner_timer_(io),
+      idle_timer_(io),
       leave_timer_(io) {
+  WatchIdleness();
   if (!settings.only_when.empty()) WatchOwner();
   Connect();
 }
@@ -48,12 +51,13 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Monitor
 void Agent::Shutdown() {
   leaving_ = true;
   if (execution_) execution_->Stop(HandedBack());
+  Flush();
   LeaveIfDone();
 }
 
 void Agent::Connect() {
   if (stream_) return;
-  stream_ = Stream::Open(io_, settings_.server,
+  stream_ = Stream::Open(io_, server_,
                          {.on_message = [this](const v1::ConnectResponse& message) { OnMessage(message); },
                           .on_writable = [this] { Flush(); },
                           .on_closed = [this](const Error& why) { OnClosed(why); }});
@@ -64,16 +68,17 @@ void Agent::Connect() {
 }
 
 void Agent::OnClosed(const Error& why) {
-  const bool refused = !conversation_.welcomed && why.kind() == Error::Kind::kInvalid;
+  const bool refused = (!conversation_.welcomed && why.kind() == Error::Kind::kInvalid) ||
+                       why.kind() == Error::Kind::kUnknownCaller || why.kind() == Error::Kind::kForbidden;
   stream_.reset();
   conversation_ = {};
-  if (refused) refusal_ = why;
+  if (refused && !leaving_) refusal_ = why;
   if (refused || leaving_) {
     Shutdown();
     return;
   }
   if (std::exchange(last_complaint_, why.what()) != why.what()) {
-    spdlog::warn("no connection to {}, will keep trying: {}", settings_.server, why.what());
+    spdlog::warn("no connection to {}, will keep trying: {}", server_.address, why.what());
   }
   // At most a heartbeat apart, so that the agent is back within the grace that follows an outage.
   After(link_timer_, backoff_.Next(heartbeat_interval_), [this] { Connect(); });
@@ -100,7 +105,7 @@ void Agent::OnMessage(const v1::ConnectResponse& message) {
 }
 
 void Agent::OnWelcome(const v1::ConnectResponse::Welcome& welcome) {
-  spdlog::info("joined {} as {}", settings_.server, description_.name());
+  spdlog::info("joined {} as {}", server_.address, description_.name());
   conversation_.welcomed = true;
   conversation_.heartbeat_due = true;
   may_stream_ = true;
@@ -126,7 +131,7 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
     FlushSoon();
   };
   execution_ = std::make_unique<Execution>(
-      Site{io_, settings_, description_, monitor_, ServersBlobs(settings_, assignment.attempt())},
+      Site{io_, settings_, description_, monitor_, ServersBlobs(server_, assignment.attempt())},
       assignment.task(), Execution::Handlers{on_output, on_progress, [this](v1::Outcome outcome) {
                                                OnEnd(std::move(outcome));
                                              }});
@@ -155,6 +160,7 @@ void Agent::Forget(const v1::AttemptId& attempt) {
   held_.reset();
   conversation_.reported = false;
   conversation_.log_sent = 0;
+  WatchIdleness();
   LeaveIfDone();
 }
 
@@ -173,6 +179,15 @@ void Agent::WatchOwner() {
   if (execution_ && !objection.empty())
     execution_->Stop(Ending(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
   After(owner_timer_, 1s, [this] { WatchOwner(); });
+}
+
+void Agent::WatchIdleness() {
+  if (!settings_.longest_idle) return;
+  After(idle_timer_, *settings_.longest_idle, [this] {
+    if (held_) return;  // The wait starts again when that is settled.
+    spdlog::info("stopping, since no work has come");
+    Shutdown();
+  });
 }
 
 void Agent::AwaitHeartbeat() {
@@ -213,6 +228,10 @@ std::optional<v1::ConnectRequest> Agent::NextMessage() {
     *request.mutable_description() = description_;
     return request;
   }
+  if (!held_ && leaving_ && settings_.ephemeral && !std::exchange(conversation_.said_goodbye, true)) {
+    request.mutable_leave();
+    return request;
+  }
   if (!held_) {
     if (leaving_ || !holding_back_.empty() || std::exchange(conversation_.asked_for_work, true))
       return std::nullopt;
@@ -246,7 +265,7 @@ void Agent::LeaveIfDone() {
     return;
   }
   // An outcome that cannot be settled in time waits in the spool for the next start.
-  After(leave_timer_, held_ ? kTimeToReport : 0s, [this] {
+  After(leave_timer_, held_ || settings_.ephemeral ? kTimeToReport : 0s, [this] {
     if (stream_ && !execution_) stream_->Cancel();
   });
 }

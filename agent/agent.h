@@ -19,7 +19,7 @@ namespace regatta {
 // it. An attempt goes on while the stream is down. Everything happens on the io_context's one thread.
 class Agent {
  public:
-  Agent(boost::asio::io_context& io, const AgentSettings& settings, Monitor& monitor);
+  Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor);
 
   // Hands any running attempt back, and then stops the io_context.
   void Shutdown();
@@ -35,6 +35,7 @@ class Agent {
     bool description_due = false;
     bool asked_for_work = false;
     bool reported = false;
+    bool said_goodbye = false;
     std::int64_t log_sent = 0;
   };
 
@@ -49,6 +50,7 @@ class Agent {
   bool Holds(const v1::AttemptId& attempt) const;
 
   void WatchOwner();
+  void WatchIdleness();
   void AwaitHeartbeat();
   void FlushSoon();
   void Flush();
@@ -57,6 +59,7 @@ class Agent {
 
   boost::asio::io_context& io_;
   const AgentSettings& settings_;
+  Endpoint server_;
   Monitor& monitor_;
   v1::Agent description_;
   Spool spool_;
@@ -79,6 +82,7 @@ class Agent {
   boost::asio::steady_timer owner_timer_;
   std::string holding_back_;
 
+  boost::asio::steady_timer idle_timer_;
   bool leaving_ = false;
   boost::asio::steady_timer leave_timer_;
   std::optional<Error> refusal_;

@@ -1,26 +1,18 @@
 #include "agent/describe.h"
 
-#include <absl/strings/ascii.h>
-#include <sys/utsname.h>
+#include <boost/asio/ip/host_name.hpp>
 
 #include <algorithm>
+#include "agent/enrolment.h"
 #include "agent/runtimes.h"
+#include "core/access.h"
 #include "core/command.h"
 #include "core/devices.h"
 #include "core/labels.h"
 #include "core/runtimes.h"
-#include "system/files.h"
-#include "system/uuid.h"
 
 namespace regatta {
 namespace {
-
-std::string LoadOrMakeId(const std::filesystem::path& file) {
-  if (!std::filesystem::exists(file)) ReplaceFile(file, RandomUuid() + "\n");
-  const std::optional<std::string> id = ReadFile(file);
-  if (!id) throw SystemError("read " + file.string());
-  return std::string(absl::StripAsciiWhitespace(*id));
-}
 
 v1::Runtime Offered(const AgentSettings& settings, v1::Runtime runtime) {
   if (std::ranges::count(settings.allowed, "models") == 0)
@@ -32,11 +24,9 @@ v1::Runtime Offered(const AgentSettings& settings, v1::Runtime runtime) {
 }  // namespace
 
 v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventory) {
-  utsname system{};
-  uname(&system);
-  const std::string host = system.nodename;
   v1::Agent agent;
-  agent.set_name(settings.name.empty() ? ToLabelWord(host.substr(0, host.find('.'))) : settings.name);
+  agent.set_name(NameOf(settings));
+  agent.set_ephemeral(settings.ephemeral);
   agent.set_version(REGATTA_VERSION);
 
   agent.mutable_devices()->Assign(inventory.devices.begin(), inventory.devices.end());
@@ -45,9 +35,9 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
   labels["name"] = agent.name();
   CheckLabels(labels);
 
-  std::filesystem::create_directories(settings.state);
-  agent.set_id(LoadOrMakeId(settings.state / "id"));
-  agent.set_peer_address(settings.peer_address.empty() ? host : settings.peer_address);
+  agent.set_id(AgentIdOf(IdentityOf(settings)).value);
+  agent.set_peer_address(settings.peer_address.empty() ? boost::asio::ip::host_name()
+                                                       : settings.peer_address);
   if (const auto runtime = DescribeDefaultRuntime(settings))
     *agent.add_runtimes() = Offered(settings, *runtime);
   if (std::ranges::count(settings.allowed, "commands") > 0) {

@@ -4,9 +4,11 @@
 #include <CLI/CLI.hpp>
 
 #include <unistd.h>
+#include <cstring>
 #include "agent/commands/command.h"
+#include "core/durations.h"
 #include "core/error.h"
-#include "rpc/channel.h"
+#include "spec/completions.h"
 #include "spec/run_options.h"
 #include "system/home.h"
 #include "system/program.h"
@@ -15,17 +17,33 @@
 namespace regatta {
 namespace {
 
+// Other processes can read a program's first arguments and variables for as long as it runs.
+void HideTokens(std::span<char*> arguments) {
+  const auto blank = [](char* text) { std::fill_n(text, std::strlen(text), '*'); };
+  for (char* argument : arguments) {
+    if (std::strstr(argument, "regatta://") != nullptr) blank(argument);
+  }
+  if (char* variable = std::getenv("REGATTA_TOKEN")) blank(variable);
+}
+
 int Main(int argc, char** argv) {
   std::span<char*> arguments(argv, argc);
   const std::vector<std::string> argv_after_dashes = TakeCommand(arguments);
-  AgentSettings settings{.server = fmt::format("127.0.0.1:{}", kDefaultPort),
-                         .runner = SiblingProgram("regatta-runner")};
+  AgentSettings settings{.token = Endpoint::FromEnvironment(), .runner = SiblingProgram("regatta-runner")};
   CLI::App app("Runs a Regatta server's benchmarks on this machine.", "regatta-agent");
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", REGATTA_VERSION);
-  app.add_option("--server", settings.server, "The server to join")
-      ->envname("REGATTA_SERVER")
-      ->capture_default_str();
+  app.add_option("--server", settings.server,
+                 "Reach the server at this address, and not at the one in its token")
+      ->envname("REGATTA_SERVER");
+  app.add_option("--proxy", settings.proxy, "Reach it through this HTTP proxy (default: https_proxy)")
+      ->type_name("URL");
+  app.add_flag("--ephemeral", settings.ephemeral,
+               "Leave the fleet on stopping, or after a few minutes of silence. The history stays");
+  app.add_option_function<std::string>(
+         "--exit-when-idle", [&](const std::string& text) { settings.longest_idle = ParseDuration(text); },
+         "Stop after this long without work")
+      ->type_name("TIME");
   app.add_option("--name", settings.name, "This machine's name in results (default: its host name)");
   app.add_option("--label", settings.labels, "A label for selectors; may be repeated")
       ->type_name("KEY=VALUE");
@@ -65,21 +83,26 @@ int Main(int argc, char** argv) {
       ->check(CLI::ExistingDirectory);
   app.fallthrough()->require_subcommand(0, 1);
   std::map<CLI::App*, AgentAction> actions;
-  for (const auto& [name, declare] :
-       {std::pair("doctor", &DeclareDoctor), {"run", &DeclareLocalRun}, {"runtime", &DeclareRuntime}}) {
+  for (const auto& [name, declare] : {std::pair("doctor", &DeclareDoctor),
+                                      {"join", &DeclareJoin},
+                                      {"run", &DeclareLocalRun},
+                                      {"runtime", &DeclareRuntime}}) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = declare(*command);
   }
+  const CLI::App& completions = DeclareCompletions(app);
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  if (completions.parsed()) return 0;
+  HideTokens(arguments);
   settings.state = std::filesystem::absolute(settings.state.empty() ? Home() / "agent" : settings.state);
   settings.runner = std::filesystem::absolute(settings.runner);
   if (!settings.run_as.empty() && (User(settings.run_as).id == 0 || geteuid() != 0))
     throw Invalid("--run-as needs an agent that runs as root, and a user who is not root");
-  return app.get_subcommands().empty() ? Serve(settings)
+  return app.get_subcommands().empty() ? Serve(settings, settings.token)
                                        : actions.at(app.get_subcommands()[0])(settings, argv_after_dashes);
 }
 

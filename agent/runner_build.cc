@@ -18,13 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kNeeds =
-    "The build needs PyTorch 2.9 or later, a C++20 compiler, CMake 3.22 and a few small libraries. On "
-    "Debian, Ubuntu and Colab:\n"
-    "  sudo apt install cmake g++ make nlohmann-json3-dev zlib1g-dev libcurl4-openssl-dev libssl-dev "
-    "libjpeg-dev \\\n"
-    "    libpng-dev libpcre2-dev libsentencepiece-dev libutf8proc-dev";
-
 bool Succeeds(std::vector<std::string> argv) {
   const Kept kept = StartKept({.argv = std::move(argv)});
   std::array<char, 4096> buffer{};
@@ -53,7 +46,10 @@ void BuildRunner(const fs::path& pytorch, const fs::path& folder) {
   if (!Succeeds({"cmake", "-S", sources, "-B", folder,
                  fmt::format("-DREGATTA_{}={}", is_libtorch ? "LIBTORCH" : "PYTHON", pytorch.string())}) ||
       !Succeeds({"cmake", "--build", folder, "--parallel", std::to_string(CompilersAtOnce())})) {
-    throw Failed("the runner did not build. {}", kNeeds);
+    throw Failed(
+        "the runner did not build. It needs PyTorch 2.9 or later, a C++20 compiler, CMake 3.22 and a few "
+        "small libraries, which this installs: {}",
+        (sources.parent_path() / "deploy" / "install-build-tools.sh").string());
   }
   for (const fs::path& entry : ListEntries(folder)) {
     if (entry.filename() != "bin" && entry.filename() != "lib") fs::remove_all(entry);

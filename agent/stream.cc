@@ -6,7 +6,7 @@
 #include <boost/asio/post.hpp>
 
 #include "regatta/v1/agent_service.grpc.pb.h"
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "rpc/status.h"
 
 namespace regatta {
@@ -15,10 +15,11 @@ namespace {
 class GrpcStream final : public Stream,
                          private grpc::ClientBidiReactor<v1::ConnectRequest, v1::ConnectResponse> {
  public:
-  GrpcStream(boost::asio::io_context& io, const std::string& server, Handlers handlers)
+  GrpcStream(boost::asio::io_context& io, Endpoint& server, Handlers handlers)
       : work_(io.get_executor()),
         handlers_(std::move(handlers)),
         stub_(v1::AgentService::NewStub(Dial(server))) {
+    Sign(context_, server);
     stub_->async()->Connect(&context_, this);
     AddHold();  // Reads and writes start outside reactions, so the call must outlast the gaps between them.
     StartRead(&response_);
@@ -69,8 +70,7 @@ class GrpcStream final : public Stream,
 
 }  // namespace
 
-std::unique_ptr<Stream> Stream::Open(boost::asio::io_context& io, const std::string& server,
-                                     Handlers handlers) {
+std::unique_ptr<Stream> Stream::Open(boost::asio::io_context& io, Endpoint& server, Handlers handlers) {
   return std::make_unique<GrpcStream>(io, server, std::move(handlers));
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "regatta/v1/agent_service.pb.h"
+#include "rpc/endpoint.h"
 
 namespace regatta {
 
@@ -20,8 +21,7 @@ class Stream {
     std::function<void(const Error& why)> on_closed;
   };
 
-  static std::unique_ptr<Stream> Open(boost::asio::io_context& io, const std::string& server,
-                                      Handlers handlers);
+  static std::unique_ptr<Stream> Open(boost::asio::io_context& io, Endpoint& server, Handlers handlers);
   virtual ~Stream() = default;
 
   // There is no outbox: one message is in flight, and the owner chooses the next when it is writable again.

@@ -1,7 +1,6 @@
 #include "agent/upload_cache.h"
 
 #include <fcntl.h>
-#include <grpcpp/channel.h>
 
 #include <algorithm>
 #include <thread>
@@ -10,8 +9,7 @@
 #include "core/limits.h"
 #include "core/manifest.h"
 #include "regatta/v1/file_service.grpc.pb.h"
-#include "rpc/channel.h"
-#include "rpc/status.h"
+#include "rpc/connection.h"
 #include "system/files.h"
 
 namespace regatta {
@@ -92,20 +90,13 @@ void UploadCache::Trim() const {
   }
 }
 
-BlobSource ServersBlobs(const AgentSettings& settings, const v1::AttemptId& attempt) {
-  return [&settings, attempt, channel = std::shared_ptr<grpc::Channel>()](
-             const std::string& name, const std::stop_token& stop) mutable {
-    if (!channel) channel = Dial(settings.server);
+BlobSource ServersBlobs(const Endpoint& server, const v1::AttemptId& attempt) {
+  return [connection = Connection(server), attempt](const std::string& name,
+                                                    const std::stop_token& stop) mutable {
     v1::GetBlobRequest request;
     *request.mutable_attempt() = attempt;
     request.set_name(name);
-    grpc::ClientContext context;
-    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-    v1::GetBlobResponse response;
-    const grpc::Status status = v1::FileService::Stub(channel).GetBlob(&context, request, &response);
-    if (status.ok()) return std::move(*response.mutable_data());
-    channel.reset();
-    throw ToError(status);
+    return connection.Call(&v1::FileService::Stub::GetBlob, request, stop).data();
   };
 }
 

@@ -6,6 +6,7 @@
 
 #include "agent/activity.h"
 #include "regatta/v1/manifest.pb.h"
+#include "rpc/endpoint.h"
 
 namespace regatta {
 
@@ -30,6 +31,6 @@ class UploadCache {
 };
 
 // Asks the server, on behalf of an attempt.
-BlobSource ServersBlobs(const AgentSettings& settings, const v1::AttemptId& attempt);
+BlobSource ServersBlobs(const Endpoint& server, const v1::AttemptId& attempt);
 
 }  // namespace regatta

@@ -14,6 +14,7 @@ add_library(regatta_cli STATIC
   import/sheet.cc
   import/text_file.cc
   local_files.cc
+  render/access_view.cc
   render/comparison_json.cc
   render/comparison_view.cc
   render/curves_view.cc
@@ -29,6 +30,7 @@ add_library(regatta_cli STATIC
   render/units.cc
   render/verdict_view.cc
   report/report.cc
+  servers.cc
   stack/config.cc
   stack/daemon.cc
   stack/ports.cc

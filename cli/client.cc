@@ -1,31 +1,27 @@
 #include "cli/client.h"
 
-#include <grpcpp/channel.h>
-
 #include <thread>
 
-#include "cli/stack/stack.h"
+#include "cli/servers.h"
 #include "core/limits.h"
 #include "core/ranks.h"
+#include "regatta/v1/access_service.grpc.pb.h"
 #include "regatta/v1/file_service.grpc.pb.h"
 #include "regatta/v1/fleet_service.grpc.pb.h"
 #include "regatta/v1/job_service.grpc.pb.h"
 #include "regatta/v1/result_service.grpc.pb.h"
-#include "rpc/channel.h"
-#include "rpc/status.h"
+#include "rpc/connection.h"
 #include "spec/parcel.h"
-#include "system/home.h"
 #include "system/uuid.h"
 
 namespace regatta {
 namespace {
 
+using Access = v1::AccessService::Stub;
 using Files = v1::FileService::Stub;
 using Fleet = v1::FleetService::Stub;
 using Jobs = v1::JobService::Stub;
 using Results = v1::ResultService::Stub;
-
-constexpr std::chrono::seconds kDeadline{60};
 
 template <typename Message>
 std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>& field) {
@@ -34,46 +30,13 @@ std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>&
 
 }  // namespace
 
-class Client::Connection {
- public:
-  explicit Connection(std::string address) : address_(std::move(address)), channel_(Dial(address_)) {}
+Client::Client(const std::string& server) : Client(ChooseServer(server)) {}
 
-  template <typename Stub, typename Request, typename Response>
-  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                const Request& request) {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kDeadline);
-    Response response;
-    const grpc::Status status = (Stub(channel_).*method)(&context, request, &response);
-    if (status.ok()) return response;
-    if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) throw ToError(status);
-    channel_ = Dial(address_);
-    throw Unavailable("cannot reach a server at {}", address_);
-  }
-
- private:
-  std::string address_;
-  std::shared_ptr<grpc::Channel> channel_;
-};
-
-std::string NamedServer(const std::string& option) {
-  return option.empty() ? EnvironmentVariable("REGATTA_SERVER") : option;
-}
-
-Client::Client(const std::string& server) : address_(NamedServer(server)) {
-  if (address_.empty()) {
-    const StackState stack = Stack(Home()).Inspect();
-    // While it is down, its port may belong to another stack.
-    if (!stack.server_pid) {
-      throw Unavailable(
-          "the local server is not running; start it with `regatta up`, or name another with --server");
-    }
-    address_ = stack.server;
-  }
-  connection_ = std::make_unique<Connection>(address_);
-}
+Client::Client(const Endpoint& server) : connection_(std::make_unique<Connection>(server)) {}
 
 Client::~Client() = default;
+
+const Endpoint& Client::endpoint() const { return connection_->endpoint(); }
 
 v1::GetStatusResponse Client::GetStatus() {
   return connection_->Call(&Fleet::GetStatus, v1::GetStatusRequest());
@@ -202,6 +165,42 @@ std::vector<v1::Price> Client::SetPrices(std::span<const v1::Price> prices) {
 
 std::vector<v1::Price> Client::ListPrices() {
   return ToVector(connection_->Call(&Results::ListPrices, v1::ListPricesRequest()).prices());
+}
+
+v1::Credential Client::GetCaller() {
+  return connection_->Call(&Access::GetCaller, v1::GetCallerRequest()).credential();
+}
+
+v1::RedeemTokenResponse Client::RedeemToken() {
+  return connection_->Call(&Access::RedeemToken, v1::RedeemTokenRequest());
+}
+
+v1::CreateTokenResponse Client::CreateToken(const v1::CreateTokenRequest& request) {
+  return connection_->Call(&Access::CreateToken, request);
+}
+
+std::vector<v1::Credential> Client::ListTokens(bool all) {
+  v1::ListTokensRequest request;
+  request.set_all(all);
+  return ToVector(connection_->Call(&Access::ListTokens, request).credentials());
+}
+
+v1::Credential Client::RevokeToken(std::int64_t id) {
+  v1::RevokeTokenRequest request;
+  request.set_id(id);
+  return connection_->Call(&Access::RevokeToken, request).credential();
+}
+
+std::vector<v1::AuditEntry> Client::ListAudit(int limit) {
+  v1::ListAuditRequest request;
+  request.set_limit(limit);
+  return ToVector(connection_->Call(&Access::ListAudit, request).entries());
+}
+
+void Client::RemoveAgent(const std::string& name) {
+  v1::RemoveAgentRequest request;
+  request.set_name(name);
+  connection_->Call(&Fleet::RemoveAgent, request);
 }
 
 }  // namespace regatta

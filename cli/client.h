@@ -6,22 +6,26 @@
 
 #include <span>
 #include "core/ids.h"
+#include "regatta/v1/access_service.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
 #include "regatta/v1/result_service.pb.h"
+#include "rpc/endpoint.h"
 
 namespace regatta {
 
+class Connection;
 class Parcel;
 
 // The server's API as blocking calls that throw Error. After kUnavailable the next call dials afresh.
 class Client {
  public:
-  // Empty means REGATTA_SERVER, or else the local stack's.
+  // As ChooseServer does.
   explicit Client(const std::string& server);
+  explicit Client(const Endpoint& server);
   ~Client();
 
-  const std::string& address() const { return address_; }
+  const Endpoint& endpoint() const;
 
   v1::GetStatusResponse GetStatus();
   std::vector<v1::Agent> ListAgents(const std::string& selector);
@@ -49,14 +53,16 @@ class Client {
   std::vector<v1::Price> SetPrices(std::span<const v1::Price> prices);
   std::vector<v1::Price> ListPrices();
 
- private:
-  class Connection;
+  v1::Credential GetCaller();
+  v1::RedeemTokenResponse RedeemToken();
+  v1::CreateTokenResponse CreateToken(const v1::CreateTokenRequest& request);
+  std::vector<v1::Credential> ListTokens(bool all);
+  v1::Credential RevokeToken(std::int64_t id);
+  std::vector<v1::AuditEntry> ListAudit(int limit);
+  void RemoveAgent(const std::string& name);
 
-  std::string address_;
+ private:
   std::unique_ptr<Connection> connection_;
 };
-
-// The address that the user gave by option or environment. Empty if they gave none.
-std::string NamedServer(const std::string& option);
 
 }  // namespace regatta

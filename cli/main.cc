@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/suggest.h"
 #include "core/utf8.h"
+#include "spec/completions.h"
 #include "spec/run_options.h"
 #include "system/program.h"
 
@@ -40,10 +41,15 @@ constexpr auto kCommands = std::to_array<Command>({
     {"report", "Results", DeclareReport},
     {"import", "Results", DeclareImport},
     {"export", "Results", DeclareExport},
+    {"login", "Access", DeclareLogin},
+    {"logout", "Access", DeclareLogout},
+    {"token", "Access", DeclareToken},
+    {"audit", "Access", DeclareAudit},
 });
 
 void AddGlobals(CLI::App& app, Globals& globals) {
-  app.add_option("--server", globals.server, "A server other than the local stack's (or set REGATTA_SERVER)")
+  app.add_option("--server", globals.server,
+                 "The server's address, if it is not the one in your token (or set REGATTA_SERVER)")
       ->type_name("HOST:PORT");
   app.add_flag_callback("--json", [&] { globals.json = true; }, "Print one JSON document");
 }
@@ -76,6 +82,7 @@ int Main(std::span<char*> arguments, Globals& globals) {
     AddGlobals(command, globals);
     for (CLI::App* inner : command.get_subcommands({})) AddGlobals(*inner, globals);
   }
+  const CLI::App* completions = DeclareCompletions(app).group("The shell");
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::Success& done) {
@@ -83,6 +90,7 @@ int Main(std::span<char*> arguments, Globals& globals) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(app, error);
   }
+  if (completions->parsed()) return 0;
   if (app.get_subcommands().empty()) {
     Print(app.help());
     return 2;

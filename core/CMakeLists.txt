@@ -1,5 +1,6 @@
 # Logic with no I/O.
 add_library(regatta_core STATIC
+  access.cc
   archive.cc
   archive_json.cc
   command.cc

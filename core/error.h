@@ -13,10 +13,12 @@ namespace regatta {
 class Error : public std::runtime_error {
  public:
   enum class Kind : std::uint8_t {
-    kInvalid,      // The input is wrong, and trying again cannot help.
-    kNotFound,     // The input names something that does not exist.
-    kUnavailable,  // The server or the database cannot be reached now.
-    kFailed,       // Anything else.
+    kInvalid,        // The input is wrong, and trying again cannot help.
+    kNotFound,       // The input names something that does not exist.
+    kUnavailable,    // The server or the database cannot be reached now.
+    kUnknownCaller,  // There is no valid credential, or the server is not the one that it is for.
+    kForbidden,      // The credential does not allow this.
+    kFailed,         // Anything else.
   };
 
   template <typename... Args>
@@ -42,6 +44,16 @@ Error NotFound(fmt::format_string<Args...> format, Args&&... args) {
 template <typename... Args>
 Error Unavailable(fmt::format_string<Args...> format, Args&&... args) {
   return {Error::Kind::kUnavailable, format, std::forward<Args>(args)...};
+}
+
+template <typename... Args>
+Error UnknownCaller(fmt::format_string<Args...> format, Args&&... args) {
+  return {Error::Kind::kUnknownCaller, format, std::forward<Args>(args)...};
+}
+
+template <typename... Args>
+Error Forbidden(fmt::format_string<Args...> format, Args&&... args) {
+  return {Error::Kind::kForbidden, format, std::forward<Args>(args)...};
 }
 
 template <typename... Args>

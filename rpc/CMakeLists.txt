@@ -1,3 +1,3 @@
-# How Regatta's programs use gRPC.
-add_library(regatta_rpc STATIC channel.cc status.cc)
-target_link_libraries(regatta_rpc PUBLIC regatta_core regatta_services)
+# How Regatta's programs reach and recognise each other.
+add_library(regatta_rpc STATIC address.cc certificates.cc connection.cc endpoint.cc status.cc)
+target_link_libraries(regatta_rpc PUBLIC regatta_core regatta_services regatta_system PRIVATE OpenSSL::Crypto)

@@ -16,6 +16,10 @@ grpc::Status ToStatus(const std::exception& exception) {
       return {grpc::NOT_FOUND, message};
     case Error::Kind::kUnavailable:
       return {grpc::UNAVAILABLE, message};
+    case Error::Kind::kUnknownCaller:
+      return {grpc::UNAUTHENTICATED, message};
+    case Error::Kind::kForbidden:
+      return {grpc::PERMISSION_DENIED, message};
     case Error::Kind::kFailed:
       break;
   }
@@ -33,6 +37,10 @@ Error ToError(const grpc::Status& status) {
     case grpc::DEADLINE_EXCEEDED:
     case grpc::CANCELLED:
       return Unavailable("{}", status.error_message());
+    case grpc::UNAUTHENTICATED:
+      return UnknownCaller("{}", status.error_message());
+    case grpc::PERMISSION_DENIED:
+      return Forbidden("{}", status.error_message());
     default:
       return Failed("{}", status.error_message());
   }

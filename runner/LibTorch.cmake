@@ -4,7 +4,8 @@ set(REGATTA_PYTHON "" CACHE FILEPATH "A Python whose PyTorch to build against, i
 set(REGATTA_LIBTORCH "" CACHE PATH "An unpacked LibTorch to build against. The runner then has no Python host")
 if(REGATTA_PYTHON)
   set(host_python ${REGATTA_PYTHON})
-  execute_process(COMMAND ${REGATTA_PYTHON} -c "import torch; print(torch.__path__[0], end='')"
+  # A wheel has the headers and libraries in its package, and conda has them in the prefix.
+  execute_process(COMMAND ${REGATTA_PYTHON} -c "import sys, torch; print(torch.__path__[0], sys.prefix, sep=';', end='')"
                   OUTPUT_VARIABLE torch_root COMMAND_ERROR_IS_FATAL ANY)
   set(torch_search PATHS ${torch_root} NO_DEFAULT_PATH)
 elseif(REGATTA_LIBTORCH)

@@ -1,8 +1,12 @@
 # All SQL is in store/, and only this target links libpqxx.
 add_library(regatta_store STATIC
   store/agents.cc
+  store/audit.cc
+  store/authority.cc
   store/census.cc
+  store/credentials.cc
   store/database.cc
+  store/departures.cc
   store/gangs.cc
   store/imports.cc
   store/jobs.cc
@@ -21,19 +25,23 @@ target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx)
 target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/pqxx>)
 
 add_executable(regatta-server
+  access_service.cc
   agent_session.cc
   backend.cc
+  caller.cc
   file_service.cc
   fleet_service.cc
+  identity.cc
   job_service.cc
   main.cc
   metrics.cc
   reaper.cc
   result_service.cc
   server.cc
-  switchboard.cc)
+  switchboard.cc
+  web.cc)
 target_link_libraries(regatta-server PRIVATE
-  regatta_store regatta_rpc regatta_system Boost::headers cli11 gRPC::grpc++_reflection health_proto
-  prometheus-cpp::pull spdlog::spdlog)
+  regatta_store regatta_rpc regatta_spec Boost::headers gRPC::grpc++_reflection health_proto
+  OpenSSL::SSL prometheus-cpp::core spdlog::spdlog)
 target_precompile_headers(regatta-server PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/post.hpp> <boost/asio/strand.hpp> <boost/asio/thread_pool.hpp> <grpcpp/grpcpp.h> <spdlog/spdlog.h>)

@@ -7,8 +7,10 @@
 #include "core/durations.h"
 #include "core/error.h"
 #include "core/labels.h"
+#include "core/params.h"
 #include "core/run_state.h"
 #include "rpc/status.h"
+#include "server/store/departures.h"
 #include "server/store/leases.h"
 #include "server/store/logs.h"
 #include "server/switchboard.h"
@@ -22,6 +24,8 @@ constexpr int kHeartbeatsPerLease = 6;
 void CheckDescription(const v1::Agent& agent) {
   if (!IsLabelWord(agent.name())) throw Invalid("'{}' cannot be an agent's name", agent.name());
   CheckLabels(agent.labels());
+  if (Lookup(agent.labels(), "name") != agent.name())
+    throw Invalid("an agent's label `name` must be its name");
   for (const v1::Runtime& runtime : agent.runtimes()) {
     if (runtime.devices().empty()) throw Invalid("the runtime '{}' has no device", runtime.name());
   }
@@ -32,21 +36,25 @@ void CheckDescription(const v1::Agent& agent) {
 AgentSession::AgentSession(const Backend& backend, Switchboard& switchboard)
     : backend_(backend), switchboard_(switchboard), strand_(backend.workers.get_executor()) {}
 
-AgentSession* AgentSession::Start(const Backend& backend, Switchboard& switchboard) {
+AgentSession* AgentSession::Start(const Backend& backend, Switchboard& switchboard,
+                                  const grpc::CallbackServerContext& context) {
   const auto session = std::make_shared<AgentSession>(backend, switchboard);
   session->self_ = session;
-  session->StartRead(&session->request_);
+  session->Post([&self = *session, authorization = AuthorizationOf(context), peer = context.peer()] {
+    self.credential_ = Caller(self.backend_.database, authorization, peer, Need::kBeAnAgent).credential();
+    self.StartRead(&self.request_);
+  });
   return session.get();
 }
 
 void AgentSession::Wake() {
-  Post([this] { held_ ? Renew() : Dispatch(); });
+  Post([this] { ready_ ? Dispatch() : Renew(); });
 }
 
 void AgentSession::OnReadDone(bool ok) {
   Post([this, ok] {
     if (ok) Handle(request_);
-    ok ? StartRead(&request_) : End(grpc::Status::OK);
+    ok && !request_.has_leave() ? StartRead(&request_) : End(grpc::Status::OK);
   });
 }
 
@@ -129,15 +137,20 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
       CheckDescription(request.description());
       store::UpdateRuntimes(backend_.database, session_, request.description());
       break;
+    case v1::ConnectRequest::kLeave:
+      store::Depart(backend_.database, session_.agent);
+      break;
     case v1::ConnectRequest::MESSAGE_NOT_SET:
       break;  // From a newer agent.
   }
 }
 
 void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
+  if (hello.agent().id() != credential_.agent_id()) throw Forbidden("that credential is another agent's");
   CheckDescription(hello.agent());
   name_ = hello.agent().name();
   session_ = store::OpenSession(backend_.database, hello.agent(), backend_.lease);
+  session_.credential = credential_.id();
   greeted_ = true;
   switchboard_.Add(session_.agent, shared_from_this());
   spdlog::info("agent {} joined", name_);
@@ -156,6 +169,7 @@ void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
     }
   }
   if (current && !held_) Settle(*current, Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+  if (!held_) Renew();  // Throws if the credential was revoked before this greeting.
   Send(std::move(response));
 }
 

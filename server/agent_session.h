@@ -20,7 +20,8 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
                            public std::enable_shared_from_this<AgentSession> {
  public:
   // The session owns itself until gRPC is done with it.
-  static AgentSession* Start(const Backend& backend, Switchboard& switchboard);
+  static AgentSession* Start(const Backend& backend, Switchboard& switchboard,
+                             const grpc::CallbackServerContext& context);
 
   // Has it look for work or a cancellation. Any thread may call this.
   void Wake();
@@ -53,6 +54,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   std::deque<v1::ConnectResponse> outbox_;  // The first is being written.
   bool ended_ = false;
 
+  v1::Credential credential_;
   bool greeted_ = false;
   std::string name_;
   store::Session session_;

@@ -8,13 +8,20 @@
 
 namespace regatta {
 
-grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context,
-                                          std::function<void()> handler) const {
+std::string AuthorizationOf(const grpc::CallbackServerContext& context) {
+  const auto header = context.client_metadata().find("authorization");
+  return header == context.client_metadata().end()
+             ? ""
+             : std::string(header->second.data(), header->second.size());
+}
+
+grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, Need need,
+                                          std::function<void(const Caller&)> handler) const {
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  boost::asio::post(workers, [reactor, handler = std::move(handler)] {
+  boost::asio::post(workers, [this, context, need, reactor, handler = std::move(handler)] {
     grpc::Status status;
     try {
-      handler();
+      handler(Caller(database, AuthorizationOf(*context), context->peer(), need));
     } catch (const std::exception& error) {
       status = ToStatus(error);
       if (status.error_code() == grpc::INTERNAL) spdlog::error("a call failed: {}", error.what());

@@ -7,6 +7,8 @@
 #include <chrono>
 #include <functional>
 
+#include "rpc/endpoint.h"
+#include "server/caller.h"
 #include "server/metrics.h"
 #include "server/store/database.h"
 
@@ -19,9 +21,15 @@ struct Backend {
   // Where calls to the store run, since gRPC's own threads must never block.
   boost::asio::thread_pool& workers;
   std::chrono::milliseconds lease;
+  Endpoint advertised;  // For tokens. It has no secret.
 
-  // Answers a unary call from a worker, with the status of whatever the handler throws.
-  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, std::function<void()> handler) const;
+  // Answers a unary call from a worker, with the status of whatever the handler throws. A caller that does
+  // not meet the need never reaches the handler.
+  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, Need need,
+                                   std::function<void(const Caller&)> handler) const;
 };
+
+// Empty if the call has no such header.
+std::string AuthorizationOf(const grpc::CallbackServerContext& context);
 
 }  // namespace regatta

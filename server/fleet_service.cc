@@ -9,12 +9,13 @@
 #include "core/suggest.h"
 #include "server/store/agents.h"
 #include "server/store/census.h"
+#include "server/store/departures.h"
 
 namespace regatta {
 
 grpc::ServerUnaryReactor* FleetService::GetStatus(Context* context, const v1::GetStatusRequest* /*request*/,
                                                   v1::GetStatusResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
     const store::Census census = store::TakeCensus(backend_.database);
     response->set_version(REGATTA_VERSION);
     response->set_agents_online(census.agents_online);
@@ -26,7 +27,7 @@ grpc::ServerUnaryReactor* FleetService::GetStatus(Context* context, const v1::Ge
 
 grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::ListAgentsRequest* request,
                                                    v1::ListAgentsResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
     const std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     if (fleet.empty() && request->selector().empty()) return;
     for (const v1::Agent* agent : SelectAgents(request->selector(), fleet)) {
@@ -39,7 +40,7 @@ grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::L
 grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
                                                       const v1::ListWorkloadsRequest* request,
                                                       v1::ListWorkloadsResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
     std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     // Where agents describe a workload differently, one that is online knows best.
     std::ranges::stable_partition(fleet, &v1::Agent::online);
@@ -59,6 +60,14 @@ grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
     if (!wanted.empty() && response->workloads().empty()) {
       throw NotFound("unknown workload '{}'; {}", request->name(), Suggest(wanted, names));
     }
+  });
+}
+
+grpc::ServerUnaryReactor* FleetService::RemoveAgent(Context* context, const v1::RemoveAgentRequest* request,
+                                                    v1::RemoveAgentResponse* /*response*/) {
+  return backend_.Answer(context, Need::kAdminister, [=, this](const Caller& caller) {
+    store::RemoveAgent(backend_.database, request->name());
+    caller.Record("remove-agent", request->name());
   });
 }
 

@@ -20,6 +20,8 @@ class FleetService final : public v1::FleetService::CallbackService {
                       v1::ListAgentsResponse* response) override;
   Reactor* ListWorkloads(Context* context, const v1::ListWorkloadsRequest* request,
                          v1::ListWorkloadsResponse* response) override;
+  Reactor* RemoveAgent(Context* context, const v1::RemoveAgentRequest* request,
+                       v1::RemoveAgentResponse* response) override;
 
   const Backend& backend_;
 };

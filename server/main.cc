@@ -7,15 +7,31 @@
 
 #include "core/durations.h"
 #include "core/error.h"
-#include "rpc/channel.h"
+#include "rpc/address.h"
+#include "server/access_service.h"
 #include "server/server.h"
+#include "server/store/audit.h"
+#include "spec/token_options.h"
 #include "system/program.h"
 
 namespace regatta {
 namespace {
 
+void PrintToken(store::Database& database, const Endpoint& server, const TokenOptions& options) {
+  v1::CreateTokenRequest request;
+  options.Fill(request);
+  const v1::CreateTokenResponse made = MakeToken(database, server, request);
+  v1::AuditEntry entry;
+  entry.set_actor("regatta-server");
+  entry.set_action("create-token");
+  entry.set_detail(DescribeToken(made.credential()));
+  store::AddAuditEntry(database, entry);
+  options.file().empty() ? fmt::println("{}", made.token())
+                         : Endpoint::Parse(made.token()).Save(options.file());
+}
+
 int Main(int argc, char** argv) {
-  ServerOptions options{.listen = fmt::format("127.0.0.1:{}", kDefaultPort),
+  ServerOptions options{.listen = {fmt::format("127.0.0.1:{}", kDefaultPort)},
                         .metrics_listen = fmt::format("127.0.0.1:{}", kDefaultMetricsPort)};
   std::string lease = "30s";
   CLI::App app("Regatta's scheduler and API. Several may share one database.", "regatta-server");
@@ -23,8 +39,25 @@ int Main(int argc, char** argv) {
   app.add_option("--database-url", options.database_url, "PostgreSQL, as in postgresql://user@host/regatta")
       ->envname("REGATTA_DATABASE_URL")
       ->required();
-  app.add_option("--listen", options.listen, "Where clients and agents connect")->capture_default_str();
-  app.add_option("--metrics-listen", options.metrics_listen, "Where /metrics is served")
+  app.add_option("--listen", options.listen,
+                 "Where clients and agents connect: with TLS, unless it is loopback. May be repeated")
+      ->envname("REGATTA_LISTEN")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->capture_default_str();
+  app.add_option("--advertise", options.advertise,
+                 "The address that tokens carry (default: the one that it listens on)")
+      ->envname("REGATTA_ADVERTISE");
+  CLI::Option* certificate = app.add_option("--tls-cert", options.tls.certificate,
+                                            "Your own certificate, instead of one from Regatta's CA")
+                                 ->envname("REGATTA_TLS_CERT");
+  app.add_option("--tls-key", options.tls.key, "Its key")->envname("REGATTA_TLS_KEY")->needs(certificate);
+  app.add_option("--tls-ca", options.tls.authority, "Its root CA, unless clients' systems trust that")
+      ->envname("REGATTA_TLS_CA")
+      ->needs(certificate);
+  certificate->needs("--tls-key");
+  app.add_option("--metrics-listen", options.metrics_listen, "Where /metrics and /healthz are served")
+      ->envname("REGATTA_METRICS_LISTEN")
       ->capture_default_str();
   app.add_option("--lease", lease, "How long a silent agent keeps its run")
       ->envname("REGATTA_LEASE")
@@ -35,6 +68,13 @@ int Main(int argc, char** argv) {
       ->envname("REGATTA_TELEMETRY_DAYS")
       ->check(CLI::Range(0, 36500))
       ->capture_default_str();
+  app.fallthrough()->require_subcommand(0, 1);
+  TokenOptions token;
+  CLI::App* token_command =
+      app.add_subcommand("token", "Make a token straight in the database, as the first admin must, and exit");
+  token.Declare(*token_command);
+  const CLI::App* authority_command =
+      app.add_subcommand("authority", "Print the certificate of the CA, and exit");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -45,6 +85,14 @@ int Main(int argc, char** argv) {
   if (options.lease < std::chrono::seconds(1)) throw Invalid("the lease must be at least 1s");
   setenv("PGCONNECT_TIMEOUT", "10", /*overwrite=*/0);
   setenv("PGCLIENTENCODING", "UTF8", /*overwrite=*/1);
+  if (!app.get_subcommands().empty()) {
+    store::Database database(options.database_url);
+    PrepareDatabase(database);
+    const Identity identity(options.tls, database);
+    authority_command->parsed() ? fmt::print("{}", identity.authority)
+                                : PrintToken(database, Advertised(options, identity), token);
+    return 0;
+  }
 
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stop_signals;

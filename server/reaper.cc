@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/store/departures.h"
 #include "server/store/leases.h"
 #include "server/store/telemetry.h"
 
@@ -20,16 +21,24 @@ Reaper::~Reaper() {
 
 void Reaper::Patrol() {
   const absl::Duration pause = std::min(absl::FromChrono(backend_.lease) / 10, absl::Seconds(1));
+  constexpr int kLeasesUntilDeparture = 10;
   bool healthy = true;
+  auto healthy_since = std::chrono::steady_clock::now();
   do {
     try {
       for (const store::Settlement& settlement : store::ExpireLeases(backend_.database, backend_.lease)) {
         spdlog::warn("run {} lost its lease", settlement.run.value);
         backend_.metrics.Count(settlement);
       }
+      // After an outage, agents get the whole of the time again.
+      const bool settled =
+          std::chrono::steady_clock::now() - healthy_since > kLeasesUntilDeparture * backend_.lease;
+      store::SweepDepartures(backend_.database,
+                             settled ? kLeasesUntilDeparture * backend_.lease : std::chrono::years(100));
       ExpireTelemetry();
       if (!std::exchange(healthy, true)) spdlog::info("the database is back");
     } catch (const std::exception& error) {
+      healthy_since = std::chrono::steady_clock::now();
       if (std::exchange(healthy, false)) spdlog::error("cannot check leases: {}", error.what());
     }
     on_round_(healthy);

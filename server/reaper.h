@@ -9,9 +9,9 @@
 
 namespace regatta {
 
-// Expires leases a few times in each lease, and at least once a second. After each round it tells `on_round`,
-// from its own thread, whether the database answered. Once a minute it also expires telemetry, unless its age
-// is zero.
+// Expires leases and ephemeral agents a few times in each lease, and at least once a second. After each round
+// it tells `on_round`, from its own thread, whether the database answered. Once a minute it also expires
+// telemetry, unless its age is zero.
 class Reaper {
  public:
   Reaper(const Backend& backend, std::chrono::days telemetry_age, std::function<void(bool healthy)> on_round);

@@ -62,7 +62,7 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
 
 grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::CompareRequest* request,
                                                  v1::CompareResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
     std::vector<v1::Run> runs = ReadRuns(backend_.database, *request);
     Narrow(runs, backend_.database, *request);
     const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
@@ -73,11 +73,12 @@ grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::Com
 
 grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::ImportRequest* request,
                                                 v1::ImportResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kSubmit, [=, this](const Caller& caller) {
     if (request->files().empty()) throw Invalid("an import names its files");
     CheckArchive(request->archive());
     const store::Imported imported = store::ImportJob(backend_.database, request->archive(),
                                                       {request->files().begin(), request->files().end()});
+    if (!imported.known) caller.Record("import", fmt::format("job {}", imported.job.value));
     response->set_job_id(imported.job.value);
     response->set_known(imported.known);
   });
@@ -85,7 +86,7 @@ grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::Impo
 
 grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::SetPricesRequest* request,
                                                    v1::SetPricesResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kAdminister, [=, this](const Caller& caller) {
     if (std::cmp_greater(request->prices_size(), limits::kPricesAtOnce)) {
       throw Invalid("{} prices may be set at once, not {}", limits::kPricesAtOnce, request->prices_size());
     }
@@ -93,6 +94,9 @@ grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::S
     std::vector<v1::Price> prices;
     for (const v1::Price& price : request->prices()) prices.push_back(CompletePrice(price, today));
     store::SetPrices(backend_.database, prices);
+    caller.Record("set-prices", prices.size() == 1 ? fmt::format("{}: {} USD/h", prices[0].subject(),
+                                                                 prices[0].usd_per_hour())
+                                                   : fmt::format("{} prices", prices.size()));
     response->mutable_prices()->Assign(prices.begin(), prices.end());
   });
 }
@@ -100,7 +104,7 @@ grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::S
 grpc::ServerUnaryReactor* ResultService::ListPrices(Context* context,
                                                     const v1::ListPricesRequest* /*request*/,
                                                     v1::ListPricesResponse* response) {
-  return backend_.Answer(context, [=, this] {
+  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
     const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
     response->mutable_prices()->Assign(prices.begin(), prices.end());
   });

@@ -3,21 +3,27 @@
 #include <absl/cleanup/cleanup.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <prometheus/exposer.h>
+#include <prometheus/text_serializer.h>
 #include <spdlog/spdlog.h>
+#include <boost/asio/ip/host_name.hpp>
 
+#include <fmt/ranges.h>
+#include <atomic>
 #include "core/error.h"
 #include "core/limits.h"
 #include "grpc/health/v1/health.pb.h"
-#include "rpc/channel.h"
+#include "rpc/address.h"
+#include "server/access_service.h"
 #include "server/file_service.h"
 #include "server/fleet_service.h"
 #include "server/job_service.h"
 #include "server/reaper.h"
 #include "server/result_service.h"
+#include "server/store/authority.h"
 #include "server/store/listener.h"
 #include "server/store/migrate.h"
 #include "server/switchboard.h"
+#include "server/web.h"
 
 namespace regatta {
 namespace {
@@ -25,24 +31,33 @@ namespace {
 // Each holds at most one connection to the database.
 constexpr std::size_t kWorkers = 8;
 
-std::unique_ptr<prometheus::Exposer> Expose(const std::string& address,
-                                            const std::shared_ptr<Metrics>& metrics) {
+// Over TLS, the metrics need a viewer's token. Probes need none.
+WebServer::Response AnswerWeb(const WebServer::Request& request, const Backend& backend, bool tls,
+                              bool healthy) {
+  if (request.path == "/healthz")
+    return healthy ? WebServer::Response{200, "ok\n"} : WebServer::Response{503, "no database\n"};
+  if (request.path != "/metrics") return {404, "there are /metrics and /healthz\n"};
   try {
-    auto exposer = std::make_unique<prometheus::Exposer>(address);
-    exposer->RegisterCollectable(metrics);
-    return exposer;
-  } catch (const std::exception&) {
-    throw Failed("cannot serve metrics on {}; is the port in use?", address);
+    if (tls) const Caller caller(backend.database, request.authorization, request.peer, Need::kView);
+    return {200, prometheus::TextSerializer().Serialize(backend.metrics.Collect())};
+  } catch (const Error& error) {
+    return {error.kind() == Error::Kind::kUnavailable ? 503 : 401, fmt::format("{}\n", error.what())};
   }
 }
 
-std::unique_ptr<grpc::Server> Listen(const std::string& address,
+std::unique_ptr<grpc::Server> Listen(const std::vector<std::string>& addresses, const Identity& identity,
                                      std::initializer_list<grpc::Service*> services) {
   grpc::EnableDefaultHealthCheckService(true);
   std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to serve.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials());
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({identity.pair.key, identity.pair.certificate});
+  for (const std::string& text : addresses) {
+    const Address address(text);
+    builder.AddListeningPort(
+        address.text(), address.tls ? grpc::SslServerCredentials(tls) : grpc::InsecureServerCredentials());
+  }
   const int keepalive = static_cast<int>(kKeepalive.count());
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT,
                              0);  // Or a second server would share the port silently.
@@ -53,31 +68,57 @@ std::unique_ptr<grpc::Server> Listen(const std::string& address,
   builder.SetMaxReceiveMessageSize(limits::kImportBytes);
   for (grpc::Service* service : services) builder.RegisterService(service);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (!server) throw Failed("cannot listen on {}; is the port in use?", address);
+  if (!server) throw Failed("cannot listen on {}; is the port in use?", fmt::join(addresses, " and "));
   return server;
 }
 
 }  // namespace
 
-void Serve(const ServerOptions& options, const std::function<void()>& wait) {
-  RequireLoopback(options.listen);
-  RequireLoopback(options.metrics_listen);
-  store::Database database(options.database_url);
+Endpoint Advertised(const ServerOptions& options, const Identity& identity) {
+  const auto secure =
+      std::ranges::find_if(options.listen, [](const std::string& text) { return Address(text).tls; });
+  Address address(secure != options.listen.end() ? *secure : options.listen.at(0));
+  if (!options.advertise.empty()) {
+    if (!address.tls) throw Invalid("--advertise needs an address beyond loopback to --listen on");
+    address = Address(options.advertise);
+  } else if (address.wildcard()) {
+    address.host = boost::asio::ip::host_name();
+  }
+  return {.address = address.text(),
+          .fingerprint = secure != options.listen.end() ? identity.fingerprint : Endpoint::kPlain};
+}
+
+void PrepareDatabase(store::Database& database) {
+  store::RequirePrivateConnection(database);
   if (const int applied = store::Migrate(database); applied > 0)
     spdlog::info("migrations applied: {}", applied);
+}
 
-  const auto metrics = std::make_shared<Metrics>(database);
-  const auto exposer = Expose(options.metrics_listen, metrics);
+void Serve(const ServerOptions& options, const std::function<void()>& wait) {
+  store::Database database(options.database_url);
+  PrepareDatabase(database);
+  const Identity identity(options.tls, database);
+  Metrics metrics(database);
 
   boost::asio::thread_pool workers(kWorkers);
-  const Backend backend{
-      .database = database, .metrics = *metrics, .workers = workers, .lease = options.lease};
+  const Backend backend{.database = database,
+                        .metrics = metrics,
+                        .workers = workers,
+                        .lease = options.lease,
+                        .advertised = Advertised(options, identity)};
+  std::atomic<bool> healthy = false;
+  const Address web_address(options.metrics_listen);
+  const WebServer web(web_address, identity.pair, [&](const WebServer::Request& request) {
+    return AnswerWeb(request, backend, web_address.tls, healthy);
+  });
   JobService jobs(backend);
   FleetService fleet(backend);
   ResultService results(backend);
   FileService files(backend);
+  AccessService access(backend);
   Switchboard switchboard(backend);
-  const auto server = Listen(options.listen, {&jobs, &fleet, &results, &files, &switchboard});
+  const auto server =
+      Listen(options.listen, identity, {&jobs, &fleet, &results, &files, &access, &switchboard});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
@@ -85,11 +126,13 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   };
 
   const store::Listener listener(options.database_url, [&] { switchboard.Wake(); });
-  const Reaper reaper(backend, options.telemetry_age, [&](bool healthy) {
+  const Reaper reaper(backend, options.telemetry_age, [&](bool answered) {
+    healthy = answered;
     server->GetHealthCheckService()->SetServingStatus(healthy);
     if (healthy) switchboard.Wake();
   });
-  spdlog::info("serving on {}, with metrics at http://{}/metrics", options.listen, options.metrics_listen);
+  spdlog::info("serving on {}, with metrics at {}://{}/metrics", fmt::join(options.listen, " and "),
+               web_address.tls ? "https" : "http", web_address.text());
   wait();
   spdlog::info("stopping");
 }

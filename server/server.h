@@ -3,18 +3,29 @@
 #include <chrono>
 #include <functional>
 #include <string>
+#include <vector>
+#include "rpc/endpoint.h"
+#include "server/identity.h"
 
 namespace regatta {
 
 struct ServerOptions {
   std::string database_url;
-  std::string listen;
+  std::vector<std::string> listen;
+  std::string advertise;  // Empty means the first address with TLS, or else the first.
+  TlsFiles tls;
   std::string metrics_listen;
   std::chrono::milliseconds lease{};
   std::chrono::days telemetry_age{};  // Zero keeps it for ever.
 };
 
-// Migrates the database, and serves until `wait` returns.
+// What a token says of this server.
+Endpoint Advertised(const ServerOptions& options, const Identity& identity);
+
+// Checks the connection, and brings the schema up to date.
+void PrepareDatabase(store::Database& database);
+
+// Serves until `wait` returns.
 void Serve(const ServerOptions& options, const std::function<void()>& wait);
 
 }  // namespace regatta

@@ -11,8 +11,8 @@
 namespace regatta {
 
 grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>* Switchboard::Connect(
-    grpc::CallbackServerContext* /*context*/) {
-  return AgentSession::Start(backend_, *this);
+    grpc::CallbackServerContext* context) {
+  return AgentSession::Start(backend_, *this, *context);
 }
 
 void Switchboard::Add(const AgentId& agent, const std::shared_ptr<AgentSession>& session) {

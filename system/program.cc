@@ -17,6 +17,8 @@ int RunProgram(const std::function<int()>& body, const std::function<void(std::s
       case Error::Kind::kNotFound:
         return 2;
       case Error::Kind::kUnavailable:
+      case Error::Kind::kUnknownCaller:
+      case Error::Kind::kForbidden:
         return 3;
       case Error::Kind::kFailed:
         break;

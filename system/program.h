@@ -9,7 +9,7 @@
 namespace regatta {
 
 // Runs a program's body, and returns its exit status. What it throws is passed to `report` and becomes 2 for
-// bad input, 3 for an unreachable server and 1 for anything else.
+// bad input, 3 for an unreachable server or access denied, and 1 for anything else.
 int RunProgram(const std::function<int()>& body, const std::function<void(std::string_view)>& report);
 
 // Regatta's programs are installed side by side.

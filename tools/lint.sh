@@ -15,7 +15,8 @@ fi
 files '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 buf format --diff --exit-code
 buf lint
-files '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
+files '*.sh' '*.sbatch' dev .ci/run | xargs -0 shellcheck --external-sources
+tools/check_deploy.sh
 ruff format --check
 ruff check
 mypy

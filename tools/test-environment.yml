@@ -8,6 +8,7 @@ dependencies:
   - pytest=9.1
   - prometheus=2.34
   - grpcurl=1.9
+  - patchelf
   # The references that the models are checked against
   - pytorch=2.13.0=cpu_generic*
   - libblas=*=*openblas

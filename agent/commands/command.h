@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "agent/settings.h"
+#include "rpc/endpoint.h"
 
 namespace regatta {
 
@@ -14,10 +15,12 @@ using AgentAction = std::function<int(const AgentSettings&, const std::vector<st
 
 // Each is a file of this folder, and declares its command's description and options.
 AgentAction DeclareDoctor(CLI::App& command);
+AgentAction DeclareJoin(CLI::App& command);
 AgentAction DeclareLocalRun(CLI::App& command);
 AgentAction DeclareRuntime(CLI::App& command);
 
-// What regatta-agent does without a command: joins the server, and runs its benchmarks until it is stopped.
-int Serve(const AgentSettings& settings);
+// What regatta-agent does without a command, and after `join`: connects to the server, and runs its
+// benchmarks until it is stopped.
+int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token);
 
 }  // namespace regatta

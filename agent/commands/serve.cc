@@ -5,7 +5,7 @@
 
 #include "agent/agent.h"
 #include "agent/commands/command.h"
-#include "rpc/channel.h"
+#include "agent/enrolment.h"
 #include "system/files.h"
 
 namespace regatta {
@@ -22,21 +22,21 @@ Descriptor ClaimStateFolder(const std::filesystem::path& folder) {
 
 }  // namespace
 
-int Serve(const AgentSettings& settings) {
-  RequireLoopback(settings.server);
+int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token) {
   const Descriptor claim = ClaimStateFolder(settings.state);
+  const Endpoint server = Enrol(settings, token);
 
   boost::asio::io_context io;
   boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
   Monitor monitor(MakeProbes(settings));
-  Agent agent(io, settings, monitor);
+  Agent agent(io, settings, server, monitor);
   stop_signals.async_wait([&](boost::system::error_code, int) {
     spdlog::info("stopping");
     agent.Shutdown();
   });
   io.run();
   if (const std::optional<Error>& refusal = agent.refusal()) {
-    throw Invalid("the server refused this agent: {}", refusal->what());
+    throw Error(refusal->kind(), "the server refused this agent: {}", refusal->what());
   }
   return 0;
 }

@@ -7,7 +7,7 @@
 
 #include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"
-#include "rpc/channel.h"
+#include "rpc/connection.h"
 #include "system/home.h"
 #include "tpu/metrics_service.grpc.pb.h"
 
@@ -77,7 +77,7 @@ class TpuProbe final : public Probe {
   void Read(const Occasion& occasion, Samples& samples) override {
     if (occasion.devices.empty() || !occasion.devices[0].starts_with("xla:")) return;
     // A new channel does not wait out the backoff of one that came before the job was listening.
-    if (!stub_) stub_ = libtpu::RuntimeMetricService::NewStub(Dial(address_));
+    if (!stub_) stub_ = libtpu::RuntimeMetricService::NewStub(DialLoopback(address_));
     Ask("tpu.runtime.tensorcore.dutycycle.percent", quantity::kUtilization, 0.01, occasion.devices, samples);
     Ask("tpu.runtime.hbm.memory.usage.bytes", quantity::kMemory, 1, occasion.devices, samples);
     silent_reads_ = samples.empty() ? silent_reads_ + 1 : 0;

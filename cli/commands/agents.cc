@@ -10,10 +10,20 @@ Action DeclareAgents(CLI::App& command) {
   command.footer("Examples:\n  regatta agents\n  regatta agents --on 'os=linux,cpus>8'");
   const auto selector = std::make_shared<std::string>();
   command.add_option("--on", *selector, "Only those that match")->type_name("SELECTOR");
+  const auto name = std::make_shared<std::string>();
+  command
+      .add_subcommand(
+          "remove",
+          "Take a machine off the lists, revoke its credential and free its name. Its history stays")
+      ->add_option("NAME", *name, "Its name")
+      ->type_name("")
+      ->required();
 
-  return [selector](const Globals& globals) {
-    const std::vector<v1::Agent> agents = Client(globals.server).ListAgents(*selector);
-    if (agents.empty()) Say("No agent has joined yet.");
+  return [selector, name](const Globals& globals) {
+    Client client(globals.server);
+    if (!name->empty()) client.RemoveAgent(*name);
+    const std::vector<v1::Agent> agents = client.ListAgents(*selector);
+    if (agents.empty()) Say("There are no agents.");
     Print(globals.json ? AgentsJson(agents) : RenderAgents(agents, StandardOutput()));
     return 0;
   };

@@ -16,6 +16,7 @@ std::string RenderJobs(const std::vector<v1::Job>& jobs) {
     table.StartRow();
     table.SetNumber("job", std::to_string(job.id()));
     table.Set("submitted", {FormatTime(job.submitted_at())});
+    table.Set("by", {job.submitted_by() == "owner" ? "" : job.submitted_by()});
     table.Set("runs", {FormatCounts(job.counts()), ToneOf(JobState(job))});
     table.Set("what", {Shorten(Printable(DescribeSpec(job.spec())), kWidestDescription)});
   }

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/status_view.h"
+#include "cli/servers.h"
 #include "system/home.h"
 #include "system/program.h"
 
@@ -12,12 +13,12 @@ Action DeclareStatus(CLI::App& command) {
   command.footer("Examples:\n  regatta status\n  psql \"$(regatta status --json | jq -r .database_url)\"");
 
   return [](const Globals& globals) {
-    const std::string named = NamedServer(globals.server);
-    const StackState stack = named.empty() ? Stack(Home()).Inspect() : StackState{.server = named};
+    const std::optional<Endpoint> other = OtherServer(globals.server);
+    const StackState stack = other ? StackState{.server = other->address} : Stack(Home()).Inspect();
     std::optional<v1::GetStatusResponse> fleet;
     const int status = RunProgram(
         [&] {
-          fleet = Client(named).GetStatus();
+          fleet = Client(globals.server).GetStatus();
           return 0;
         },
         [](std::string_view message) { Say(fmt::format("regatta: {}", message)); });

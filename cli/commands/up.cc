@@ -2,17 +2,41 @@
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
+#include "cli/servers.h"
 #include "cli/stack/stack.h"
+#include "rpc/address.h"
 #include "system/home.h"
 
 namespace regatta {
+namespace {
+
+// Either part of HOST:PORT may be left out.
+std::string WithPort(const std::string& text) {
+  if (text.starts_with(':')) return "0.0.0.0" + text;
+  return text.empty() || (text.find(':') != std::string::npos && !text.ends_with(']'))
+             ? text
+             : fmt::format("{}:{}", text, kDefaultPort);
+}
+
+}  // namespace
 
 Action DeclareUp(CLI::App& command) {
   command.description("Start a private PostgreSQL, a server and an agent, or whichever of them is missing");
   command.footer(
       "Examples:\n  regatta up\n  regatta up --name laptop --label owner=ada\n  REGATTA_HOME=/tmp/other "
       "regatta up");
-  const auto changes = std::make_shared<AgentChanges>();
+  const auto changes = std::make_shared<StackChanges>();
+  command
+      .add_option_function<std::string>(
+          "--listen",
+          [changes](const std::string& text) { changes->listen = text == "off" ? "" : WithPort(text); },
+          "From now on, also serve other machines here, with TLS; `off` ends that")
+      ->type_name("ADDRESS");
+  command
+      .add_option_function<std::string>(
+          "--advertise", [changes](const std::string& text) { changes->advertise = WithPort(text); },
+          "The address that they reach it by, if that is another")
+      ->type_name("ADDRESS");
   command.add_option("--name", changes->name, "The agent's name from now on (at first: the host's)");
   command
       .add_option_function<std::vector<std::string>>(
@@ -34,7 +58,12 @@ Action DeclareUp(CLI::App& command) {
     stack.Up(*changes);
     const StackState state = stack.Inspect();
     Say(fmt::format("Regatta is up at {}, with its data in {}.", state.server, Home().string()));
-    if (globals.json) Print(StatusJson(state, Client(state.server).GetStatus()));
+    if (!state.listen.empty())
+      Say(fmt::format("Other machines can join at {}, with `regatta token create --role agent`.",
+                      state.listen));
+    if (exists(LoginFile()))
+      Say("You are logged in to another server, which commands use until `regatta logout`.");
+    if (globals.json) Print(StatusJson(state, Client(stack.Owner()).GetStatus()));
     return 0;
   };
 }

@@ -116,6 +116,7 @@ Json SummaryJson(const v1::Job& job) {
   return {{"job", IdJson(job.id())},
           {"state", StateName(JobState(job))},
           {"description", DescribeSpec(job.spec())},
+          {"submitted_by", If(!job.submitted_by().empty(), job.submitted_by())},
           {"submitted_at", TimeJson(job.submitted_at())},
           {"spend", If(job.has_spend(), job.spend())},
           {"counts",
@@ -141,6 +142,7 @@ Json AgentJson(const v1::Agent& agent) {
   }
   return {{"id", agent.id()},
           {"name", agent.name()},
+          {"ephemeral", agent.ephemeral()},
           {"online", agent.online()},
           {"run", IdJson(agent.run_id())},
           {"labels", Object(agent.labels())},
@@ -217,6 +219,7 @@ std::string WorkloadsJson(std::span<const v1::Workload> workloads) {
 
 std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet) {
   Json json = {{"server", If(!stack.server.empty(), stack.server)},
+               {"listen", If(!stack.listen.empty(), stack.listen)},
                {"reachable", fleet.has_value()},
                {"metrics_url", If(!stack.metrics_url.empty(), stack.metrics_url)},
                {"database_url", If(!stack.database_url.empty(), stack.database_url)},

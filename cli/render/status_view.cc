@@ -24,6 +24,7 @@ std::string RenderStatus(const StackState& stack, const std::optional<v1::GetSta
     add("postgres", process(stack.postgres_pid), stack.database_url);
     add("server", process(stack.server_pid), stack.server);
     add("agent", process(stack.agent_pid), "");
+    if (!stack.listen.empty()) add("with TLS", {}, stack.listen);
     add("metrics", {}, stack.metrics_url);
   }
   if (fleet) {

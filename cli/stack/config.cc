@@ -6,8 +6,8 @@
 
 namespace regatta {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StackConfig, postgres_port, server_port, metrics_port, name,
-                                                labels, allowed, run_as)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StackConfig, postgres_port, server_port, metrics_port, listen,
+                                                advertise, name, labels, allowed, run_as)
 
 StackConfig StackConfig::Load(const std::filesystem::path& file) {
   if (!std::filesystem::exists(file)) return {};

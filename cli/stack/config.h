@@ -15,6 +15,8 @@ struct StackConfig {
   int postgres_port = 0;
   int server_port = 0;
   int metrics_port = 0;
+  std::string listen;  // For other machines.
+  std::string advertise;
   std::string name;  // The agent's. Empty means the host's.
   std::vector<std::string> labels;
   std::vector<std::string> allowed;  // These two are forgotten at `down`.

@@ -10,8 +10,9 @@
 
 #include "cli/client.h"
 #include "cli/stack/ports.h"
+#include "core/access.h"
 #include "core/labels.h"
-#include "rpc/channel.h"
+#include "rpc/address.h"
 #include "system/files.h"
 #include "system/home.h"
 #include "system/program.h"
@@ -47,23 +48,26 @@ Stack::Stack(std::filesystem::path home)
       server_(home_ / "run", "server"),
       agent_(home_ / "run", "agent") {}
 
-void Stack::Up(const AgentChanges& changes) const {
+void Stack::Up(const StackChanges& changes) const {
   if (changes.name) ParseLabels({"name=" + *changes.name});
   if (changes.labels) ParseLabels(*changes.labels);
+  for (const std::string& address : {changes.listen.value_or(""), changes.advertise.value_or("")}) {
+    if (!address.empty()) std::ignore = Address(address);
+  }
+  // They would turn the stack's programs toward another server.
+  for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE"}) unsetenv(name);
   std::filesystem::create_directories(home_ / "run");
   const Descriptor lock = Lock(home_);
   const StackConfig config = Prepare(changes);
-  Client client(Loopback(config.server_port));
 
   // An agent that died with its server still counts as online, so ask for a sign of life from after this.
   const auto since = server_.pid() && agent_.pid() ? google::protobuf::Timestamp()
                                                    : google::protobuf::util::TimeUtil::GetCurrentTime();
-  const auto server_is_ready = [&] { return Answers([&] { return !client.GetStatus().version().empty(); }); };
   const auto agent_has_joined = [&] {
-    const std::string id = ReadFile(home_ / "agent" / "id").value_or("");
+    const std::string identity = ReadFile(home_ / "agent" / "identity").value_or("");
     return Answers([&] {
-      return std::ranges::any_of(client.ListAgents(""), [&](const v1::Agent& agent) {
-        return agent.id() == absl::StripAsciiWhitespace(id) && agent.online() &&
+      return std::ranges::any_of(Client(Owner()).ListAgents(""), [&](const v1::Agent& agent) {
+        return agent.id() == AgentIdOf(absl::StripAsciiWhitespace(identity)).value && agent.online() &&
                agent.last_seen_at() >= since;
       });
     });
@@ -71,14 +75,16 @@ void Stack::Up(const AgentChanges& changes) const {
 
   if (!postgres_.daemon().pid()) postgres_.Start(config.postgres_port);
   if (!server_.pid()) {
-    server_.Start(
-        {.argv = {SiblingProgram("regatta-server"), "--database-url", postgres_.Url(config.postgres_port),
-                  "--listen", client.address(), "--metrics-listen", Loopback(config.metrics_port)}});
+    Launch launch{.argv = ServerCommand(config)};
+    if (!config.listen.empty()) launch.argv.push_back("--listen=tls://" + config.listen);
+    if (!config.listen.empty() && !config.advertise.empty())
+      launch.argv.push_back("--advertise=" + config.advertise);
+    server_.Start(std::move(launch));
   }
-  server_.AwaitReady(server_is_ready);
+  server_.AwaitReady([&] { return Answers([&] { return LetsOwnerIn(config); }); });
   if (!agent_.pid()) {
-    Launch launch{
-        .argv = {SiblingProgram("regatta-agent"), "--server", client.address(), "--state", home_ / "agent"}};
+    Launch launch{.argv = {SiblingProgram("regatta-agent"), "--server", Loopback(config.server_port),
+                           "--state", home_ / "agent"}};
     if (!config.name.empty()) launch.argv.push_back("--name=" + config.name);
     for (const std::string& label : config.labels) launch.argv.push_back("--label=" + label);
     for (const std::string& kind : config.allowed) launch.argv.push_back("--allow=" + kind);
@@ -89,7 +95,7 @@ void Stack::Up(const AgentChanges& changes) const {
 }
 
 // Settles the configuration, and stops whatever runs with one that no longer holds.
-StackConfig Stack::Prepare(const AgentChanges& changes) const {
+StackConfig Stack::Prepare(const StackChanges& changes) const {
   StackConfig config = StackConfig::Load(config_file_);
   if (config.server_port == 0) {
     StopAll();
@@ -100,6 +106,13 @@ StackConfig Stack::Prepare(const AgentChanges& changes) const {
       config.metrics_port = kDefaultMetricsPort;
     }
   }
+  if (changes.listen.value_or(config.listen) != config.listen ||
+      changes.advertise.value_or(config.advertise) != config.advertise) {
+    server_.Stop(SIGTERM);
+    config.listen = changes.listen.value_or(config.listen);
+    config.advertise = changes.advertise.value_or(config.advertise);
+  }
+  if (!config.listen.empty() && Address(config.listen).port == config.server_port) config.server_port = 0;
   if (!postgres_.daemon().pid() && MoveIfTaken(config.postgres_port)) server_.Stop(SIGTERM);
   if (!server_.pid()) {
     MoveIfTaken(config.metrics_port);
@@ -117,6 +130,34 @@ StackConfig Stack::Prepare(const AgentChanges& changes) const {
   }
   config.Save(config_file_);
   return config;
+}
+
+std::vector<std::string> Stack::ServerCommand(const StackConfig& config) const {
+  return {
+      SiblingProgram("regatta-server"), "--database-url",   postgres_.Url(config.postgres_port), "--listen",
+      Loopback(config.server_port),     "--metrics-listen", Loopback(config.metrics_port)};
+}
+
+// Makes the owner a credential at the first start, and whenever the database no longer has it.
+bool Stack::LetsOwnerIn(const StackConfig& config) const {
+  try {
+    Client(Owner()).GetCaller();
+    Owner().Save(OwnersTokenFile());  // With today's port.
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::kUnknownCaller) throw;
+  }
+  Launch launch{.argv = ServerCommand(config)};
+  launch.argv.insert(launch.argv.end(), {"token", "--role=admin", "--allow-code", "--name=owner",
+                                         "--ttl=never", "--output", OwnersTokenFile()});
+  Daemon(home_ / "run", "token").RunStep(std::move(launch));
+  return false;
+}
+
+Endpoint Stack::Owner() const {
+  Endpoint owner = Endpoint::Load(OwnersTokenFile()).value_or(Endpoint());
+  owner.address = Loopback(StackConfig::Load(config_file_).server_port);
+  return owner;
 }
 
 void Stack::Down() const {
@@ -143,6 +184,7 @@ StackState Stack::Inspect() const {
       .postgres_pid = postgres_.daemon().pid(), .server_pid = server_.pid(), .agent_pid = agent_.pid()};
   if (const StackConfig config = StackConfig::Load(config_file_); config.server_port != 0) {
     state.server = Loopback(config.server_port);
+    state.listen = config.listen;
     state.metrics_url = fmt::format("http://{}/metrics", Loopback(config.metrics_port));
     state.database_url = postgres_.Url(config.postgres_port);
   }

@@ -8,12 +8,14 @@
 #include "cli/stack/config.h"
 #include "cli/stack/daemon.h"
 #include "cli/stack/postgres.h"
+#include "rpc/endpoint.h"
 
 namespace regatta {
 
 // The addresses are empty for a stack that has never been up.
 struct StackState {
   std::string server;
+  std::string listen;  // For other machines. Empty if it is for this one alone.
   std::string metrics_url;
   std::string database_url;
   std::optional<pid_t> postgres_pid;
@@ -21,8 +23,10 @@ struct StackState {
   std::optional<pid_t> agent_pid;
 };
 
-// Changes to the local agent, which last until they are changed again.
-struct AgentChanges {
+// Changes to the stack, which last until they are changed again.
+struct StackChanges {
+  std::optional<std::string> listen;  // Empty means nowhere but loopback.
+  std::optional<std::string> advertise;
   std::optional<std::string> name;
   std::optional<std::vector<std::string>> labels;
   std::optional<std::vector<std::string>> allowed;  // These two last only until `down`.
@@ -35,12 +39,17 @@ class Stack {
   explicit Stack(std::filesystem::path home);
 
   // Starts whatever is not running, and returns once the agent has joined.
-  void Up(const AgentChanges& changes) const;
+  void Up(const StackChanges& changes) const;
   void Down() const;
   StackState Inspect() const;
 
+  // The server on loopback, with the credential that `Up` made for whoever owns the home.
+  Endpoint Owner() const;
+
  private:
-  StackConfig Prepare(const AgentChanges& changes) const;
+  StackConfig Prepare(const StackChanges& changes) const;
+  std::vector<std::string> ServerCommand(const StackConfig& config) const;
+  bool LetsOwnerIn(const StackConfig& config) const;
   void StopAll() const;
 
   std::filesystem::path home_;

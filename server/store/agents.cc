@@ -10,7 +10,7 @@ constexpr std::string_view kOpenSession = R"(
   INSERT INTO agents (id, name, description, online_until) VALUES ($1, $2, $3, now() + $4::interval)
   ON CONFLICT (id) DO UPDATE
   SET name = excluded.name, description = excluded.description, session = agents.session + 1,
-      state = '{}', last_seen_at = now(), online_until = excluded.online_until
+      departed_at = NULL, state = '{}', last_seen_at = now(), online_until = excluded.online_until
   RETURNING session)";
 
 constexpr std::string_view kUpdateRuntimes = R"(
@@ -21,7 +21,8 @@ constexpr std::string_view kCloseSession = R"(
   UPDATE agents SET online_until = '-infinity' WHERE id = $1 AND session = $2)";
 
 constexpr std::string_view kTouchSession = R"(
-  UPDATE agents SET last_seen_at = now(), online_until = now() + $3::interval WHERE id = $1 AND session = $2)";
+  UPDATE agents SET last_seen_at = now(), online_until = now() + $3::interval WHERE id = $1 AND session = $2
+  RETURNING EXISTS (SELECT FROM credentials WHERE id = $4 AND revoked_at IS NOT NULL))";
 
 constexpr std::string_view kListAgents = R"(
   SELECT description || jsonb_build_object(
@@ -29,7 +30,7 @@ constexpr std::string_view kListAgents = R"(
     'last_seen_at', last_seen_at,
     'state', agents.state,
     'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND runs.state = 'running'))
-  FROM agents ORDER BY name)";
+  FROM agents WHERE departed_at IS NULL ORDER BY name)";
 
 constexpr std::string_view kAgentsToWake = R"(
   SELECT agents.id
@@ -39,7 +40,8 @@ constexpr std::string_view kAgentsToWake = R"(
     ELSE EXISTS (SELECT FROM runs WHERE agent_id = agents.id AND state = 'queued')
       OR agents.id IN (SELECT agent_id FROM job_candidates
                        WHERE job_id IN (SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'))
-    END)";
+    END
+  UNION SELECT agent_id FROM credentials WHERE revoked_at > now() - interval '10 seconds' AND agent_id IS NOT NULL)";
 
 }  // namespace
 
@@ -51,7 +53,10 @@ Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::mil
       return Session{.agent = {agent.id()}, .number = number, .lease = lease};
     });
   } catch (const pqxx::unique_violation&) {
-    throw Invalid("another agent already has the name '{}'; choose a different --name", agent.name());
+    throw Invalid(
+        "another agent already has the name '{}'; choose a different --name, or have an admin free it with "
+        "`regatta agents remove`",
+        agent.name());
   }
 }
 
@@ -72,7 +77,10 @@ void CloseSession(Database& database, const Session& session) {
 }
 
 void TouchSession(Transaction& tx, const Session& session) {
-  if (tx.Exec(kTouchSession, session.agent, session.number, session.lease).affected_rows() == 0) {
+  const pqxx::result revoked =
+      tx.Exec(kTouchSession, session.agent, session.number, session.lease, session.credential);
+  if (!revoked.empty() && revoked[0][0].as<bool>()) throw UnknownCaller("its credential has been revoked");
+  if (revoked.empty()) {
     throw Failed(
         "a newer connection has this agent's identity; was its state folder copied to another machine?");
   }

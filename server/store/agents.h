@@ -16,6 +16,7 @@ struct Session {
   std::int64_t number = 0;
   // How long a run's lease, and the agent's being online, last without a heartbeat.
   std::chrono::milliseconds lease{};
+  std::int64_t credential = 0;  // That it was opened with.
 };
 
 // Stores the agent's description, and marks it online. Throws if another agent has its name.
@@ -29,13 +30,15 @@ void SetState(Database& database, const Session& session, const v1::AgentState& 
 // Marks the agent offline, unless it has a newer session. Its lease runs on.
 void CloseSession(Database& database, const Session& session);
 
-// Keeps the agent online and holds its row until the transaction ends. Throws if it has a newer session.
+// Keeps the agent online and holds its row until the transaction ends. Throws if it has a newer session, or
+// its credential has been revoked.
 void TouchSession(Transaction& tx, const Session& session);
 
-// Every agent that has ever joined, by name.
+// Every agent that has joined and not departed, by name.
 std::vector<v1::Agent> ListAgents(Database& database);
 
-// The online agents that are idle while work waits for them, or whose run is to be cancelled or is in a gang.
+// The online agents that are idle while work waits for them, or whose credential has just been revoked, or
+// whose run is to be cancelled or is in a gang.
 std::vector<AgentId> AgentsToWake(Database& database);
 
 }  // namespace regatta::store

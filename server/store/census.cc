@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view kTakeCensus = R"(
   SELECT count(*) FILTER (WHERE online_until > now()), count(*) FILTER (WHERE online_until <= now()),
          (SELECT count(*) FROM runs WHERE state = 'queued'), (SELECT count(*) FROM runs WHERE state = 'running')
-  FROM agents)";
+  FROM agents WHERE departed_at IS NULL)";
 
 constexpr std::string_view kLatestResults = R"(
   SELECT jsonb_build_object(
@@ -16,7 +16,7 @@ constexpr std::string_view kLatestResults = R"(
     'result', jsonb_build_object('metrics', result->'metrics'),
     'attempts', jsonb_build_array(jsonb_build_object('finished_at', finished_at)))
   FROM latest_results JOIN runs ON runs.id = run_id JOIN agents ON agents.id = runs.agent_id
-  ORDER BY run_id DESC LIMIT $1)";
+  WHERE departed_at IS NULL ORDER BY run_id DESC LIMIT $1)";
 
 }  // namespace
 

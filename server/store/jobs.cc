@@ -8,18 +8,19 @@ namespace regatta::store {
 namespace {
 
 constexpr std::string_view kInsertJob = R"(
-  INSERT INTO jobs (request_id, spec) VALUES (nullif($1, ''), $2) ON CONFLICT (request_id) DO NOTHING RETURNING id)";
+  INSERT INTO jobs (request_id, spec, submitted_by) VALUES (nullif($1, ''), $2, $3)
+  ON CONFLICT (request_id) DO NOTHING RETURNING id)";
 
 constexpr std::string_view kSelectJobs = R"(
   SELECT jsonb_build_object(
-    'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at,
+    'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at, 'submitted_by', submitted_by,
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
     'spend', (SELECT sum(spend) FROM runs JOIN attempts ON run_id = runs.id WHERE job_id = jobs.id),
     'waiting_for', ARRAY(
       SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE agents.state->>'holding_back' END)
       FROM agents
-      WHERE (online_until <= now() OR agents.state->>'holding_back' <> '')
+      WHERE departed_at IS NULL AND (online_until <= now() OR agents.state->>'holding_back' <> '')
         AND id IN (SELECT coalesce(runs.agent_id, job_candidates.agent_id)
                    FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND state = 'queued') runs
                    LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL)
@@ -66,9 +67,9 @@ void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
 }  // namespace
 
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
-                               const Plan& plan) {
+                               const Plan& plan, const std::string& submitter) {
   return Transact(database, [&](Transaction& tx) {
-    const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec));
+    const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec, submitter));
     if (job) {
       InsertPlan(tx, *job, spec.priority(), plan);
       tx.Notify();

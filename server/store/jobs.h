@@ -14,7 +14,7 @@ namespace regatta::store {
 // Stores a job with all of its runs. Absent, with nothing stored, if a job already has the non-empty request
 // id.
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
-                               const Plan& plan);
+                               const Plan& plan, const std::string& submitter = "");
 
 std::optional<JobId> FindRequest(Database& database, const std::string& request_id);
 

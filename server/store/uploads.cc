@@ -21,7 +21,7 @@ constexpr std::string_view kLinkBlobs = R"(
 
 constexpr std::string_view kGetBlob = R"(
   SELECT data FROM runs JOIN upload_blobs ON upload = task->>'upload' JOIN blobs ON name = blob
-  WHERE id = $1 AND attempt = $2 AND state = 'running' AND blob = $3)";
+  WHERE id = $1 AND attempt = $2 AND state = 'running' AND blob = $3 AND agent_id = $4)";
 
 }  // namespace
 
@@ -59,10 +59,12 @@ bool HasUpload(Database& database, const std::string& id) {
   });
 }
 
-std::string GetBlob(Database& database, const v1::AttemptId& attempt, const std::string& name) {
+std::string GetBlob(Database& database, const AgentId& agent, const v1::AttemptId& attempt,
+                    const std::string& name) {
   return Transact(database, [&](Transaction& tx) {
-    const pqxx::result rows = tx.Exec(kGetBlob, attempt.run_id(), attempt.number(), name);
-    if (rows.empty()) throw NotFound("run {} is not under way with that file", attempt.run_id());
+    const pqxx::result rows = tx.Exec(kGetBlob, attempt.run_id(), attempt.number(), name, agent);
+    if (rows.empty())
+      throw NotFound("run {} is not under way on this agent with that file", attempt.run_id());
     return ReadBytes(rows[0][0]);
   });
 }

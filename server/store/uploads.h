@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/ids.h"
 #include "regatta/v1/manifest.pb.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
@@ -20,7 +21,8 @@ UploadState CreateUpload(Database& database, const v1::Manifest& manifest);
 
 bool HasUpload(Database& database, const std::string& id);
 
-// Throws kNotFound unless the blob belongs to the upload of an attempt that is running.
-std::string GetBlob(Database& database, const v1::AttemptId& attempt, const std::string& name);
+// Throws kNotFound unless the blob belongs to the upload of the attempt that the agent is running.
+std::string GetBlob(Database& database, const AgentId& agent, const v1::AttemptId& attempt,
+                    const std::string& name);
 
 }  // namespace regatta::store

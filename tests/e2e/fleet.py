@@ -33,6 +33,19 @@ def free_address():
         return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
+def grpc(server, method, token=None, **request):
+    """Returns the name of the status, and the answer. The server is on loopback, without TLS."""
+    header = ["-H", f"authorization: Bearer {token}"] if token else []
+    command = ["grpcurl", "-plaintext", "-format-error", *header, "-d", json.dumps(request), server, method]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    if done.returncode == 0:
+        return "OK", json.loads(done.stdout or "{}")
+    error = json.loads(done.stderr or done.stdout)
+    return {3: "INVALID", 5: "NOT_FOUND", 7: "FORBIDDEN", 16: "UNKNOWN_CALLER"}[error["code"]], error[
+        "message"
+    ]
+
+
 def process_table():
     """The id, parent and state of every process that is not a zombie."""
     table = subprocess.run(
@@ -93,11 +106,11 @@ class Fleet:
         }
         self.children = []
 
-    def cli(self, *arguments, status=0, **options):
+    def cli(self, *arguments, status=0, token=None, **options):
         command = [BIN / "regatta", *map(str, arguments)]
         result = subprocess.run(
             command,
-            env=self.env,
+            env=self.env | ({"REGATTA_TOKEN": token} if token else {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -110,20 +123,32 @@ class Fleet:
     def json(self, *arguments, **options):
         return json.loads(self.cli("--json", *arguments, **options).stdout)
 
-    def spawn(self, program, *arguments, **options):
-        self.children.append(subprocess.Popen([BIN / program, *map(str, arguments)], env=self.env, **options))
+    def spawn(self, program, *arguments, token=None, **options):
+        env = self.env | ({"REGATTA_TOKEN": token} if token else {})
+        self.children.append(subprocess.Popen([BIN / program, *map(str, arguments)], env=env, **options))
         return self.children[-1]
 
     def pid(self, name):
         return self.json("status")["pids"][name]
 
+    def token(self, role, *options):
+        return self.json("token", "create", "--role", role, *options)["token"]
+
     def online(self):
         return [agent["name"] for agent in self.json("agents")["agents"] if agent["online"]]
 
-    def start_agent(self, name, *options, server=None):
+    def start_agent(self, name, *options, server=None, token=None):
         server = server or self.json("status")["server"]
         agent = self.spawn(
-            "regatta-agent", "--server", server, "--name", name, "--state", self.home / name, *options
+            "regatta-agent",
+            "--server",
+            server,
+            "--name",
+            name,
+            "--state",
+            self.home / name,
+            *options,
+            token=token,
         )
         wait_for(lambda: name in self.online())
         return agent

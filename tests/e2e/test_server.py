@@ -7,7 +7,7 @@ import urllib.parse
 import urllib.request
 
 import pytest
-from fleet import ENDLESS, QUICK, free_address, wait_for
+from fleet import ENDLESS, QUICK, free_address, grpc, wait_for
 
 
 def grpcurl(*arguments):
@@ -40,13 +40,9 @@ def test_health_and_reflection_are_the_standard_ones(pair):
 
 def test_a_repeated_submission_gets_the_same_job(pair):
     spec = {"benchmarks": [{"workload": "gemm", "sweep": [{"name": "device", "values": ["mps"]}]}]}
-    call = [
-        "-d",
-        json.dumps({"spec": spec, "request_id": "once"}),
-        pair.json("status")["server"],
-        "regatta.v1.JobService/SubmitJob",
-    ]
-    assert json.loads(grpcurl(*call))["job"]["id"] == json.loads(grpcurl(*call))["job"]["id"]
+    call = (pair.json("status")["server"], "regatta.v1.JobService/SubmitJob", pair.token("submitter"))
+    first, second = (grpc(*call, spec=spec, request_id="once")[1]["job"]["id"] for _ in range(2))
+    assert first == second
 
 
 def test_prometheus_scrapes_the_fleet_the_queue_outcomes_and_results(fragile, tmp_path):
@@ -84,20 +80,18 @@ def test_prometheus_scrapes_the_fleet_the_queue_outcomes_and_results(fragile, tm
 def test_two_servers_share_one_database(pair):
     second = free_address()
     start_server(pair, "--listen", second)
-    pair.start_agent("far", server=second)
+    wait_for(lambda: grpcurl(second, "list"))
+    pair.start_agent("far", server=second, token=pair.token("agent"))
     assert pair.json("run", *QUICK, "--on", "name=far")["runs"][0]["state"] == "succeeded"
     job = pair.submit(*ENDLESS, "--on", "name=far")
     pair.await_phase(job)
     assert pair.json("cancel", job)["state"] == "cancelled"
-    assert pair.json("jobs", "--server", second) == pair.json("jobs")
+    assert pair.json("jobs", "--server", second, token=pair.token("viewer")) == pair.json("jobs")
 
 
-def test_a_server_refuses_a_taken_port_and_any_address_beyond_loopback(pair):
+def test_a_server_refuses_a_taken_port(pair):
     taken = pair.json("status")["server"]
     assert "is the port in use" in refusal(start_server(pair, "--listen", taken, stderr=subprocess.PIPE))
-    assert "not a loopback address" in refusal(
-        start_server(pair, "--listen", "0.0.0.0:0", stderr=subprocess.PIPE)
-    )
 
 
 def test_a_newer_database_is_refused(fragile):

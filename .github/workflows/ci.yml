@@ -1,0 +1,42 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/ccache
+            ~/.cache/regatta-dev/tidy-passed
+          key: ${{ runner.arch }}-${{ github.sha }}
+          restore-keys: ${{ runner.arch }}-
+      - run: sudo apt-get update && sudo apt-get install -y dataset-fashion-mnist
+      - run: .ci/run
+      - run: ./dev package agent server
+      - uses: actions/upload-artifact@v4
+        with:
+          name: archives-${{ runner.arch }}
+          path: dist/*.tar.gz
+
+  macos:
+    runs-on: macos-15 # Apple Silicon
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./dev demo
+      - run: ./dev build all && ./dev exec ctest --preset default

@@ -1,0 +1,20 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/access_view.h"
+
+namespace regatta {
+
+Action DeclareAudit(CLI::App& command) {
+  command.description("List who submitted, changed or was refused what, the newest first");
+  command.footer("Examples:\n  regatta audit\n  regatta audit --limit 1000 --json");
+  const auto limit = std::make_shared<int>(0);
+  command.add_option("--limit", *limit, "How many entries to list (default: 50)")->type_name("N");
+
+  return [limit](const Globals& globals) {
+    const std::vector<v1::AuditEntry> entries = Client(globals.server).ListAudit(*limit);
+    Print(globals.json ? AuditJson(entries) : RenderAudit(entries, StandardOutput()));
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,31 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/access_view.h"
+#include "cli/servers.h"
+#include "core/error.h"
+
+namespace regatta {
+
+Action DeclareLogout(CLI::App& command) {
+  command.description("Revoke and forget the credential from `login`. Commands then use the local stack");
+  command.footer("Examples:\n  regatta logout");
+
+  return [](const Globals& globals) {
+    const std::optional<Endpoint> own = Endpoint::Load(LoginFile());
+    if (!own) throw Invalid("you are not logged in");
+    std::filesystem::remove(LoginFile());
+    std::vector<v1::Credential> revoked;
+    try {
+      Client client(*own);
+      revoked.push_back(client.RevokeToken(client.GetCaller().id()));
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kUnknownCaller)
+        Say(fmt::format("The credential could not be revoked: {}", error.what()));
+    }
+    Say(fmt::format("Logged out of {}.", own->address));
+    if (globals.json) Print(CredentialsJson(revoked));
+    return 0;
+  };
+}
+
+}  // namespace regatta

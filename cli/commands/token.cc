@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/access_view.h"
+#include "cli/render/units.h"
+#include "spec/token_options.h"
+
+namespace regatta {
+namespace {
+
+struct Options {
+  TokenOptions token;
+  bool all = false;
+  std::int64_t id = 0;
+};
+
+void Create(Client& client, const TokenOptions& options, const Globals& globals) {
+  v1::CreateTokenRequest request;
+  options.Fill(request);
+  const v1::CreateTokenResponse made = client.CreateToken(request);
+  const v1::Credential& token = made.credential();
+  const Endpoint endpoint = Endpoint::Parse(made.token());
+  if (!options.file().empty()) endpoint.Save(options.file());
+  const std::string shown = options.file().empty() ? made.token() : "";
+  if (globals.json || !shown.empty()) Print(globals.json ? CredentialJson(token, shown) : shown + "\n");
+  Say(fmt::format("Token {} is for `{} TOKEN`{}.", token.id(),
+                  token.role() == "agent" ? "regatta-agent join" : "regatta login",
+                  token.has_expires_at() ? " until " + FormatTime(token.expires_at()) : ""));
+  if (endpoint.fingerprint == Endpoint::kPlain)
+    Say("The server listens only on loopback. For other machines, first run `regatta up --listen ADDRESS`.");
+}
+
+}  // namespace
+
+Action DeclareToken(CLI::App& command) {
+  command.description("Let machines and people in, and shut them out again");
+  command.footer(R"(Examples:
+  regatta token create --role agent --ttl 1h
+  regatta token create --role agent --uses 100 --ttl 30d -o fleet.token
+  regatta token create --role submitter --allow-code --name ci --ttl 90d
+  regatta token list
+  regatta token revoke 7)");
+  command.require_subcommand(1);
+  const auto options = std::make_shared<Options>();
+  CLI::App* create = command.add_subcommand(
+      "create", "Print a token, which holds the address, the CA's fingerprint and a secret");
+  options->token.Declare(*create);
+  CLI::App* list =
+      command.add_subcommand("list", "List tokens, and the credentials that they were traded for");
+  list->add_flag("--all", options->all, "Also those that are expired, spent or revoked");
+  command.add_subcommand("revoke", "End one at once. What a token was traded for has its own id")
+      ->add_option("ID", options->id, "As `list` shows it")
+      ->type_name("")
+      ->required();
+
+  return [options, create, list](const Globals& globals) {
+    Client client(globals.server);
+    if (create->parsed()) {
+      Create(client, options->token, globals);
+      return 0;
+    }
+    const std::vector<v1::Credential> found =
+        list->parsed() ? client.ListTokens(options->all) : std::vector{client.RevokeToken(options->id)};
+    Print(globals.json ? CredentialsJson(found) : RenderCredentials(found, StandardOutput()));
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,25 @@
+# Migrations, suites and the report's assets are compiled into the programs, so these are all the files there are.
+# Regatta's programs find each other, their libraries and the runner's sources by relative paths.
+if(APPLE)
+  set(origin @loader_path)
+else()
+  set(origin $ORIGIN)
+endif()
+set_target_properties(regatta regatta-server regatta-agent regatta-keeper regatta-runner regatta_runner PROPERTIES
+  INSTALL_RPATH ${origin}/../lib INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS regatta regatta-server COMPONENT server)
+
+install(TARGETS regatta-agent regatta-keeper COMPONENT agent)
+install(DIRECTORY runner DESTINATION share/regatta COMPONENT agent PATTERN __pycache__ EXCLUDE)
+install(FILES cmake/Compiler.cmake DESTINATION share/regatta/cmake COMPONENT agent)
+install(FILES core/delimited.cc core/delimited.h core/interval.cc core/interval.h
+        DESTINATION share/regatta/core COMPONENT agent)
+
+install(TARGETS regatta-runner COMPONENT runner)
+install(TARGETS regatta_runner LIBRARY DESTINATION lib COMPONENT runner)
+install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/regatta-host TYPE BIN COMPONENT runner OPTIONAL)
+install(FILES runner/host.py DESTINATION lib RENAME regatta_host.py COMPONENT runner)
+
+install(DIRECTORY deploy docs DESTINATION share/regatta COMPONENT docs USE_SOURCE_PERMISSIONS)
+install(FILES LICENSE DESTINATION share/regatta COMPONENT docs)

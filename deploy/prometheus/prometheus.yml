@@ -1,0 +1,7 @@
+global:
+  scrape_interval: 15s
+
+scrape_configs:
+  - job_name: regatta
+    static_configs:
+      - targets: [127.0.0.1:7471]

@@ -1,0 +1,125 @@
+#include "rpc/connection.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/tls_certificate_verifier.h>
+
+#include <mutex>
+
+#include "rpc/address.h"
+#include "rpc/certificates.h"
+#include "rpc/status.h"
+#include "system/home.h"
+
+namespace regatta {
+namespace {
+
+namespace tls = grpc::experimental;
+
+grpc::ChannelArguments Arguments(const Endpoint& endpoint) {
+  constexpr int kLargestAnswerBytes = 256 << 20;
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_DNS_ENABLE_SRV_QUERIES, 0);
+  arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepalive.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepalive.count());
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetMaxReceiveMessageSize(kLargestAnswerBytes);
+  // gRPC itself reads https_proxy and no_proxy.
+  const bool proxied = endpoint.fingerprint != Endpoint::kPlain &&
+                       (!endpoint.proxy.empty() || !Address(endpoint.address).loopback());
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, proxied ? 1 : 0);
+  const std::string proxy = endpoint.proxy.empty() ? EnvironmentVariable("HTTPS_PROXY") : endpoint.proxy;
+  if (!proxy.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, proxy);
+  return arguments;
+}
+
+struct Sighting {
+  std::mutex mutex;
+  std::string chain;
+};
+
+// Notes the certificates that a server shows, and ends the handshake there.
+class Onlooker final : public tls::ExternalCertificateVerifier {
+ public:
+  explicit Onlooker(std::shared_ptr<Sighting> sighting) : sighting_(std::move(sighting)) {}
+
+  bool Verify(tls::TlsCustomVerificationCheckRequest* request, std::function<void(grpc::Status)> /*later*/,
+              grpc::Status* status) override {
+    const grpc::string_ref chain = request->peer_cert_full_chain();
+    const std::scoped_lock lock(sighting_->mutex);
+    sighting_->chain.assign(chain.data(), chain.size());
+    *status = {grpc::UNAUTHENTICATED, "only looking"};
+    return true;
+  }
+  void Cancel(tls::TlsCustomVerificationCheckRequest* /*request*/) override {}
+
+ private:
+  std::shared_ptr<Sighting> sighting_;
+};
+
+// Anybody can show the right CA. The connection that follows has the server prove that the CA vouches for it.
+std::string FetchAuthority(const Endpoint& endpoint) {
+  const auto sighting = std::make_shared<Sighting>();
+  tls::TlsChannelCredentialsOptions options;
+  options.set_verify_server_certs(false);
+  options.set_certificate_verifier(tls::ExternalCertificateVerifier::Create<Onlooker>(sighting));
+  const auto channel =
+      grpc::CreateCustomChannel(endpoint.address, tls::TlsCredentials(options), Arguments(endpoint));
+  const auto deadline = std::chrono::system_clock::now() + 2 * kKeepalive;
+  for (auto state = channel->GetState(/*try_to_connect=*/true);
+       state != GRPC_CHANNEL_TRANSIENT_FAILURE && channel->WaitForStateChange(state, deadline);) {
+    state = channel->GetState(/*try_to_connect=*/true);
+  }
+  const std::scoped_lock lock(sighting->mutex);
+  if (sighting->chain.empty()) throw Unavailable("cannot reach a server with TLS at {}", endpoint.address);
+  for (const std::string& certificate : SplitCertificates(sighting->chain)) {
+    if (Fingerprint(certificate) == endpoint.fingerprint) return certificate;
+  }
+  throw UnknownCaller(
+      "the server at {} does not have the token's fingerprint, so the secret was not sent. Either the token "
+      "is for another server, or something is intercepting the connection",
+      endpoint.address);
+}
+
+}  // namespace
+
+std::shared_ptr<grpc::Channel> Dial(Endpoint& endpoint) {
+  grpc::ChannelArguments arguments = Arguments(endpoint);
+  if (endpoint.fingerprint == Endpoint::kPlain) {
+    if (!Address(endpoint.address).loopback()) {
+      throw UnknownCaller(
+          "{} is beyond loopback, so it needs TLS. Get a token with its fingerprint from `regatta token "
+          "create` "
+          "there, and use `regatta login` or `regatta-agent join`",
+          endpoint.address);
+    }
+    return grpc::CreateCustomChannel(endpoint.address, grpc::InsecureChannelCredentials(), arguments);
+  }
+  grpc::SslCredentialsOptions options;
+  if (endpoint.fingerprint != Endpoint::kSystem) {
+    if (endpoint.authority.empty() || Fingerprint(endpoint.authority) != endpoint.fingerprint)
+      endpoint.authority = FetchAuthority(endpoint);
+    options.pem_root_certs = endpoint.authority;
+    if (IsOwnAuthority(endpoint.authority)) arguments.SetSslTargetNameOverride(kOwnServerName);
+  }
+  return grpc::CreateCustomChannel(endpoint.address, grpc::SslCredentials(options), arguments);
+}
+
+std::shared_ptr<grpc::Channel> DialLoopback(std::string address) {
+  Endpoint endpoint{.address = std::move(address)};
+  return Dial(endpoint);
+}
+
+void Sign(grpc::ClientContext& context, const Endpoint& endpoint) {
+  if (!endpoint.secret.empty()) context.AddMetadata("authorization", "Bearer " + endpoint.secret);
+}
+
+Error Connection::Explain(const grpc::Status& status) {
+  if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) return ToError(status);
+  channel_.reset();
+  return Unavailable("cannot reach a server at {}{}", endpoint_.address,
+                     endpoint_.fingerprint == Endpoint::kPlain ? "" : ": " + status.error_message());
+}
+
+}  // namespace regatta

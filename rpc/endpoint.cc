@@ -1,0 +1,63 @@
+#include "rpc/endpoint.h"
+
+#include <absl/strings/ascii.h>
+#include <re2/re2.h>
+
+#include "core/origin.h"
+#include "rpc/address.h"
+#include "system/files.h"
+#include "system/home.h"
+
+namespace regatta {
+
+Endpoint Endpoint::Parse(std::string_view token) {
+  static const RE2 kForm(R"(regatta://([^/]+)/(plain|system|[0-9a-f]{64})/([0-9a-f]{64})(?:$|[^0-9a-f]))",
+                         RE2::Latin1);
+  const std::size_t certificate = std::min(token.find("-----BEGIN"), token.size());
+  // Mail wraps it, and Windows may save it as UTF-16.
+  std::string text(token.substr(0, certificate));
+  std::erase_if(text, [](char c) { return c == '\0' || absl::ascii_isspace(c); });
+  Endpoint endpoint{.authority = std::string(token.substr(certificate))};
+  if (!RE2::PartialMatch(absl::AsciiStrToLower(text), kForm, &endpoint.address, &endpoint.fingerprint,
+                         &endpoint.secret))
+    throw Invalid("that is not a whole token; one looks like regatta://HOST:PORT/FINGERPRINT/SECRET");
+  endpoint.address = Address(endpoint.address).text();
+  return endpoint;
+}
+
+std::optional<Endpoint> Endpoint::Load(const std::filesystem::path& file) {
+  constexpr std::size_t kLargestFile = 64 << 10;
+  const std::optional<std::string> text = ReadFile(file, kLargestFile);
+  if (!text && errno == ENOENT) return std::nullopt;
+  if (!text) throw Invalid("{}", SystemError("read " + file.string()).what());
+  return At(file.string(), [&] { return Parse(*text); });
+}
+
+std::optional<Endpoint> Endpoint::FromEnvironment() {
+  if (const std::string token = EnvironmentVariable("REGATTA_TOKEN"); !token.empty())
+    return At("REGATTA_TOKEN", [&] { return Parse(token); });
+  const std::string file = EnvironmentVariable("REGATTA_TOKEN_FILE");
+  if (file.empty()) return std::nullopt;
+  if (std::optional<Endpoint> endpoint = Load(file)) return endpoint;
+  throw Invalid("REGATTA_TOKEN_FILE names no file");
+}
+
+std::string Endpoint::Token() const {
+  return fmt::format("regatta://{}/{}/{}", address, fingerprint, secret);
+}
+
+void Endpoint::Save(const std::filesystem::path& file) const {
+  ReplaceFile(std::filesystem::absolute(file), Token() + "\n" + authority);
+}
+
+void Endpoint::Redirect(const std::string& other) {
+  if (other.empty() || other == address) return;
+  // Any host at all can have a certificate from one of the system's CAs.
+  if (fingerprint == kSystem)
+    throw Invalid("the token is for {}, and not for {}", address, Address(other).text());
+  address = Address(other).text();
+}
+
+std::filesystem::path OwnersTokenFile() { return Home() / "owner.token"; }
+
+}  // namespace regatta

@@ -1,0 +1,10 @@
+# What checks the files of deploy/ and .github/ in `./dev lint`.
+name: regatta-deploy
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - actionlint
+  - docker-compose
+  - kubernetes-client
+  - prometheus=2.34
