@@ -31,8 +31,8 @@ requirements:
     - ninja
     - pkg-config
   host:
-    - libtorch 2.13.0 cpu_generic*
-    - pytorch 2.13.0 cpu_generic*
+    - libtorch ==2.13.0 cpu_generic*
+    - pytorch ==2.13.0 cpu_generic*
     - libblas * *openblas
     - nlohmann_json 3.12.*
     - libcurl 8.*
@@ -58,8 +58,8 @@ requirements:
     - re2 2025.11.*
     - plotly 7.1.*
   run:
-    - libtorch 2.13.0 cpu_generic*
-    - pytorch 2.13.0 cpu_generic*
+    - libtorch ==2.13.0 cpu_generic*
+    - pytorch ==2.13.0 cpu_generic*
     - libblas * *openblas
     - libpqxx 8.0.1.*
     - libsentencepiece 0.2.*
