@@ -63,7 +63,7 @@ Execution::Execution(const Site& site, v1::Task task, Handlers handlers)
   // The server checked this against an earlier description, and what this agent allows is not the server's to
   // say.
   if (const std::string obstacle = Obstacle(site.agent, task_); !obstacle.empty()) {
-    stopped_early_ = Ending(v1::RUN_STATE_SKIPPED, reason::kUnsupported, obstacle);
+    stopped_early_ = Ending(v1::RUN_STATE_SKIPPED, ReasonFor(obstacle), obstacle);
   }
   AwaitHost({});
 }

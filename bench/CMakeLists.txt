@@ -8,5 +8,9 @@ add_library(slow_sgemm MODULE slow_sgemm.cc)
 target_link_libraries(slow_sgemm PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(slow_sgemm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(watch_series watch_series.cc)
+target_link_libraries(watch_series PRIVATE regatta_core)
+set_target_properties(watch_series PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_custom_target(benchmarks)
-add_dependencies(benchmarks sgemm_loop slow_sgemm)
+add_dependencies(benchmarks sgemm_loop slow_sgemm watch_series)

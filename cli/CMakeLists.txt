@@ -18,11 +18,13 @@ add_library(regatta_cli STATIC
   render/comparison_json.cc
   render/comparison_view.cc
   render/curves_view.cc
+  render/finding_view.cc
   render/fleet_view.cc
   render/job_view.cc
   render/json.cc
   render/progress_view.cc
   render/run_view.cc
+  render/schedule_view.cc
   render/status_view.cc
   render/table.cc
   render/task_columns.cc

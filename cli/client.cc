@@ -7,9 +7,11 @@
 #include "core/ranks.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "regatta/v1/file_service.grpc.pb.h"
+#include "regatta/v1/finding_service.grpc.pb.h"
 #include "regatta/v1/fleet_service.grpc.pb.h"
 #include "regatta/v1/job_service.grpc.pb.h"
 #include "regatta/v1/result_service.grpc.pb.h"
+#include "regatta/v1/schedule_service.grpc.pb.h"
 #include "rpc/connection.h"
 #include "spec/parcel.h"
 #include "system/uuid.h"
@@ -19,9 +21,11 @@ namespace {
 
 using Access = v1::AccessService::Stub;
 using Files = v1::FileService::Stub;
+using Findings = v1::FindingService::Stub;
 using Fleet = v1::FleetService::Stub;
 using Jobs = v1::JobService::Stub;
 using Results = v1::ResultService::Stub;
+using Schedules = v1::ScheduleService::Stub;
 
 template <typename Message>
 std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>& field) {
@@ -201,6 +205,57 @@ void Client::RemoveAgent(const std::string& name) {
   v1::RemoveAgentRequest request;
   request.set_name(name);
   connection_->Call(&Fleet::RemoveAgent, request);
+}
+
+void Client::SetDrained(const v1::SetDrainedRequest& request) {
+  connection_->Call(&Fleet::SetDrained, request);
+}
+
+void Client::SetSchedules(const v1::SetSchedulesRequest& request) {
+  connection_->Call(&Schedules::SetSchedules, request);
+}
+
+std::vector<v1::ScheduleState> Client::ListSchedules(const std::string& name) {
+  v1::ListSchedulesRequest request;
+  request.set_name(name);
+  return ToVector(connection_->Call(&Schedules::ListSchedules, request).schedules());
+}
+
+void Client::PauseSchedule(const std::string& name, bool paused) {
+  v1::PauseScheduleRequest request;
+  request.set_name(name);
+  request.set_paused(paused);
+  connection_->Call(&Schedules::PauseSchedule, request);
+}
+
+v1::Tick Client::TriggerSchedule(const std::string& name) {
+  v1::TriggerScheduleRequest request;
+  request.set_name(name);
+  return connection_->Call(&Schedules::TriggerSchedule, request).tick();
+}
+
+void Client::RemoveSchedule(const std::string& name) {
+  v1::RemoveScheduleRequest request;
+  request.set_name(name);
+  connection_->Call(&Schedules::RemoveSchedule, request);
+}
+
+std::vector<v1::Finding> Client::ListFindings(bool all) {
+  v1::ListFindingsRequest request;
+  request.set_all(all);
+  return ToVector(connection_->Call(&Findings::ListFindings, request).findings());
+}
+
+v1::Finding Client::ExplainFinding(std::int64_t id) {
+  v1::ExplainFindingRequest request;
+  request.set_id(id);
+  return connection_->Call(&Findings::ExplainFinding, request).finding();
+}
+
+v1::Finding Client::AcceptFinding(std::int64_t id) {
+  v1::AcceptFindingRequest request;
+  request.set_id(id);
+  return connection_->Call(&Findings::AcceptFinding, request).finding();
 }
 
 }  // namespace regatta

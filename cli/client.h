@@ -7,9 +7,11 @@
 #include <span>
 #include "core/ids.h"
 #include "regatta/v1/access_service.pb.h"
+#include "regatta/v1/finding.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
 #include "regatta/v1/result_service.pb.h"
+#include "regatta/v1/schedule_service.pb.h"
 #include "rpc/endpoint.h"
 
 namespace regatta {
@@ -60,6 +62,17 @@ class Client {
   v1::Credential RevokeToken(std::int64_t id);
   std::vector<v1::AuditEntry> ListAudit(int limit);
   void RemoveAgent(const std::string& name);
+  void SetDrained(const v1::SetDrainedRequest& request);
+
+  void SetSchedules(const v1::SetSchedulesRequest& request);
+  std::vector<v1::ScheduleState> ListSchedules(const std::string& name);
+  void PauseSchedule(const std::string& name, bool paused);
+  v1::Tick TriggerSchedule(const std::string& name);
+  void RemoveSchedule(const std::string& name);
+
+  std::vector<v1::Finding> ListFindings(bool all);
+  v1::Finding ExplainFinding(std::int64_t id);
+  v1::Finding AcceptFinding(std::int64_t id);
 
  private:
   std::unique_ptr<Connection> connection_;

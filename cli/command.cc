@@ -19,6 +19,12 @@ std::shared_ptr<JobId> AddJobArgument(CLI::App& command) {
   return job;
 }
 
+std::shared_ptr<std::int64_t> AddFindingArgument(CLI::App& command) {
+  auto id = std::make_shared<std::int64_t>();
+  command.add_option("ID", *id, "As `regatta regressions` shows it")->type_name("")->required();
+  return id;
+}
+
 void AddSelectorOption(CLI::App& command, std::optional<std::string>& selector, const std::string& help) {
   const auto take = [&selector](const std::string& text) {
     // Most likely an unset variable in a script, which should not turn into the whole fleet.

@@ -29,6 +29,8 @@ constexpr auto kCommands = std::to_array<Command>({
     {"top", "The fleet", DeclareTop},
     {"workloads", "The fleet", DeclareWorkloads},
     {"price", "The fleet", DeclarePrice},
+    {"drain", "The fleet", DeclareDrain},
+    {"undrain", "The fleet", DeclareUndrain},
     {"run", "Jobs", DeclareRun},
     {"ab", "Jobs", DeclareAb},
     {"jobs", "Jobs", DeclareJobs},
@@ -41,6 +43,11 @@ constexpr auto kCommands = std::to_array<Command>({
     {"report", "Results", DeclareReport},
     {"import", "Results", DeclareImport},
     {"export", "Results", DeclareExport},
+    {"schedule", "Watching", DeclareSchedule},
+    {"regressions", "Watching", DeclareRegressions},
+    {"explain", "Watching", DeclareExplain},
+    {"accept", "Watching", DeclareAccept},
+    {"outliers", "Watching", DeclareOutliers},
     {"login", "Access", DeclareLogin},
     {"logout", "Access", DeclareLogout},
     {"token", "Access", DeclareToken},
@@ -96,8 +103,8 @@ int Main(std::span<char*> arguments, Globals& globals) {
     return 2;
   }
   const std::string& name = app.get_subcommands()[0]->get_name();
-  if (!globals.command.empty() && name != "run" && name != "ab")
-    throw Invalid("only `run` and `ab` take a command after --");
+  if (!globals.command.empty() && name != "run" && name != "ab" && name != "schedule")
+    throw Invalid("only `run`, `ab` and `schedule add` take a command after --");
   return actions.at(name)(globals);
 }
 

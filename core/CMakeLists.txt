@@ -12,6 +12,7 @@ add_library(regatta_core STATIC
   compare/ranking.cc
   contest.cc
   cost.cc
+  cron.cc
   delimited.cc
   devices.cc
   digest.cc
@@ -45,6 +46,7 @@ add_library(regatta_core STATIC
   ranks.cc
   run_state.cc
   runtimes.cc
+  schedule.cc
   selector.cc
   stopping.cc
   suggest.cc
@@ -54,7 +56,12 @@ add_library(regatta_core STATIC
   telemetry/doubts.cc
   telemetry/recorder.cc
   telemetry/usage.cc
-  verdict.cc)
+  verdict.cc
+  watch/detector.cc
+  watch/differences.cc
+  watch/outliers.cc
+  watch/readings.cc
+  watch/robust.cc)
 target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt re2::re2 utf8_range::utf8_validity
                       PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")

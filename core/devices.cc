@@ -17,8 +17,14 @@ Grant::Grant(const v1::Agent& agent, const v1::Task& task)
   for (const v1::Device& device : agent.devices()) {
     ++on_agent[KindOf(device.name())];
     reached |= device.name() == task.device();
-    if (reached && KindOf(device.name()) == kind && std::ssize(devices) < wanted) devices.push_back(device);
+    if (!reached || KindOf(device.name()) != kind || std::ssize(devices) == wanted) continue;
+    if (agent.drained().contains(device.name()) || std::ranges::count(task.drained(), device.name()) > 0) {
+      if (drained.empty()) drained = device.name();
+    } else {
+      devices.push_back(device);
+    }
   }
+  if (std::ssize(devices) == wanted && drained != task.device()) drained.clear();
 }
 
 std::vector<std::string> Grant::Names() const {

@@ -13,10 +13,13 @@ namespace regatta {
 // `cuda`, for both `cuda` and `cuda:3`.
 std::string KindOf(std::string_view device);
 
+// What names a whole machine among an agent's drained devices.
+inline constexpr const char* kHost = "host";
+
 // The accelerators that a task is given.
 struct Grant {
   // The card that it names, or else the first of its kind, and as many after that as its parameter `devices`
-  // asks. There are none for a CPU, nor where no probe found any.
+  // asks. It passes over drained ones. There are none for a CPU, nor where no probe found any.
   Grant(const v1::Agent& agent, const v1::Task& task);
 
   std::vector<std::string> Names() const;
@@ -27,6 +30,7 @@ struct Grant {
   std::string kind;
   std::vector<v1::Device> devices;
   int wanted = 1;
+  std::string drained;                  // A drained device that leaves it short, if there is one.
   std::map<std::string, int> on_agent;  // How many accelerators there are of each kind.
 };
 

@@ -29,8 +29,10 @@ using Agents = std::vector<const v1::Agent*>;
 Agents ChooseAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   Agents agents = SelectAgents(spec.selector(), fleet);
   if (spec.selector().empty()) {
-    std::erase_if(agents, [](const v1::Agent* agent) { return !agent->online(); });
-    if (agents.empty()) throw Invalid("no agent is online; --on all queues the job until they return");
+    std::erase_if(
+        agents, [](const v1::Agent* agent) { return !agent->online() || agent->drained().contains(kHost); });
+    if (agents.empty())
+      throw Invalid("no agent is online and in service; --on all queues the job until they return");
   }
   return agents;
 }
@@ -104,12 +106,12 @@ class Readings {
     for (const v1::Task& task : reading.tasks.empty() ? accepted_->tasks : reading.tasks) {
       const std::string obstacle = Obstacle(agent, task);
       const bool lacks_device = !obstacle.empty() && RuntimeFor(agent, task) != nullptr;
-      if (lacks_device && adapts_) continue;
+      if (lacks_device && adapts_ && ReasonFor(obstacle) != reason::kDrained) continue;
       v1::Run& run = runs.emplace_back();
       *run.mutable_task() = task;
       run.set_message(obstacle.empty() ? reading.refusal : obstacle);
       run.set_state(run.message().empty() ? v1::RUN_STATE_QUEUED : v1::RUN_STATE_SKIPPED);
-      if (!run.message().empty()) run.set_reason(reason::kUnsupported);
+      if (!run.message().empty()) run.set_reason(ReasonFor(run.message()));
     }
     return runs;
   }
@@ -153,7 +155,8 @@ std::vector<v1::Run> Bind(v1::Run run, const v1::Agent& agent, bool per_device) 
   ChooseDevice(agent, *run.mutable_task());
   std::vector<v1::Run> runs;
   for (const v1::Device& device : agent.devices()) {
-    if (per_device && KindOf(device.name()) == run.task().device())
+    if (per_device && KindOf(device.name()) == run.task().device() &&
+        !agent.drained().contains(device.name()))
       runs.emplace_back(run).mutable_task()->set_device(device.name());
   }
   if (runs.empty()) runs.push_back(std::move(run));

@@ -18,6 +18,7 @@ inline constexpr std::string_view kCancelled = "cancelled";
 inline constexpr std::string_view kCpuFallback = "cpu-fallback";
 inline constexpr std::string_view kCrashed = "crashed";
 inline constexpr std::string_view kDeviceLost = "device-lost";
+inline constexpr std::string_view kDrained = "drained";
 inline constexpr std::string_view kError = "error";
 inline constexpr std::string_view kNodeFailed = "node-failed";
 inline constexpr std::string_view kNoResult = "no-result";

@@ -10,6 +10,7 @@
 #include "core/devices.h"
 #include "core/params.h"
 #include "core/ranks.h"
+#include "core/run_state.h"
 #include "core/suggest.h"
 
 namespace regatta {
@@ -72,6 +73,7 @@ std::string VersionsOf(const v1::Agent& agent) {
 }
 
 std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
+  if (agent.drained().contains(kHost)) return fmt::format("{} is drained", agent.name());
   if (task.has_contest()) {
     const std::string obstacle = Obstacle(agent, task.contest().a());
     return obstacle.empty() ? Obstacle(agent, task.contest().b()) : obstacle;
@@ -102,12 +104,17 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
   v1::Task placed = task;
   ChooseDevice(agent, placed);
   const Grant grant(agent, placed);
+  if (!grant.drained.empty()) return fmt::format("{} of {} is drained", grant.drained, agent.name());
   if (placed.device() != grant.kind && grant.devices.empty())
     return fmt::format("{} has no device {}", agent.name(), placed.device());
   if (grant.kind != "cpu" && grant.wanted > std::max<std::ptrdiff_t>(std::ssize(grant.devices), 1)) {
     return fmt::format("{} does not have {} {} devices", agent.name(), grant.wanted, grant.kind);
   }
   return "";
+}
+
+std::string_view ReasonFor(std::string_view obstacle) {
+  return obstacle.ends_with(" is drained") ? reason::kDrained : reason::kUnsupported;
 }
 
 void ChooseDevice(const v1::Agent& agent, v1::Task& task) {

@@ -7,6 +7,7 @@ add_library(regatta_store STATIC
   store/credentials.cc
   store/database.cc
   store/departures.cc
+  store/findings.cc
   store/gangs.cc
   store/imports.cc
   store/jobs.cc
@@ -15,8 +16,12 @@ add_library(regatta_store STATIC
   store/logs.cc
   store/migrate.cc
   store/prices.cc
+  store/reader.cc
   store/runs.cc
+  store/schedules.cc
+  store/series.cc
   store/telemetry.cc
+  store/ticks.cc
   store/transaction.cc
   store/uploads.cc)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
@@ -29,7 +34,10 @@ add_executable(regatta-server
   agent_session.cc
   backend.cc
   caller.cc
+  duty.cc
   file_service.cc
+  finding_service.cc
+  fleet_metrics.cc
   fleet_service.cc
   identity.cc
   job_service.cc
@@ -37,6 +45,7 @@ add_executable(regatta-server
   metrics.cc
   reaper.cc
   result_service.cc
+  schedule_service.cc
   server.cc
   switchboard.cc
   web.cc)

@@ -182,8 +182,10 @@ void AgentSession::Renew() {
 
 void AgentSession::Dispatch() {
   if (!ready_) return;
+  const auto start = std::chrono::steady_clock::now();
   std::optional<store::Lease> lease = store::ClaimRun(backend_.database, session_);
   if (!lease) return;
+  backend_.metrics.TimeDispatch(*lease, std::chrono::steady_clock::now() - start);
   ready_ = false;
   held_ = lease->attempt;
   v1::ConnectResponse response;

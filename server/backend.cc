@@ -15,10 +15,11 @@ std::string AuthorizationOf(const grpc::CallbackServerContext& context) {
              : std::string(header->second.data(), header->second.size());
 }
 
-grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, Need need,
+grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, const char* method, Need need,
                                           std::function<void(const Caller&)> handler) const {
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  boost::asio::post(workers, [this, context, need, reactor, handler = std::move(handler)] {
+  boost::asio::post(workers, [this, context, method, need, start = std::chrono::steady_clock::now(), reactor,
+                              handler = std::move(handler)] {
     grpc::Status status;
     try {
       handler(Caller(database, AuthorizationOf(*context), context->peer(), need));
@@ -26,6 +27,7 @@ grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, 
       status = ToStatus(error);
       if (status.error_code() == grpc::INTERNAL) spdlog::error("a call failed: {}", error.what());
     }
+    metrics.TimeCall(method, status.error_code(), std::chrono::steady_clock::now() - start);
     reactor->Finish(status);
   });
   return reactor;

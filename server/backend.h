@@ -25,7 +25,7 @@ struct Backend {
 
   // Answers a unary call from a worker, with the status of whatever the handler throws. A caller that does
   // not meet the need never reaches the handler.
-  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, Need need,
+  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, const char* method, Need need,
                                    std::function<void(const Caller&)> handler) const;
 };
 

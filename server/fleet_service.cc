@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/selector.h"
 #include "core/suggest.h"
 #include "server/store/agents.h"
@@ -15,7 +16,7 @@ namespace regatta {
 
 grpc::ServerUnaryReactor* FleetService::GetStatus(Context* context, const v1::GetStatusRequest* /*request*/,
                                                   v1::GetStatusResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     const store::Census census = store::TakeCensus(backend_.database);
     response->set_version(REGATTA_VERSION);
     response->set_agents_online(census.agents_online);
@@ -27,7 +28,7 @@ grpc::ServerUnaryReactor* FleetService::GetStatus(Context* context, const v1::Ge
 
 grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::ListAgentsRequest* request,
                                                    v1::ListAgentsResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     const std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     if (fleet.empty() && request->selector().empty()) return;
     for (const v1::Agent* agent : SelectAgents(request->selector(), fleet)) {
@@ -40,7 +41,7 @@ grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::L
 grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
                                                       const v1::ListWorkloadsRequest* request,
                                                       v1::ListWorkloadsResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     // Where agents describe a workload differently, one that is online knows best.
     std::ranges::stable_partition(fleet, &v1::Agent::online);
@@ -65,9 +66,21 @@ grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
 
 grpc::ServerUnaryReactor* FleetService::RemoveAgent(Context* context, const v1::RemoveAgentRequest* request,
                                                     v1::RemoveAgentResponse* /*response*/) {
-  return backend_.Answer(context, Need::kAdminister, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
     store::RemoveAgent(backend_.database, request->name());
     caller.Record("remove-agent", request->name());
+  });
+}
+
+grpc::ServerUnaryReactor* FleetService::SetDrained(Context* context, const v1::SetDrainedRequest* request,
+                                                   v1::SetDrainedResponse* /*response*/) {
+  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
+    if (request->reason().size() > limits::kValueBytes)
+      throw Invalid("a reason may have {} bytes", limits::kValueBytes);
+    store::SetDrained(backend_.database, request->name(), request->device(),
+                      request->has_reason() ? std::optional(request->reason()) : std::nullopt);
+    caller.Record(request->has_reason() ? "drain" : "undrain",
+                  fmt::format("{} {}", request->name(), request->device()));
   });
 }
 

@@ -22,6 +22,8 @@ class FleetService final : public v1::FleetService::CallbackService {
                          v1::ListWorkloadsResponse* response) override;
   Reactor* RemoveAgent(Context* context, const v1::RemoveAgentRequest* request,
                        v1::RemoveAgentResponse* response) override;
+  Reactor* SetDrained(Context* context, const v1::SetDrainedRequest* request,
+                      v1::SetDrainedResponse* response) override;
 
   const Backend& backend_;
 };

@@ -32,14 +32,7 @@ void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Me
 JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request) {
   if (request.request_id().size() > kRequestIdBytes)
     throw Invalid("a request id may have {} bytes", kRequestIdBytes);
-  if (!request.spec().imported_files().empty()) throw Invalid("an imported job has nothing to run again");
-  for (const v1::Benchmark& benchmark : request.spec().benchmarks()) {
-    if (absl::EqualsIgnoreCase(benchmark.workload(), kCommand) ||
-        absl::EqualsIgnoreCase(benchmark.workload(), kModel))
-      caller.Require(Need::kRunCode);
-    if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
-      throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
-  }
+  CheckSubmission(backend, caller, request.spec());
   // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
   for (;;) {
     if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
@@ -57,16 +50,27 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
 
 }  // namespace
 
+void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
+  if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
+  for (const v1::Benchmark& benchmark : spec.benchmarks()) {
+    if (absl::EqualsIgnoreCase(benchmark.workload(), kCommand) ||
+        absl::EqualsIgnoreCase(benchmark.workload(), kModel))
+      caller.Require(Need::kRunCode);
+    if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
+      throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
+  }
+}
+
 grpc::ServerUnaryReactor* JobService::SubmitJob(Context* context, const v1::SubmitJobRequest* request,
                                                 v1::SubmitJobResponse* response) {
-  return backend_.Answer(context, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
     *response->mutable_job() = store::GetJob(backend_.database, Submit(backend_, caller, *request));
   });
 }
 
 grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJobRequest* request,
                                               v1::PlanJobResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     MoveInto(response->mutable_runs(),
              regatta::PlanJob(request->spec(), store::ListAgents(backend_.database)).runs);
   });
@@ -74,7 +78,7 @@ grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJo
 
 grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobRequest* request,
                                              v1::GetJobResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     const JobId job{request->job_id()};
     *response->mutable_job() = store::GetJob(backend_.database, job);
     MoveInto(response->mutable_running(), store::ListRunningRuns(backend_.database, job, kRunningShown));
@@ -83,7 +87,7 @@ grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobR
 
 grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJobsRequest* request,
                                                v1::ListJobsResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     if (request->limit() < 0 || request->limit() > kMostJobsPerPage) {
       throw Invalid("the limit takes 1 to {}, not {}", kMostJobsPerPage, request->limit());
     }
@@ -95,7 +99,7 @@ grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJ
 
 grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListRunsRequest* request,
                                                v1::ListRunsResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     const JobId job{request->job_id()};
     MoveInto(response->mutable_runs(),
              store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage));
@@ -106,7 +110,7 @@ grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListR
 
 grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::CancelJobRequest* request,
                                                 v1::CancelJobResponse* response) {
-  return backend_.Answer(context, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
     const JobId job{request->job_id()};
     if (store::GetJob(backend_.database, job).submitted_by() != caller.credential().name())
       caller.Require(Need::kAdminister);
@@ -121,14 +125,14 @@ grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::Canc
 
 grpc::ServerUnaryReactor* JobService::ReadLog(Context* context, const v1::ReadLogRequest* request,
                                               v1::ReadLogResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     response->set_data(store::ReadLog(backend_.database, request->attempt(), request->offset()));
   });
 }
 
 grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetStepsRequest* request,
                                                v1::GetStepsResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
       *response->mutable_steps() = std::move(*steps);
     }
@@ -137,7 +141,7 @@ grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetSt
 
 grpc::ServerUnaryReactor* JobService::GetTelemetry(Context* context, const v1::GetTelemetryRequest* request,
                                                    v1::GetTelemetryResponse* response) {
-  return backend_.Answer(context, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     if (auto telemetry = store::GetTelemetry(backend_.database, {request->run_id()}))
       *response->mutable_telemetry() = std::move(*telemetry);
   });

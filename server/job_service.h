@@ -35,4 +35,7 @@ class JobService final : public v1::JobService::CallbackService {
   const Backend& backend_;
 };
 
+// Throws unless the caller may have this run, and the server has its uploads.
+void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec);
+
 }  // namespace regatta

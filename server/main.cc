@@ -12,6 +12,7 @@
 #include "server/server.h"
 #include "server/store/audit.h"
 #include "spec/token_options.h"
+#include "system/home.h"
 #include "system/program.h"
 
 namespace regatta {
@@ -80,6 +81,7 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  options.reader_password = EnvironmentVariable("REGATTA_READER_PASSWORD");
   options.telemetry_age = std::chrono::days(telemetry_days);
   options.lease = std::chrono::ceil<std::chrono::milliseconds>(ParseDuration(lease));
   if (options.lease < std::chrono::seconds(1)) throw Invalid("the lease must be at least 1s");

@@ -1,73 +1,76 @@
 #include "server/metrics.h"
 
+#include <absl/status/status.h>
 #include <spdlog/spdlog.h>
 
-#include "core/params.h"
 #include "core/run_state.h"
+#include "server/fleet_metrics.h"
 #include "server/store/census.h"
+#include "system/uuid.h"
 
 namespace regatta {
 namespace {
 
-using prometheus::MetricFamily;
-using Labels = std::vector<prometheus::ClientMetric::Label>;
+using Buckets = prometheus::Histogram::BucketBoundaries;
 
-// Sweeps make parameter points without end, so only the newest are exposed.
-constexpr int kLatestPoints = 1000;
+// Longer than the usual intervals between scrapes.
+constexpr std::chrono::seconds kReportingTerm{75};
 
-MetricFamily Gauge(std::string name, std::string help) {
-  return {.name = std::move(name), .help = std::move(help), .type = prometheus::MetricType::Gauge};
+Buckets Latencies() { return {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10}; }
+
+Buckets Waits() { return {0.01, 0.05, 0.1, 0.5, 2, 10, 60, 300, 1800, 7200, 43200}; }
+
+prometheus::Family<prometheus::Counter>& Counters(prometheus::Registry& registry, const char* name,
+                                                  const char* help) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
 }
 
-void Add(MetricFamily& family, Labels labels, double value) {
-  prometheus::ClientMetric& metric = family.metric.emplace_back();
-  metric.label = std::move(labels);
-  metric.gauge.value = value;
-}
-
-void CollectCensus(store::Database& database, std::vector<MetricFamily>& families) {
-  const store::Census census = store::TakeCensus(database);
-  MetricFamily& agents = families.emplace_back(Gauge("regatta_agents", "Agents that have joined."));
-  Add(agents, {{"state", "online"}}, census.agents_online);
-  Add(agents, {{"state", "offline"}}, census.agents_offline);
-  MetricFamily& runs =
-      families.emplace_back(Gauge("regatta_runs", "Runs that are not over. Queued is the queue's depth."));
-  Add(runs, {{"state", "queued"}}, census.runs_queued);
-  Add(runs, {{"state", "running"}}, census.runs_running);
-}
-
-void CollectResults(store::Database& database, std::vector<MetricFamily>& families) {
-  MetricFamily values = Gauge("regatta_latest_result", "The newest value of a benchmark's metric.");
-  MetricFamily times =
-      Gauge("regatta_latest_result_timestamp_seconds", "When a benchmark's newest result was stored.");
-  for (const v1::Run& run : store::LatestResults(database, kLatestPoints)) {
-    const Labels point = {{"machine", run.machine()},
-                          {"device", run.task().device()},
-                          {"workload", run.task().workload()},
-                          {"params", FormatParams(run.task().params())}};
-    Add(times, point, static_cast<double>(run.attempts(0).finished_at().seconds()));
-    for (const auto& [name, metric] : run.result().metrics()) {
-      Labels labels = point;
-      labels.insert(labels.end(), {{"metric", name}, {"unit", metric.unit()}});
-      Add(values, std::move(labels), metric.value());
-    }
-  }
-  families.push_back(std::move(values));
-  families.push_back(std::move(times));
+prometheus::Family<prometheus::Histogram>& Histograms(prometheus::Registry& registry, const char* name,
+                                                      const char* help) {
+  return prometheus::BuildHistogram().Name(name).Help(help).Register(registry);
 }
 
 }  // namespace
 
 Metrics::Metrics(store::Database& database)
     : database_(database),
-      finished_runs_("regatta_runs_finished_total", "Runs that this server brought to a final state.", {}),
-      lost_attempts_("regatta_attempts_lost_total", "Attempts that this server found lost with their agent.",
-                     {}) {
-  lost_attempts_.Add({});
+      server_id_(RandomUuid()),
+      finished_runs_(Counters(registry_, "regatta_runs_finished_total",
+                              "Runs that this server brought to a final state.")),
+      lost_attempts_(Counters(registry_, "regatta_attempts_lost_total",
+                              "Attempts that this server found lost with their agent.")
+                         .Add({})),
+      spend_(Counters(registry_, "regatta_spend_usd_total",
+                      "The cost of the attempts that this server ended, by whether they gave a result.")),
+      calls_(Counters(registry_, "regatta_rpc_requests_total", "Unary calls that this server answered.")),
+      call_times_(Histograms(registry_, "regatta_rpc_duration_seconds",
+                             "From a unary call's arrival to its answer.")),
+      queue_waits_(Histograms(registry_, "regatta_queue_wait_seconds",
+                              "From a job's submission to the first start of one of its runs.")
+                       .Add({}, Waits())),
+      dispatch_times_(
+          Histograms(registry_, "regatta_dispatch_duration_seconds", "How long it took to lease a run.")
+              .Add({}, Latencies())),
+      transaction_times_(Histograms(registry_, "regatta_database_transaction_duration_seconds",
+                                    "With any wait for a connection or a lock.")
+                             .Add({}, Latencies())) {
+  for (const char* outcome : {"result", "none"}) spend_.Add({{"outcome", outcome}});
+  database.Observe([this](Seconds time) { transaction_times_.Observe(time.count()); });
+}
+
+Metrics::~Metrics() {
+  database_.Observe({});
+  try {
+    store::ClaimReporting(database_, server_id_, {});  // Ends its term.
+  } catch (const std::exception& error) {
+    spdlog::warn("another server must wait to report on the fleet: {}", error.what());
+  }
 }
 
 void Metrics::Count(const store::Settlement& settlement) {
-  if (settlement.attempt_reason == reason::kAgentLost) lost_attempts_.Add({}).Increment();
+  if (settlement.attempt_reason == reason::kAgentLost) lost_attempts_.Increment();
+  spend_.Add({{"outcome", settlement.state == v1::RUN_STATE_SUCCEEDED ? "result" : "none"}})
+      .Increment(settlement.spend);
   if (IsFinal(settlement.state)) CountFinishedRun(settlement.workload, settlement.state);
   for (int i = 0; i < settlement.skipped; ++i) CountFinishedRun(settlement.workload, v1::RUN_STATE_SKIPPED);
 }
@@ -76,20 +79,36 @@ void Metrics::CountFinishedRun(const std::string& workload, v1::RunState state) 
   finished_runs_.Add({{"workload", workload}, {"state", StateName(state)}}).Increment();
 }
 
-std::vector<MetricFamily> Metrics::Collect() const {
-  std::vector<MetricFamily> families = finished_runs_.Collect();
-  std::ranges::move(lost_attempts_.Collect(), std::back_inserter(families));
-  MetricFamily up =
-      Gauge("regatta_database_up", "Whether the database answered. If not, the fleet's gauges are absent.");
+void Metrics::TimeCall(const char* method, int status_code, Seconds time) {
+  calls_
+      .Add({{"method", method},
+            {"code", absl::StatusCodeToString(static_cast<absl::StatusCode>(status_code))}})
+      .Increment();
+  call_times_.Add({{"method", method}}, Latencies()).Observe(time.count());
+}
+
+void Metrics::TimeDispatch(const store::Lease& lease, Seconds time) {
+  dispatch_times_.Observe(time.count());
+  if (lease.attempt.number() == 1) queue_waits_.Observe(lease.waited.count());
+}
+
+std::vector<prometheus::MetricFamily> Metrics::Collect() const {
+  Gauges gauges;
+  bool reports = false;
+  bool answered = true;
   try {
-    CollectCensus(database_, families);
-    CollectResults(database_, families);
-    Add(up, {}, 1);
+    reports = store::ClaimReporting(database_, server_id_, kReportingTerm);
+    if (reports) gauges = DescribeFleet(database_);
   } catch (const std::exception& error) {
     spdlog::warn("a scrape went without the database: {}", error.what());
-    Add(up, {}, 0);
+    answered = false;
   }
-  families.push_back(std::move(up));
+  gauges.Set("regatta_database_up", "Whether the database answered. If not, the fleet's gauges are absent.",
+             {}, answered ? 1 : 0);
+  gauges.Set("regatta_fleet_reporter", "Whether this is the one server that has the fleet's gauges.", {},
+             reports && answered ? 1 : 0);
+  std::vector<prometheus::MetricFamily> families = registry_.Collect();
+  for (auto& entry : gauges.families) families.push_back(std::move(entry.second));
   return families;
 }
 

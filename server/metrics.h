@@ -1,9 +1,8 @@
 #pragma once
 
-#include <prometheus/collectable.h>
 #include <prometheus/counter.h>
-#include <prometheus/family.h>
-#include <prometheus/metric_family.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
 
 #include <string>
 #include <vector>
@@ -13,21 +12,32 @@
 
 namespace regatta {
 
-// What /metrics serves. Gauges describe the whole fleet and are read from the database at each scrape, so
-// series that no longer exist disappear. Counters cover what this server did. Any thread may call it.
-class Metrics final : public prometheus::Collectable {
+// What /metrics serves: counters and histograms of what this server did and, from one server at a time, the
+// gauges of fleet_metrics.h. Any thread may call it.
+class Metrics {
  public:
   explicit Metrics(store::Database& database);
+  ~Metrics();
 
   void Count(const store::Settlement& settlement);
   void CountFinishedRun(const std::string& workload, v1::RunState state);
+  void TimeCall(const char* method, int status_code, Seconds time);
+  void TimeDispatch(const store::Lease& lease, Seconds time);
 
-  std::vector<prometheus::MetricFamily> Collect() const override;
+  std::vector<prometheus::MetricFamily> Collect() const;
 
  private:
   store::Database& database_;
-  prometheus::Family<prometheus::Counter> finished_runs_;
-  prometheus::Family<prometheus::Counter> lost_attempts_;
+  std::string server_id_;
+  prometheus::Registry registry_;
+  prometheus::Family<prometheus::Counter>& finished_runs_;
+  prometheus::Counter& lost_attempts_;
+  prometheus::Family<prometheus::Counter>& spend_;
+  prometheus::Family<prometheus::Counter>& calls_;
+  prometheus::Family<prometheus::Histogram>& call_times_;
+  prometheus::Histogram& queue_waits_;
+  prometheus::Histogram& dispatch_times_;
+  prometheus::Histogram& transaction_times_;
 };
 
 }  // namespace regatta

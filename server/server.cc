@@ -14,14 +14,20 @@
 #include "grpc/health/v1/health.pb.h"
 #include "rpc/address.h"
 #include "server/access_service.h"
+#include "server/duty.h"
 #include "server/file_service.h"
+#include "server/finding_service.h"
 #include "server/fleet_service.h"
 #include "server/job_service.h"
 #include "server/reaper.h"
 #include "server/result_service.h"
+#include "server/schedule_service.h"
 #include "server/store/authority.h"
 #include "server/store/listener.h"
 #include "server/store/migrate.h"
+#include "server/store/reader.h"
+#include "server/store/series.h"
+#include "server/store/ticks.h"
 #include "server/switchboard.h"
 #include "server/web.h"
 
@@ -30,6 +36,7 @@ namespace {
 
 // Each holds at most one connection to the database.
 constexpr std::size_t kWorkers = 8;
+constexpr std::chrono::seconds kDutyPause{1};
 
 // Over TLS, the metrics need a viewer's token. Probes need none.
 WebServer::Response AnswerWeb(const WebServer::Request& request, const Backend& backend, bool tls,
@@ -98,6 +105,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   store::Database database(options.database_url);
   PrepareDatabase(database);
   const Identity identity(options.tls, database);
+  if (!options.reader_password.empty()) store::SetUpReader(database, options.reader_password);
   Metrics metrics(database);
 
   boost::asio::thread_pool workers(kWorkers);
@@ -116,9 +124,11 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   ResultService results(backend);
   FileService files(backend);
   AccessService access(backend);
+  ScheduleService schedules(backend);
+  FindingService findings(backend);
   Switchboard switchboard(backend);
-  const auto server =
-      Listen(options.listen, identity, {&jobs, &fleet, &results, &files, &access, &switchboard});
+  const auto server = Listen(options.listen, identity,
+                             {&jobs, &fleet, &results, &files, &access, &schedules, &findings, &switchboard});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
@@ -131,6 +141,11 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
     server->GetHealthCheckService()->SetServingStatus(healthy);
     if (healthy) switchboard.Wake();
   });
+  const Duty ticks("fire schedules", kDutyPause, [&] {
+    store::EnforceDeadlines(database);
+    return store::FireDueSchedule(database);
+  });
+  const Duty judging("judge results", kDutyPause, [&] { return store::JudgeResults(database); });
   spdlog::info("serving on {}, with metrics at {}://{}/metrics", fmt::join(options.listen, " and "),
                web_address.tls ? "https" : "http", web_address.text());
   wait();

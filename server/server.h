@@ -14,6 +14,7 @@ struct ServerOptions {
   std::vector<std::string> listen;
   std::string advertise;  // Empty means the first address with TLS, or else the first.
   TlsFiles tls;
+  std::string reader_password;  // Empty leaves the role alone.
   std::string metrics_listen;
   std::chrono::milliseconds lease{};
   std::chrono::days telemetry_age{};  // Zero keeps it for ever.

@@ -2,38 +2,28 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/command.h"
 #include "core/limits.h"
 #include "core/origin.h"
 #include "core/selector.h"
 #include "core/suggest.h"
-#include "core/utf8.h"
 #include "spec/benchmark_text.h"
+#include "spec/yaml_file.h"
 #include "system/files.h"
 
 namespace regatta {
 namespace {
 
-// One key of a mapping, in lower case, with its value.
-struct Field {
-  std::string key;
-  YAML::Node value;
-  std::string origin;
-  std::string spelt;  // The key in its own letter case.
-};
+using Field = YamlFile::Field;
 
 class SuiteReader {
  public:
-  SuiteReader(std::string file, Scale scale) : file_(std::move(file)), scale_(scale) {}
+  SuiteReader(YamlFile& file, Scale scale) : file_(file), scale_(scale) {}
 
-  Suite Read(const YAML::Node& root) {
-    const std::vector<Field> fields = Fields(root, "a suite, which has a list of `benchmarks`");
+  Suite Read(const std::vector<Field>& fields, const std::string& origin) {
     Suite suite;
     v1::Benchmark defaults;
     for (const Field& field : fields) {
@@ -51,7 +41,7 @@ class SuiteReader {
     const auto benchmarks = std::ranges::find(fields, "benchmarks", &Field::key);
     if (benchmarks == fields.end() || !benchmarks->value.IsSequence() || benchmarks->value.size() == 0) {
       throw Invalid("{}: expected `benchmarks:` and a list, each item starting with `- workload:`",
-                    benchmarks == fields.end() ? Origin(root) : benchmarks->origin);
+                    benchmarks == fields.end() ? origin : benchmarks->origin);
     }
     for (const YAML::Node& item : benchmarks->value) {
       v1::Benchmark& benchmark = *suite.spec.add_benchmarks() = defaults;
@@ -145,59 +135,26 @@ class SuiteReader {
   }
 
   std::vector<Field> Fields(const YAML::Node& node, std::string_view expected) {
-    if (!node.IsMap()) throw Invalid("{}: expected {}", Origin(node), expected);
-    std::vector<Field> fields;
-    std::set<std::string> seen;
-    for (const auto& entry : node) {
-      const std::string origin = Origin(entry.first);
-      const std::string spelt = Text({"a key", entry.first, origin});
-      const std::string key = absl::AsciiStrToLower(spelt);
-      if (!seen.insert(key).second) throw Invalid("{}: '{}' is given twice", origin, key);
-      fields.push_back({key, entry.second, origin, spelt});
-    }
-    return fields;
+    return file_.Fields(node, expected);
   }
+  std::string Text(const Field& field) { return file_.Text(field); }
+  std::string Origin(const YAML::Node& node) const { return file_.Origin(node); }
 
-  std::string Text(const Field& field) {
-    if (!field.value.IsScalar()) throw Invalid("{}: {} needs a single value", field.origin, field.key);
-    if (!IsUtf8(field.value.Scalar()))
-      throw Invalid("{}: this is not UTF-8; save the file as UTF-8", field.origin);
-    // Aliases let a small file stand for an enormous one.
-    bytes_read_ += field.value.Scalar().size() + 1;
-    if (bytes_read_ > limits::kSuiteBytes) {
-      throw Invalid("{}: with its aliases spelt out, the suite has more than {} bytes", field.origin,
-                    limits::kSuiteBytes);
-    }
-    return std::string(absl::StripAsciiWhitespace(field.value.Scalar()));
-  }
-
-  std::string Origin(const YAML::Node& node) const {
-    return fmt::format("{}:{}", file_, std::max(node.Mark().line, 0) + 1);
-  }
-
-  std::string file_;
+  YamlFile& file_;
   Scale scale_;
-  std::size_t bytes_read_ = 0;
 };
 
 }  // namespace
 
+Suite ReadSuite(YamlFile& file, const std::vector<YamlFile::Field>& fields, const std::string& origin) {
+  return SuiteReader(file, Scale::kFull).Read(fields, origin);
+}
+
 Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Scale scale) {
-  std::vector<YAML::Node> documents;
-  try {
-    documents = YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
-  } catch (const YAML::Exception& error) {
-    throw Invalid("{}:{}: not valid YAML: {}{}", file.string(), error.mark.line + 1, error.msg,
-                  absl::StrContains(text, "\n\t") ? "; indent with spaces, not tabs" : "");
-  }
-  const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
-  const auto first = std::ranges::find_if(documents, has_content);
-  if (first == documents.end()) throw Invalid("{}:1: the suite is empty", file.string());
-  if (const auto second = std::find_if(first + 1, documents.end(), has_content); second != documents.end()) {
-    throw Invalid("{}:{}: a second document starts here, and a file holds one suite", file.string(),
-                  second->Mark().line + 1);
-  }
-  Suite suite = SuiteReader(file.string(), scale).Read(*first);
+  YamlFile yaml(text, file.string(), "suite");
+  Suite suite = SuiteReader(yaml, scale)
+                    .Read(yaml.Fields(yaml.root(), "a suite, which has a list of `benchmarks`"),
+                          yaml.Origin(yaml.root()));
   if (suite.spec.suite().empty()) suite.spec.set_suite(file.stem().string());
   if (scale == Scale::kSmoke) {
     for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {

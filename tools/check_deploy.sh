@@ -3,9 +3,10 @@
 set -euo pipefail
 
 actionlint
-POSTGRES_PASSWORD=x GRAFANA_PASSWORD=x REGATTA_ADVERTISE=x:1 docker-compose --file deploy/compose/compose.yaml config --quiet
+POSTGRES_PASSWORD=x GRAFANA_PASSWORD=x READER_PASSWORD=x REGATTA_ADVERTISE=x:1 \
+  docker-compose --file deploy/compose/compose.yaml config --quiet
 for folder in deploy/kubernetes/*/; do kubectl kustomize "$folder" >/dev/null; done
-promtool check config deploy/prometheus/prometheus.yml >/dev/null
+python -m tools.dashboards --check
 python -c 'import plistlib, sys; plistlib.load(sys.stdin.buffer)' <deploy/launchd/regatta-agent.plist
 python -m json.tool deploy/colab/agent.ipynb >/dev/null
 

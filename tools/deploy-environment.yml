@@ -7,4 +7,3 @@ dependencies:
   - actionlint
   - docker-compose
   - kubernetes-client
-  - prometheus=2.34

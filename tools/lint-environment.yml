@@ -10,3 +10,6 @@ dependencies:
   - ruff=0.16
   - mypy=2.3
   - shellcheck=0.11
+  - pip
+  - pip:
+      - grafana-foundation-sdk==1769699379!11.6.0

@@ -9,6 +9,7 @@ if [[ ${1:-} == --fix ]]; then
   buf format --write
   ruff check --quiet --fix-only
   ruff format --quiet
+  python -m tools.dashboards
   exit
 fi
 

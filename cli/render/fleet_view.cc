@@ -5,8 +5,10 @@
 
 #include <optional>
 
+#include <map>
 #include "cli/render/table.h"
 #include "cli/render/units.h"
+#include "core/devices.h"
 #include "core/params.h"
 #include "core/runtimes.h"
 #include "core/telemetry/reading.h"
@@ -19,8 +21,17 @@ constexpr int kWidestModel = 24;
 Cell StateOf(const v1::Agent& agent) {
   if (!agent.online()) return {"offline since " + FormatTime(agent.last_seen_at()), Tone::kWarning};
   if (agent.has_run_id()) return {fmt::format("on run {}", agent.run_id()), Tone::kGood};
+  if (agent.drained().contains(kHost)) return {"drained", Tone::kWarning};
   const std::string& objection = agent.state().holding_back();
   return objection.empty() ? Cell{"idle", Tone::kGood} : Cell{"holding back: " + objection, Tone::kWarning};
+}
+
+std::string Drained(const v1::Agent& agent) {
+  std::vector<std::string> parts;
+  for (const auto& [what, why] :
+       std::map<std::string, std::string>(agent.drained().begin(), agent.drained().end()))
+    parts.push_back(why.empty() ? what : fmt::format("{} ({})", what, why));
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 void SetReadings(Table& table, const v1::Agent& agent, const std::string& device) {
@@ -49,6 +60,7 @@ std::string RenderAgents(std::span<const v1::Agent> agents, const Screen& screen
     table.StartRow();
     table.Set("name", {agent.name()});
     table.Set("state", StateOf(agent));
+    table.Set("drained", {Drained(agent), Tone::kWarning});
     table.Set("devices", {fmt::to_string(fmt::join(KindsOf(agent), ","))});
     table.Set("runtime", {VersionsOf(agent)});
     table.Set("labels", {FormatParams(labels)});

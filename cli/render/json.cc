@@ -149,6 +149,7 @@ Json AgentJson(const v1::Agent& agent) {
           {"devices", KindsOf(agent)},
           {"accelerators", Array(agent.devices(), device_json)},
           {"holding_back", If(!agent.state().holding_back().empty(), agent.state().holding_back())},
+          {"drained", Object(agent.drained())},
           {"readings", readings},
           {"runtime", If(!VersionsOf(agent).empty(), VersionsOf(agent))},
           {"runtimes", Array(agent.runtimes(), &v1::Runtime::name)},

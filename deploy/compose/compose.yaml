@@ -34,6 +34,7 @@ services:
     environment:
       REGATTA_DATABASE_URL: postgresql://regatta@127.0.0.1/regatta
       PGPASSWORD: ${POSTGRES_PASSWORD}
+      REGATTA_READER_PASSWORD: ${READER_PASSWORD:?choose a password for Grafana to read the database with}
       REGATTA_ADVERTISE: ${REGATTA_ADVERTISE:?give the HOST:7470 that other machines reach this one by}
 
   prometheus:
@@ -49,6 +50,7 @@ services:
     image: grafana/grafana:12.1.0
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?choose a password for Grafana}
+      REGATTA_READER_PASSWORD: ${READER_PASSWORD}
       GF_ANALYTICS_REPORTING_ENABLED: "false"
     volumes:
       - ../grafana:/etc/grafana/provisioning:ro

@@ -1,5 +1,6 @@
 #include "server/store/agents.h"
 
+#include "core/devices.h"
 #include "core/error.h"
 #include "server/store/transaction.h"
 
@@ -29,6 +30,7 @@ constexpr std::string_view kListAgents = R"(
     'online', online_until > now(),
     'last_seen_at', last_seen_at,
     'state', agents.state,
+    'drained', drained,
     'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND runs.state = 'running'))
   FROM agents WHERE departed_at IS NULL ORDER BY name)";
 
@@ -37,6 +39,7 @@ constexpr std::string_view kAgentsToWake = R"(
   FROM agents LEFT JOIN runs held ON held.agent_id = agents.id AND held.state = 'running'
   WHERE online_until > now() AND CASE
     WHEN held.id IS NOT NULL THEN held.cancel_requested OR held.gang > 0
+    WHEN drained ? 'host' THEN false
     ELSE EXISTS (SELECT FROM runs WHERE agent_id = agents.id AND state = 'queued')
       OR agents.id IN (SELECT agent_id FROM job_candidates
                        WHERE job_id IN (SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'))
@@ -87,7 +90,28 @@ void TouchSession(Transaction& tx, const Session& session) {
 }
 
 std::vector<v1::Agent> ListAgents(Database& database) {
-  return Transact(database, [](Transaction& tx) { return tx.Query<v1::Agent>(kListAgents); });
+  return Transact(database, [](Transaction& tx) { return ListAgents(tx); });
+}
+
+std::vector<v1::Agent> ListAgents(Transaction& tx) { return tx.Query<v1::Agent>(kListAgents); }
+
+void SetDrained(Database& database, const std::string& name, const std::string& device,
+                const std::optional<std::string>& reason) {
+  database.Transact([&](Transaction& tx) {
+    const auto found = tx.Query<v1::Agent>(
+        "SELECT description FROM agents WHERE lower(name) = lower($1) AND departed_at IS NULL", name);
+    if (found.empty()) throw NotFound("there is no agent '{}'; `regatta agents` lists them", name);
+    if (reason && !device.empty() && std::ranges::count(found[0].devices(), device, &v1::Device::name) == 0)
+      throw NotFound("{} has no device {}; `regatta top` lists them", name, device);
+    if (reason) {
+      tx.Exec("UPDATE agents SET drained = drained || jsonb_build_object($2::text, $3::text) WHERE id = $1",
+              found[0].id(), device.empty() ? kHost : device, *reason);
+    } else {
+      tx.Exec("UPDATE agents SET drained = CASE $2 WHEN '' THEN '{}' ELSE drained - $2 END WHERE id = $1",
+              found[0].id(), device);
+    }
+    tx.Notify();
+  });
 }
 
 std::vector<AgentId> AgentsToWake(Database& database) {

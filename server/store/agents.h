@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <optional>
 #include "core/ids.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/database.h"
@@ -36,6 +37,11 @@ void TouchSession(Transaction& tx, const Session& session);
 
 // Every agent that has joined and not departed, by name.
 std::vector<v1::Agent> ListAgents(Database& database);
+std::vector<v1::Agent> ListAgents(Transaction& tx);
+
+// Empty `device` means the host and, without a reason, every device too. Throws kNotFound.
+void SetDrained(Database& database, const std::string& name, const std::string& device,
+                const std::optional<std::string>& reason);
 
 // The online agents that are idle while work waits for them, or whose credential has just been revoked, or
 // whose run is to be cancelled or is in a gang.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/durations.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
 
@@ -16,6 +17,13 @@ struct Census {
   int runs_running = 0;
 };
 Census TakeCensus(Database& database);
+
+// Of the oldest queued run whose agent could take it.
+Seconds LongestWait(Database& database);
+
+// Makes this server the one that reports on the fleet for `term`, unless another's term runs. Returns whether
+// it is.
+bool ClaimReporting(Database& database, const std::string& server, std::chrono::milliseconds term);
 
 // The newest run that succeeded for each agent, device, workload and parameter point; the newest of those
 // first. Each has only its machine, task, metrics and last attempt's end.

@@ -13,6 +13,9 @@ Database::Database(std::string url) : url_(std::move(url)) {}
 Database::~Database() = default;
 
 void Database::Transact(const std::function<void(Transaction&)>& body) {
+  const absl::Cleanup observe = [&, start = std::chrono::steady_clock::now()] {
+    if (observer_) observer_(std::chrono::steady_clock::now() - start);
+  };
   const auto cause = [](const std::exception& error) { return absl::StripAsciiWhitespace(error.what()); };
   try {
     // An idle connection may have died with a database that has since come back.

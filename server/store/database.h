@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <vector>
+#include "core/durations.h"
 
 namespace pqxx {
 class connection;  // NOLINT(readability-identifier-naming)
@@ -24,6 +25,9 @@ class Database {
 
   const std::string& url() const { return url_; }
 
+  // Tells it how long each transaction took. Call this before other threads use the pool.
+  void Observe(std::function<void(Seconds)> observer) { observer_ = std::move(observer); }
+
   // Runs the body and commits. The body may run twice, so it must have no other effects.
   void Transact(const std::function<void(Transaction&)>& body);
 
@@ -33,6 +37,7 @@ class Database {
                   const std::function<void(Transaction&)>& body);
 
   std::string url_;
+  std::function<void(Seconds)> observer_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<pqxx::connection>> idle_;
 };

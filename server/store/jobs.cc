@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/run_state.h"
+#include "core/schedule.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {
@@ -11,6 +12,12 @@ constexpr std::string_view kInsertJob = R"(
   INSERT INTO jobs (request_id, spec, submitted_by) VALUES (nullif($1, ''), $2, $3)
   ON CONFLICT (request_id) DO NOTHING RETURNING id)";
 
+constexpr std::string_view kInsertScheduledJob = R"(
+  INSERT INTO jobs (spec, submitted_by, schedule, confirms, deadline)
+  VALUES ($1, format('%s %s', CASE $3::integer WHEN 1 THEN 'rerun for' ELSE 'schedule' END, $2::text), $2, $3 = 1,
+          now() + $4::interval)
+  RETURNING id)";
+
 constexpr std::string_view kSelectJobs = R"(
   SELECT jsonb_build_object(
     'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at, 'submitted_by', submitted_by,
@@ -18,9 +25,9 @@ constexpr std::string_view kSelectJobs = R"(
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
     'spend', (SELECT sum(spend) FROM runs JOIN attempts ON run_id = runs.id WHERE job_id = jobs.id),
     'waiting_for', ARRAY(
-      SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE agents.state->>'holding_back' END)
+      SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE holding_back END)
       FROM agents
-      WHERE departed_at IS NULL AND (online_until <= now() OR agents.state->>'holding_back' <> '')
+      WHERE departed_at IS NULL AND (online_until <= now() OR holding_back IS NOT NULL)
         AND id IN (SELECT coalesce(runs.agent_id, job_candidates.agent_id)
                    FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND state = 'queued') runs
                    LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL)
@@ -76,6 +83,16 @@ std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, cons
     }
     return job;
   });
+}
+
+JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, const ScheduledJob& scheduled) {
+  const JobId job{
+      tx.Exec(kInsertScheduledJob, spec, scheduled.schedule, scheduled.confirms ? 1 : 0, scheduled.deadline)
+          .one_field()
+          .as<std::int64_t>()};
+  InsertPlan(tx, job, kScheduledPriority + (scheduled.confirms ? 1 : 0), plan);
+  tx.Notify();
+  return job;
 }
 
 std::optional<JobId> FindRequest(Database& database, const std::string& request_id) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <chrono>
 #include "core/ids.h"
 #include "core/plan.h"
 #include "regatta/v1/job.pb.h"
@@ -15,6 +16,14 @@ namespace regatta::store {
 // id.
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
                                const Plan& plan, const std::string& submitter = "");
+
+// A job that a schedule makes, below every other in priority.
+struct ScheduledJob {
+  std::string schedule;
+  std::chrono::milliseconds deadline{};
+  bool confirms = false;
+};
+JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, const ScheduledJob& scheduled);
 
 std::optional<JobId> FindRequest(Database& database, const std::string& request_id);
 

@@ -1,6 +1,7 @@
 #include "server/store/leases.h"
 
 #include "core/cost.h"
+#include "core/devices.h"
 #include "core/error.h"
 #include "core/gangs.h"
 #include "core/run_state.h"
@@ -39,7 +40,11 @@ constexpr std::string_view kClaimRun = R"(
   INSERT INTO attempts (run_id, number, agent_id) SELECT * FROM claimed)";
 
 constexpr std::string_view kHeldRun = R"(
-  SELECT id, attempt, task, gang > 0 FROM runs WHERE agent_id = $1 AND state = 'running')";
+  SELECT runs.id, attempt, task, gang > 0, extract(epoch FROM now() - submitted_at)
+  FROM runs JOIN jobs ON jobs.id = job_id WHERE agent_id = $1 AND state = 'running')";
+
+constexpr std::string_view kDrained =
+    "SELECT jsonb_build_object('drained', drained) FROM agents WHERE id = $1";
 
 constexpr std::string_view kRenewLease = R"(
   UPDATE runs SET lease_expires_at = now() + $4::interval
@@ -55,7 +60,8 @@ constexpr std::string_view kEndAttempt = R"(
   UPDATE attempts
   SET finished_at = now(), reason = $3, progress = NULL,
       spend = nullif($4, '')::float8 * greatest(extract(epoch FROM now() - started_at), 0) / 3600
-  WHERE run_id = $1 AND number = $2)";
+  WHERE run_id = $1 AND number = $2
+  RETURNING spend)";
 
 constexpr std::string_view kRequeueRun =
     "UPDATE runs SET state = 'queued', lease_expires_at = NULL WHERE id = $1";
@@ -71,6 +77,10 @@ constexpr std::string_view kMarkLatest = R"(
   SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs
   WHERE id = $1 AND NOT task ? 'contest' AND node = 0
   ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id)";
+
+constexpr std::string_view kMarkUnjudged = R"(
+  INSERT INTO unjudged SELECT job_id, agent_id FROM runs JOIN jobs ON jobs.id = job_id
+  WHERE runs.id = $1 AND schedule IS NOT NULL ON CONFLICT DO NOTHING)";
 
 // What else is the same needs at least as much memory with a larger batch.
 constexpr std::string_view kSkipLargerBatches = R"(
@@ -100,7 +110,7 @@ constexpr std::string_view kReopenJobs = R"(
   UPDATE runs SET agent_id = NULL, device = task->>'device'
   FROM agents, job_candidates
   WHERE runs.state = 'queued' AND runs.agent_id = agents.id
-    AND (agents.last_seen_at < now() - $1::interval OR agents.state->>'holding_back' <> '')
+    AND (agents.last_seen_at < now() - $1::interval OR agents.holding_back IS NOT NULL)
     AND job_candidates.job_id = runs.job_id AND job_candidates.agent_id = agents.id
     AND NOT EXISTS (SELECT FROM runs held WHERE held.agent_id = agents.id AND held.state = 'running'))";
 
@@ -116,6 +126,7 @@ void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
   InsertTelemetry(tx, run, outcome.telemetry());
   if (outcome.state() != v1::RUN_STATE_SUCCEEDED) return;
   tx.Exec(kMarkLatest, run);
+  tx.Exec(kMarkUnjudged, run);
   if (outcome.has_steps()) InsertSteps(tx, run, outcome.steps());
 }
 
@@ -137,16 +148,22 @@ void FailAsAWhole(Transaction& tx, RunId run, v1::Outcome& outcome) {
 }
 
 // The run that it has just been given, or the one that node 0's claim gave it.
-std::optional<Lease> HeldLease(Transaction& tx, const AgentId& agent) {
+std::optional<Lease> HeldLease(Transaction& tx, const AgentId& agent, const v1::Agent& drains) {
   const pqxx::result held = tx.Exec(kHeldRun, agent);
   if (held.empty()) return std::nullopt;
-  Lease lease{.attempt = ReadAttempt(held[0])};
+  Lease lease{.attempt = ReadAttempt(held[0]), .waited = Seconds(held[0][4].as<double>())};
   FromJson(held[0][2].view(), lease.task);
   if (held[0][3].as<bool>()) *lease.task.mutable_rendezvous() = RendezvousOf(tx, {lease.attempt.run_id()});
   if (lease.task.device().empty() || lease.task.has_contest()) {
     ChooseDevice(tx.Query<v1::Agent>("SELECT description FROM agents WHERE id = $1", agent).at(0),
                  lease.task);
     tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());
+  }
+  for (const auto& entry : drains.drained()) {
+    lease.task.add_drained(entry.first);
+    if (!lease.task.has_contest()) continue;
+    lease.task.mutable_contest()->mutable_a()->add_drained(entry.first);
+    lease.task.mutable_contest()->mutable_b()->add_drained(entry.first);
   }
   return lease;
 }
@@ -157,10 +174,12 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
   const pqxx::result held = tx.Exec(kLockAttempt, run, attempt.number(), agent);
   if (held.empty()) return std::nullopt;
   const std::optional<v1::Price> price = PriceOf(tx, {agent});
-  tx.Exec(kEndAttempt, run, attempt.number(), outcome.reason(),
-          price ? fmt::to_string(price->usd_per_hour()) : "");
-  Settlement settlement{
-      .run = run, .workload = held[0][0].as<std::string>(), .attempt_reason = outcome.reason()};
+  const pqxx::result ended = tx.Exec(kEndAttempt, run, attempt.number(), outcome.reason(),
+                                     price ? fmt::to_string(price->usd_per_hour()) : "");
+  Settlement settlement{.run = run,
+                        .workload = held[0][0].as<std::string>(),
+                        .attempt_reason = outcome.reason(),
+                        .spend = ended[0][0].as<double>(0)};
 
   const bool in_gang = held[0][3].as<bool>();
   const int node = held[0][4].as<int>();
@@ -193,8 +212,10 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
 std::optional<Lease> ClaimRun(Database& database, const Session& session) {
   return Transact(database, [&](Transaction& tx) -> std::optional<Lease> {
     TouchSession(tx, session);
-    if (std::optional<Lease> held = HeldLease(tx, session.agent))
+    const v1::Agent drains = tx.Query<v1::Agent>(kDrained, session.agent).at(0);
+    if (std::optional<Lease> held = HeldLease(tx, session.agent, drains))
       return held->task.has_rendezvous() ? held : std::nullopt;
+    if (drains.drained().contains(kHost)) return std::nullopt;
     // An adoption changes nothing if another agent was first, and then the next open job has its turn.
     for (pqxx::result job; !(job = tx.Exec(kLockOpenJob, session.agent)).empty();) {
       if (tx.Exec(kAdoptJob, session.agent, job[0][0].as<std::int64_t>()).affected_rows() > 0) break;
@@ -207,7 +228,7 @@ std::optional<Lease> ClaimRun(Database& database, const Session& session) {
     } else if (next[0][2].as<int>() == 0) {
       ClaimGang(tx, run, session.lease);
     }
-    return HeldLease(tx, session.agent);
+    return HeldLease(tx, session.agent, drains);
   });
 }
 

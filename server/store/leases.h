@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/durations.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/agents.h"
 
@@ -18,6 +19,7 @@ inline constexpr int kMostLosses = 3;
 struct Lease {
   v1::AttemptId attempt;
   v1::Task task;
+  Seconds waited{};  // Since its job was submitted.
 };
 
 // What became of a run when an attempt ended: a final state, or queued again.
@@ -26,7 +28,8 @@ struct Settlement {
   std::string workload;
   v1::RunState state = v1::RUN_STATE_UNSPECIFIED;
   std::string attempt_reason;
-  int skipped = 0;  // Other runs of its sweep, whose batch is larger than one that ran out of memory.
+  double spend = 0;  // The attempt's, in USD.
+  int skipped = 0;   // Other runs of its sweep, whose batch is larger than one that ran out of memory.
 };
 
 // Leases the agent's next run: the highest priority, then the oldest. Absent if none waits, or

@@ -50,6 +50,14 @@ std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workl
   });
 }
 
+v1::Run GetRun(Transaction& tx, RunId run) { return tx.Query<v1::Run>(SelectRuns("id = $1"), run, 1).at(0); }
+
+std::vector<v1::Run> ListAgentsRuns(Transaction& tx, JobId job, const AgentId& agent) {
+  return tx.Query<v1::Run>(SelectRuns(R"(job_id = $1 AND (agent_id = $3 OR gang IN (
+                                           SELECT gang FROM runs WHERE job_id = $1 AND agent_id = $3 AND gang > 0)))"),
+                           job, INT32_MAX, agent);
+}
+
 void InsertSteps(Transaction& tx, RunId run, const v1::Steps& steps) {
   tx.Exec("INSERT INTO run_steps VALUES ($1, $2)", run, Bytes{steps.SerializeAsString()});
 }

@@ -17,6 +17,12 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 // The newest result of each agent and device at each point of a workload, with its repeats in the same job.
 std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit);
 
+// Throws if there is none.
+v1::Run GetRun(Transaction& tx, RunId run);
+
+// Those of one agent, with the other nodes of their gangs.
+std::vector<v1::Run> ListAgentsRuns(Transaction& tx, JobId job, const AgentId& agent);
+
 void InsertSteps(Transaction& tx, RunId run, const v1::Steps& steps);
 
 // Absent if the run has none. Throws kNotFound if there is no such run.

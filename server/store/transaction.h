@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/time/time.h>
+#include <concepts>
 #include "core/ids.h"
 #include "server/store/database.h"
 
@@ -46,6 +48,12 @@ class Transaction {
     return messages;
   }
 
+  // When the transaction began, by the database's clock.
+  absl::Time Now() {
+    return absl::FromUnixMicros(
+        Exec("SELECT (extract(epoch FROM now()) * 1e6)::bigint").one_field().as<std::int64_t>());
+  }
+
   // Hints to every server, on commit, that some agent has something new to do.
   void Notify() { Exec("SELECT pg_notify($1, '')", std::string(kWorkChannel)); }
 
@@ -54,6 +62,10 @@ class Transaction {
 
  private:
   static void Append(pqxx::params& params, std::int64_t number);
+  template <std::floating_point Number>
+  static void Append(pqxx::params& params, Number number) {
+    params.append(number);
+  }
   static void Append(pqxx::params& params, const std::string& text);
   static void Append(pqxx::params& params, Bytes bytes);
   static void Append(pqxx::params& params, std::chrono::milliseconds duration);

@@ -25,10 +25,14 @@ CALLS = [
     ("FileService/CreateUpload", {}, {"coder"}),
     ("FileService/GetBlob", {}, {"agent"}),
     ("FileService/PutBlobs", {}, {"coder"}),
+    ("FindingService/AcceptFinding", {}, SUBMITTERS),
+    ("FindingService/ExplainFinding", {}, VIEWERS),
+    ("FindingService/ListFindings", {}, VIEWERS),
     ("FleetService/GetStatus", {}, VIEWERS),
     ("FleetService/ListAgents", {}, VIEWERS),
     ("FleetService/ListWorkloads", {}, VIEWERS),
     ("FleetService/RemoveAgent", {}, {"admin"}),
+    ("FleetService/SetDrained", {}, {"admin"}),
     ("JobService/CancelJob", {}, SUBMITTERS),
     ("JobService/GetJob", {}, VIEWERS),
     ("JobService/GetSteps", {}, VIEWERS),
@@ -44,6 +48,12 @@ CALLS = [
     ("ResultService/Import", {}, SUBMITTERS),
     ("ResultService/ListPrices", {}, VIEWERS),
     ("ResultService/SetPrices", {}, {"admin"}),
+    ("ScheduleService/ListSchedules", {}, VIEWERS),
+    ("ScheduleService/PauseSchedule", {}, SUBMITTERS),
+    ("ScheduleService/RemoveSchedule", {}, SUBMITTERS),
+    ("ScheduleService/SetSchedules", {}, SUBMITTERS),
+    ("ScheduleService/SetSchedules", {"schedules": [{"spec": COMMAND}]}, {"coder"}),
+    ("ScheduleService/TriggerSchedule", {}, SUBMITTERS),
 ]
 
 

@@ -2,27 +2,26 @@
 
 import json
 import subprocess
-import urllib.error
-import urllib.parse
-import urllib.request
 
 import pytest
 from fleet import ENDLESS, QUICK, free_address, grpc, wait_for
+from prometheus import Prometheus
 
 
 def grpcurl(*arguments):
     return subprocess.run(["grpcurl", "-plaintext", *arguments], capture_output=True, text=True).stdout
 
 
-def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
-        return response.read()
-
-
-def start_server(fleet, *options, **popen):
+def start_server(fleet, *options, metrics=None, **popen):
     database = fleet.json("status")["database_url"]
     return fleet.spawn(
-        "regatta-server", "--database-url", database, "--metrics-listen", free_address(), *options, **popen
+        "regatta-server",
+        "--database-url",
+        database,
+        "--metrics-listen",
+        metrics or free_address(),
+        *options,
+        **popen,
     )
 
 
@@ -45,31 +44,14 @@ def test_a_repeated_submission_gets_the_same_job(pair):
     assert first == second
 
 
-def test_prometheus_scrapes_the_fleet_the_queue_outcomes_and_results(fragile, tmp_path):
+def test_prometheus_counts_the_fleet_the_queue_and_results_once_over_two_servers(fragile):
     fragile.cli("run", *QUICK)
     latest = fragile.json("run", *QUICK)["runs"][0]["metrics"]["throughput"]["value"]
     fragile.await_phase(fragile.submit(*ENDLESS, "--repeat", "3"))
-    metrics_url = fragile.json("status")["metrics_url"]
-    config = {
-        "global": {"scrape_interval": "200ms"},
-        "scrape_configs": [
-            {"job_name": "regatta", "static_configs": [{"targets": [metrics_url.split("/")[2]]}]}
-        ],
-    }
-    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
-    address = free_address()
-    fragile.children.append(subprocess.Popen(["prometheus", f"--web.listen-address={address}"], cwd=tmp_path))
-
-    def query(expression):
-        try:
-            answer = json.loads(
-                fetch(f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}")
-            )
-        except urllib.error.URLError:
-            return []
-        return [float(series["value"][1]) for series in answer["data"]["result"]]
-
-    assert wait_for(lambda: query('regatta_agents{state="online"}')) == [1]
+    second = free_address()
+    start_server(fragile, "--listen", free_address(), metrics=second)
+    query = Prometheus(fragile, second).values
+    assert query('regatta_agents{state="online"}') == [1]
     assert query('regatta_runs{state="queued"}') == [2]
     assert query('regatta_runs_finished_total{state="succeeded",workload="gemm"}') == [2]
     assert query('regatta_latest_result{machine="one",metric="throughput",unit="GFLOP/s"}') == [

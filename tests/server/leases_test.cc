@@ -5,10 +5,9 @@
 #include "core/run_state.h"
 #include "server/store/jobs.h"
 #include "server/store/logs.h"
-#include "server/store/migrate.h"
 #include "server/store/runs.h"
 #include "system/uuid.h"
-#include "tests/server/database_fixture.h"
+#include "tests/server/fleet_fixture.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 
@@ -17,45 +16,7 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr std::chrono::minutes kLease{10};
-
-v1::Outcome Success(double value) {
-  auto outcome =
-      FromText<v1::Outcome>("state: RUN_STATE_SUCCEEDED steps { seconds: [0.5, 5e-324] work: [1, 2] }");
-  (*outcome.mutable_result()->mutable_metrics())["throughput"].set_value(value);
-  return outcome;
-}
-
-class LeasesTest : public DatabaseTest {
- protected:
-  LeasesTest() {
-    Migrate(database);
-    a = Join("a");
-    ExpireLeases(database, kLease);
-  }
-
-  Session Join(const std::string& name, const std::string& id = RandomUuid()) {
-    v1::Agent agent = ExampleAgent(name);
-    agent.set_id(id);
-    return OpenSession(database, agent, kLease);
-  }
-
-  JobId Submit(const std::string& options = "", int repeat = 1) {
-    auto spec = FromText<v1::JobSpec>(options + " benchmarks { workload: 'gemm' }");
-    spec.mutable_benchmarks(0)->set_repeat(repeat);
-    return *CreateJob(database, spec, "", PlanJob(spec, ListAgents(database)));
-  }
-
-  v1::AttemptId Claim(const Session& session) { return ClaimRun(database, session).value().attempt; }
-  v1::Run FirstRun(JobId job) { return ListRuns(database, job, {}, 1).at(0); }
-
-  std::size_t LetLeasesRunOut() {
-    Sql("UPDATE runs SET lease_expires_at = now() WHERE state = 'running'");
-    return ExpireLeases(database, kLease).size();
-  }
-
-  Session a;
-};
+using LeasesTest = FleetTest;
 
 TEST_F(LeasesTest, GoByPriorityAndThenByAge) {
   const std::vector jobs = {Submit(), Submit("priority: 2147483647"), Submit("priority: -2147483648"),

@@ -124,6 +124,10 @@ int nvmlDeviceGetTemperature(void* handle, int /*sensor*/, unsigned* degrees) {
   return Answer(handle, "temperature.gpu", 1, degrees);
 }
 
+int nvmlDeviceGetClockInfo(void* handle, int /*domain*/, unsigned* megahertz) {
+  return Answer(handle, "clocks.sm", 1, megahertz);
+}
+
 // Under its older name only, as in the drivers of the studies' time.
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* handle, unsigned long long* bits) {
   return Answer(handle, "clocks_event_reasons.active", 1, bits);

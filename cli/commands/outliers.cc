@@ -1,0 +1,20 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/finding_view.h"
+
+namespace regatta {
+
+Action DeclareOutliers(CLI::App& command) {
+  command.description("Name the devices in a job that are slower than others of the same model and software");
+  command.footer("Examples:\n  regatta run gemm n=4096 --per-device --repeat 3\n  regatta outliers 17");
+  const auto job = AddJobArgument(command);
+
+  return [job](const Globals& globals) {
+    const std::vector<v1::Run> runs = Client(globals.server).ListRuns(*job);
+    const OutlierSearch search = FindOutliers(runs);
+    Print(globals.json ? OutliersJson(search) : RenderOutliers(search, StandardOutput()));
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,21 @@
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/render/finding_view.h"
+
+namespace regatta {
+
+Action DeclareRegressions(CLI::App& command) {
+  command.description("List the confirmed changes for the worse in the results of schedules");
+  command.footer("Examples:\n  regatta regressions\n  regatta regressions --all --json");
+  const auto all = std::make_shared<bool>(false);
+  command.add_flag("--all", *all, "Also those that were accepted or recovered from");
+
+  return [all](const Globals& globals) {
+    const std::vector<v1::Finding> findings = Client(globals.server).ListFindings(*all);
+    if (findings.empty()) Say(*all ? "There are no findings." : "There are no open findings.");
+    Print(globals.json ? FindingsJson(findings) : RenderFindings(findings, StandardOutput()));
+    return 0;
+  };
+}
+
+}  // namespace regatta

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/render/terminal.h"
+#include "regatta/v1/schedule.pb.h"
+
+namespace regatta {
+
+std::string RenderSchedules(std::span<const v1::ScheduleState> schedules, const Screen& screen);
+// With its settings and its latest ticks.
+std::string RenderSchedule(const v1::ScheduleState& state, const Screen& screen);
+
+// As in json.h.
+std::string SchedulesJson(std::span<const v1::ScheduleState> schedules);
+std::string TimesJson(std::span<const std::string> times);
+
+}  // namespace regatta

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <span>
+
+#include "regatta/v1/agent.pb.h"
+#include "regatta/v1/schedule.pb.h"
+
+namespace regatta {
+
+// Below that of any job that somebody waits for. Reruns of suspects come just above it.
+inline constexpr int kScheduledPriority = -1'000'000'000;
+
+// Throws unless it could fire. Its selector need not match yet, but some agent must take its benchmarks.
+void CheckSchedule(const v1::Schedule& schedule, std::span<const v1::Agent> fleet);
+
+// These three fill in the defaults.
+v1::JobSpec SpecOf(const v1::Schedule& schedule);
+std::chrono::milliseconds DeadlineOf(const v1::Schedule& schedule);
+double MinChangeOf(const v1::Schedule& schedule);
+
+}  // namespace regatta

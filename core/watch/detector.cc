@@ -1,0 +1,120 @@
+#include "core/watch/detector.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "core/watch/robust.h"
+
+namespace regatta {
+namespace {
+
+using Levels = google::protobuf::RepeatedField<double>;
+
+// The level follows slow drift, so it comes from fewer ticks than the noise does.
+constexpr int kTicksForLevel = 15;
+constexpr int kTicksForNoise = 60;
+constexpr int kTicksKeptSince = 7;
+constexpr int kTicksToRecover = 2;
+constexpr int kTicksToImprove = 4;
+
+std::span<const double> Latest(const Levels& levels, int count) {
+  return std::span(levels.data(), levels.size()).last(std::min(levels.size(), count));
+}
+
+void Append(Levels& levels, double level, int most) {
+  levels.Add(level);
+  if (levels.size() > most) levels.erase(levels.begin());
+}
+
+// Distances from the usual level.
+struct Bounds {
+  Bounds(const v1::Watch& watch, double min_change)
+      : odd(std::max(2 * Noise(watch), 0.75 * std::log1p(min_change))),
+        real(std::max(3 * Noise(watch), std::log1p(min_change))),
+        large(std::max({8 * Noise(watch), std::log1p(min_change), 0.1})) {}
+
+  double odd;
+  double real;
+  double large;
+};
+
+Consequence Enter(v1::Watch& watch, v1::Watch::Phase phase, Consequence consequence) {
+  watch.set_phase(phase);
+  if (phase == v1::Watch::PHASE_UNSPECIFIED) watch.clear_since();
+  return consequence;
+}
+
+Consequence Learn(v1::Watch& watch, const Observation& observation) {
+  if (observation.doubtful || observation.rerun) return Consequence::kNone;
+  Append(*watch.mutable_baseline(), observation.level, kTicksForNoise);
+  return Consequence::kJoinedBaseline;
+}
+
+Consequence JudgeReruns(v1::Watch& watch, const Observation& reruns, const Bounds& bounds) {
+  if (watch.phase() != v1::Watch::PHASE_SUSPECT) return Consequence::kNone;
+  const double distance = reruns.level - UsualLevel(watch);
+  if (distance <= bounds.odd) return Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Consequence::kNone);
+  // They take the place of the tick that was suspected, which may have been picked for its bad luck.
+  watch.set_since(watch.since_size() - 1, reruns.level);
+  const bool lasted = watch.since_size() > 1 && NewLevel(watch) - UsualLevel(watch) > bounds.real;
+  return distance > bounds.large || lasted ? Enter(watch, v1::Watch::PHASE_CONFIRMED, Consequence::kConfirmed)
+                                           : Enter(watch, v1::Watch::PHASE_LIKELY, Consequence::kNone);
+}
+
+Consequence JudgeRecovery(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {
+  const double near =
+      UsualLevel(watch) +
+      std::min(bounds.real, std::max((NewLevel(watch) - UsualLevel(watch)) / 2, bounds.odd / 2));
+  Append(*watch.mutable_since(), tick.level, kTicksKeptSince);
+  const bool back = std::ranges::max(Latest(watch.since(), kTicksToRecover)) < near;
+  return back ? Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Consequence::kRecovered) : Consequence::kNone;
+}
+
+Consequence JudgeWorse(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {
+  if (watch.phase() == v1::Watch::PHASE_BETTER) watch.clear_since();
+  Append(*watch.mutable_since(), tick.level, kTicksKeptSince);
+  if (watch.phase() != v1::Watch::PHASE_LIKELY)
+    return Enter(watch, v1::Watch::PHASE_SUSPECT, Consequence::kRerun);
+  if (NewLevel(watch) - UsualLevel(watch) > bounds.real)
+    return Enter(watch, v1::Watch::PHASE_CONFIRMED, Consequence::kConfirmed);
+  return Learn(watch, tick);  // It is too small to tell, and may be drift.
+}
+
+Consequence JudgeBetter(v1::Watch& watch, const Observation& tick) {
+  if (tick.doubtful) return Consequence::kNone;
+  if (watch.phase() != v1::Watch::PHASE_BETTER) watch.clear_since();
+  watch.set_phase(v1::Watch::PHASE_BETTER);
+  watch.add_since(tick.level);
+  if (watch.since_size() < kTicksToImprove) return Consequence::kNone;
+  Accept(watch);
+  return Consequence::kJoinedBaseline;
+}
+
+}  // namespace
+
+Consequence Observe(v1::Watch& watch, const Observation& observation, double min_change) {
+  if (watch.baseline_size() < kFewestInBaseline) return Learn(watch, observation);
+  const Bounds bounds(watch, min_change);
+  if (observation.rerun) return JudgeReruns(watch, observation, bounds);
+  if (watch.phase() == v1::Watch::PHASE_CONFIRMED) return JudgeRecovery(watch, observation, bounds);
+  const double distance = observation.level - UsualLevel(watch);
+  if (distance > bounds.odd) return JudgeWorse(watch, observation, bounds);
+  if (distance < -bounds.real) return JudgeBetter(watch, observation);
+  return Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Learn(watch, observation));
+}
+
+void Accept(v1::Watch& watch) {
+  if (watch.since().empty()) return;
+  const double shift = NewLevel(watch) - UsualLevel(watch);
+  for (double& level : *watch.mutable_baseline()) level += shift;
+  Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Consequence::kNone);
+}
+
+double UsualLevel(const v1::Watch& watch) { return Median(Latest(watch.baseline(), kTicksForLevel)); }
+
+double Noise(const v1::Watch& watch) { return RobustSpread(Latest(watch.baseline(), kTicksForNoise)); }
+
+double NewLevel(const v1::Watch& watch) { return Median(Latest(watch.since(), kTicksKeptSince)); }
+
+}  // namespace regatta

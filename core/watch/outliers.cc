@@ -1,0 +1,77 @@
+#include "core/watch/outliers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/devices.h"
+#include "core/params.h"
+#include "core/partition.h"
+#include "core/watch/differences.h"
+#include "core/watch/readings.h"
+#include "core/watch/robust.h"
+
+namespace regatta {
+namespace {
+
+constexpr std::size_t kFewestPeers = 2;
+constexpr double kSpreads = 4;
+// Sound cards of one model differ by a few percent.
+constexpr double kSmallestLag = 0.05;
+
+std::string Kinship(const Reading& reading) {
+  const v1::Run& run = *reading.run;
+  std::string key = fmt::format("{} {} {:?} {} {} {}", KindOf(run.task().device()), run.task().workload(),
+                                FormatParams(run.task().params()), reading.metric, reading.unit,
+                                run.result().devices().empty() ? "" : run.result().devices(0).model());
+  for (const char* name : {"accelerator", "runtime", "driver", "math_library", "threads", "tf32"})
+    key += "\n" + Lookup(run.result().environment(), name);
+  return key;
+}
+
+void Search(const std::vector<Reading>& kin, OutlierSearch& search) {
+  // One spread for all, since it changes little without one of them, except among a few.
+  constexpr std::size_t kFew = 50;
+  std::vector<double> levels;
+  std::vector<const v1::Result*> results;
+  for (const Reading& each : kin) {
+    levels.push_back(each.observation.level);
+    results.push_back(&each.run->result());
+  }
+  const std::pair overall(Median(levels), RobustSpread(levels));
+  for (std::ptrdiff_t i = 0; const Reading& each : kin) {
+    std::vector<double> others = kin.size() <= kFew ? levels : std::vector<double>();
+    if (!others.empty()) others.erase(others.begin() + i);
+    const auto [usual, spread] = others.empty() ? overall : std::pair(Median(others), RobustSpread(others));
+    if (each.observation.level - usual > std::max(kSpreads * spread, kSmallestLag)) {
+      std::vector<const v1::Result*> peers = results;
+      peers.erase(peers.begin() + i);
+      search.outliers.push_back({.run = each.run,
+                                 .metric = each.metric,
+                                 .unit = each.unit,
+                                 .value = FromLevel(each.observation.level, each.metric, each.unit),
+                                 .usual = FromLevel(usual, each.metric, each.unit),
+                                 .spread = spread,
+                                 .peers = static_cast<int>(peers.size()),
+                                 .evidence = CompareConditions(peers, each.run->result())});
+    }
+    ++i;
+  }
+}
+
+}  // namespace
+
+OutlierSearch FindOutliers(std::span<const v1::Run> runs) {
+  std::vector<Reading> speeds = TakeReadings(runs);
+  std::erase_if(speeds,
+                [](const Reading& reading) { return reading.metric != SpeedOf(reading.run->result()); });
+  OutlierSearch search;
+  for (const std::vector<Reading>& kin : Partition(speeds, Kinship)) {
+    (kin.size() > kFewestPeers ? search.compared : search.without_peers) += static_cast<int>(kin.size());
+    if (kin.size() > kFewestPeers) Search(kin, search);
+  }
+  return search;
+}
+
+}  // namespace regatta

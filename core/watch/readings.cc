@@ -1,0 +1,83 @@
+#include "core/watch/readings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/digest.h"
+#include "core/metrics.h"
+#include "core/params.h"
+#include "core/partition.h"
+#include "core/watch/robust.h"
+
+namespace regatta {
+namespace {
+
+using Repeats = std::vector<const v1::Run*>;
+
+std::string PointOf(const v1::Run* run) {
+  const v1::Task& task = run->task();
+  const v1::Stopping& stopping = task.stopping();
+  return Sha256(fmt::format("{} {} {:?} {}.{} {} {} {}", task.device(), task.workload(),
+                            FormatParams(task.params()), stopping.duration().seconds(),
+                            stopping.duration().nanos(), stopping.precision(), stopping.until().metric(),
+                            stopping.until().value()));
+}
+
+void Read(const Repeats& repeats, const std::string& metric, std::vector<Reading>& readings) {
+  Reading reading{.point = PointOf(repeats[0]), .metric = metric};
+  Repeats counted;
+  std::vector<double> levels;
+  for (const v1::Run* run : repeats) {
+    if (ValueOf(run->result().metrics(), metric).value_or(0) <= 0) continue;
+    const v1::Metric& found = run->result().metrics().at(metric);
+    if (counted.empty()) reading.unit = found.unit();
+    if (found.unit() != reading.unit) continue;
+    counted.push_back(run);
+    levels.push_back(ToLevel(found.value(), metric, reading.unit));
+  }
+  if (counted.empty()) return;
+  const double median = Median(levels);
+  reading.observation = {.level = median, .doubtful = !counted[0]->result().flags().empty()};
+  reading.run =
+      counted[std::ranges::min_element(levels, {}, [&](double level) { return std::abs(level - median); }) -
+              levels.begin()];
+  readings.push_back(reading);
+}
+
+}  // namespace
+
+std::string SpeedOf(const v1::Result& result) {
+  for (const char* name : {"throughput", "time_to_target", "epoch_time", "total_time"}) {
+    if (result.metrics().contains(name)) return name;
+  }
+  return "";
+}
+
+double ToLevel(double value, const std::string& metric, const std::string& unit) {
+  return LowerIsBetter(metric, unit) ? std::log(value) : -std::log(value);
+}
+
+double FromLevel(double level, const std::string& metric, const std::string& unit) {
+  return std::exp(LowerIsBetter(metric, unit) ? level : -level);
+}
+
+std::vector<Reading> TakeReadings(std::span<const v1::Run> runs) {
+  Repeats results;
+  for (const v1::Run& run : runs) {
+    if (run.has_result() && run.node() == 0 && !run.task().has_contest()) results.push_back(&run);
+  }
+  const auto flagged = [](const v1::Run* run) { return !run->result().flags().empty(); };
+  std::vector<Reading> readings;
+  for (Repeats& repeats :
+       Partition(results, [](const v1::Run* run) { return std::pair(run->machine(), PointOf(run)); })) {
+    if (!std::ranges::all_of(repeats, flagged)) std::erase_if(repeats, flagged);
+    for (const std::string& metric :
+         {SpeedOf(repeats[0]->result()), std::string("val_accuracy"), std::string("peak_allocated_memory")})
+      Read(repeats, metric, readings);
+  }
+  return readings;
+}
+
+}  // namespace regatta

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/watch/detector.h"
+#include "regatta/v1/run.pb.h"
+
+namespace regatta {
+
+// The metric that says how fast a run was: its throughput, or else a time. Empty if it has none.
+std::string SpeedOf(const v1::Result& result);
+
+// Between a metric's value and its level, which is as in Watch.
+double ToLevel(double value, const std::string& metric, const std::string& unit);
+double FromLevel(double level, const std::string& metric, const std::string& unit);
+
+// What the runs of one job say of one series.
+struct Reading {
+  std::string point;  // Names the work. It is the same in every job.
+  std::string metric;
+  std::string unit;
+  Observation observation;
+  const v1::Run* run = nullptr;  // The repeat that is nearest to the median.
+};
+
+// Of each machine and point: its speed and, where it has them, its validation accuracy and the memory that it
+// allocated. Repeats with a flag count only if there are no others.
+std::vector<Reading> TakeReadings(std::span<const v1::Run> runs);
+
+}  // namespace regatta

@@ -1,0 +1,75 @@
+#include "spec/yaml_file.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/utf8.h"
+
+namespace regatta {
+namespace {
+
+const char* Hint(const std::string& text) {
+  if (absl::StrContains(text, "\n\t")) return "; indent with spaces, not tabs";
+  return absl::StrContains(text, ": *") || absl::StrContains(text, ": @")
+             ? "; put quotes around a value that starts with * or @"
+             : "";
+}
+
+}  // namespace
+
+YamlFile::YamlFile(const std::string& text, std::string file, std::string kind)
+    : file_(std::move(file)), kind_(std::move(kind)) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
+  } catch (const YAML::Exception& error) {
+    throw Invalid("{}:{}: not valid YAML: {}{}", file_, error.mark.line + 1, error.msg, Hint(text));
+  }
+  const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
+  const auto first = std::ranges::find_if(documents, has_content);
+  if (first == documents.end()) throw Invalid("{}:1: the {} is empty", file_, kind_);
+  if (const auto second = std::find_if(first + 1, documents.end(), has_content); second != documents.end()) {
+    throw Invalid("{}:{}: a second document starts here, and a file holds one {}", file_,
+                  second->Mark().line + 1, kind_);
+  }
+  root_ = *first;
+}
+
+std::vector<YamlFile::Field> YamlFile::Fields(const YAML::Node& node, std::string_view expected) {
+  if (!node.IsMap()) throw Invalid("{}: expected {}", Origin(node), expected);
+  std::vector<Field> fields;
+  std::set<std::string> seen;
+  for (const auto& entry : node) {
+    const std::string origin = Origin(entry.first);
+    const std::string spelt = Text({"a key", entry.first, origin});
+    const std::string key = absl::AsciiStrToLower(spelt);
+    if (!seen.insert(key).second) throw Invalid("{}: '{}' is given twice", origin, key);
+    fields.push_back({key, entry.second, origin, spelt});
+  }
+  return fields;
+}
+
+std::string YamlFile::Text(const Field& field) {
+  if (!field.value.IsScalar()) throw Invalid("{}: {} needs a single value", field.origin, field.key);
+  if (!IsUtf8(field.value.Scalar()))
+    throw Invalid("{}: this is not UTF-8; save the file as UTF-8", field.origin);
+  // Aliases let a small file stand for an enormous one.
+  bytes_read_ += field.value.Scalar().size() + 1;
+  if (bytes_read_ > limits::kSuiteBytes) {
+    throw Invalid("{}: with its aliases spelt out, the {} has more than {} bytes", field.origin, kind_,
+                  limits::kSuiteBytes);
+  }
+  return std::string(absl::StripAsciiWhitespace(field.value.Scalar()));
+}
+
+std::string YamlFile::Origin(const YAML::Node& node) const {
+  return fmt::format("{}:{}", file_, std::max(node.Mark().line, 0) + 1);
+}
+
+}  // namespace regatta

@@ -1,0 +1,82 @@
+# For `promtool test rules`. A check without samples expects no alert.
+rule_files: [../deploy/prometheus/alerts.yml]
+
+tests:
+  - interval: 1m
+    name: One server of two is enough
+    input_series:
+      - {series: 'regatta_database_up{instance="a"}', values: 1 0x20}
+      - {series: 'regatta_database_up{instance="b"}', values: 1x9 0x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RegattaDown", alertstate="firing"})
+        eval_time: 9m
+      - expr: count(ALERTS{alertname="RegattaDown", alertstate="firing"})
+        eval_time: 13m
+        exp_samples: [{value: 1}]
+
+  - interval: 1m
+    name: A lost agent, but neither a restart nor a laptop
+    input_series:
+      - {series: 'regatta_agent_up{machine="p3", expected="true"}', values: 1 0 0 1x6 0x10}
+      - {series: 'regatta_agent_up{machine="m1", expected="false"}', values: 0x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RegattaAgentLost", alertstate="firing"})
+        eval_time: 9m
+      - expr: count(ALERTS{alertname="RegattaAgentLost", alertstate="firing", machine="p3"})
+        eval_time: 16m
+        exp_samples: [{value: 1}]
+
+  - interval: 1m
+    name: A queue stalls only once nothing runs or ends
+    input_series:
+      - {series: 'regatta_queue_oldest_seconds', values: 0+60x90}
+      - {series: 'regatta_runs{state="running"}', values: 1x20 0x70}
+      - {series: 'regatta_runs_finished_total', values: 0x20 1+1x20 21x50}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RegattaQueueStalled", alertstate="firing"})
+        eval_time: 19m
+      - expr: count(ALERTS{alertname="RegattaQueueStalled", alertstate="firing"})
+        eval_time: 40m
+      - expr: count(ALERTS{alertname="RegattaQueueStalled", alertstate="firing"})
+        eval_time: 60m
+        exp_samples: [{value: 1}]
+
+  - interval: 1m
+    name: A tick that is late, and one that made no job
+    input_series:
+      - {series: 'regatta_schedule_next_tick_timestamp_seconds{schedule="late"}', values: 60x20}
+      - {series: 'regatta_schedule_last_tick_missed{schedule="failing"}', values: 0x9 1x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RegattaScheduleMissed", alertstate="firing"})
+        eval_time: 5m
+      - expr: count(ALERTS{alertname="RegattaScheduleMissed", alertstate="firing", schedule="late"})
+        eval_time: 8m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="RegattaScheduleMissed", alertstate="firing", schedule="failing"})
+        eval_time: 11m
+        exp_samples: [{value: 1}]
+
+  - interval: 1m
+    name: One alert for a finding, though the reporting server changes
+    input_series:
+      - {series: 'regatta_findings_open{instance="a"}', values: 0 1 1 1 stale}
+      - {series: 'regatta_findings_open{instance="b"}', values: _ _ _ 1 1 0}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RegattaRegression", alertstate="firing"})
+        eval_time: 0m
+      - expr: count(ALERTS{alertname="RegattaRegression", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="RegattaRegression", alertstate="firing"})
+        eval_time: 5m
+
+  - interval: 1m
+    name: Lasting throttling, but not a moment of it
+    input_series:
+      - {series: 'regatta_device_throttled_ratio{machine="pc", device="cuda:0"}', values: 0x9 1 0x19 1x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RegattaThrottling", alertstate="firing"})
+        eval_time: 25m
+      - expr: count(ALERTS{alertname="RegattaThrottling", alertstate="firing", device="cuda:0"})
+        eval_time: 40m
+        exp_samples: [{value: 1}]

@@ -1,0 +1,184 @@
+"""Writes the Grafana dashboards into deploy/grafana/dashboards. With --check, fails if they are out of date."""
+
+import sys
+from pathlib import Path
+
+from grafana_foundation_sdk.builders.dashboard import AnnotationQuery, Dashboard, DashboardLink
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+
+from .parts import POSTGRES, Sql, bars, board, by_epoch, graph, number, rows, sql_graph, variable
+
+FOLDER = Path("deploy/grafana/dashboards")
+POINT = "workload = ${workload:sqlstring} AND params = ${params:sqlstring}"
+# A run as a link, with the time of its curves in milliseconds.
+RUN = """run_id::text AS run, round(extract(epoch FROM started_at) * 1000) AS "from",
+       round(extract(epoch FROM time) * 1000) AS "to\""""
+
+
+def fleet() -> Dashboard:
+    made = board("fleet", "Fleet", "1h").refresh("15s")
+    made.with_variable(variable("machine", "label_values(regatta_agent_up, machine)", several=True))
+    for title, expression in [
+        ("Online", 'max(regatta_agents{state="online"})'),
+        ("Offline", 'max(regatta_agents{state="offline"})'),
+        ("Running", 'max(regatta_runs{state="running"})'),
+        ("Queued", 'max(regatta_runs{state="queued"})'),
+        ("Open findings", "max(regatta_findings_open)"),
+    ]:
+        made.with_panel(number(title, expression))
+    made.with_panel(
+        number("Cost of an hour", "3600 * sum(regatta_agent_price_usd_per_second)", "currencyUSD")
+    )
+    history = DashboardLink("Its history").url("/d/regatta-history?var-machine=${__field.labels.machine}")
+    for title, metric, unit in [
+        ("Online", "agent_up", "bool_yes_no"),
+        ("Busy", "agent_busy", "bool_yes_no"),
+        ("Utilisation", "device_utilization_ratio", "percentunit"),
+        ("Memory", "device_memory_bytes", "bytes"),
+        ("Power", "device_power_watts", "watt"),
+        ("Temperature", "device_temperature_celsius", "celsius"),
+        ("Clock", "device_clock_hertz", "hertz"),
+        ("Throttled", "device_throttled_ratio", "percentunit"),
+    ]:
+        expression = f'max by (machine, device) (regatta_{metric}{{machine=~"$machine"}})'
+        made.with_panel(graph(title, expression, "{{machine}} {{device}}", unit).data_links([history]))
+    return made
+
+
+def choose_point(made: Dashboard) -> Dashboard:
+    points = "SELECT DISTINCT params FROM latest_result WHERE workload = ${workload:sqlstring} ORDER BY 1"
+    made.with_variable(variable("workload", "SELECT DISTINCT workload FROM latest_result ORDER BY 1"))
+    return made.with_variable(variable("params", points))
+
+
+def leaderboard() -> Dashboard:
+    made = choose_point(board("leaderboard", "Leaderboard", "30d"))
+    for title, metric in [
+        ("Speed", "throughput"),
+        ("Speed for its price", "throughput_per_price"),
+        ("Work for a joule", "work_per_joule"),
+    ]:
+        query = f"""
+            SELECT concat_ws(' ', machine, device, '(' || unit || ')', '[' || nullif(array_to_string(flags, ', '), '') || ']'), value
+            FROM latest_result WHERE {POINT} AND metric = '{metric}' ORDER BY value DESC LIMIT 25"""
+        made.with_panel(
+            bars(title, query).description("The newest result of each. Flags are in square brackets.")
+        )
+    query = f"""
+        SELECT machine, device, value AS throughput, low, high, unit, array_to_string(flags, ', ') AS flags, time, {RUN}
+        FROM latest_result WHERE {POINT} AND metric = 'throughput' ORDER BY value DESC"""
+    return made.with_panel(rows("The newest results", query))
+
+
+def history() -> Dashboard:
+    made = choose_point(board("history", "History", "90d"))
+    made.with_variable(
+        variable(
+            "machine", f"SELECT DISTINCT machine FROM latest_result WHERE {POINT} ORDER BY 1", several=True
+        )
+    )
+    metrics = f"SELECT metric FROM latest_result WHERE {POINT} GROUP BY 1 ORDER BY metric <> 'throughput', 1"
+    made.with_variable(variable("metric", metrics))
+    chosen = f"{POINT} AND machine IN (${{machine:sqlstring}})"
+    results = f"FROM result_history WHERE {chosen} AND metric = ${{metric:sqlstring}} AND $__timeFilter(time)"
+    marks = f"""
+        SELECT since AS time, closed_at AS timeend, machine AS tags, format('Finding %s, %s', finding_id, state) AS text
+        FROM finding_history WHERE {chosen}"""
+    made.annotation(
+        AnnotationQuery()
+        .name("Findings")
+        .datasource(POSTGRES)
+        .enable(True)
+        .icon_color("red")
+        .target(Sql(marks))
+    )
+    curve = f"SELECT time, concat_ws(' ', machine, device, '(' || unit || ')') AS metric, value {results} ORDER BY time"
+    findings = f"""
+        SELECT finding_id AS finding, state, since, machine, device, metric, before, after, unit, cause
+        FROM finding_history WHERE {chosen} ORDER BY finding_id DESC"""
+    runs = f"""
+        SELECT time, machine, device, value, unit, array_to_string(flags, ', ') AS flags, schedule, is_rerun, {RUN}
+        {results} ORDER BY time DESC LIMIT 500"""
+    made.with_panel(sql_graph("$metric", curve, "short").span(24).height(12))
+    return made.with_panel(rows("Findings", findings)).with_panel(rows("Results", runs))
+
+
+def run() -> Dashboard:
+    made = board("run", "Run", "1h")
+    made.with_variable(
+        variable("run", "SELECT run_id FROM run_history WHERE state = 'succeeded' ORDER BY 1 DESC LIMIT 200")
+    )
+    chosen = "run_id = ${run:sqlstring}"
+    about = f"""
+        SELECT job_id AS job, machine, device, workload, params, array_to_string(flags, ', ') AS flags, spend, {RUN}
+        FROM (SELECT *, finished_at AS time FROM run_history) runs WHERE {chosen}"""
+    made.with_panel(rows("Follow the run's link to fit the time range to it", about).height(4))
+    for title, metric, unit in [
+        ("Utilisation", "utilization", "percentunit"),
+        ("Memory", "memory", "bytes"),
+        ("Power", "power", "watt"),
+        ("Temperature", "temperature", "celsius"),
+    ]:
+        query = f"SELECT time, device AS metric, value FROM telemetry WHERE {chosen} AND metric = '{metric}' ORDER BY time"
+        made.with_panel(sql_graph(title, query, unit))
+    for title, metrics in [("Loss", ["loss", "val_loss"]), ("Accuracy", ["val_accuracy"])]:
+        columns = ", ".join(f"max(value) FILTER (WHERE metric = '{name}') AS {name}" for name in metrics)
+        made.with_panel(
+            by_epoch(
+                title, f"SELECT epoch, {columns} FROM learning_curve WHERE {chosen} GROUP BY 1 ORDER BY 1"
+            )
+        )
+    made.with_panel(
+        rows(
+            "Metrics",
+            f"SELECT metric, value, low, high, unit, projected_for FROM result_history WHERE {chosen} ORDER BY 1",
+        )
+    )
+    return made.with_panel(
+        rows(
+            "Environment",
+            f"SELECT key, value FROM run_history, jsonb_each_text(environment) WHERE {chosen} ORDER BY 1",
+        )
+    )
+
+
+def service() -> Dashboard:
+    made = board("service", "Service health", "6h").refresh("30s")
+    made.with_variable(variable("server", "label_values(regatta_database_up, instance)", several=True))
+
+    def rate(metric: str, by: str) -> str:
+        return f'sum by ({by}) (rate(regatta_{metric}{{instance=~"$server"}}[$__rate_interval]))'
+
+    def slowest(histogram: str, by: str = "instance") -> str:
+        return f"histogram_quantile(0.99, {rate(histogram + '_seconds_bucket', f'le, {by}')})"
+
+    made.with_panel(number("Servers with a database", "sum(regatta_database_up)").span(8))
+    made.with_panel(number("Longest wait", "max(regatta_queue_oldest_seconds)", "s").span(8))
+    made.with_panel(
+        number("Next tick in", "min(regatta_schedule_next_tick_timestamp_seconds) - time()", "s").span(8)
+    )
+    for title, expression, label, unit in [
+        ("Calls", rate("rpc_requests_total", "code"), "code", "reqps"),
+        ("A call, 99th percentile", slowest("rpc_duration", "method"), "method", "s"),
+        ("A dispatch, 99th percentile", slowest("dispatch_duration"), "instance", "s"),
+        ("A transaction, 99th percentile", slowest("database_transaction_duration"), "instance", "s"),
+        ("Wait in the queue, 99th percentile", slowest("queue_wait"), "instance", "s"),
+        ("Runs finished", rate("runs_finished_total", "state"), "state", "ops"),
+        ("Attempts lost", rate("attempts_lost_total", "instance"), "instance", "ops"),
+        ("Spend in an hour", "3600 * " + rate("spend_usd_total", "outcome"), "outcome", "currencyUSD"),
+    ]:
+        made.with_panel(graph(title, expression, "{{" + label + "}}", unit))
+    return made
+
+
+def main() -> None:
+    for make in (fleet, leaderboard, history, run, service):
+        path = FOLDER / f"{make.__name__}.json"
+        text = JSONEncoder(sort_keys=True, indent=1).encode(make().build()) + "\n"
+        if "--check" not in sys.argv:
+            path.write_text(text)
+        elif path.read_text() != text:
+            sys.exit(f"{path} is out of date; `./dev lint --fix` writes it")
+
+
+main()
