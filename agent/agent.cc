@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <random>
 #include "agent/describe.h"
 #include "agent/upload_cache.h"
 #include "core/durations.h"
@@ -43,6 +44,7 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoin
       owner_timer_(io),
       idle_timer_(io),
       leave_timer_(io) {
+  server_.turn = std::random_device()();  // Spreads a fleet over its servers.
   WatchIdleness();
   if (!settings.only_when.empty()) WatchOwner();
   Connect();
@@ -77,9 +79,10 @@ void Agent::OnClosed(const Error& why) {
     Shutdown();
     return;
   }
-  if (std::exchange(last_complaint_, why.what()) != why.what()) {
-    spdlog::warn("no connection to {}, will keep trying: {}", server_.address, why.what());
+  if (std::exchange(complaints_[server_.Current()], why.what()) != why.what()) {
+    spdlog::warn("no connection to {}, will keep trying: {}", server_.Current(), why.what());
   }
+  ++server_.turn;
   // At most a heartbeat apart, so that the agent is back within the grace that follows an outage.
   After(link_timer_, backoff_.Next(heartbeat_interval_), [this] { Connect(); });
 }
@@ -105,7 +108,7 @@ void Agent::OnMessage(const v1::ConnectResponse& message) {
 }
 
 void Agent::OnWelcome(const v1::ConnectResponse::Welcome& welcome) {
-  spdlog::info("joined {} as {}", server_.address, description_.name());
+  spdlog::info("joined {} as {}", server_.Current(), description_.name());
   conversation_.welcomed = true;
   conversation_.heartbeat_due = true;
   may_stream_ = true;
@@ -195,7 +198,7 @@ void Agent::AwaitHeartbeat() {
     if (!conversation_.welcomed) return;
     // Only a connection that has lasted counts as a recovery.
     backoff_.Reset();
-    last_complaint_.clear();
+    complaints_.clear();
     conversation_.heartbeat_due = true;
     if (!execution_) conversation_.description_due |= RefreshRuntimes(settings_, description_);
     Flush();

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include <map>
 #include "agent/backoff.h"
 #include "agent/execution.h"
 #include "agent/monitor.h"
@@ -75,8 +76,8 @@ class Agent {
   boost::asio::steady_timer link_timer_;  // For the next heartbeat or, without a stream, the next dial.
   boost::asio::steady_timer flush_timer_;
   bool flush_due_ = false;
-  bool may_stream_ = false;  // From the flush timer until the log has caught up.
-  std::string last_complaint_;
+  bool may_stream_ = false;                        // From the flush timer until the log has caught up.
+  std::map<std::string, std::string> complaints_;  // The last that was logged of each server.
 
   OwnerWatch owner_;
   boost::asio::steady_timer owner_timer_;

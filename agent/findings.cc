@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "agent/child.h"
+#include "core/durations.h"
 #include "core/error.h"
 #include "core/labels.h"
 #include "core/limits.h"
@@ -21,7 +22,7 @@ void Findings::Read(std::string_view bytes) {
     const std::size_t end = bytes.find('\n');
     partial_line_ += bytes.substr(0, end);
     if (partial_line_.size() > limits::kEventBytes) {
-      malformed_ = fmt::format("event {} is longer than {} bytes", lines_ + 1, limits::kEventBytes);
+      Exceed(fmt::format("event {} is longer than {} bytes", lines_ + 1, limits::kEventBytes));
     }
     if (end == std::string_view::npos || !malformed_.empty()) return;
     ReadLine(std::exchange(partial_line_, {}));
@@ -30,22 +31,33 @@ void Findings::Read(std::string_view bytes) {
 }
 
 void Findings::ReadLine(std::string_view line) {
-  ++lines_;
+  const Seconds elapsed = std::chrono::steady_clock::now() - started_;
+  if (static_cast<double>(++lines_ - limits::kEventsAtOnce) > limits::kEventsPerSecond * elapsed.count()) {
+    Exceed(fmt::format("{} wrote more than {} events a second", child_, limits::kEventsPerSecond));
+    return;
+  }
   if (absl::StripAsciiWhitespace(line).empty()) return;
   v1::Event event;
   if (!google::protobuf::util::JsonStringToMessage(line, &event, {.ignore_unknown_fields = true}).ok()) {
     malformed_ = fmt::format("event {} is not a JSON object of the event protocol", lines_);
   } else if (event.steps().seconds_size() > limits::kSteps) {
-    malformed_ = fmt::format("event {} has more than {} steps", lines_, limits::kSteps);
+    Exceed(fmt::format("event {} has more than {} steps", lines_, limits::kSteps));
   } else {
     if (event.has_steps()) steps_ = std::move(*event.mutable_steps());
     event.clear_steps();
     if (event.ByteSizeLong() + result_.ByteSizeLong() > limits::kResultBytes) {
-      malformed_ = fmt::format("event {} takes the result past {} bytes", lines_, limits::kResultBytes);
+      Exceed(fmt::format("event {} takes the result past {} bytes", lines_, limits::kResultBytes));
     } else {
       Apply(std::move(event));
     }
   }
+  if (result_.metrics().size() > limits::kMetricsPerRun)
+    Exceed(fmt::format("event {} takes the run past {} metrics", lines_, limits::kMetricsPerRun));
+}
+
+void Findings::Exceed(std::string what) {
+  malformed_ = std::move(what);
+  excessive_ = true;
 }
 
 void Findings::Apply(v1::Event event) {
@@ -93,7 +105,7 @@ v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
   }
   if (result.metrics().empty())
     return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");
-  CheckFinite(result);
+  CheckMetrics(result);
   AddFlags(circumstances, result);
   return outcome;
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <chrono>
+#include <cstdint>
 #include <utility>
 #include "core/flags.h"
 #include "regatta/v1/event.pb.h"
@@ -20,6 +22,9 @@ class Findings {
   // Takes the bytes of REGATTA_EVENTS, cut anywhere.
   void Read(std::string_view bytes);
 
+  // Why the events are past a limit, which no later event can mend. Empty if they are not.
+  std::string_view excess() const { return excessive_ ? malformed_ : std::string_view(); }
+
   // The newest progress, once.
   std::optional<v1::Progress> TakeProgress();
 
@@ -34,12 +39,15 @@ class Findings {
 
  private:
   void ReadLine(std::string_view line);
+  void Exceed(std::string what);
   void Apply(v1::Event event);
   v1::Outcome Succeed(const Circumstances& circumstances) const;
 
   std::string child_;
   std::string partial_line_;
-  int lines_ = 0;
+  std::int64_t lines_ = 0;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  bool excessive_ = false;
   std::string malformed_;  // What was wrong with the first bad line. Nothing after it is read.
 
   std::optional<v1::Progress> progress_;

@@ -3,11 +3,18 @@
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
 
+#include "core/digest.h"
 #include "core/limits.h"
 #include "core/run_state.h"
 #include "system/files.h"
 
 namespace regatta {
+namespace {
+
+// A damaged number would still parse.
+std::string Seal(const std::string& body) { return Sha256(body) + "\n" + body; }
+
+}  // namespace
 
 Spool::Spool(std::filesystem::path folder) : folder_(std::move(folder)) {
   std::filesystem::create_directories(folder_);
@@ -17,7 +24,8 @@ std::optional<Spool::Report> Spool::Recover() {
   const std::optional<std::string> bytes = ReadFile(folder_ / "report");
   if (!bytes) return std::nullopt;
   Report report;
-  if (!report.ParseFromString(*bytes) || !report.has_attempt() || !report.has_outcome()) {
+  const std::string body = bytes->substr(bytes->find('\n') + 1);
+  if (*bytes != Seal(body) || !report.ParseFromString(body)) {
     spdlog::warn("{} is damaged; the server will run its attempt again", (folder_ / "report").string());
     Clear();
     return std::nullopt;
@@ -66,7 +74,7 @@ std::string Spool::ReadLog(std::int64_t offset, std::size_t limit) const {
 
 void Spool::Save(const Report& report) const {
   try {
-    ReplaceFile(folder_ / "report", report.SerializeAsString());
+    ReplaceFile(folder_ / "report", Seal(report.SerializeAsString()));
   } catch (const Error& error) {
     spdlog::warn("run {} is only in memory: {}", report.attempt().run_id(), error.what());
   }

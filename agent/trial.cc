@@ -52,6 +52,8 @@ void Trial::OnOutput(std::string_view bytes) {
 
 void Trial::OnEvents(std::string_view bytes) {
   findings_.Read(bytes);
+  if (!findings_.excess().empty() && !forced_)
+    Stop(Ending(v1::RUN_STATE_FAILED, reason::kBadResult, findings_.excess()));
   if (auto progress = findings_.TakeProgress()) handlers_.on_progress(std::move(*progress));
   if (findings_.TakeWaiting() && turns_) turns_->on_turn();
 }

@@ -12,5 +12,14 @@ add_executable(watch_series watch_series.cc)
 target_link_libraries(watch_series PRIVATE regatta_core)
 set_target_properties(watch_series PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(simulated_fleet simulated_agent.cc simulated_fleet.cc)
+target_link_libraries(simulated_fleet PRIVATE regatta_agent regatta_cli)
+set_target_properties(simulated_fleet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(skewed_clock MODULE skewed_clock.cc)
+target_link_libraries(skewed_clock PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(skewed_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_custom_target(benchmarks)
-add_dependencies(benchmarks sgemm_loop slow_sgemm watch_series)
+add_dependencies(benchmarks simulated_fleet skewed_clock sgemm_loop slow_sgemm watch_series)
+add_dependencies(test_programs skewed_clock)

@@ -56,6 +56,7 @@ add_library(regatta_core STATIC
   telemetry/doubts.cc
   telemetry/recorder.cc
   telemetry/usage.cc
+  throttle.cc
   verdict.cc
   watch/detector.cc
   watch/differences.cc

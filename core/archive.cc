@@ -29,7 +29,7 @@ void CheckRun(const v1::Run& run) {
   }
   if (run.ByteSizeLong() > 2 * limits::kResultBytes)
     throw Invalid("it has more than {} bytes", 2 * limits::kResultBytes);
-  CheckFinite(run.result());
+  CheckMetrics(run.result());
   const v1::Portion& portion = run.result().portion();
   if (const double price = run.result().price().usd_per_hour();
       !std::isfinite(price) || price < 0 || portion.used() > portion.total() ||

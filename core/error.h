@@ -18,6 +18,7 @@ class Error : public std::runtime_error {
     kUnavailable,    // The server or the database cannot be reached now.
     kUnknownCaller,  // There is no valid credential, or the server is not the one that it is for.
     kForbidden,      // The credential does not allow this.
+    kThrottled,      // The credential calls too often. The call did nothing.
     kFailed,         // Anything else.
   };
 

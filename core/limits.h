@@ -8,6 +8,8 @@ namespace regatta::limits {
 
 inline constexpr std::size_t kPointsPerJob = 10'000;
 inline constexpr std::size_t kRunsPerJob = 100'000;
+inline constexpr std::size_t kSpecBytes = 2 << 20;
+inline constexpr std::size_t kPlanBytes = 64 << 20;
 inline constexpr int kRepeats = 1'000;
 inline constexpr std::size_t kValueBytes = 1'024;
 inline constexpr std::size_t kCommandBytes = 32 << 10;
@@ -18,6 +20,8 @@ inline constexpr std::size_t kBlobBytes = 4 << 20;
 inline constexpr std::size_t kSelectorBytes = 16'384;
 inline constexpr std::size_t kLabelBytes = 63;
 inline constexpr std::size_t kLabelsPerAgent = 64;
+inline constexpr std::size_t kDescriptionBytes = 1 << 20;
+inline constexpr std::size_t kStateBytes = 64 << 10;
 inline constexpr std::size_t kSuiteBytes = 1 << 20;
 inline constexpr std::size_t kImportBytes = 64 << 20;
 inline constexpr std::size_t kPricesAtOnce = 10'000;
@@ -26,10 +30,15 @@ inline constexpr std::chrono::hours kLongestDuration{30 * 24};
 
 inline constexpr std::size_t kLogHeadBytes = 4 << 20;
 inline constexpr std::size_t kLogTailBytes = 64 << 10;
+inline constexpr std::size_t kLogBytes =
+    kLogHeadBytes + (2 * kLogTailBytes);  // With room for the note between.
 inline constexpr std::size_t kLogLineBytes = 64 << 10;
 inline constexpr int kLoggedEpochs = 5'000;
 inline constexpr std::size_t kEventBytes = 8 << 20;
+inline constexpr int kEventsAtOnce = 100'000;
+inline constexpr int kEventsPerSecond = 10'000;
 inline constexpr std::size_t kResultBytes = 1 << 20;
+inline constexpr std::size_t kMetricsPerRun = 1'000;
 inline constexpr int kSteps = 131'072;
 
 }  // namespace regatta::limits

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include "core/error.h"
+#include "core/limits.h"
 
 namespace regatta {
 
@@ -30,7 +31,9 @@ bool LowerIsBetter(std::string_view name, std::string_view unit) {
          name.ends_with("loss") || name.ends_with("_to_target");
 }
 
-void CheckFinite(const v1::Result& result) {
+void CheckMetrics(const v1::Result& result) {
+  if (result.metrics().size() > limits::kMetricsPerRun)
+    throw Invalid("a run may have {} metrics, not {}", limits::kMetricsPerRun, result.metrics().size());
   for (const auto& [name, metric] : result.metrics()) {
     if (!std::isfinite(metric.value() + metric.low() + metric.high()))
       throw Invalid("{} is not finite", name);

@@ -22,8 +22,8 @@ v1::Metric Scale(v1::Metric metric, double factor, std::string_view unit);
 // True of times, sizes, costs, power, energy and losses.
 bool LowerIsBetter(std::string_view name, std::string_view unit);
 
-// Throws unless every metric and score is a finite number.
-void CheckFinite(const v1::Result& result);
+// Throws unless every metric and score is a finite number, and the metrics are within their limit.
+void CheckMetrics(const v1::Result& result);
 
 // Does nothing if the result has a flag of that name.
 void AddFlag(v1::Result& result, std::string_view name, std::string_view detail, std::string_view remedy);

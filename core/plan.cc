@@ -99,6 +99,12 @@ class Readings {
 
   std::size_t points() const { return accepted_->tasks.size(); }
 
+  std::size_t Bytes() const {
+    std::size_t bytes = 0;
+    for (const v1::Task& task : accepted_->tasks) bytes += task.ByteSizeLong();
+    return bytes;
+  }
+
   // Unbound runs, skipped where the agent cannot make them.
   std::vector<v1::Run> RunsFor(const v1::Agent& agent) const {
     const Reading& reading = *by_agent_.at(&agent);
@@ -182,10 +188,15 @@ std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agen
   std::vector<Readings> readings;
   std::size_t points = 0;
   std::size_t runs = 0;
+  std::size_t bytes = 0;
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
     readings.emplace_back(benchmark, agents);
     const int repeats = At(benchmark.origin(), [&] { return Repeats(benchmark); });
-    runs += readings.back().points() * repeats * (spec.any() ? 1 : agents.size());
+    const std::size_t copies = repeats * (spec.any() ? 1 : agents.size());
+    runs += readings.back().points() * copies;
+    bytes +=
+        readings.back().Bytes() * (runs > limits::kRunsPerJob ? 1 : copies);  // Then the runs are the cause.
+    CheckPlanBytes(bytes);
     points += readings.back().points();
     if (points > limits::kPointsPerJob) {
       throw Invalid("the suite has more than the {} points that a job may have", limits::kPointsPerJob);
@@ -200,6 +211,8 @@ std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agen
 }  // namespace
 
 Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
+  if (spec.ByteSizeLong() > limits::kSpecBytes)
+    throw Invalid("a job's spec may have {} bytes", limits::kSpecBytes);
   if (spec.any() && spec.per_device())
     throw Invalid("--per-device needs to know its agents, so it does not go with --any");
   Agents agents = ChooseAgents(spec, fleet);

@@ -113,6 +113,14 @@ bool Selector::Matches(const Labels& labels) const {
   return std::ranges::all_of(requirements_, [&](const Requirement& each) { return each.Matches(labels); });
 }
 
+Labels Selector::RequiredLabels() const {
+  Labels labels;
+  for (const Requirement& each : requirements_) {
+    if (each.test == Requirement::Test::kIn && each.values.size() == 1) labels[each.key] = each.values[0];
+  }
+  return labels;
+}
+
 bool Selector::Requirement::Matches(const Labels& labels) const {
   const auto label = labels.find(key);
   if (label == labels.end()) return test == Test::kAbsent || test == Test::kNotIn;

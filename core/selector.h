@@ -20,6 +20,9 @@ class Selector {
 
   bool Matches(const Labels& labels) const;
 
+  // Labels that every match has, by which a large fleet can be narrowed before it is read.
+  Labels RequiredLabels() const;
+
  private:
   struct Requirement {
     enum class Test : std::uint8_t { kExists, kAbsent, kIn, kNotIn, kAbove, kBelow };

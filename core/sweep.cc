@@ -113,6 +113,12 @@ std::vector<v1::Task> Cross(const v1::Task& base, const std::vector<v1::Axis>& a
 
 }  // namespace
 
+void CheckPlanBytes(std::size_t bytes) {
+  if (bytes > limits::kPlanBytes)
+    throw Invalid("the job's runs would have {} bytes of parameters and arguments, and may have {}", bytes,
+                  limits::kPlanBytes);
+}
+
 std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Workload& workload) {
   At(benchmark.origin(), [&] { CheckCommand(benchmark, workload); });
   std::vector<v1::Axis> typed(benchmark.sweep().begin(), benchmark.sweep().end());
@@ -138,7 +144,11 @@ std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Work
     if (points > limits::kPointsPerJob) {
       throw Invalid("the sweep has {:.0f} points, and a job may have {}", points, limits::kPointsPerJob);
     }
-    std::vector<v1::Task> tasks = Cross(DefaultTask(benchmark, workload), axes);
+    const v1::Task base = DefaultTask(benchmark, workload);
+    std::size_t bytes = base.ByteSizeLong();
+    for (const v1::Axis& axis : axes) bytes += axis.ByteSizeLong() / axis.values_size();
+    CheckPlanBytes(bytes * static_cast<std::size_t>(points));
+    std::vector<v1::Task> tasks = Cross(base, axes);
     for (const v1::Task& task : tasks) {
       CheckStopping(task, workload);
       CheckImage(task);

@@ -4,6 +4,9 @@
 #include <arpa/inet.h>
 #include <re2/re2.h>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include "core/error.h"
 
 namespace regatta {
@@ -20,6 +23,17 @@ bool Address::loopback() const {
   in_addr ip{};
   return host == "localhost" || host == "[::1]" ||
          (inet_pton(AF_INET, host.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> 24 == 127);
+}
+
+std::vector<Address> ParseAddresses(std::string_view text) {
+  std::vector<Address> addresses;
+  for (const std::string_view each : absl::StrSplit(text, ','))
+    addresses.emplace_back(absl::StripAsciiWhitespace(each));
+  return addresses;
+}
+
+std::string JoinAddresses(const std::vector<Address>& addresses) {
+  return absl::StrJoin(addresses, ",", [](std::string* text, const Address& each) { *text += each.text(); });
 }
 
 }  // namespace regatta

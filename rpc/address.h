@@ -3,6 +3,7 @@
 #include <chrono>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace regatta {
 
@@ -24,5 +25,9 @@ struct Address {
   int port = 0;
   bool tls = false;  // Always, beyond loopback.
 };
+
+// Reads addresses with commas between them, those of servers that share a database.
+std::vector<Address> ParseAddresses(std::string_view text);
+std::string JoinAddresses(const std::vector<Address>& addresses);
 
 }  // namespace regatta

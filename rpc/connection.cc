@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include <thread>
 #include "rpc/address.h"
 #include "rpc/certificates.h"
 #include "rpc/status.h"
@@ -27,11 +28,21 @@ grpc::ChannelArguments Arguments(const Endpoint& endpoint) {
   arguments.SetMaxReceiveMessageSize(kLargestAnswerBytes);
   // gRPC itself reads https_proxy and no_proxy.
   const bool proxied = endpoint.fingerprint != Endpoint::kPlain &&
-                       (!endpoint.proxy.empty() || !Address(endpoint.address).loopback());
+                       (!endpoint.proxy.empty() || !Address(endpoint.Current()).loopback());
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, proxied ? 1 : 0);
   const std::string proxy = endpoint.proxy.empty() ? EnvironmentVariable("HTTPS_PROXY") : endpoint.proxy;
   if (!proxy.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, proxy);
   return arguments;
+}
+
+// Returns whether the channel got its connection.
+bool AwaitConnection(grpc::Channel& channel, std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::system_clock::now() + patience;
+  for (;;) {
+    const grpc_connectivity_state state = channel.GetState(/*try_to_connect=*/true);
+    if (state == GRPC_CHANNEL_READY) return true;
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || !channel.WaitForStateChange(state, deadline)) return false;
+  }
 }
 
 struct Sighting {
@@ -65,21 +76,17 @@ std::string FetchAuthority(const Endpoint& endpoint) {
   options.set_verify_server_certs(false);
   options.set_certificate_verifier(tls::ExternalCertificateVerifier::Create<Onlooker>(sighting));
   const auto channel =
-      grpc::CreateCustomChannel(endpoint.address, tls::TlsCredentials(options), Arguments(endpoint));
-  const auto deadline = std::chrono::system_clock::now() + 2 * kKeepalive;
-  for (auto state = channel->GetState(/*try_to_connect=*/true);
-       state != GRPC_CHANNEL_TRANSIENT_FAILURE && channel->WaitForStateChange(state, deadline);) {
-    state = channel->GetState(/*try_to_connect=*/true);
-  }
+      grpc::CreateCustomChannel(endpoint.Current(), tls::TlsCredentials(options), Arguments(endpoint));
+  AwaitConnection(*channel, 2 * kKeepalive);
   const std::scoped_lock lock(sighting->mutex);
-  if (sighting->chain.empty()) throw Unavailable("cannot reach a server with TLS at {}", endpoint.address);
+  if (sighting->chain.empty()) throw Unavailable("cannot reach a server with TLS at {}", endpoint.Current());
   for (const std::string& certificate : SplitCertificates(sighting->chain)) {
     if (Fingerprint(certificate) == endpoint.fingerprint) return certificate;
   }
   throw UnknownCaller(
       "the server at {} does not have the token's fingerprint, so the secret was not sent. Either the token "
       "is for another server, or something is intercepting the connection",
-      endpoint.address);
+      endpoint.Current());
 }
 
 }  // namespace
@@ -87,14 +94,14 @@ std::string FetchAuthority(const Endpoint& endpoint) {
 std::shared_ptr<grpc::Channel> Dial(Endpoint& endpoint) {
   grpc::ChannelArguments arguments = Arguments(endpoint);
   if (endpoint.fingerprint == Endpoint::kPlain) {
-    if (!Address(endpoint.address).loopback()) {
+    if (!Address(endpoint.Current()).loopback()) {
       throw UnknownCaller(
           "{} is beyond loopback, so it needs TLS. Get a token with its fingerprint from `regatta token "
           "create` "
           "there, and use `regatta login` or `regatta-agent join`",
-          endpoint.address);
+          endpoint.Current());
     }
-    return grpc::CreateCustomChannel(endpoint.address, grpc::InsecureChannelCredentials(), arguments);
+    return grpc::CreateCustomChannel(endpoint.Current(), grpc::InsecureChannelCredentials(), arguments);
   }
   grpc::SslCredentialsOptions options;
   if (endpoint.fingerprint != Endpoint::kSystem) {
@@ -103,7 +110,7 @@ std::shared_ptr<grpc::Channel> Dial(Endpoint& endpoint) {
     options.pem_root_certs = endpoint.authority;
     if (IsOwnAuthority(endpoint.authority)) arguments.SetSslTargetNameOverride(kOwnServerName);
   }
-  return grpc::CreateCustomChannel(endpoint.address, grpc::SslCredentials(options), arguments);
+  return grpc::CreateCustomChannel(endpoint.Current(), grpc::SslCredentials(options), arguments);
 }
 
 std::shared_ptr<grpc::Channel> DialLoopback(std::string address) {
@@ -115,11 +122,49 @@ void Sign(grpc::ClientContext& context, const Endpoint& endpoint) {
   if (!endpoint.secret.empty()) context.AddMetadata("authorization", "Bearer " + endpoint.secret);
 }
 
+void Connection::Connect() {
+  constexpr std::chrono::seconds kPatience{3};
+  if (channel_ && channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) return;
+  // The last server to be tried gets the call in any case, which waits longer and says what is wrong.
+  for (std::size_t others = endpoint_.CountServers() - 1; others > 0; --others, ++endpoint_.turn) {
+    try {
+      channel_ = Dial(endpoint_);
+      if (AwaitConnection(*channel_, kPatience)) return;
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kUnavailable) throw;
+    }
+  }
+  channel_ = Dial(endpoint_);
+}
+
+void Connection::Send(const std::function<grpc::Status(grpc::ClientContext&)>& call,
+                      const std::stop_token& stop) {
+  constexpr std::chrono::milliseconds kPauseWhenThrottled{200};
+  const auto deadline = std::chrono::system_clock::now() + std::chrono::minutes(1);
+  for (;; std::this_thread::sleep_for(kPauseWhenThrottled)) {
+    Connect();
+    grpc::ClientContext context;
+    context.set_deadline(deadline);
+    Sign(context, endpoint_);
+    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+    const grpc::Status status = call(context);
+    if (status.ok()) return;
+    const bool may_wait = std::chrono::system_clock::now() + kKeepalive < deadline;
+    if (ToError(status).kind() != Error::Kind::kThrottled || !may_wait) throw Explain(status);
+  }
+}
+
 Error Connection::Explain(const grpc::Status& status) {
-  if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) return ToError(status);
-  channel_.reset();
-  return Unavailable("cannot reach a server at {}{}", endpoint_.address,
-                     endpoint_.fingerprint == Endpoint::kPlain ? "" : ": " + status.error_message());
+  Error error =
+      channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY
+          ? ToError(status)
+          : Unavailable("cannot reach a server at {}{}", endpoint_.address,
+                        endpoint_.fingerprint == Endpoint::kPlain ? "" : ": " + status.error_message());
+  if (error.kind() == Error::Kind::kUnavailable) {
+    channel_.reset();
+    ++endpoint_.turn;
+  }
+  return error;
 }
 
 }  // namespace regatta

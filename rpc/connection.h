@@ -6,14 +6,15 @@
 #include <memory>
 #include <stop_token>
 
+#include <functional>
 #include "core/error.h"
 #include "rpc/endpoint.h"
 
 namespace regatta {
 
-// A channel with a connection of its own, so that it inherits no earlier channel's backoff. If the endpoint
-// has a fingerprint and not yet the certificate, this blocks to get that from the server, and throws if it is
-// another.
+// A channel to the server whose turn it is, with a connection of its own, so that it inherits no earlier
+// channel's backoff. If the endpoint has a fingerprint and not yet the certificate, this blocks to get that
+// from the server, and throws if it is another.
 std::shared_ptr<grpc::Channel> Dial(Endpoint& endpoint);
 
 // For another program's service on this machine.
@@ -22,7 +23,9 @@ std::shared_ptr<grpc::Channel> DialLoopback(std::string address);
 // Gives a call the endpoint's secret.
 void Sign(grpc::ClientContext& context, const Endpoint& endpoint);
 
-// Blocking calls that throw Error. After kUnavailable the next one dials afresh.
+// Blocking calls that throw Error. Each goes to the first server that takes a connection, and waits its turn
+// if it is throttled. One that may have arrived is not sent again: after kUnavailable the next dials another
+// server.
 class Connection {
  public:
   explicit Connection(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
@@ -32,18 +35,15 @@ class Connection {
   template <typename Stub, typename Request, typename Response>
   Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                 const Request& request, const std::stop_token& stop = {}) {
-    if (!channel_) channel_ = Dial(endpoint_);
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(1));
-    Sign(context, endpoint_);
-    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
     Response response;
-    if (const grpc::Status status = (Stub(channel_).*method)(&context, request, &response); !status.ok())
-      throw Explain(status);
+    Send([&](grpc::ClientContext& context) { return (Stub(channel_).*method)(&context, request, &response); },
+         stop);
     return response;
   }
 
  private:
+  void Connect();
+  void Send(const std::function<grpc::Status(grpc::ClientContext&)>& call, const std::stop_token& stop);
   Error Explain(const grpc::Status& status);
 
   Endpoint endpoint_;

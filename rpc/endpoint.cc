@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include "core/origin.h"
 #include "rpc/address.h"
 #include "system/files.h"
@@ -21,7 +22,7 @@ Endpoint Endpoint::Parse(std::string_view token) {
   if (!RE2::PartialMatch(absl::AsciiStrToLower(text), kForm, &endpoint.address, &endpoint.fingerprint,
                          &endpoint.secret))
     throw Invalid("that is not a whole token; one looks like regatta://HOST:PORT/FINGERPRINT/SECRET");
-  endpoint.address = Address(endpoint.address).text();
+  endpoint.address = JoinAddresses(ParseAddresses(endpoint.address));
   return endpoint;
 }
 
@@ -52,11 +53,20 @@ void Endpoint::Save(const std::filesystem::path& file) const {
 
 void Endpoint::Redirect(const std::string& other) {
   if (other.empty() || other == address) return;
-  // Any host at all can have a certificate from one of the system's CAs.
-  if (fingerprint == kSystem)
-    throw Invalid("the token is for {}, and not for {}", address, Address(other).text());
-  address = Address(other).text();
+  const std::vector<Address> known =
+      fingerprint == kSystem ? ParseAddresses(address) : std::vector<Address>();
+  const std::vector<Address> others = ParseAddresses(other);
+  for (const Address& each : others) {
+    // Any host at all can have a certificate from one of the system's CAs.
+    if (fingerprint == kSystem && std::ranges::count(known, each.text(), &Address::text) == 0)
+      throw Invalid("the token is for {}, and not for {}", address, each.text());
+  }
+  address = JoinAddresses(others);
 }
+
+std::size_t Endpoint::CountServers() const { return std::ranges::count(address, ',') + 1; }
+
+std::string Endpoint::Current() const { return ParseAddresses(address)[turn % CountServers()].text(); }
 
 std::filesystem::path OwnersTokenFile() { return Home() / "owner.token"; }
 

@@ -7,8 +7,8 @@
 
 namespace regatta {
 
-// A server, how to recognise it, and a secret that it accepts. As a token that is
-// `regatta://HOST:PORT/FINGERPRINT/SECRET`. No error quotes the secret.
+// The servers of one database, how to recognise them, and a secret that they accept. As a token that is
+// `regatta://HOST:PORT[,HOST:PORT…]/FINGERPRINT/SECRET`. No error quotes the secret.
 struct Endpoint {
   // In place of a fingerprint: for loopback without TLS, and for a certificate from one of the system's CAs.
   static constexpr const char* kPlain = "plain";
@@ -27,11 +27,16 @@ struct Endpoint {
   // For the same server under another address, as through a tunnel. An empty one changes nothing.
   void Redirect(const std::string& other);
 
-  std::string address;
+  std::size_t CountServers() const;
+  // The address of the server whose turn it is.
+  std::string Current() const;
+
+  std::string address;               // One for each server, with commas between them.
   std::string fingerprint = kPlain;  // The SHA-256 of the CA's certificate.
   std::string secret;
   std::string authority;  // That certificate, once it has been seen.
   std::string proxy;      // Not saved. Empty means that of the environment.
+  std::size_t turn = 0;   // Not saved. Adding one moves on to the next server.
 };
 
 // That of whoever ran `regatta up` in this home.

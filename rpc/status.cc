@@ -20,6 +20,8 @@ grpc::Status ToStatus(const std::exception& exception) {
       return {grpc::UNAUTHENTICATED, message};
     case Error::Kind::kForbidden:
       return {grpc::PERMISSION_DENIED, message};
+    case Error::Kind::kThrottled:
+      return {grpc::RESOURCE_EXHAUSTED, message};
     case Error::Kind::kFailed:
       break;
   }
@@ -28,8 +30,11 @@ grpc::Status ToStatus(const std::exception& exception) {
 
 Error ToError(const grpc::Status& status) {
   switch (status.error_code()) {
+    case grpc::RESOURCE_EXHAUSTED:  // gRPC's own word for a message that is too large, too.
+      if (status.error_message().starts_with("too many calls"))
+        return {Error::Kind::kThrottled, "{}", status.error_message()};
+      [[fallthrough]];
     case grpc::INVALID_ARGUMENT:
-    case grpc::RESOURCE_EXHAUSTED:
       return Invalid("{}", status.error_message());
     case grpc::NOT_FOUND:
       return NotFound("{}", status.error_message());

@@ -4,6 +4,7 @@ add_library(regatta_store STATIC
   store/audit.cc
   store/authority.cc
   store/census.cc
+  store/connection.cc
   store/credentials.cc
   store/database.cc
   store/departures.cc
@@ -17,9 +18,11 @@ add_library(regatta_store STATIC
   store/migrate.cc
   store/prices.cc
   store/reader.cc
+  store/roster.cc
   store/runs.cc
   store/schedules.cc
   store/series.cc
+  store/settlements.cc
   store/telemetry.cc
   store/ticks.cc
   store/transaction.cc

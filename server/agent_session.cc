@@ -4,15 +4,18 @@
 
 #include <boost/asio/post.hpp>
 
+#include <utility>
 #include "core/durations.h"
 #include "core/error.h"
 #include "core/labels.h"
+#include "core/limits.h"
 #include "core/params.h"
 #include "core/run_state.h"
 #include "rpc/status.h"
 #include "server/store/departures.h"
 #include "server/store/leases.h"
 #include "server/store/logs.h"
+#include "server/store/settlements.h"
 #include "server/switchboard.h"
 
 namespace regatta {
@@ -22,6 +25,8 @@ constexpr std::size_t kLargestOutbox = 64;
 constexpr int kHeartbeatsPerLease = 6;
 
 void CheckDescription(const v1::Agent& agent) {
+  if (agent.ByteSizeLong() > limits::kDescriptionBytes)
+    throw Invalid("an agent's description may have {} bytes", limits::kDescriptionBytes);
   if (!IsLabelWord(agent.name())) throw Invalid("'{}' cannot be an agent's name", agent.name());
   CheckLabels(agent.labels());
   if (Lookup(agent.labels(), "name") != agent.name())
@@ -34,27 +39,38 @@ void CheckDescription(const v1::Agent& agent) {
 }  // namespace
 
 AgentSession::AgentSession(const Backend& backend, Switchboard& switchboard)
-    : backend_(backend), switchboard_(switchboard), strand_(backend.workers.get_executor()) {}
+    : backend_(backend), switchboard_(switchboard), strand_(backend.stream_workers.get_executor()) {}
 
 AgentSession* AgentSession::Start(const Backend& backend, Switchboard& switchboard,
                                   const grpc::CallbackServerContext& context) {
   const auto session = std::make_shared<AgentSession>(backend, switchboard);
   session->self_ = session;
   session->Post([&self = *session, authorization = AuthorizationOf(context), peer = context.peer()] {
-    self.credential_ = Caller(self.backend_.database, authorization, peer, Need::kBeAnAgent).credential();
+    self.credential_ = Caller(self.backend_, authorization, peer, Need::kBeAnAgent).credential();
     self.StartRead(&self.request_);
   });
   return session.get();
 }
 
+bool AgentSession::Backlogged() const {
+  return waiting_since_.load() < Clock::now() - (backend_.lease / kHeartbeatsPerLease);
+}
+
 void AgentSession::Wake() {
-  Post([this] { ready_ ? Dispatch() : Renew(); });
+  if (woken_.exchange(true)) return;
+  Post([this] {
+    woken_ = false;
+    ready_ ? Dispatch() : Renew();
+  });
 }
 
 void AgentSession::OnReadDone(bool ok) {
+  if (ok) waiting_since_ = Clock::now();
   Post([this, ok] {
-    if (ok) Handle(request_);
-    ok && !request_.has_leave() ? StartRead(&request_) : End(grpc::Status::OK);
+    const v1::ConnectRequest request = std::exchange(request_, {});  // So that its memory goes with it.
+    if (ok) Handle(request);
+    waiting_since_ = Clock::time_point::max();
+    ok && !request.has_leave() ? StartRead(&request_) : End(grpc::Status::OK);
   });
 }
 
@@ -105,10 +121,10 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
       Greet(request.hello());
       break;
     case v1::ConnectRequest::kHeartbeat:
-      Renew();
+      if (request.ByteSizeLong() > limits::kStateBytes)
+        throw Invalid("a heartbeat may have {} bytes", limits::kStateBytes);
+      Renew(request.heartbeat().has_state() ? &request.heartbeat().state() : nullptr);
       if (!request.heartbeat().state().holding_back().empty()) ready_ = false;
-      if (request.heartbeat().has_state())
-        store::SetState(backend_.database, session_, request.heartbeat().state());
       break;
     case v1::ConnectRequest::kReady:
       ready_ = !held_;  // It may have crossed an assignment on the way.
@@ -119,6 +135,7 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
                        request.output().offset(), request.output().data());
       break;
     case v1::ConnectRequest::kUpdate:
+      if (request.ByteSizeLong() > limits::kStateBytes) break;
       try {
         store::SetProgress(backend_.database, session_.agent, request.update().attempt(),
                            request.update().progress());
@@ -149,7 +166,7 @@ void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
   if (hello.agent().id() != credential_.agent_id()) throw Forbidden("that credential is another agent's");
   CheckDescription(hello.agent());
   name_ = hello.agent().name();
-  session_ = store::OpenSession(backend_.database, hello.agent(), backend_.lease);
+  session_ = store::OpenSession(backend_.database, hello.agent(), backend_.id, backend_.lease);
   session_.credential = credential_.id();
   greeted_ = true;
   switchboard_.Add(session_.agent, shared_from_this());
@@ -173,8 +190,8 @@ void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
   Send(std::move(response));
 }
 
-void AgentSession::Renew() {
-  if (store::RenewLease(backend_.database, session_, held_) || !held_) return;
+void AgentSession::Renew(const v1::AgentState* state) {
+  if (store::RenewLease(backend_.database, session_, held_, state) || !held_) return;
   v1::ConnectResponse response;
   *response.mutable_abandon() = *held_;
   Send(std::move(response));

@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 
+#include <atomic>
+#include <chrono>
 #include "regatta/v1/agent_service.pb.h"
 #include "server/backend.h"
 #include "server/store/agents.h"
@@ -26,9 +28,14 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   // Has it look for work or a cancellation. Any thread may call this.
   void Wake();
 
+  // Whether its heartbeats are held up behind a message that the server has yet to store. Any thread may ask.
+  bool Backlogged() const;
+
   AgentSession(const Backend& backend, Switchboard& switchboard);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
   void OnCancel() override;
@@ -39,7 +46,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
 
   void Handle(const v1::ConnectRequest& request);
   void Greet(const v1::ConnectRequest::Hello& hello);
-  void Renew();
+  void Renew(const v1::AgentState* state = nullptr);
   void Dispatch();
   void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
   void Send(v1::ConnectResponse response);
@@ -49,6 +56,8 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   Switchboard& switchboard_;
   boost::asio::strand<boost::asio::thread_pool::executor_type> strand_;
   std::shared_ptr<AgentSession> self_;
+  std::atomic<bool> woken_ = false;
+  std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();
 
   v1::ConnectRequest request_;
   std::deque<v1::ConnectResponse> outbox_;  // The first is being written.

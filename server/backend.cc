@@ -22,7 +22,7 @@ grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, 
                               handler = std::move(handler)] {
     grpc::Status status;
     try {
-      handler(Caller(database, AuthorizationOf(*context), context->peer(), need));
+      handler(Caller(*this, AuthorizationOf(*context), context->peer(), need));
     } catch (const std::exception& error) {
       status = ToStatus(error);
       if (status.error_code() == grpc::INTERNAL) spdlog::error("a call failed: {}", error.what());

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <functional>
 
+#include "core/throttle.h"
 #include "rpc/endpoint.h"
 #include "server/caller.h"
 #include "server/metrics.h"
@@ -18,9 +19,13 @@ namespace regatta {
 struct Backend {
   store::Database& database;
   Metrics& metrics;
-  // Where calls to the store run, since gRPC's own threads must never block.
+  // Where calls to the store run, since gRPC's own threads must never block. Agents' streams have a pool of
+  // their own, so that people get answers during a backlog.
   boost::asio::thread_pool& workers;
+  boost::asio::thread_pool& stream_workers;
   std::chrono::milliseconds lease;
+  Throttle& throttle;
+  std::string id;       // A UUID, new at each start.
   Endpoint advertised;  // For tokens. It has no secret.
 
   // Answers a unary call from a worker, with the status of whatever the handler throws. A caller that does

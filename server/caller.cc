@@ -1,19 +1,21 @@
 #include "server/caller.h"
 
 #include "core/error.h"
+#include "server/backend.h"
 #include "server/store/audit.h"
 #include "server/store/credentials.h"
 
 namespace regatta {
 
-Caller::Caller(store::Database& database, std::string_view authorization, std::string peer, Need need)
-    : database_(database), peer_(std::move(peer)) {
+Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer, Need need)
+    : database_(backend.database), peer_(std::move(peer)) {
   if (authorization.empty())
     throw UnknownCaller("this server needs a token; use `regatta login`, or set REGATTA_TOKEN");
   const auto found =
-      store::FindCredential(database, authorization.substr(authorization.find_last_of(" /") + 1));
+      store::FindCredential(database_, authorization.substr(authorization.find_last_of(" /") + 1));
   if (!found) throw UnknownCaller("this server does not know that token");
   credential_ = *found;
+  backend.throttle.Admit(credential_.id());
   Require(need);
 }
 

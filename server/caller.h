@@ -8,12 +8,14 @@
 
 namespace regatta {
 
+struct Backend;
+
 // Whoever makes a call. Its functions block on the database.
 class Caller {
  public:
   // `authorization` is the header: "Bearer ", and a token or only its secret. Throws unless that meets the
-  // need.
-  Caller(store::Database& database, std::string_view authorization, std::string peer, Need need);
+  // need, and is within its rate of calls.
+  Caller(const Backend& backend, std::string_view authorization, std::string peer, Need need);
 
   const v1::Credential& credential() const { return credential_; }
 

@@ -9,10 +9,10 @@
 #include "core/params.h"
 #include "core/price.h"
 #include "core/telemetry/reading.h"
-#include "server/store/agents.h"
 #include "server/store/census.h"
 #include "server/store/findings.h"
 #include "server/store/prices.h"
+#include "server/store/roster.h"
 #include "server/store/schedules.h"
 
 namespace regatta {

@@ -11,6 +11,7 @@
 #include "server/store/agents.h"
 #include "server/store/census.h"
 #include "server/store/departures.h"
+#include "server/store/roster.h"
 
 namespace regatta {
 
@@ -31,10 +32,7 @@ grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::L
   return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     const std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     if (fleet.empty() && request->selector().empty()) return;
-    for (const v1::Agent* agent : SelectAgents(request->selector(), fleet)) {
-      v1::Agent& listed = *response->add_agents() = *agent;
-      for (v1::Runtime& runtime : *listed.mutable_runtimes()) runtime.clear_workloads();
-    }
+    for (const v1::Agent* agent : SelectAgents(request->selector(), fleet)) *response->add_agents() = *agent;
   });
 }
 
@@ -42,15 +40,11 @@ grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
                                                       const v1::ListWorkloadsRequest* request,
                                                       v1::ListWorkloadsResponse* response) {
   return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
-    std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     // Where agents describe a workload differently, one that is online knows best.
-    std::ranges::stable_partition(fleet, &v1::Agent::online);
+    const std::vector<v1::Runtime> runtimes = store::ListRuntimes(backend_.database);
     std::map<std::string, const v1::Workload*> workloads;
-    for (const v1::Agent& agent : fleet) {
-      for (const v1::Runtime& runtime : agent.runtimes()) {
-        for (const v1::Workload& workload : runtime.workloads())
-          workloads.emplace(workload.name(), &workload);
-      }
+    for (const v1::Runtime& runtime : runtimes) {
+      for (const v1::Workload& workload : runtime.workloads()) workloads.emplace(workload.name(), &workload);
     }
     const std::string wanted = absl::AsciiStrToLower(request->name());
     std::vector<std::string> names;

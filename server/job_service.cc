@@ -8,9 +8,9 @@
 #include "core/limits.h"
 #include "core/plan.h"
 #include "core/run_state.h"
-#include "server/store/agents.h"
 #include "server/store/jobs.h"
 #include "server/store/logs.h"
+#include "server/store/roster.h"
 #include "server/store/runs.h"
 #include "server/store/telemetry.h"
 #include "server/store/uploads.h"
@@ -36,7 +36,7 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
   // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
   for (;;) {
     if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
-    const Plan plan = PlanJob(request.spec(), store::ListAgents(backend.database));
+    const Plan plan = PlanJob(request.spec(), store::FleetFor(backend.database, request.spec()));
     if (const auto job = store::CreateJob(backend.database, request.spec(), request.request_id(), plan,
                                           caller.credential().name())) {
       caller.Record("submit", fmt::format("job {}", job->value));
@@ -72,7 +72,7 @@ grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJo
                                               v1::PlanJobResponse* response) {
   return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     MoveInto(response->mutable_runs(),
-             regatta::PlanJob(request->spec(), store::ListAgents(backend_.database)).runs);
+             regatta::PlanJob(request->spec(), store::FleetFor(backend_.database, request->spec())).runs);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <sys/resource.h>
 #include "core/durations.h"
 #include "core/error.h"
 #include "rpc/address.h"
@@ -31,6 +32,14 @@ void PrintToken(store::Database& database, const Endpoint& server, const TokenOp
                          : Endpoint::Parse(made.token()).Save(options.file());
 }
 
+// Each agent takes a descriptor, and the usual soft limit is 1,024.
+void AllowManyConnections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::min<rlim_t>(files.rlim_max, 1 << 20);
+  if (setrlimit(RLIMIT_NOFILE, &files) != 0) spdlog::warn("cannot raise the limit on open files");
+}
+
 int Main(int argc, char** argv) {
   ServerOptions options{.listen = {fmt::format("127.0.0.1:{}", kDefaultPort)},
                         .metrics_listen = fmt::format("127.0.0.1:{}", kDefaultMetricsPort)};
@@ -46,8 +55,9 @@ int Main(int argc, char** argv) {
       ->allow_extra_args(false)
       ->delimiter(',')
       ->capture_default_str();
-  app.add_option("--advertise", options.advertise,
-                 "The address that tokens carry (default: the one that it listens on)")
+  app.add_option(
+         "--advertise", options.advertise,
+         "The address that tokens carry, or every server's with commas between them (default: its own)")
       ->envname("REGATTA_ADVERTISE");
   CLI::Option* certificate = app.add_option("--tls-cert", options.tls.certificate,
                                             "Your own certificate, instead of one from Regatta's CA")
@@ -62,6 +72,11 @@ int Main(int argc, char** argv) {
       ->capture_default_str();
   app.add_option("--lease", lease, "How long a silent agent keeps its run")
       ->envname("REGATTA_LEASE")
+      ->capture_default_str();
+  app.add_option("--calls-per-second", options.calls_per_second,
+                 "How often one token may call, after a burst of ten times as many")
+      ->envname("REGATTA_CALLS_PER_SECOND")
+      ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
   int telemetry_days = 90;
   app.add_option("--telemetry-days", telemetry_days,
@@ -96,6 +111,7 @@ int Main(int argc, char** argv) {
     return 0;
   }
 
+  AllowManyConnections();
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);

@@ -6,7 +6,6 @@
 #include "core/run_state.h"
 #include "server/fleet_metrics.h"
 #include "server/store/census.h"
-#include "system/uuid.h"
 
 namespace regatta {
 namespace {
@@ -32,9 +31,9 @@ prometheus::Family<prometheus::Histogram>& Histograms(prometheus::Registry& regi
 
 }  // namespace
 
-Metrics::Metrics(store::Database& database)
+Metrics::Metrics(store::Database& database, std::string server_id)
     : database_(database),
-      server_id_(RandomUuid()),
+      server_id_(std::move(server_id)),
       finished_runs_(Counters(registry_, "regatta_runs_finished_total",
                               "Runs that this server brought to a final state.")),
       lost_attempts_(Counters(registry_, "regatta_attempts_lost_total",

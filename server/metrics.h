@@ -9,6 +9,7 @@
 
 #include "server/store/database.h"
 #include "server/store/leases.h"
+#include "server/store/settlements.h"
 
 namespace regatta {
 
@@ -16,7 +17,7 @@ namespace regatta {
 // gauges of fleet_metrics.h. Any thread may call it.
 class Metrics {
  public:
-  explicit Metrics(store::Database& database);
+  Metrics(store::Database& database, std::string server_id);
   ~Metrics();
 
   void Count(const store::Settlement& settlement);

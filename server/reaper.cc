@@ -4,12 +4,16 @@
 
 #include "server/store/departures.h"
 #include "server/store/leases.h"
+#include "server/store/settlements.h"
 #include "server/store/telemetry.h"
+#include "server/switchboard.h"
 
 namespace regatta {
 
-Reaper::Reaper(const Backend& backend, std::chrono::days telemetry_age, std::function<void(bool)> on_round)
+Reaper::Reaper(const Backend& backend, Switchboard& switchboard, std::chrono::days telemetry_age,
+               std::function<void(bool)> on_round)
     : backend_(backend),
+      switchboard_(switchboard),
       telemetry_age_(telemetry_age),
       on_round_(std::move(on_round)),
       thread_([this] { Patrol(); }) {}
@@ -26,6 +30,7 @@ void Reaper::Patrol() {
   auto healthy_since = std::chrono::steady_clock::now();
   do {
     try {
+      store::ExtendLeases(backend_.database, switchboard_.Backlogged(), backend_.lease);
       for (const store::Settlement& settlement : store::ExpireLeases(backend_.database, backend_.lease)) {
         spdlog::warn("run {} lost its lease", settlement.run.value);
         backend_.metrics.Count(settlement);

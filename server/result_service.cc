@@ -11,10 +11,10 @@
 #include "core/limits.h"
 #include "core/price.h"
 #include "core/selector.h"
-#include "server/store/agents.h"
 #include "server/store/imports.h"
 #include "server/store/jobs.h"
 #include "server/store/prices.h"
+#include "server/store/roster.h"
 #include "server/store/runs.h"
 
 namespace regatta {

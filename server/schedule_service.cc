@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/schedule.h"
 #include "server/job_service.h"
-#include "server/store/agents.h"
+#include "server/store/roster.h"
 #include "server/store/schedules.h"
 #include "server/store/ticks.h"
 
@@ -36,7 +36,10 @@ void Set(const Backend& backend, const Caller& caller, const v1::SetSchedulesReq
     }
   }
   if (total > kMostSchedules) throw Invalid("there may be {} schedules", kMostSchedules);
-  const std::vector<v1::Agent> fleet = store::ListAgents(backend.database);
+  v1::JobSpec all;
+  for (const v1::Schedule& schedule : request.schedules())
+    all.mutable_benchmarks()->MergeFrom(schedule.spec().benchmarks());
+  const std::vector<v1::Agent> fleet = store::FleetFor(backend.database, all);
   const std::vector<v1::Schedule> schedules(request.schedules().begin(), request.schedules().end());
   for (const v1::Schedule& schedule : schedules) CheckSchedule(schedule, fleet);
   store::SetSchedules(backend.database, schedules, caller.credential().name(), request.replace());

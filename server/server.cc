@@ -30,12 +30,14 @@
 #include "server/store/ticks.h"
 #include "server/switchboard.h"
 #include "server/web.h"
+#include "system/uuid.h"
 
 namespace regatta {
 namespace {
 
 // Each holds at most one connection to the database.
-constexpr std::size_t kWorkers = 8;
+constexpr std::size_t kWorkers = 4;
+constexpr std::size_t kStreamWorkers = 8;
 constexpr std::chrono::seconds kDutyPause{1};
 
 // Over TLS, the metrics need a viewer's token. Probes need none.
@@ -45,9 +47,10 @@ WebServer::Response AnswerWeb(const WebServer::Request& request, const Backend& 
     return healthy ? WebServer::Response{200, "ok\n"} : WebServer::Response{503, "no database\n"};
   if (request.path != "/metrics") return {404, "there are /metrics and /healthz\n"};
   try {
-    if (tls) const Caller caller(backend.database, request.authorization, request.peer, Need::kView);
+    if (tls) const Caller caller(backend, request.authorization, request.peer, Need::kView);
     return {200, prometheus::TextSerializer().Serialize(backend.metrics.Collect())};
   } catch (const Error& error) {
+    if (error.kind() == Error::Kind::kThrottled) return {429, fmt::format("{}\n", error.what())};
     return {error.kind() == Error::Kind::kUnavailable ? 503 : 401, fmt::format("{}\n", error.what())};
   }
 }
@@ -85,13 +88,12 @@ Endpoint Advertised(const ServerOptions& options, const Identity& identity) {
   const auto secure =
       std::ranges::find_if(options.listen, [](const std::string& text) { return Address(text).tls; });
   Address address(secure != options.listen.end() ? *secure : options.listen.at(0));
-  if (!options.advertise.empty()) {
-    if (!address.tls) throw Invalid("--advertise needs an address beyond loopback to --listen on");
-    address = Address(options.advertise);
-  } else if (address.wildcard()) {
-    address.host = boost::asio::ip::host_name();
-  }
-  return {.address = address.text(),
+  if (address.wildcard()) address.host = boost::asio::ip::host_name();
+  const std::vector<Address> named =
+      options.advertise.empty() ? std::vector{address} : ParseAddresses(options.advertise);
+  if (!address.tls && !std::ranges::all_of(named, &Address::loopback))
+    throw Invalid("--advertise needs an address beyond loopback to --listen on");
+  return {.address = JoinAddresses(named),
           .fingerprint = secure != options.listen.end() ? identity.fingerprint : Endpoint::kPlain};
 }
 
@@ -106,13 +108,19 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   PrepareDatabase(database);
   const Identity identity(options.tls, database);
   if (!options.reader_password.empty()) store::SetUpReader(database, options.reader_password);
-  Metrics metrics(database);
+  const std::string id = RandomUuid();
+  Metrics metrics(database, id);
+  Throttle throttle(options.calls_per_second);
 
   boost::asio::thread_pool workers(kWorkers);
+  boost::asio::thread_pool stream_workers(kStreamWorkers);
   const Backend backend{.database = database,
                         .metrics = metrics,
                         .workers = workers,
+                        .stream_workers = stream_workers,
                         .lease = options.lease,
+                        .throttle = throttle,
+                        .id = id,
                         .advertised = Advertised(options, identity)};
   std::atomic<bool> healthy = false;
   const Address web_address(options.metrics_listen);
@@ -133,10 +141,13 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
     workers.join();
+    stream_workers.join();
   };
 
-  const store::Listener listener(options.database_url, [&] { switchboard.Wake(); });
-  const Reaper reaper(backend, options.telemetry_age, [&](bool answered) {
+  const store::Listener listener(options.database_url, [&](const AgentId& agent) {
+    agent.value.empty() ? switchboard.Wake() : switchboard.Wake(agent);
+  });
+  const Reaper reaper(backend, switchboard, options.telemetry_age, [&](bool answered) {
     healthy = answered;
     server->GetHealthCheckService()->SetServingStatus(healthy);
     if (healthy) switchboard.Wake();

@@ -28,15 +28,26 @@ void Switchboard::Remove(const AgentId& agent, const AgentSession* session) {
   if (found != last) sessions_.erase(found);
 }
 
+std::vector<AgentId> Switchboard::Backlogged() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<AgentId> agents;
+  for (const auto& [agent, session] : sessions_) {
+    if (session->Backlogged()) agents.push_back(agent);
+  }
+  return agents;
+}
+
+void Switchboard::Wake(const AgentId& agent) {
+  const std::scoped_lock lock(mutex_);
+  for (auto [each, last] = sessions_.equal_range(agent); each != last; ++each) each->second->Wake();
+}
+
 void Switchboard::Wake() {
   if (waking_.exchange(true)) return;
   boost::asio::post(backend_.workers, [this] {
     waking_ = false;
     try {
-      for (const AgentId& agent : store::AgentsToWake(backend_.database)) {
-        const std::scoped_lock lock(mutex_);
-        for (auto [each, last] = sessions_.equal_range(agent); each != last; ++each) each->second->Wake();
-      }
+      for (const AgentId& agent : store::AgentsToWake(backend_.database, backend_.id)) Wake(agent);
     } catch (const std::exception& error) {
       spdlog::warn("cannot look for work: {}", error.what());
     }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include <vector>
 #include "core/ids.h"
 #include "regatta/v1/agent_service.grpc.pb.h"
 #include "server/backend.h"
@@ -26,6 +27,9 @@ class Switchboard final : public v1::AgentService::CallbackService {
 
   // Soon wakes the sessions that have something new to do. A burst of calls costs one query.
   void Wake();
+  void Wake(const AgentId& agent);
+
+  std::vector<AgentId> Backlogged();
 
  private:
   const Backend& backend_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include <yaml-cpp/depthguard.h>
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/utf8.h"
@@ -28,6 +29,9 @@ YamlFile::YamlFile(const std::string& text, std::string file, std::string kind)
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
+  } catch (const YAML::DeepRecursion& error) {
+    throw Invalid("{}:{}: the {} is nested more than {} deep", file_, error.mark.line + 1, kind_,
+                  error.depth() - 1);
   } catch (const YAML::Exception& error) {
     throw Invalid("{}:{}: not valid YAML: {}{}", file_, error.mark.line + 1, error.msg, Hint(text));
   }

@@ -19,6 +19,7 @@ int RunProgram(const std::function<int()>& body, const std::function<void(std::s
       case Error::Kind::kUnavailable:
       case Error::Kind::kUnknownCaller:
       case Error::Kind::kForbidden:
+      case Error::Kind::kThrottled:
         return 3;
       case Error::Kind::kFailed:
         break;

@@ -42,3 +42,14 @@ add_dependencies(test_programs parity_probe nvml_stand_in tpu_job)
 # These share one real PostgreSQL, which they start as `regatta up` does.
 regatta_tests(server regatta_store regatta_cli libpqxx::pqxx)
 add_test(NAME server_test COMMAND server_test)
+
+# Only the `asan` preset has libFuzzer. Elsewhere its targets are compiled, so that they keep up with the parsers.
+add_library(fuzz_targets OBJECT fuzz/main.cc fuzz/output.cc fuzz/runner.cc fuzz/typed.cc)
+target_link_libraries(fuzz_targets PUBLIC regatta_agent regatta_cli regatta_harness regatta::torch)
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  # Two files instead of the whole runner. The linker drops those of their functions that need the rest.
+  add_executable(fuzz EXCLUDE_FROM_ALL ../runner/data/input_spec.cc ../runner/nn/checkpoint.cc)
+  target_compile_options(fuzz PRIVATE -ffunction-sections)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer LINKER:--gc-sections)
+  target_link_libraries(fuzz PRIVATE fuzz_targets)
+endif()

@@ -16,6 +16,7 @@ fi
 files '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
 buf format --diff --exit-code
 buf lint
+buf breaking --against proto/promised.binpb
 files '*.sh' '*.sbatch' dev .ci/run | xargs -0 shellcheck --external-sources
 tools/check_deploy.sh
 ruff format --check

@@ -52,7 +52,7 @@ void Stack::Up(const StackChanges& changes) const {
   if (changes.name) ParseLabels({"name=" + *changes.name});
   if (changes.labels) ParseLabels(*changes.labels);
   for (const std::string& address : {changes.listen.value_or(""), changes.advertise.value_or("")}) {
-    if (!address.empty()) std::ignore = Address(address);
+    if (!address.empty()) ParseAddresses(address);
   }
   // They would turn the stack's programs toward another server.
   for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE"}) unsetenv(name);

@@ -1,6 +1,7 @@
 #include "server/store/agents.h"
 
 #include "core/devices.h"
+#include "core/digest.h"
 #include "core/error.h"
 #include "server/store/transaction.h"
 
@@ -8,51 +9,56 @@ namespace regatta::store {
 namespace {
 
 constexpr std::string_view kOpenSession = R"(
-  INSERT INTO agents (id, name, description, online_until) VALUES ($1, $2, $3, now() + $4::interval)
+  INSERT INTO agents (id, name, description, runtime_set, server, online_until)
+  VALUES ($1, $2, $3::jsonb - 'runtimes', $4, $5, now() + $6::interval)
   ON CONFLICT (id) DO UPDATE
-  SET name = excluded.name, description = excluded.description, session = agents.session + 1,
-      departed_at = NULL, state = '{}', last_seen_at = now(), online_until = excluded.online_until
+  SET name = excluded.name, description = excluded.description, runtime_set = excluded.runtime_set,
+      server = excluded.server, session = agents.session + 1, departed_at = NULL, state = '{}', last_seen_at = now(),
+      online_until = excluded.online_until
   RETURNING session)";
 
-constexpr std::string_view kUpdateRuntimes = R"(
-  UPDATE agents SET description = jsonb_set(description, '{runtimes}', $3::jsonb->'runtimes')
-  WHERE id = $1 AND session = $2)";
+constexpr std::string_view kAddRuntimes =
+    "INSERT INTO runtime_sets VALUES ($1, $2::jsonb->'runtimes') ON CONFLICT DO NOTHING";
 
 constexpr std::string_view kCloseSession = R"(
   UPDATE agents SET online_until = '-infinity' WHERE id = $1 AND session = $2)";
 
-constexpr std::string_view kTouchSession = R"(
-  UPDATE agents SET last_seen_at = now(), online_until = now() + $3::interval WHERE id = $1 AND session = $2
-  RETURNING EXISTS (SELECT FROM credentials WHERE id = $4 AND revoked_at IS NOT NULL))";
-
-constexpr std::string_view kListAgents = R"(
-  SELECT description || jsonb_build_object(
-    'online', online_until > now(),
-    'last_seen_at', last_seen_at,
-    'state', agents.state,
-    'drained', drained,
-    'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND runs.state = 'running'))
-  FROM agents WHERE departed_at IS NULL ORDER BY name)";
-
+// Of a job for any agent, only a few candidates are woken, since one will have it.
 constexpr std::string_view kAgentsToWake = R"(
-  SELECT agents.id
-  FROM agents LEFT JOIN runs held ON held.agent_id = agents.id AND held.state = 'running'
-  WHERE online_until > now() AND CASE
-    WHEN held.id IS NOT NULL THEN held.cancel_requested OR held.gang > 0
-    WHEN drained ? 'host' THEN false
-    ELSE EXISTS (SELECT FROM runs WHERE agent_id = agents.id AND state = 'queued')
-      OR agents.id IN (SELECT agent_id FROM job_candidates
-                       WHERE job_id IN (SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'))
-    END
+  WITH own AS MATERIALIZED (
+    SELECT id, drained ? 'host' AS drained, holding_back,
+           (SELECT cancel_requested OR gang > 0 FROM runs WHERE agent_id = agents.id AND runs.state = 'running') AS to_check
+    FROM agents WHERE server = $1 AND online_until > now())
+  SELECT id FROM own WHERE coalesce(
+    to_check, NOT drained AND (SELECT true FROM runs WHERE agent_id = own.id AND state = 'queued' LIMIT 1))
+  UNION SELECT agent_id FROM (
+    SELECT agent_id, row_number() OVER (PARTITION BY job_id ORDER BY random()) AS place FROM job_candidates
+    WHERE agent_id IN (SELECT id FROM own WHERE to_check IS NULL AND holding_back IS NULL)
+      AND (SELECT true FROM runs WHERE job_id = job_candidates.job_id AND agent_id IS NULL AND finished_at IS NULL LIMIT 1)
+  ) candidates WHERE place <= 4
   UNION SELECT agent_id FROM credentials WHERE revoked_at > now() - interval '10 seconds' AND agent_id IS NOT NULL)";
+
+// Returns their name.
+std::string StoreRuntimes(Transaction& tx, const v1::Agent& agent) {
+  v1::Agent set;
+  *set.mutable_runtimes() = agent.runtimes();
+  std::string name = Sha256(set.SerializeAsString());
+  if (tx.Exec("SELECT FROM runtime_sets WHERE name = $1", name).empty()) tx.Exec(kAddRuntimes, name, set);
+  return name;
+}
 
 }  // namespace
 
-Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::milliseconds lease) {
+Session OpenSession(Database& database, const v1::Agent& agent, const std::string& server,
+                    std::chrono::milliseconds lease) {
+  v1::Agent machine = agent;
+  machine.clear_runtimes();
   try {
     return Transact(database, [&](Transaction& tx) {
       const auto number =
-          tx.Exec(kOpenSession, agent.id(), agent.name(), agent, lease).one_field().as<std::int64_t>();
+          tx.Exec(kOpenSession, agent.id(), agent.name(), machine, StoreRuntimes(tx, agent), server, lease)
+              .one_field()
+              .as<std::int64_t>();
       return Session{.agent = {agent.id()}, .number = number, .lease = lease};
     });
   } catch (const pqxx::unique_violation&) {
@@ -64,36 +70,16 @@ Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::mil
 }
 
 void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent) {
-  database.Transact([&](Transaction& tx) { tx.Exec(kUpdateRuntimes, session.agent, session.number, agent); });
-}
-
-void SetState(Database& database, const Session& session, const v1::AgentState& state) {
   database.Transact([&](Transaction& tx) {
-    tx.Exec("SET LOCAL synchronous_commit = off");  // The next heartbeat replaces it anyway.
-    tx.Exec("UPDATE agents SET state = $3 WHERE id = $1 AND session = $2", session.agent, session.number,
-            state);
+    tx.Exec("UPDATE agents SET runtime_set = $3 WHERE id = $1 AND session = $2", session.agent,
+            session.number, StoreRuntimes(tx, agent));
   });
 }
 
 void CloseSession(Database& database, const Session& session) {
-  database.Transact([&](Transaction& tx) { tx.Exec(kCloseSession, session.agent, session.number); });
+  database.Transact([&](Transaction& tx) { tx.Exec(kCloseSession, session.agent, session.number); },
+                    Unit::kStatement);
 }
-
-void TouchSession(Transaction& tx, const Session& session) {
-  const pqxx::result revoked =
-      tx.Exec(kTouchSession, session.agent, session.number, session.lease, session.credential);
-  if (!revoked.empty() && revoked[0][0].as<bool>()) throw UnknownCaller("its credential has been revoked");
-  if (revoked.empty()) {
-    throw Failed(
-        "a newer connection has this agent's identity; was its state folder copied to another machine?");
-  }
-}
-
-std::vector<v1::Agent> ListAgents(Database& database) {
-  return Transact(database, [](Transaction& tx) { return ListAgents(tx); });
-}
-
-std::vector<v1::Agent> ListAgents(Transaction& tx) { return tx.Query<v1::Agent>(kListAgents); }
 
 void SetDrained(Database& database, const std::string& name, const std::string& device,
                 const std::optional<std::string>& reason) {
@@ -110,13 +96,13 @@ void SetDrained(Database& database, const std::string& name, const std::string& 
       tx.Exec("UPDATE agents SET drained = CASE $2 WHEN '' THEN '{}' ELSE drained - $2 END WHERE id = $1",
               found[0].id(), device);
     }
-    tx.Notify();
+    tx.Notify({found[0].id()});
   });
 }
 
-std::vector<AgentId> AgentsToWake(Database& database) {
-  return Transact(database, [](Transaction& tx) {
-    const pqxx::result rows = tx.Exec(kAgentsToWake);
+std::vector<AgentId> AgentsToWake(Database& database, const std::string& server) {
+  return Transact(database, [&](Transaction& tx) {
+    const pqxx::result rows = tx.Exec(kAgentsToWake, server);
     std::vector<AgentId> agents;
     for (const auto row : rows) agents.push_back({row[0].as<std::string>()});
     return agents;

@@ -20,31 +20,23 @@ struct Session {
   std::int64_t credential = 0;  // That it was opened with.
 };
 
-// Stores the agent's description, and marks it online. Throws if another agent has its name.
-Session OpenSession(Database& database, const v1::Agent& agent, std::chrono::milliseconds lease);
+// Stores the agent's description, and marks it online at the server with this UUID. Throws if another agent
+// has its name.
+Session OpenSession(Database& database, const v1::Agent& agent, const std::string& server,
+                    std::chrono::milliseconds lease);
 
 // Replaces what it can run, unless it has a newer session.
 void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent);
 
-void SetState(Database& database, const Session& session, const v1::AgentState& state);
-
 // Marks the agent offline, unless it has a newer session. Its lease runs on.
 void CloseSession(Database& database, const Session& session);
-
-// Keeps the agent online and holds its row until the transaction ends. Throws if it has a newer session, or
-// its credential has been revoked.
-void TouchSession(Transaction& tx, const Session& session);
-
-// Every agent that has joined and not departed, by name.
-std::vector<v1::Agent> ListAgents(Database& database);
-std::vector<v1::Agent> ListAgents(Transaction& tx);
 
 // Empty `device` means the host and, without a reason, every device too. Throws kNotFound.
 void SetDrained(Database& database, const std::string& name, const std::string& device,
                 const std::optional<std::string>& reason);
 
-// The online agents that are idle while work waits for them, or whose credential has just been revoked, or
-// whose run is to be cancelled or is in a gang.
-std::vector<AgentId> AgentsToWake(Database& database);
+// The agents of one server that are idle while work waits for them, or whose credential has just been
+// revoked, or whose run is to be cancelled or is in a gang.
+std::vector<AgentId> AgentsToWake(Database& database, const std::string& server);
 
 }  // namespace regatta::store

@@ -68,9 +68,10 @@ Issued RedeemToken(Database& database, std::int64_t token, const std::optional<A
 }
 
 std::optional<v1::Credential> FindCredential(Database& database, std::string_view secret) {
-  const auto found = Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Credential>(Select("secret_hash = $1"), Sha256(secret));
-  });
+  const auto found = Transact(
+      database,
+      [&](Transaction& tx) { return tx.Query<v1::Credential>(Select("secret_hash = $1"), Sha256(secret)); },
+      Unit::kStatement);
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 

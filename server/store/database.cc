@@ -12,23 +12,23 @@ Database::Database(std::string url) : url_(std::move(url)) {}
 
 Database::~Database() = default;
 
-void Database::Transact(const std::function<void(Transaction&)>& body) {
+void Database::Transact(const std::function<void(Transaction&)>& body, Unit unit) {
   const absl::Cleanup observe = [&, start = std::chrono::steady_clock::now()] {
     if (observer_) observer_(std::chrono::steady_clock::now() - start);
   };
   const auto cause = [](const std::exception& error) { return absl::StripAsciiWhitespace(error.what()); };
   try {
     // An idle connection may have died with a database that has since come back.
-    if (std::unique_ptr<pqxx::connection> idle = TakeIdle()) {
+    if (std::unique_ptr<Connection> idle = TakeIdle()) {
       try {
-        TransactOn(std::move(idle), body);
+        TransactOn(std::move(idle), body, unit);
         return;
       } catch (const pqxx::broken_connection&) {
         const std::scoped_lock lock(mutex_);
         idle_.clear();
       }
     }
-    TransactOn(std::make_unique<pqxx::connection>(url_), body);
+    TransactOn(std::make_unique<Connection>(url_), body, unit);
   } catch (const pqxx::data_exception& error) {
     throw Invalid("the database refused a value: {}", cause(error));
   } catch (const pqxx::broken_connection& error) {
@@ -40,28 +40,28 @@ void Database::Transact(const std::function<void(Transaction&)>& body) {
   }
 }
 
-std::unique_ptr<pqxx::connection> Database::TakeIdle() {
+std::unique_ptr<Connection> Database::TakeIdle() {
   const std::scoped_lock lock(mutex_);
   if (idle_.empty()) return nullptr;
-  std::unique_ptr<pqxx::connection> connection = std::move(idle_.back());
+  std::unique_ptr<Connection> connection = std::move(idle_.back());
   idle_.pop_back();
   return connection;
 }
 
-void Database::TransactOn(std::unique_ptr<pqxx::connection> connection,
-                          const std::function<void(Transaction&)>& body) {
+void Database::TransactOn(std::unique_ptr<Connection> connection,
+                          const std::function<void(Transaction&)>& body, Unit unit) {
   const absl::Cleanup put_back = [&] {
     const std::scoped_lock lock(mutex_);
-    if (connection->is_open()) idle_.push_back(std::move(connection));
+    if (connection->link().is_open()) idle_.push_back(std::move(connection));
   };
   try {
-    Transaction transaction(*connection);
+    Transaction transaction(*connection, unit);
     body(transaction);
     transaction.Commit();
   } catch (const pqxx::sql_error& error) {
     // Class 57P is the database's last word as it shuts down.
     if (!error.sqlstate().starts_with("57P")) throw;
-    connection->close();
+    connection->link().close();
     throw pqxx::broken_connection(error.what());
   }
 }

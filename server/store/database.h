@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -7,13 +8,14 @@
 #include <vector>
 #include "core/durations.h"
 
-namespace pqxx {
-class connection;  // NOLINT(readability-identifier-naming)
-}
-
 namespace regatta::store {
 
+class Connection;
 class Transaction;
+
+// What commits as one. For a body with one statement the two are the same, and the second saves two round
+// trips.
+enum class Unit : std::uint8_t { kBody, kStatement };
 
 // A pool of connections to PostgreSQL, which grows to the number of threads that use it at once. The
 // functions of this folder that take one block, run as one transaction, and may be called from any thread.
@@ -29,17 +31,17 @@ class Database {
   void Observe(std::function<void(Seconds)> observer) { observer_ = std::move(observer); }
 
   // Runs the body and commits. The body may run twice, so it must have no other effects.
-  void Transact(const std::function<void(Transaction&)>& body);
+  void Transact(const std::function<void(Transaction&)>& body, Unit unit = Unit::kBody);
 
  private:
-  std::unique_ptr<pqxx::connection> TakeIdle();
-  void TransactOn(std::unique_ptr<pqxx::connection> connection,
-                  const std::function<void(Transaction&)>& body);
+  std::unique_ptr<Connection> TakeIdle();
+  void TransactOn(std::unique_ptr<Connection> connection, const std::function<void(Transaction&)>& body,
+                  Unit unit);
 
   std::string url_;
   std::function<void(Seconds)> observer_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<pqxx::connection>> idle_;
+  std::vector<std::unique_ptr<Connection>> idle_;
 };
 
 }  // namespace regatta::store

@@ -17,19 +17,22 @@ constexpr std::string_view kDepartSilent = R"(
 constexpr std::string_view kReopen = R"(
   UPDATE runs SET agent_id = NULL, device = task->>'device'
   FROM agents JOIN job_candidates ON agent_id = agents.id
-  WHERE departed_at > now() - interval '7 days' AND runs.agent_id = agents.id AND runs.state = 'queued'
-    AND runs.job_id = job_candidates.job_id)";
+  WHERE departed_at > now() - interval '7 days' AND (runs.job_id, runs.agent_id) = (job_candidates.job_id, agents.id)
+    AND finished_at IS NULL AND lease_expires_at IS NULL)";
 
 constexpr std::string_view kFailStranded = R"(
   WITH gone AS (SELECT id FROM agents WHERE departed_at > now() - interval '7 days'),
-  own AS (SELECT id, job_id, gang FROM runs WHERE state = 'queued' AND agent_id IN (SELECT id FROM gone))
+  own AS (
+    SELECT queued.* FROM gone, LATERAL (SELECT id, job_id, gang FROM runs WHERE state = 'queued' AND agent_id = gone.id OFFSET 0) queued),
+  unwanted AS (
+    SELECT job_id FROM (SELECT DISTINCT job_id FROM job_candidates WHERE agent_id IN (SELECT id FROM gone)) open
+    WHERE NOT EXISTS (
+      SELECT FROM job_candidates JOIN agents ON agents.id = agent_id WHERE job_id = open.job_id AND departed_at IS NULL))
   UPDATE runs SET state = 'failed', reason = 'agent-departed', message = 'its agent has left the fleet', finished_at = now()
-  WHERE state = 'queued' AND id IN (
+  WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
     SELECT id FROM own
     UNION SELECT runs.id FROM own JOIN runs USING (job_id, gang) WHERE runs.gang > 0
-    UNION SELECT id FROM runs WHERE agent_id IS NULL AND state = 'queued' AND NOT EXISTS (
-      SELECT FROM job_candidates JOIN agents ON agents.id = job_candidates.agent_id
-      WHERE job_id = runs.job_id AND departed_at IS NULL)))";
+    UNION SELECT id FROM runs WHERE job_id = ANY (ARRAY(TABLE unwanted)) AND agent_id IS NULL AND finished_at IS NULL)))";
 
 }  // namespace
 

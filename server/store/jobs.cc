@@ -1,5 +1,6 @@
 #include "server/store/jobs.h"
 
+#include <algorithm>
 #include "core/error.h"
 #include "core/run_state.h"
 #include "core/schedule.h"
@@ -42,7 +43,7 @@ constexpr std::string_view kCancelRuns = R"(
       state = CASE state WHEN 'queued' THEN 'cancelled' ELSE state END,
       reason = CASE state WHEN 'queued' THEN 'cancelled' ELSE reason END,
       finished_at = CASE state WHEN 'queued' THEN now() END
-  WHERE job_id = $1 AND state IN ('queued', 'running')
+  WHERE job_id = $1 AND finished_at IS NULL
   RETURNING state, task->>'workload')";
 
 Error NoSuchJob(JobId job) { return NotFound("there is no job {}; `regatta jobs` lists them", job.value); }
@@ -65,6 +66,10 @@ void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
   }
   runs.complete();
 
+  const bool for_one = std::ranges::all_of(
+      plan.runs, [&](const v1::Run& run) { return run.agent_id() == plan.runs[0].agent_id(); });
+  tx.Notify(for_one ? AgentId{plan.runs.at(0).agent_id()} : AgentId());
+
   if (plan.candidates.empty()) return;
   auto candidates = pqxx::stream_to::table(tx.work(), {"job_candidates"}, {"job_id", "agent_id"});
   for (const AgentId& agent : plan.candidates) candidates.write_values(job.value, agent.value);
@@ -77,10 +82,7 @@ std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, cons
                                const Plan& plan, const std::string& submitter) {
   return Transact(database, [&](Transaction& tx) {
     const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec, submitter));
-    if (job) {
-      InsertPlan(tx, *job, spec.priority(), plan);
-      tx.Notify();
-    }
+    if (job) InsertPlan(tx, *job, spec.priority(), plan);
     return job;
   });
 }
@@ -91,7 +93,6 @@ JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, cons
           .one_field()
           .as<std::int64_t>()};
   InsertPlan(tx, job, kScheduledPriority + (scheduled.confirms ? 1 : 0), plan);
-  tx.Notify();
   return job;
 }
 

@@ -1,118 +1,88 @@
 #include "server/store/leases.h"
 
-#include "core/cost.h"
+#include <fmt/ranges.h>
+#include <ranges>
 #include "core/devices.h"
 #include "core/error.h"
-#include "core/gangs.h"
-#include "core/run_state.h"
 #include "core/runtimes.h"
 #include "server/store/gangs.h"
-#include "server/store/prices.h"
-#include "server/store/runs.h"
-#include "server/store/telemetry.h"
+#include "server/store/roster.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {
 namespace {
 
-// A job for any agent that should go before this agent's own next run. Its lock lets one agent adopt all of
-// it.
+// It holds the agent's row until the transaction ends.
+constexpr std::string_view kTouchSession = R"(
+  UPDATE agents SET last_seen_at = now(), online_until = now() + $4::interval WHERE id = $1 AND session = $2
+  RETURNING (SELECT revoked_at IS NOT NULL FROM credentials WHERE id = $3), jsonb_build_object('drained', drained),
+            (SELECT true FROM job_candidates WHERE agent_id = $1 LIMIT 1))";
+
+// A job for any agent that should go before this idle agent's own next run. Its lock lets one agent adopt all
+// of it.
 constexpr std::string_view kLockOpenJob = R"(
   WITH next AS (
-    (SELECT id, priority, NULL::bigint AS open_job FROM runs WHERE id = next_run($1))
+    (SELECT job_id, priority, false AS is_open FROM runs WHERE id = (SELECT next_run($1)))
     UNION ALL
-    (SELECT id, priority, job_id FROM runs JOIN job_candidates USING (job_id)
-     WHERE runs.agent_id IS NULL AND state = 'queued' AND job_candidates.agent_id = $1
-     ORDER BY priority DESC, id LIMIT 1)
-    ORDER BY priority DESC, id LIMIT 1)
-  SELECT id FROM jobs WHERE id = (SELECT open_job FROM next) FOR NO KEY UPDATE)";
+    (SELECT job_id, priority, true FROM job_candidates, LATERAL (
+       SELECT priority FROM runs WHERE job_id = job_candidates.job_id AND agent_id IS NULL AND finished_at IS NULL LIMIT 1) run
+     WHERE agent_id = $1)
+    ORDER BY priority DESC, job_id LIMIT 1)
+  SELECT id FROM jobs
+  WHERE id = (SELECT job_id FROM next WHERE is_open) AND NOT EXISTS (SELECT FROM runs WHERE agent_id = $1 AND state = 'running')
+  FOR NO KEY UPDATE)";
 
 constexpr std::string_view kAdoptJob = R"(
-  UPDATE runs SET agent_id = $1 WHERE job_id = $2 AND agent_id IS NULL AND state = 'queued')";
+  UPDATE runs SET agent_id = $1 WHERE job_id = $2 AND agent_id IS NULL AND finished_at IS NULL)";
 
-constexpr std::string_view kNextRun = "SELECT id, gang > 0, node FROM runs WHERE id = next_run($1)";
-
+// The tests of `state` and `agent_id` are for a change that came first, and are spelt so that no index serves
+// them.
 constexpr std::string_view kClaimRun = R"(
   WITH claimed AS (
     UPDATE runs SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval
-    WHERE id = $1 AND state = 'queued'
-    RETURNING id, attempt, agent_id)
-  INSERT INTO attempts (run_id, number, agent_id) SELECT * FROM claimed)";
+    WHERE id = (SELECT next_run($1)) AND gang = 0 AND (state = 'queued' AND agent_id = $1) IS TRUE
+      AND NOT EXISTS (SELECT FROM runs WHERE agent_id = $1 AND state = 'running')
+    RETURNING id, attempt, task, job_id),
+  begun AS (INSERT INTO attempts (run_id, number, agent_id) SELECT id, attempt, $1 FROM claimed)
+  SELECT id, attempt, task, (SELECT extract(epoch FROM now() - submitted_at) FROM jobs WHERE id = job_id) FROM claimed)";
 
-constexpr std::string_view kHeldRun = R"(
-  SELECT runs.id, attempt, task, gang > 0, extract(epoch FROM now() - submitted_at)
-  FROM runs JOIN jobs ON jobs.id = job_id WHERE agent_id = $1 AND state = 'running')";
+constexpr std::string_view kNextToLeadAGang = R"(
+  SELECT id FROM runs WHERE id = (SELECT next_run($1)) AND gang <> 0 AND node = 0
+    AND NOT EXISTS (SELECT FROM runs WHERE agent_id = $1 AND state = 'running'))";
 
-constexpr std::string_view kDrained =
-    "SELECT jsonb_build_object('drained', drained) FROM agents WHERE id = $1";
+constexpr std::string_view kHeldNode = R"(
+  SELECT id, attempt, task, (SELECT extract(epoch FROM now() - submitted_at) FROM jobs WHERE id = job_id)
+  FROM runs WHERE agent_id = $1 AND state = 'running' AND gang <> 0)";
 
+// It does not wait for the disk. If the database crashes, every lease starts afresh anyway.
 constexpr std::string_view kRenewLease = R"(
-  UPDATE runs SET lease_expires_at = now() + $4::interval
-  WHERE id = $1 AND attempt = $2 AND agent_id = $3 AND state = 'running'
-  RETURNING cancel_requested, gang > 0)";
+  WITH touched AS (
+    UPDATE agents SET last_seen_at = now(), online_until = now() + $4::interval, state = coalesce(nullif($5, '')::jsonb, state)
+    WHERE id = $1 AND session = $2
+    RETURNING (SELECT revoked_at IS NOT NULL FROM credentials WHERE id = $3) AS revoked),
+  renewed AS (
+    UPDATE runs SET lease_expires_at = now() + $4::interval
+    WHERE id = $6 AND is_current(runs, $7, $1) AND EXISTS (SELECT FROM touched WHERE revoked IS NOT TRUE)
+    RETURNING NOT cancel_requested AS goes_on, gang > 0 AS in_gang)
+  SELECT revoked, goes_on, in_gang, set_config('synchronous_commit', 'off', true) FROM touched LEFT JOIN renewed ON true)";
 
-constexpr std::string_view kLockAttempt = R"(
-  SELECT task->>'workload', cancel_requested,
-         (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost'), gang > 0, node
-  FROM runs WHERE id = $1 AND attempt = $2 AND agent_id = $3 AND state = 'running' FOR NO KEY UPDATE)";
+// What is locked is being stored at this moment.
+constexpr std::string_view kExtendLeases = R"(
+  WITH extended AS (
+    UPDATE agents SET last_seen_at = now(), online_until = now() + $2::interval WHERE id = ANY (ARRAY(
+      SELECT id FROM agents WHERE id = ANY ($1::uuid[]) AND online_until BETWEEN now() - $2::interval AND now() + $2::interval * 0.6
+      FOR NO KEY UPDATE SKIP LOCKED)))
+  UPDATE runs SET lease_expires_at = now() + $2::interval WHERE id = ANY (ARRAY(
+    SELECT id FROM runs WHERE agent_id = ANY ($1::uuid[]) AND state = 'running' AND lease_expires_at < now() + $2::interval * 0.6
+    FOR NO KEY UPDATE SKIP LOCKED)))";
 
-constexpr std::string_view kEndAttempt = R"(
-  UPDATE attempts
-  SET finished_at = now(), reason = $3, progress = NULL,
-      spend = nullif($4, '')::float8 * greatest(extract(epoch FROM now() - started_at), 0) / 3600
-  WHERE run_id = $1 AND number = $2
-  RETURNING spend)";
-
-constexpr std::string_view kRequeueRun =
-    "UPDATE runs SET state = 'queued', lease_expires_at = NULL WHERE id = $1";
-
-constexpr std::string_view kFinishRun = R"(
-  UPDATE runs
-  SET state = $2, reason = $3, message = $4, result = CASE $2 WHEN 'succeeded' THEN $5::jsonb END,
-      lease_expires_at = NULL, finished_at = now()
-  WHERE id = $1)";
-
-constexpr std::string_view kMarkLatest = R"(
-  INSERT INTO latest_results
-  SELECT agent_id, device, task->>'workload', sha256(convert_to(task->>'params', 'UTF8')), id FROM runs
-  WHERE id = $1 AND NOT task ? 'contest' AND node = 0
-  ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id)";
-
-constexpr std::string_view kMarkUnjudged = R"(
-  INSERT INTO unjudged SELECT job_id, agent_id FROM runs JOIN jobs ON jobs.id = job_id
-  WHERE runs.id = $1 AND schedule IS NOT NULL ON CONFLICT DO NOTHING)";
-
-// What else is the same needs at least as much memory with a larger batch.
-constexpr std::string_view kSkipLargerBatches = R"(
-  UPDATE runs
-  SET state = 'skipped', reason = 'out-of-memory', finished_at = now(),
-      message = format('batch=%s already ran out of memory on this device', failed.task #>> '{params,batch}')
-  FROM runs failed
-  WHERE failed.id = $1 AND runs.job_id = failed.job_id AND runs.agent_id = failed.agent_id AND runs.state = 'queued'
-    AND runs.gang = 0 AND runs.task #- '{params,batch}' = failed.task #- '{params,batch}'
-    AND substring(runs.task #>> '{params,batch}' FROM '^[0-9]+$')::numeric >
-        substring(failed.task #>> '{params,batch}' FROM '^[0-9]+$')::numeric)";
-
-// The statement's query sees the table as it was before its insert.
-constexpr std::string_view kCheckedRecently = R"(
-  WITH marked AS (
-    INSERT INTO lease_checks (checked_at) VALUES (now()) ON CONFLICT (only_row) DO UPDATE SET checked_at = now())
-  SELECT FROM lease_checks WHERE checked_at > now() - $1::interval / 2)";
-
-constexpr std::string_view kGrantGrace = R"(
-  UPDATE runs SET lease_expires_at = now() + $1::interval WHERE state = 'running')";
-
-constexpr std::string_view kLockExpired = R"(
-  SELECT id, attempt, agent_id FROM runs WHERE state = 'running' AND lease_expires_at < now()
-  FOR NO KEY UPDATE SKIP LOCKED)";
-
-constexpr std::string_view kReopenJobs = R"(
-  UPDATE runs SET agent_id = NULL, device = task->>'device'
-  FROM agents, job_candidates
-  WHERE runs.state = 'queued' AND runs.agent_id = agents.id
-    AND (agents.last_seen_at < now() - $1::interval OR agents.holding_back IS NOT NULL)
-    AND job_candidates.job_id = runs.job_id AND job_candidates.agent_id = agents.id
-    AND NOT EXISTS (SELECT FROM runs held WHERE held.agent_id = agents.id AND held.state = 'running'))";
+// For the answer to a statement that touched the session, whose first column says whether it is revoked.
+void CheckSession(const pqxx::result& touched) {
+  if (touched.empty())
+    throw Failed(
+        "a newer connection has this agent's identity; was its state folder copied to another machine?");
+  if (touched[0][0].as<bool>(false)) throw UnknownCaller("its credential has been revoked");
+}
 
 v1::AttemptId ReadAttempt(const pqxx::row_ref& row) {
   v1::AttemptId attempt;
@@ -121,42 +91,18 @@ v1::AttemptId ReadAttempt(const pqxx::row_ref& row) {
   return attempt;
 }
 
-void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
-  tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result());
-  InsertTelemetry(tx, run, outcome.telemetry());
-  if (outcome.state() != v1::RUN_STATE_SUCCEEDED) return;
-  tx.Exec(kMarkLatest, run);
-  tx.Exec(kMarkUnjudged, run);
-  if (outcome.has_steps()) InsertSteps(tx, run, outcome.steps());
-}
-
-void Charge(const std::optional<v1::Price>& price, v1::Result& result) {
-  result.clear_price();
-  if (price) *result.mutable_price() = *price;
-  DeriveCosts(result);
-}
-
-// A node is never tried again by itself, and has no result once another has failed.
-void FailAsAWhole(Transaction& tx, RunId run, v1::Outcome& outcome) {
-  if (outcome.state() == v1::RUN_STATE_QUEUED) {
-    outcome = Ending(v1::RUN_STATE_FAILED, outcome.reason(), "its agent left, so the other nodes fail too");
-  } else if (const std::optional<std::string> peer = FailedPeer(tx, run);
-             peer && outcome.state() != v1::RUN_STATE_FAILED) {
-    outcome = Ending(v1::RUN_STATE_FAILED, reason::kNodeFailed, fmt::format("the node on {} failed", *peer));
+void AdoptOpenJob(Transaction& tx, const AgentId& agent) {
+  // An adoption changes nothing if another agent was first, and then the next open job has its turn.
+  for (pqxx::result job; !(job = tx.Exec(kLockOpenJob, agent)).empty();) {
+    if (tx.Exec(kAdoptJob, agent, job[0][0].as<std::int64_t>()).affected_rows() > 0) return;
   }
-  if (!outcome.has_result()) tx.Notify();
 }
 
-// The run that it has just been given, or the one that node 0's claim gave it.
-std::optional<Lease> HeldLease(Transaction& tx, const AgentId& agent, const v1::Agent& drains) {
-  const pqxx::result held = tx.Exec(kHeldRun, agent);
-  if (held.empty()) return std::nullopt;
-  Lease lease{.attempt = ReadAttempt(held[0]), .waited = Seconds(held[0][4].as<double>())};
-  FromJson(held[0][2].view(), lease.task);
-  if (held[0][3].as<bool>()) *lease.task.mutable_rendezvous() = RendezvousOf(tx, {lease.attempt.run_id()});
+Lease ReadLease(Transaction& tx, const pqxx::row_ref& row, const AgentId& agent, const v1::Agent& drains) {
+  Lease lease{.attempt = ReadAttempt(row), .waited = Seconds(row[3].as<double>())};
+  FromJson(row[2].view(), lease.task);
   if (lease.task.device().empty() || lease.task.has_contest()) {
-    ChooseDevice(tx.Query<v1::Agent>("SELECT description FROM agents WHERE id = $1", agent).at(0),
-                 lease.task);
+    ChooseDevice(GetAgent(tx, agent), lease.task);
     tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());
   }
   for (const auto& entry : drains.drained()) {
@@ -168,79 +114,50 @@ std::optional<Lease> HeldLease(Transaction& tx, const AgentId& agent, const v1::
   return lease;
 }
 
-std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1::AttemptId& attempt,
-                                 v1::Outcome outcome) {
-  const RunId run{attempt.run_id()};
-  const pqxx::result held = tx.Exec(kLockAttempt, run, attempt.number(), agent);
-  if (held.empty()) return std::nullopt;
-  const std::optional<v1::Price> price = PriceOf(tx, {agent});
-  const pqxx::result ended = tx.Exec(kEndAttempt, run, attempt.number(), outcome.reason(),
-                                     price ? fmt::to_string(price->usd_per_hour()) : "");
-  Settlement settlement{.run = run,
-                        .workload = held[0][0].as<std::string>(),
-                        .attempt_reason = outcome.reason(),
-                        .spend = ended[0][0].as<double>(0)};
-
-  const bool in_gang = held[0][3].as<bool>();
-  const int node = held[0][4].as<int>();
-  if (in_gang && !held[0][1].as<bool>()) FailAsAWhole(tx, run, outcome);
-  if (in_gang) KeepNodesPart(node, outcome);
-  if (outcome.state() == v1::RUN_STATE_QUEUED) {
-    if (held[0][1].as<bool>()) {
-      outcome = Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, "");
-    } else if (outcome.reason() == reason::kAgentLost && held[0][2].as<int>() + 1 >= kMostLosses) {
-      outcome = Ending(v1::RUN_STATE_FAILED, reason::kAgentLost,
-                       fmt::format("its agent was lost {} times while running it", kMostLosses));
-    }
-  }
-  if (outcome.state() == v1::RUN_STATE_QUEUED) {
-    tx.Exec(kRequeueRun, run);
-  } else {
-    // Node 0 is charged for the whole gang.
-    if (outcome.has_result() && node == 0)
-      Charge(in_gang ? PriceOf(tx, AgentsOfGang(tx, run)) : price, *outcome.mutable_result());
-    FinishRun(tx, run, outcome);
-    if (outcome.reason() == reason::kOutOfMemory)
-      settlement.skipped = tx.Exec(kSkipLargerBatches, run).affected_rows();
-  }
-  settlement.state = outcome.state();
-  return settlement;
-}
-
 }  // namespace
 
 std::optional<Lease> ClaimRun(Database& database, const Session& session) {
   return Transact(database, [&](Transaction& tx) -> std::optional<Lease> {
-    TouchSession(tx, session);
-    const v1::Agent drains = tx.Query<v1::Agent>(kDrained, session.agent).at(0);
-    if (std::optional<Lease> held = HeldLease(tx, session.agent, drains))
-      return held->task.has_rendezvous() ? held : std::nullopt;
-    if (drains.drained().contains(kHost)) return std::nullopt;
-    // An adoption changes nothing if another agent was first, and then the next open job has its turn.
-    for (pqxx::result job; !(job = tx.Exec(kLockOpenJob, session.agent)).empty();) {
-      if (tx.Exec(kAdoptJob, session.agent, job[0][0].as<std::int64_t>()).affected_rows() > 0) break;
+    const AgentId& agent = session.agent;
+    const pqxx::result touched =
+        tx.Exec(kTouchSession, agent, session.number, session.credential, session.lease);
+    CheckSession(touched);
+    v1::Agent drains;
+    FromJson(touched[0][1].view(), drains);
+    if (!drains.drained().contains(kHost)) {
+      if (touched[0][2].as<bool>(false)) AdoptOpenJob(tx, agent);
+      if (const pqxx::result claimed = tx.Exec(kClaimRun, agent, session.lease); !claimed.empty())
+        return ReadLease(tx, claimed[0], agent, drains);
+      if (const pqxx::result next = tx.Exec(kNextToLeadAGang, agent); !next.empty())
+        ClaimGang(tx, {next[0][0].as<std::int64_t>()}, session.lease);
     }
-    const pqxx::result next = tx.Exec(kNextRun, session.agent);
-    if (next.empty()) return std::nullopt;
-    const RunId run{next[0][0].as<std::int64_t>()};
-    if (!next[0][1].as<bool>()) {
-      tx.Exec(kClaimRun, run, session.lease);
-    } else if (next[0][2].as<int>() == 0) {
-      ClaimGang(tx, run, session.lease);
-    }
-    return HeldLease(tx, session.agent, drains);
+    // Node 0 leases for all of its gang.
+    const pqxx::result node = tx.Exec(kHeldNode, agent);
+    if (node.empty()) return std::nullopt;
+    Lease lease = ReadLease(tx, node[0], agent, drains);
+    *lease.task.mutable_rendezvous() = RendezvousOf(tx, {lease.attempt.run_id()});
+    return lease;
   });
 }
 
-bool RenewLease(Database& database, const Session& session, const std::optional<v1::AttemptId>& held) {
-  return Transact(database, [&](Transaction& tx) {
-    TouchSession(tx, session);
-    if (!held) return false;
-    const pqxx::result renewed =
-        tx.Exec(kRenewLease, held->run_id(), held->number(), session.agent, session.lease);
-    return !renewed.empty() && !renewed[0][0].as<bool>() &&
-           !(renewed[0][1].as<bool>() && FailedPeer(tx, {held->run_id()}));
-  });
+bool RenewLease(Database& database, const Session& session, const std::optional<v1::AttemptId>& held,
+                const v1::AgentState* state) {
+  const v1::AttemptId attempt = held.value_or(v1::AttemptId());
+  const auto renew = [&](Transaction& tx) {
+    const pqxx::result touched =
+        tx.Exec(kRenewLease, session.agent, session.number, session.credential, session.lease,
+                state != nullptr ? ToJson(*state) : "", attempt.run_id(), attempt.number());
+    CheckSession(touched);
+    return touched[0][1].as<bool>(false) && !(touched[0][2].as<bool>() && FailedPeer(tx, {attempt.run_id()}));
+  };
+  return Transact(database, renew, Unit::kStatement);
+}
+
+void ExtendLeases(Database& database, const std::vector<AgentId>& agents, std::chrono::milliseconds lease) {
+  if (agents.empty()) return;
+  const std::string ids =
+      fmt::format("{{{}}}", fmt::join(agents | std::views::transform(&AgentId::value), ","));
+  database.Transact([&](Transaction& tx) { tx.Exec(kExtendLeases, ids, lease); });
 }
 
 std::optional<v1::AttemptId> CurrentAttempt(Database& database, const AgentId& agent) {
@@ -249,35 +166,6 @@ std::optional<v1::AttemptId> CurrentAttempt(Database& database, const AgentId& a
         tx.Exec("SELECT id, attempt FROM runs WHERE agent_id = $1 AND state = 'running'", agent);
     if (rows.empty()) return std::nullopt;
     return ReadAttempt(rows[0]);
-  });
-}
-
-std::optional<Settlement> FinishAttempt(Database& database, const AgentId& agent,
-                                        const v1::AttemptId& attempt, const v1::Outcome& outcome) {
-  const bool needs_reason = outcome.state() != v1::RUN_STATE_SUCCEEDED;
-  if ((!IsFinal(outcome.state()) && outcome.state() != v1::RUN_STATE_QUEUED) ||
-      needs_reason == outcome.reason().empty()) {
-    throw Invalid("an attempt cannot end as '{}' with the reason '{}'", StateName(outcome.state()),
-                  outcome.reason());
-  }
-  return Transact(database, [&](Transaction& tx) { return Settle(tx, agent, attempt, outcome); });
-}
-
-std::vector<Settlement> ExpireLeases(Database& database, std::chrono::milliseconds lease) {
-  return Transact(database, [&](Transaction& tx) {
-    std::vector<Settlement> settlements;
-    if (tx.Exec(kCheckedRecently, lease).empty()) {
-      tx.Exec(kGrantGrace, lease);
-      return settlements;
-    }
-    const pqxx::result expired = tx.Exec(kLockExpired);
-    for (const auto row : expired) {
-      const auto settlement = Settle(tx, {row[2].as<std::string>()}, ReadAttempt(row),
-                                     Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
-      if (settlement) settlements.push_back(*settlement);
-    }
-    tx.Exec(kReopenJobs, lease);
-    return settlements;
   });
 }
 

@@ -4,7 +4,7 @@
 
 namespace regatta::store {
 
-Listener::Listener(std::string url, std::function<void()> on_hint)
+Listener::Listener(std::string url, std::function<void(const AgentId&)> on_hint)
     : url_(std::move(url)), on_hint_(std::move(on_hint)), thread_([this] { Listen(); }) {}
 
 Listener::~Listener() {
@@ -17,11 +17,10 @@ void Listener::Listen() {
   while (!stopping_) {
     try {
       pqxx::connection connection(url_);
-      connection.listen(kWorkChannel, [](const pqxx::notification&) {});
-      on_hint_();  // For whatever was missed.
-      while (!stopping_) {
-        if (connection.await_notification(0, kPause.count()) > 0) on_hint_();
-      }
+      connection.listen(kWorkChannel,
+                        [this](const pqxx::notification& hint) { on_hint_({std::string(hint.payload)}); });
+      on_hint_({});  // For whatever was missed.
+      while (!stopping_) connection.await_notification(0, kPause.count());
     } catch (const std::exception&) {
       std::this_thread::sleep_for(kPause);  // The reaper reports the outage.
     }

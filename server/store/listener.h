@@ -4,21 +4,23 @@
 #include <functional>
 #include <string>
 #include <thread>
+#include "core/ids.h"
 
 namespace regatta::store {
 
-// Calls `on_hint`, from its own thread, soon after any server queues or cancels work. Hints are lost while
-// the database is away, so they only make prompt what a periodic check does anyway.
+// Calls `on_hint`, from its own thread, soon after any server queues or cancels work: with the agent, if it
+// is for one. Hints are lost while the database is away, so they only make prompt what a periodic check does
+// anyway.
 class Listener {
  public:
-  Listener(std::string url, std::function<void()> on_hint);
+  Listener(std::string url, std::function<void(const AgentId&)> on_hint);
   ~Listener();
 
  private:
   void Listen();
 
   std::string url_;
-  std::function<void()> on_hint_;
+  std::function<void(const AgentId&)> on_hint_;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };

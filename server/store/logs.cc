@@ -1,5 +1,6 @@
 #include "server/store/logs.h"
 
+#include "core/limits.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {
@@ -28,6 +29,7 @@ void AppendLog(Database& database, const AgentId& agent, const v1::AttemptId& at
     if (log.empty()) return;
     const auto size = log[0][0].as<std::int64_t>();
     if (offset < 0 || offset > size || offset + std::ssize(data) <= size) return;
+    if (offset + data.size() > limits::kLogBytes) return;
     tx.Exec(kAppendLog, attempt.run_id(), attempt.number(), size, Bytes{data.substr(size - offset)});
   });
 }

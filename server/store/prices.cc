@@ -11,18 +11,29 @@ constexpr std::string_view kSetPrice = R"(
   INSERT INTO prices SELECT * FROM jsonb_populate_record(NULL::prices, $1)
   ON CONFLICT (lower(subject), plan, date) DO UPDATE SET usd_per_hour = excluded.usd_per_hour, source = excluded.source)";
 
-constexpr std::string_view kPricesOf =
-    "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) IN (lower($1), lower($2))";
+constexpr std::string_view kPricesOf = R"(
+  SELECT jsonb_build_object('name', name, 'labels', jsonb_strip_nulls(jsonb_build_object(
+           'instance', description #> '{labels,instance}', 'plan', description #> '{labels,plan}'))),
+         (now() AT TIME ZONE 'UTC')::date - '1970-01-01', to_jsonb(prices)
+  FROM agents JOIN prices ON lower(subject) = ANY (ARRAY[lower(name), lower(description #>> '{labels,instance}')])
+  WHERE id = $1)";
 
-absl::CivilDay Today(Transaction& tx) {
-  return absl::CivilDay(1970) +
-         tx.Exec("SELECT (now() AT TIME ZONE 'UTC')::date - '1970-01-01'").one_field().as<int>();
+std::optional<v1::Price> PriceOfOne(Transaction& tx, const AgentId& agent) {
+  const pqxx::result rows = tx.Exec(kPricesOf, agent);
+  if (rows.empty()) return std::nullopt;
+  v1::Agent machine;
+  FromJson(rows[0][0].view(), machine);
+  std::vector<v1::Price> prices;
+  for (const auto row : rows) FromJson(row[2].view(), prices.emplace_back());
+  const v1::Price* price =
+      FindPrice(prices, machine.name(), machine.labels(), "", absl::CivilDay(1970) + rows[0][1].as<int>());
+  return price != nullptr ? std::optional(*price) : std::nullopt;
 }
 
 }  // namespace
 
 absl::CivilDay Today(Database& database) {
-  return Transact(database, [](Transaction& tx) { return Today(tx); });
+  return Transact(database, [](Transaction& tx) { return absl::ToCivilDay(tx.Now(), absl::UTCTimeZone()); });
 }
 
 void SetPrices(Database& database, std::span<const v1::Price> prices) {
@@ -40,14 +51,10 @@ std::vector<v1::Price> ListPrices(Database& database) {
 std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents) {
   std::optional<v1::Price> sum;
   for (const AgentId& agent : agents) {
-    const v1::Agent machine =
-        tx.Query<v1::Agent>("SELECT description - 'runtimes' FROM agents WHERE id = $1", agent).at(0);
-    const auto prices = tx.Query<v1::Price>(kPricesOf, machine.name(), Lookup(machine.labels(), "instance"));
-    const v1::Price* price =
-        prices.empty() ? nullptr : FindPrice(prices, machine.name(), machine.labels(), "", Today(tx));
-    if (price == nullptr) return std::nullopt;
+    const std::optional<v1::Price> price = PriceOfOne(tx, agent);
+    if (!price) return std::nullopt;
     if (!sum) {
-      sum = *price;
+      sum = price;
       continue;
     }
     sum->set_subject(fmt::format("{} nodes", agents.size()));

@@ -8,7 +8,7 @@ void SetUpReader(Database& database, const std::string& password) {
   database.Transact([&](Transaction& tx) {
     tx.Exec("SELECT pg_advisory_xact_lock(hashtext('regatta reader'))");
     if (tx.Exec("SELECT FROM pg_roles WHERE rolname = 'regatta_reader'").empty())
-      tx.Exec("CREATE ROLE regatta_reader");
+      tx.work().exec("CREATE ROLE regatta_reader");
     // Hashed here, so that no log of statements has it.
     const std::string hash =
         tx.work().conn().encrypt_password("regatta_reader", password.c_str(), "scram-sha-256");

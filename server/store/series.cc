@@ -18,7 +18,7 @@ constexpr std::string_view kTakeUnjudged = R"(
   WITH taken AS (
     DELETE FROM unjudged WHERE (job_id, agent_id) = (
       SELECT job_id, agent_id FROM unjudged WHERE NOT EXISTS (
-        SELECT FROM runs WHERE (job_id, agent_id) = (unjudged.job_id, unjudged.agent_id) AND state IN ('queued', 'running'))
+        SELECT FROM runs WHERE (job_id, agent_id) = (unjudged.job_id, unjudged.agent_id) AND finished_at IS NULL)
       ORDER BY job_id LIMIT 1)
     RETURNING job_id, agent_id)
   SELECT job_id, agent_id, confirms, coalesce(definition, jsonb_build_object('name', schedule))

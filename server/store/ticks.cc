@@ -6,8 +6,8 @@
 #include "core/error.h"
 #include "core/quantity.h"
 #include "core/schedule.h"
-#include "server/store/agents.h"
 #include "server/store/jobs.h"
+#include "server/store/roster.h"
 #include "server/store/schedules.h"
 #include "server/store/transaction.h"
 
@@ -34,11 +34,11 @@ constexpr std::string_view kAway = "(online_until <= now() OR holding_back IS NO
 
 constexpr std::string_view kEndDeadlines = R"(
   UPDATE jobs SET deadline = NULL
-  WHERE deadline IS NOT NULL AND NOT EXISTS (SELECT FROM runs WHERE job_id = jobs.id AND state IN ('queued', 'running')))";
+  WHERE deadline IS NOT NULL AND NOT EXISTS (SELECT FROM runs WHERE job_id = jobs.id AND finished_at IS NULL))";
 
 constexpr std::string_view kBusyAgents = R"(
   SELECT DISTINCT agent_id FROM jobs JOIN runs ON job_id = jobs.id
-  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND state IN ('queued', 'running'))";
+  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND finished_at IS NULL)";
 
 constexpr std::string_view kInsertTick = R"(
   INSERT INTO ticks VALUES ($1, 'epoch'::timestamptz + $2::bigint * interval '1 microsecond', $3, nullif($4::bigint, 0), $5, $6))";
@@ -68,7 +68,7 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
   tick.mutable_at()->set_seconds(absl::ToUnixSeconds(due));
   tick.set_missed(missed);
   Plan plan;
-  const std::vector<v1::Agent> fleet = ListAgents(tx);
+  const std::vector<v1::Agent> fleet = FleetFor(tx, SpecOf(schedule));
   try {
     plan = PlanJob(SpecOf(schedule), fleet);
   } catch (const Error& error) {

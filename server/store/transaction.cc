@@ -25,6 +25,14 @@ std::string ReadBytes(const pqxx::field_ref& field) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+Transaction::Transaction(Connection& connection, Unit unit) : connection_(connection) {
+  if (unit == Unit::kBody) {
+    work_ = std::make_unique<pqxx::work>(connection.link());
+  } else {
+    work_ = std::make_unique<pqxx::nontransaction>(connection.link());
+  }
+}
+
 void Transaction::Append(pqxx::params& params, std::int64_t number) { params.append(std::to_string(number)); }
 
 void Transaction::Append(pqxx::params& params, const std::string& text) {

@@ -10,7 +10,9 @@
 
 #include <absl/time/time.h>
 #include <concepts>
+#include <memory>
 #include "core/ids.h"
+#include "server/store/connection.h"
 #include "server/store/database.h"
 
 // For the files of store/ alone.
@@ -29,14 +31,14 @@ std::string ReadBytes(const pqxx::field_ref& field);
 
 class Transaction {
  public:
-  explicit Transaction(pqxx::connection& connection) : work_(connection) {}
+  Transaction(Connection& connection, Unit unit);
 
   // Messages become jsonb, and durations become intervals.
   template <typename... Args>
   pqxx::result Exec(std::string_view sql, const Args&... args) {
     pqxx::params params;  // NOLINT(misc-const-correctness): only without arguments could it be.
     (Append(params, args), ...);
-    return work_.exec(sql, params);
+    return work_->exec(connection_.Prepare(sql), params);
   }
 
   // Reads the first column of each row as a message in JSON form.
@@ -54,11 +56,14 @@ class Transaction {
         Exec("SELECT (extract(epoch FROM now()) * 1e6)::bigint").one_field().as<std::int64_t>());
   }
 
-  // Hints to every server, on commit, that some agent has something new to do.
-  void Notify() { Exec("SELECT pg_notify($1, '')", std::string(kWorkChannel)); }
+  // Hints to every server, on commit, that this agent has something new to do or, without one, that some
+  // have.
+  void Notify(const AgentId& agent = {}) {
+    Exec("SELECT pg_notify($1, $2)", std::string(kWorkChannel), agent);
+  }
 
-  pqxx::work& work() { return work_; }
-  void Commit() { work_.commit(); }
+  pqxx::transaction_base& work() { return *work_; }
+  void Commit() { work_->commit(); }
 
  private:
   static void Append(pqxx::params& params, std::int64_t number);
@@ -75,14 +80,15 @@ class Transaction {
     Append(params, id.value);
   }
 
-  pqxx::work work_;
+  Connection& connection_;
+  std::unique_ptr<pqxx::transaction_base> work_;
 };
 
 // Database::Transact, for a body with a result.
 template <typename Body>
-auto Transact(Database& database, const Body& body) {
+auto Transact(Database& database, const Body& body, Unit unit = Unit::kBody) {
   std::invoke_result_t<Body, Transaction&> result{};
-  database.Transact([&](Transaction& tx) { result = body(tx); });
+  database.Transact([&](Transaction& tx) { result = body(tx); }, unit);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/limits.h"
+#include "system/files.h"
 #include "tests/support/messages.h"
 #include "tests/support/scratch.h"
 
@@ -35,9 +36,17 @@ TEST_F(SpoolTest, KeepsAResultUntilItIsCleared) {
   EXPECT_FALSE(AfterRestart());
 }
 
-TEST_F(SpoolTest, DropsATornReport) {
-  folder.Write("report", report.SerializeAsString().substr(0, 3));
-  EXPECT_FALSE(AfterRestart());
+TEST_F(SpoolTest, DropsAReportThatIsCutShortOrChangedAnywhere) {
+  spool.Finish(report);
+  const std::string whole = ReadFile(folder.path() / "report").value();
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    std::string changed = whole;
+    changed[at] = static_cast<char>(changed[at] + 1);
+    for (const std::string& damaged : {whole.substr(0, at), changed}) {
+      folder.Write("report", damaged);
+      EXPECT_FALSE(AfterRestart()) << at;
+    }
+  }
 }
 
 TEST_F(SpoolTest, KeepsBothEndsOfAnEndlessLog) {

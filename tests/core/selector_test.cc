@@ -1,5 +1,8 @@
 #include "core/selector.h"
 
+#include <fmt/format.h>
+#include <array>
+#include <random>
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 
@@ -20,6 +23,53 @@ TEST(Selector, MatchesAsKubernetesDoes) {
   for (const char* selector : {"os=macos", "os!=linux", "gpu", "!os", "os notin (linux, macos)",
                                "gpu in (a100)", "cpus>32", "os>1", "os=linux,cpus<8"}) {
     EXPECT_FALSE(Matches(selector)) << selector;
+  }
+}
+
+// Draws labels and selectors from so few words that they often meet.
+class SelectorProperty : public testing::Test {
+ protected:
+  std::string Key() { return std::string(1, "abc"[random_() % 3]); }
+  std::string Value() { return std::to_string(random_() % 4); }
+
+  Labels SomeLabels() {
+    Labels labels;
+    for (auto count = random_() % 4; count > 0; --count) labels[Key()] = Value();
+    return labels;
+  }
+
+  std::string Requirement() {
+    const std::array forms = {
+        "{0}", "!{0}", "{0}={1}", "{0} != {1}", "{0} in ({1}, {2})", "{0} notin ({1})", "{0}>{1}", "{0}<{1}"};
+    return fmt::format(fmt::runtime(forms.at(random_() % forms.size())), Key(), Value(), Value());
+  }
+
+ private:
+  std::mt19937 random_{9};
+};
+
+TEST_F(SelectorProperty, ACommaMeansAndAndEveryMatchHasTheRequiredLabels) {
+  for (int trial = 0; trial < 2000; ++trial) {
+    const Labels labels = SomeLabels();
+    const std::array parts = {Requirement(), Requirement()};
+    const Selector both(parts[0] + "," + parts[1]);
+    ASSERT_EQ(both.Matches(labels), Selector(parts[0]).Matches(labels) && Selector(parts[1]).Matches(labels));
+    if (!both.Matches(labels)) continue;
+    for (const auto& [key, value] : both.RequiredLabels()) ASSERT_EQ(labels.at(key), value);
+  }
+}
+
+TEST_F(SelectorProperty, ARequirementAndItsOppositeSplitTheFleet) {
+  for (int trial = 0; trial < 2000; ++trial) {
+    const Labels labels = SomeLabels();
+    const auto matches = [&, key = Key(), one = Value(), two = Value()](const char* form) {
+      return Selector(fmt::format(fmt::runtime(form), key, one, two)).Matches(labels);
+    };
+    ASSERT_NE(matches("{0}"), matches("!{0}"));
+    ASSERT_NE(matches("{0}={1}"), matches("{0}!={1}"));
+    ASSERT_NE(matches("{0} in ({1},{2})"), matches("{0} notin ({1},{2})"));
+    ASSERT_EQ(matches("{0} in ({1},{2})"), matches("{0}={1}") || matches("{0}={2}"));
+    ASSERT_EQ(matches("{0}"), matches("{0}<{1}") || matches("{0}={1}") || matches("{0}>{1}"));
   }
 }
 

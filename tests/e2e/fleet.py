@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-BIN = Path(__file__).resolve().parents[2] / "build" / "bin"
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+BIN = Path(os.environ.get("REGATTA_TEST_BIN", BUILD / "bin"))
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 SHARED = Path(os.environ.get("REGATTA_SHARED", "/nonexistent"))
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="REGATTA_SHARED is not set")
@@ -41,9 +43,8 @@ def grpc(server, method, token=None, **request):
     if done.returncode == 0:
         return "OK", json.loads(done.stdout or "{}")
     error = json.loads(done.stderr or done.stdout)
-    return {3: "INVALID", 5: "NOT_FOUND", 7: "FORBIDDEN", 16: "UNKNOWN_CALLER"}[error["code"]], error[
-        "message"
-    ]
+    names = {3: "INVALID", 5: "NOT_FOUND", 7: "FORBIDDEN", 8: "THROTTLED", 16: "UNKNOWN_CALLER"}
+    return names[error["code"]], error["message"]
 
 
 def process_table():
@@ -136,6 +137,18 @@ class Fleet:
 
     def online(self):
         return [agent["name"] for agent in self.json("agents")["agents"] if agent["online"]]
+
+    def start_server(self, *options, metrics=None, **popen):
+        """Another, on the same database."""
+        database = ("--database-url", self.json("status")["database_url"])
+        return self.spawn(
+            "regatta-server", *database, "--metrics-listen", metrics or free_address(), *options, **popen
+        )
+
+    def await_server(self, address):
+        wait_for(
+            lambda: subprocess.run(["grpcurl", "-plaintext", address, "list"], capture_output=True).stdout
+        )
 
     def start_agent(self, name, *options, server=None, token=None):
         server = server or self.json("status")["server"]

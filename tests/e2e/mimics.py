@@ -4,9 +4,9 @@ import os
 import subprocess
 import sys
 
-from fleet import BIN, free_address, wait_for
+from fleet import BIN, BUILD, ROOT, free_address, wait_for
 
-STAND_INS = BIN.parent / "tests"
+STAND_INS = BUILD / "tests"
 DMI = "sys/devices/virtual/dmi/id"
 
 STATISTICS = (
@@ -74,9 +74,7 @@ class Mimic:
 
     def container_engine(self, name):
         self.env["ENGINE_LOG"] = str(self.folder / "engine.log")
-        return self.tool(
-            name, f'exec {sys.executable} {BIN.parents[1]}/tests/stand_ins/container_engine.py "$@"'
-        )
+        return self.tool(name, f'exec {sys.executable} {ROOT}/tests/stand_ins/container_engine.py "$@"')
 
     def nitro(self, instance):
         return self.write(f"root/{DMI}/board_asset_tag", "i-0123").write(f"root/{DMI}/product_name", instance)

@@ -6,9 +6,9 @@ import urllib.error
 import urllib.parse
 import urllib.request
 
-from fleet import BIN, free_address, wait_for
+from fleet import ROOT, free_address, wait_for
 
-DEPLOY = BIN.parents[1] / "deploy"
+DEPLOY = ROOT / "deploy"
 
 
 def fetch(url):

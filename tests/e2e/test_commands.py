@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from fleet import BIN, SHARED, alive, needs_shared, value, wait_for
+from fleet import ROOT, SHARED, alive, needs_shared, value, wait_for
 from mimics import Mimic
 
 
@@ -44,7 +44,7 @@ def test_no_shell_reads_the_arguments_and_the_folder_is_fresh(trusting):
 
 
 def test_the_documented_lines_of_python_report_a_metric(trusting):
-    script = (BIN.parents[1] / "docs" / "commands.md").read_text().split("```python\n")[1].split("```")[0]
+    script = (ROOT / "docs" / "commands.md").read_text().split("```python\n")[1].split("```")[0]
     assert value(trusting.run("command", "--", sys.executable, "-c", script), "throughput") == 1276.2
 
 

@@ -1,6 +1,6 @@
 import subprocess
 
-from fleet import BIN
+from fleet import ROOT
 
 
 def test_a_micromamba_download_with_the_wrong_checksum_is_never_run(tmp_path):
@@ -11,9 +11,7 @@ def test_a_micromamba_download_with_the_wrong_checksum_is_never_run(tmp_path):
     )
     curl.chmod(0o755)
     environment = {"PATH": f"{tmp_path}:/usr/bin:/bin", "REGATTA_DEV_CACHE": str(tmp_path / "cache")}
-    result = subprocess.run(
-        [BIN.parents[1] / "dev", "exec", "true"], env=environment, capture_output=True, text=True
-    )
+    result = subprocess.run([ROOT / "dev", "exec", "true"], env=environment, capture_output=True, text=True)
     assert result.returncode == 1
     assert "does not have the expected checksum" in result.stderr
     assert [file for file in tmp_path.rglob("*") if file.is_file()] == [curl]

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from fleet import BIN, ENDLESS, QUICK, Fleet, alive, runner_of, wait_for
+from fleet import BIN, ENDLESS, QUICK, Fleet, alive, free_address, runner_of, wait_for
 
 BRIEF = ("gemm", "n=64", "threads=1", "--duration", "2s")
 
@@ -42,6 +42,30 @@ def test_runs_on_two_agents_outlive_a_server_that_is_dead_for_longer_than_a_leas
     runs = json.loads(waiter.communicate(timeout=60)[0])["runs"]
     assert [(run["state"], run["attempts"]) for run in runs] == [("succeeded", 1)] * 2
     assert [log["text"].count("warmed up") for log in fragile.json("logs", job)["logs"]] == [1, 1]
+
+
+def test_one_token_with_two_servers_takes_an_agent_and_the_cli_to_whichever_lives(fragile):
+    addresses = [free_address(), free_address()]
+    both = "--advertise=" + ",".join(addresses)
+
+    def start(address):
+        return fragile.start_server(f"--listen=tls://{address}", both)
+
+    def token(role):
+        database = fragile.json("status")["database_url"]
+        command = [BIN / "regatta-server", "--database-url", database, f"--listen=tls://{addresses[0]}", both]
+        return subprocess.check_output([*command, "token", "--role", role], text=True).strip()
+
+    server, person = start(addresses[1]), token("submitter")
+    wait_for(lambda: subprocess.run([BIN / "regatta", "jobs"], env={"REGATTA_TOKEN": person}).returncode == 0)
+    fragile.spawn("regatta-agent", "--name=far", "--state", fragile.home / "far", token=token("agent"))
+    wait_for(lambda: "far" in fragile.online())
+    job = fragile.json("run", "--detach", *BRIEF, "--repeat=2", "--on=name=far", token=person)["job"]
+    waiter = fragile.spawn("regatta", "wait", job, "--json", stdout=subprocess.PIPE, token=person)
+    fragile.await_phase(job)
+    server.kill()
+    start(addresses[0])
+    assert [reasons(run) for run in json.loads(waiter.communicate(timeout=60)[0])["runs"]] == [[None], [None]]
 
 
 def test_a_result_waits_on_disk_through_the_death_of_both_server_and_agent(fragile):

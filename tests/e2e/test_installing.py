@@ -10,9 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from fleet import BIN, QUICK, value, wait_for
-
-ROOT = BIN.parents[1]
+from fleet import BIN, BUILD, QUICK, ROOT, value, wait_for
 
 
 def run(*command, **options):
@@ -118,7 +116,7 @@ def test_the_archive_joins_from_another_host_without_root_conda_or_the_checkout(
 
 @needs_namespaces
 def test_an_installation_runs_without_the_checkout(public):
-    run("cmake", "--install", BIN.parent, "--prefix", public)
+    run("cmake", "--install", BUILD, "--prefix", public)
     env = {
         "PATH": "/usr/bin:/bin",
         "REGATTA_HOME": str(public / "home"),

@@ -4,25 +4,12 @@ import json
 import subprocess
 
 import pytest
-from fleet import ENDLESS, QUICK, free_address, grpc, wait_for
+from fleet import ENDLESS, QUICK, free_address, grpc
 from prometheus import Prometheus
 
 
 def grpcurl(*arguments):
     return subprocess.run(["grpcurl", "-plaintext", *arguments], capture_output=True, text=True).stdout
-
-
-def start_server(fleet, *options, metrics=None, **popen):
-    database = fleet.json("status")["database_url"]
-    return fleet.spawn(
-        "regatta-server",
-        "--database-url",
-        database,
-        "--metrics-listen",
-        metrics or free_address(),
-        *options,
-        **popen,
-    )
 
 
 def refusal(process):
@@ -49,7 +36,7 @@ def test_prometheus_counts_the_fleet_the_queue_and_results_once_over_two_servers
     latest = fragile.json("run", *QUICK)["runs"][0]["metrics"]["throughput"]["value"]
     fragile.await_phase(fragile.submit(*ENDLESS, "--repeat", "3"))
     second = free_address()
-    start_server(fragile, "--listen", free_address(), metrics=second)
+    fragile.start_server("--listen", free_address(), metrics=second)
     query = Prometheus(fragile, second).values
     assert query('regatta_agents{state="online"}') == [1]
     assert query('regatta_runs{state="queued"}') == [2]
@@ -61,8 +48,8 @@ def test_prometheus_counts_the_fleet_the_queue_and_results_once_over_two_servers
 
 def test_two_servers_share_one_database(pair):
     second = free_address()
-    start_server(pair, "--listen", second)
-    wait_for(lambda: grpcurl(second, "list"))
+    pair.start_server("--listen", second)
+    pair.await_server(second)
     pair.start_agent("far", server=second, token=pair.token("agent"))
     assert pair.json("run", *QUICK, "--on", "name=far")["runs"][0]["state"] == "succeeded"
     job = pair.submit(*ENDLESS, "--on", "name=far")
@@ -73,7 +60,7 @@ def test_two_servers_share_one_database(pair):
 
 def test_a_server_refuses_a_taken_port(pair):
     taken = pair.json("status")["server"]
-    assert "is the port in use" in refusal(start_server(pair, "--listen", taken, stderr=subprocess.PIPE))
+    assert "is the port in use" in refusal(pair.start_server("--listen", taken, stderr=subprocess.PIPE))
 
 
 def test_a_newer_database_is_refused(fragile):

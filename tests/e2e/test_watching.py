@@ -10,7 +10,7 @@ import shutil
 import subprocess
 
 import pytest
-from fleet import BIN, Fleet, wait_for
+from fleet import ROOT, Fleet, wait_for
 from mimics import Mimic
 from prometheus import DEPLOY, Prometheus, fetch
 
@@ -91,7 +91,7 @@ def test_the_metrics_and_the_rules_pass_promtool(slowed):
         ["promtool", "check", "metrics"], input=fetch(slowed.json("status")["metrics_url"]), check=True
     )
     subprocess.run(["promtool", "check", "config", DEPLOY / "prometheus" / "prometheus.yml"], check=True)
-    subprocess.run(["promtool", "test", "rules", BIN.parents[1] / "tests" / "alerts_test.yml"], check=True)
+    subprocess.run(["promtool", "test", "rules", ROOT / "tests" / "alerts_test.yml"], check=True)
 
 
 def read(fleet, statement):

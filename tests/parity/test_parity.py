@@ -7,7 +7,7 @@ import pytest
 import torch
 import torchvision
 import transformers
-from fleet import BIN
+from fleet import BUILD
 from hub import download
 from PIL import Image
 from safetensors.torch import save_file
@@ -27,7 +27,7 @@ def probe(tmp_path):
 
     def run(what, argument="", **inputs):
         save_file(inputs, tmp_path / "inputs.safetensors")
-        subprocess.run([BIN.parent / "tests" / "parity_probe", what, tmp_path, argument], check=True)
+        subprocess.run([BUILD / "tests" / "parity_probe", what, tmp_path, argument], check=True)
         return lambda name: torch.from_numpy(np.fromfile(tmp_path / f"{name}.f64"))
 
     return run

@@ -4,7 +4,9 @@
 #include "server/store/jobs.h"
 #include "server/store/leases.h"
 #include "server/store/migrate.h"
+#include "server/store/roster.h"
 #include "server/store/runs.h"
+#include "server/store/settlements.h"
 #include "system/uuid.h"
 #include "tests/server/database_fixture.h"
 #include "tests/support/messages.h"
@@ -32,13 +34,13 @@ class FleetTest : public DatabaseTest {
   Session Join(const std::string& name, const std::string& id = RandomUuid()) {
     v1::Agent agent = ExampleAgent(name);
     agent.set_id(id);
-    return OpenSession(database, agent, kLease);
+    return OpenSession(database, agent, server_id, kLease);
   }
 
   JobId Submit(const std::string& options = "", int repeat = 1) {
     auto spec = FromText<v1::JobSpec>(options + " benchmarks { workload: 'gemm' }");
     spec.mutable_benchmarks(0)->set_repeat(repeat);
-    return *CreateJob(database, spec, "", PlanJob(spec, ListAgents(database)));
+    return *CreateJob(database, spec, "", PlanJob(spec, FleetFor(database, spec)));
   }
 
   v1::AttemptId Claim(const Session& session) { return ClaimRun(database, session).value().attempt; }
@@ -49,6 +51,7 @@ class FleetTest : public DatabaseTest {
     return ExpireLeases(database, kLease).size();
   }
 
+  std::string server_id = RandomUuid();
   Session a;
 };
 

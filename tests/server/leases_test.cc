@@ -62,6 +62,35 @@ TEST_F(LeasesTest, ARenewedLeaseDoesNotExpire) {
   EXPECT_TRUE(ExpireLeases(database, kLease).empty());
 }
 
+TEST_F(LeasesTest, AnAgentThatWaitsForTheServerKeepsItsLeaseAndNoOtherDoes) {
+  const Session b = Join("b");
+  Submit();
+  const v1::AttemptId waiting = Claim(a);
+  Claim(b);
+  Sql("UPDATE runs SET lease_expires_at = now()");
+  ExtendLeases(database, {a.agent}, kLease);
+  EXPECT_EQ(ExpireLeases(database, kLease).size(), 1);
+  EXPECT_TRUE(RenewLease(database, a, waiting));
+}
+
+TEST_F(LeasesTest, AJobsCandidatesAreForgottenOnceItIsOver) {
+  Join("b");
+  Submit("any: true");
+  const v1::AttemptId attempt = Claim(a);
+  ExpireLeases(database, kLease);
+  EXPECT_EQ(Sql("SELECT count(*) FROM job_candidates"), "2");
+  FinishAttempt(database, a.agent, attempt, Success(1));
+  ExpireLeases(database, kLease);
+  EXPECT_EQ(Sql("SELECT count(*) FROM job_candidates"), "0");
+}
+
+TEST_F(LeasesTest, PlanningReadsOnlyTheAgentsThatASelectorNamesOrAllIfThereAreNone) {
+  Join("b");
+  EXPECT_EQ(FleetFor(database, FromText<v1::JobSpec>("selector: 'os=linux,name=b'")).size(), 1);
+  EXPECT_EQ(FleetFor(database, FromText<v1::JobSpec>("selector: 'name=c'")).size(), 2);
+  EXPECT_EQ(Sql("SELECT count(*) FROM runtime_sets"), "1");
+}
+
 TEST_F(LeasesTest, ARunFailsAfterThreeLossesAndHandingItBackIsNoLoss) {
   const JobId job = Submit();
   for (int loss = 0; loss < 3; ++loss) {
@@ -91,7 +120,7 @@ TEST_F(LeasesTest, ACancelledRunIsOverOnceItsAgentStopsOrIsLost) {
   const v1::AttemptId attempt = Claim(a);
   EXPECT_EQ(CancelJob(database, job).stopping, 1);
   EXPECT_EQ(GetJob(database, job).counts().cancelled(), 2);
-  EXPECT_THAT(AgentsToWake(database), testing::ElementsAre(a.agent));
+  EXPECT_THAT(AgentsToWake(database, server_id), testing::ElementsAre(a.agent));
   EXPECT_FALSE(RenewLease(database, a, attempt));
   LetLeasesRunOut();
   EXPECT_EQ(GetJob(database, job).counts().cancelled(), 3);
@@ -132,7 +161,7 @@ TEST_F(LeasesTest, AJobForAnyAgentMovesOnWhenItsAgentIsLost) {
 
 TEST_F(LeasesTest, ARepeatedRequestMakesNoSecondJob) {
   const auto spec = FromText<v1::JobSpec>("benchmarks { workload: 'gemm' }");
-  const Plan plan = PlanJob(spec, ListAgents(database));
+  const Plan plan = PlanJob(spec, FleetFor(database, spec));
   const std::optional<JobId> job = CreateJob(database, spec, "key", plan);
   EXPECT_FALSE(CreateJob(database, spec, "key", plan));
   EXPECT_EQ(FindRequest(database, "key"), job);
@@ -161,7 +190,8 @@ TEST_F(LeasesTest, AResultThatCannotBeStoredIsRefusedAsInvalid) {
 class GangTest : public LeasesTest {
  protected:
   JobId SubmitGang() {
-    std::vector<v1::Agent> fleet = ListAgents(database);
+    std::vector<v1::Agent> fleet =
+        FleetFor(database, FromText<v1::JobSpec>("benchmarks { workload: 'gemm' }"));
     for (v1::Agent& agent : fleet) {
       agent.mutable_runtimes(0)->set_hosted(true);
       agent.mutable_runtimes(0)->mutable_workloads(0)->add_parameters()->set_name("nodes");

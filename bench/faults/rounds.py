@@ -1,0 +1,76 @@
+"""A round: work flows while the service and each agent suffer their faults side by side."""
+
+import itertools
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from random import Random
+
+from faults import kinds
+from faults.agent import Agent
+from faults.cluster import Cluster
+from faults.promises import broken_promises
+
+TRIES = 10
+FAULTS_FOR_EACH_VICTIM = 5
+
+
+@contextmanager
+def flowing(cluster: Cluster) -> Iterator[None]:
+    over = threading.Event()
+    to_any = itertools.cycle([False, True, False])
+
+    def repeat(action: Callable[[], object], pause: float) -> None:
+        while not over.wait(pause):
+            action()
+
+    with ThreadPoolExecutor() as pool:
+        flows = [
+            pool.submit(repeat, lambda: cluster.submit(next(to_any)), 0.8),
+            pool.submit(repeat, cluster.bring_tick_forward, 1.5),
+            pool.submit(repeat, cluster.note_spools, 0.01),
+        ]
+        try:
+            yield
+        finally:
+            over.set()
+        for flow in flows:
+            flow.result()
+
+
+def inflict(cluster: Cluster, agent: Agent, faults: list[kinds.Fault], seed: str) -> Counter[str]:
+    """One after another, each while the agent is at work. A fault that finds nothing is tried again."""
+    random = Random(f"{seed}-{agent.name}")
+    for fault in faults:
+        for _ in range(TRIES):
+            time.sleep(random.uniform(0, 0.3))
+            if kinds.soon(agent.at_work) and fault(cluster, agent, random):
+                break
+        else:
+            raise TimeoutError(f"{fault.__name__} found nothing to break on {agent.name}")
+    return Counter(fault.__name__.replace("_", " ") for fault in faults)
+
+
+def play_round(cluster: Cluster, seed: str) -> Counter[str]:
+    """It has every kind of fault. The seed fixes their order and their sizes."""
+    random = Random(seed)
+    deck = kinds.OF_A_VICTIM * (len(cluster.victims) * FAULTS_FOR_EACH_VICTIM // len(kinds.OF_A_VICTIM))
+    random.shuffle(deck)
+    hands = {agent: deck[i :: len(cluster.victims)] for i, agent in enumerate(cluster.victims)}
+    hands[cluster.bystanders[0]] = random.sample(kinds.OF_THE_SERVICE, len(kinds.OF_THE_SERVICE))
+    hands[cluster.bystanders[1]] = [kinds.skew_clock] * 2
+    with flowing(cluster), ThreadPoolExecutor(len(hands)) as pool:
+        return sum(pool.map(lambda agent: inflict(cluster, agent, hands[agent], seed), hands), Counter())
+
+
+def without_fence(cluster: Cluster) -> list[str]:
+    """Ruins the cluster. Returns what the checker says when agents that wake too late are believed."""
+    cluster.sql("""
+        CREATE OR REPLACE FUNCTION is_current(run runs, attempt integer, agent uuid) RETURNS boolean
+        LANGUAGE sql IMMUTABLE AS 'SELECT true'""")
+    with flowing(cluster), ThreadPoolExecutor(len(cluster.victims)) as pool:
+        list(pool.map(lambda agent: inflict(cluster, agent, [kinds.freeze_agent], ""), cluster.victims))
+    return broken_promises(cluster)

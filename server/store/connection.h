@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <pqxx/pqxx>
+#include <string>
+#include <string_view>
+
+// For the files of store/ alone.
+namespace regatta::store {
+
+// A connection of the pool, which plans each statement once.
+class Connection {
+ public:
+  explicit Connection(const std::string& url);
+
+  pqxx::connection& link() { return link_; }
+
+  // The text must be one of a few, since it is kept.
+  pqxx::prepped Prepare(std::string_view sql);
+
+ private:
+  pqxx::connection link_;
+  std::map<std::string, std::string, std::less<>> names_;
+};
+
+}  // namespace regatta::store

@@ -1,0 +1,63 @@
+// What other programs print.
+
+#include "agent/findings.h"
+#include "agent/probes/cpuinfo.h"
+#include "agent/probes/hl_smi.h"
+#include "agent/probes/powermetrics.h"
+#include "core/logs/command_log.h"
+#include "core/logs/fallback_watch.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/messages.h"
+
+namespace regatta::fuzz {
+namespace {
+
+Targets::mapped_type Log(const std::string& command) {
+  return [parsed = FromText<v1::Command>(command)](const std::string& text) {
+    CommandLog log(parsed);
+    log.Read(text);
+    log.Finish();
+  };
+}
+
+void Events(const std::string& text) {
+  Findings findings;
+  findings.Read(text);
+  findings.Conclude(0, {});
+}
+
+void Fallback(const std::string& text) {
+  FallbackWatch watch;
+  watch.Read(text);
+  auto outcome = FromText<v1::Outcome>("state: RUN_STATE_SUCCEEDED result {}");
+  watch.Judge("mps", outcome);
+}
+
+void Cpuinfo(const std::string& text) {
+  Params facts;
+  DescribeCpuinfo(text, /*on_ec2=*/true, facts);
+}
+
+void HlSmi(const std::string& text) {
+  Samples samples;
+  for (const HlSmiRow& row : ParseHlSmi(text, {"index", "power.draw", "memory.used"}))
+    AddHlSmiSamples(row, "hpu:0", samples);
+}
+
+}  // namespace
+
+Targets OutputTargets() {
+  Targets targets = {
+      {"cpuinfo", Cpuinfo},
+      {"events", Events},
+      {"fallback", Fallback},
+      {"hl-smi", HlSmi},
+      {"log-pattern", Log("metrics { name: 'throughput' regex: 'rate: ([-0-9.,e]+)' }")},
+      {"powermetrics", [](std::string text) { TakePowerRecords(text); }},
+  };
+  for (const std::string format : {"hf-trainer", "keras", "mlperf", "tf-cnn", "yolov5"})
+    targets["log-" + format] = Log("parse: '" + format + "'");
+  return targets;
+}
+
+}  // namespace regatta::fuzz

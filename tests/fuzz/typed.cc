@@ -1,0 +1,83 @@
+// What people type, or save from an editor or a spreadsheet.
+
+#include <absl/strings/str_split.h>
+
+#include <stdexcept>
+
+#include "cli/import/formats.h"
+#include "cli/import/price_sheet.h"
+#include "core/cron.h"
+#include "core/durations.h"
+#include "core/ignore_rules.h"
+#include "core/labels.h"
+#include "core/price.h"
+#include "core/selector.h"
+#include "core/stopping.h"
+#include "core/sweep.h"
+#include "core/utf8.h"
+#include "rpc/endpoint.h"
+#include "spec/benchmark_text.h"
+#include "spec/schedule_file.h"
+#include "spec/suite_file.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/messages.h"
+
+namespace regatta::fuzz {
+namespace {
+
+void Require(bool holds) {
+  if (!holds) throw std::logic_error("a property does not hold");
+}
+
+void Sweep(const std::string& text) {
+  static const v1::Agent kAgent = ExampleAgent("a");
+  if (!IsUtf8(text)) return;  // The programs refuse such arguments first.
+  const std::vector<std::string> words = absl::StrSplit(text, ' ');
+  const v1::Benchmark benchmark = ParseBenchmark(words, {});
+  Require(
+      !ExpandSweep(benchmark, kAgent.runtimes(0).workloads(benchmark.workload() == "gemm" ? 0 : 1)).empty());
+}
+
+void Schedule(const std::string& text) {
+  const absl::Time now = absl::FromUnixSeconds(1'800'000'000);
+  Require(Cron(text, "America/New_York").Next(now) > now);
+}
+
+void Ignore(const std::string& text) {
+  IgnoreRules rules;
+  rules.Add(text, "src/");
+  Require(!rules.Ignores("elsewhere/a.txt", /*is_folder=*/false));
+  rules.Ignores("src/data/a.txt", /*is_folder=*/false);
+}
+
+void Token(const std::string& text) {
+  const std::string token = Endpoint::Parse(text).Token();
+  Require(Endpoint::Parse(token).Token() == token);
+}
+
+}  // namespace
+
+Targets TypedTargets() {
+  Targets targets = {
+      {"cron", Schedule},
+      {"date", [](const std::string& text) { ParseDate(text); }},
+      {"duration", [](const std::string& text) { Require(ParseDuration(text).count() >= 0); }},
+      {"ignore-rules", Ignore},
+      {"labels", [](const std::string& text) { ParseLabels(absl::StrSplit(text, ' ')); }},
+      {"price-sheet", [](const std::string& text) { ReadPriceSheet(ReadTextFile(AsFile(text))); }},
+      {"schedule-file", [](const std::string& text) { LoadSchedules(AsFile(text)); }},
+      {"selector", [](const std::string& text) { Selector(text).Matches(ExampleAgent("a").labels()); }},
+      {"suite", [](const std::string& text) { ParseSuite(text, "suite.yaml"); }},
+      {"sweep", Sweep},
+      {"target", [](const std::string& text) { ParseTarget(text); }},
+      {"token", Token},
+  };
+  for (const std::string& format : FormatNames()) {
+    targets["import-" + format] = [format](const std::string& text) {
+      ReadResults(std::vector{AsFile(text).string()}, {.format = format});
+    };
+  }
+  return targets;
+}
+
+}  // namespace regatta::fuzz

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# The commands of ./dev that build with the `asan` and `tsan` presets.
+
+build_sanitized() {
+  local preset=$1 gcc
+  shift
+  [[ $(uname) == Linux ]] || die "the sanitizers are set up for Linux"
+  gcc="--gcc-install-dir=$(dirname "$(c++ -print-libgcc-file-name)") --sysroot=$(c++ -print-sysroot)"
+  add_tools tools/sanitize-environment.yml
+  [[ -e build-$preset/build.ninja ]] ||
+    CXXFLAGS="$CXXFLAGS --no-default-config $gcc" cmake --preset "$preset" --log-level=WARNING
+  cmake --build "build-$preset" --target "$@"
+}
+
+# Any report fails it, even from a daemon whose death no test would notice.
+sanitize() {
+  local preset=${1:-} reports status=0
+  [[ $preset == [at]san ]] || die "sanitize takes asan or tsan, and then pytest's options"
+  shift
+  (($#)) || set -- tests/e2e/test_{access,chaos,failures,jobs,joining,schedules,server}.py
+  build regatta-runner test_programs
+  build_sanitized "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
+  ln -sf ../../build/bin/regatta-{runner,host} "build-$preset/bin"
+  add_tools tools/test-environment.yml
+
+  reports=$(mktemp -d)
+  chmod 1777 "$reports"
+  export ASAN_OPTIONS=log_path=$reports/asan UBSAN_OPTIONS=log_path=$reports/ubsan:print_stacktrace=1
+  export TSAN_OPTIONS=log_path=$reports/tsan:ignore_noninstrumented_modules=1
+  "build-$preset/tests/agent_test" --gtest_brief || status=1
+  "build-$preset/tests/server_test" --gtest_brief || status=1
+  REGATTA_TEST_BIN=$PWD/build-$preset/bin pytest "$@" || status=1
+  rmdir "$reports" 2>/dev/null || die "the sanitizer left reports in $reports"
+  return $status
+}
+
+# Each target starts from its seed, and from what earlier runs found.
+fuzz() {
+  local seconds=${1:-30} seeds=(tests/fuzz/seeds/*) target work failed=()
+  shift || true
+  (($#)) || set -- "${seeds[@]##*/}"
+  build_sanitized asan fuzz
+  for target; do
+    work=build-asan/fuzzing/$target
+    mkdir -p "$work/corpus"
+    FUZZ_TARGET=$target build-asan/bin/fuzz "$work/corpus" -seed_inputs="tests/fuzz/seeds/$target" \
+      -max_total_time="$seconds" -timeout=10 -artifact_prefix="$work/" 2>"$work/log" || failed+=("$work/log")
+    echo "$target: $(tail -1 "$work/log")"
+  done
+  ((!${#failed[@]})) || die "see ${failed[*]}"
+}
