@@ -76,7 +76,7 @@ Endpoint Enrol(const AgentSettings& settings, std::optional<Endpoint> token) {
   std::optional<Endpoint> saved = Endpoint::Load(file);
   if (saved && token &&
       (saved->fingerprint != token->fingerprint ||
-       (saved->authority.empty() && saved->address != token->address)))
+       (saved->authority.empty() && settings.server.empty() && saved->address != token->address)))
     saved.reset();
   if (saved && (token || owner)) saved->address = token ? token->address : owner.value_or(*saved).address;
   for (std::optional<Endpoint>* each : {&saved, &token}) {

@@ -8,7 +8,7 @@ build_sanitized() {
   gcc="--gcc-install-dir=$(dirname "$(c++ -print-libgcc-file-name)") --sysroot=$(c++ -print-sysroot)"
   add_tools tools/sanitize-environment.yml
   [[ -e build-$preset/build.ninja ]] ||
-    CXXFLAGS="$CXXFLAGS --no-default-config $gcc" cmake --preset "$preset" --log-level=WARNING
+    CXXFLAGS="--no-default-config $gcc" cmake --preset "$preset" --log-level=WARNING
   cmake --build "build-$preset" --target "$@"
 }
 

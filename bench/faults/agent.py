@@ -3,6 +3,7 @@
 import os
 import struct
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +15,9 @@ RESULT_MARKER = b"witnessed"  # The metric of job.py.
 
 
 class Agent:
-    def __init__(self, folder: Path, servers: list[str]) -> None:
+    def __init__(self, folder: Path, servers: list[str], token: str) -> None:
         self.folder = folder
+        self.token = token
         self.name = folder.name
         self.report = folder / "state" / "spool" / "report"
         self.proxy = Proxy(servers)
@@ -30,6 +32,7 @@ class Agent:
             *("--host-lock", self.folder / "host"),
         ]
         environment = {
+            "REGATTA_TOKEN": self.token,
             "CHAOS_AGENT": str(self.folder),
             "LD_PRELOAD": str(BUILD / "bench" / "libskewed_clock.so"),
             "SKEWED_CLOCK": str(self.folder / "clock"),
@@ -71,4 +74,7 @@ class Agent:
         )
 
     def at_work(self) -> bool:
-        return self.report.with_name("log").exists() and RESULT_MARKER not in self.spooled()
+        """Whether a run has just begun."""
+        with suppress(FileNotFoundError):
+            return time.time() - self.report.with_name("log").stat().st_mtime < 0.2
+        return False

@@ -10,15 +10,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from support.stack import BIN, free_port, output_of, regatta, sql, stack, wait_for
+from support.stack import BIN, free_port, regatta, sql, stack, wait_for
 
 from faults.agent import RESULT_MARKER, Agent
 from faults.proxy import Proxy
 
 HERE = Path(__file__).parent
 LEASE = 4
-VICTIMS = 6
+VICTIMS = 12
 BYSTANDERS = 2
+NO_SERVER = 3  # The CLI's exit status.
 
 
 class Cluster:
@@ -44,7 +45,8 @@ class Cluster:
         self.agents: list[Agent] = []
         for kind, count in [("victim", VICTIMS), ("bystander", BYSTANDERS)]:
             for number in range(count):
-                self.agents.append(Agent(home / f"{kind}-{number}", self.servers))
+                token = regatta("token", "create", "--role=agent")["token"]
+                self.agents.append(Agent(home / f"{kind}-{number}", self.servers, token))
                 cleanup.callback(self.agents[-1].proxy.close)
                 cleanup.callback(self.agents[-1].kill)
         self.victims, self.bystanders = self.agents[:VICTIMS], self.agents[VICTIMS:]
@@ -79,17 +81,19 @@ class Cluster:
 
     def submit(self, to_any: bool) -> int | None:
         """Returns the job, if it was acknowledged. The UUID tells one submission from another."""
-        try:
-            answer = output_of(
-                *("env", f"REGATTA_TOKEN_FILE={self.home / 'owner.token'}", BIN / "regatta", "--json"),
-                *("--server", self.proxy.addresses, "run", "--detach", "--on=group=chaos"),
-                *(["--any"] if to_any else []),
-                *("command", "--", sys.executable, "-IS", HERE / "job.py", uuid.uuid4()),
-            )
-        except ChildProcessError:
+        command = [
+            *(BIN / "regatta", "--json", "--server", self.proxy.addresses, "run", "--detach"),
+            *("--on=group=chaos", *(["--any"] if to_any else [])),
+            *("command", "--", sys.executable, "-IS", HERE / "job.py", uuid.uuid4()),
+        ]
+        environment = os.environ | {"REGATTA_TOKEN_FILE": str(self.home / "owner.token")}
+        done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, check=False)
+        if done.returncode == NO_SERVER:
             self.refused += 1
             return None
-        job = int(json.loads(answer)["job"])
+        if done.returncode != 0:
+            raise ChildProcessError(done.stderr)
+        job = int(json.loads(done.stdout)["job"])
         self.acknowledged[job] = 1 if to_any else len(self.agents)
         return job
 

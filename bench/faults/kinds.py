@@ -126,6 +126,7 @@ def tear_spool(cluster: Cluster, agent: Agent, random: Random) -> bool:
 
 
 def fill_spool(_: Cluster, agent: Agent, __: Random) -> bool:
+    """A run that starts meanwhile inherits the limit, and may die of it."""
     usual = resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
     time.sleep(2)

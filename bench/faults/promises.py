@@ -1,5 +1,6 @@
 """Checks the promises from the database, the spools and the process table, and asks Regatta nothing."""
 
+import functools
 import re
 import subprocess
 from collections.abc import Iterator
@@ -48,9 +49,9 @@ def no_job_is_lost(cluster: Cluster) -> Iterator[str]:
     yield from found(
         cluster,
         "runs have no result, for no fault's sake",
-        f"""(SELECT id, reason, message FROM runs WHERE reason = 'crashed' OFFSET {cluster.killed_runners})
-            UNION SELECT id, reason, message FROM runs
-            WHERE reason NOT IN ('', 'crashed', 'missed')
+        f"""(SELECT id, message FROM runs WHERE message ~ 'signal 9' OFFSET {cluster.killed_runners})
+            UNION SELECT id, message FROM runs
+            WHERE reason NOT IN ('', 'missed') AND message !~ 'signal 9|File size limit exceeded'
               AND (SELECT count(*) FROM attempts WHERE run_id = id AND reason = 'agent-lost') < 3""",
     )
 
@@ -65,6 +66,7 @@ def a_run_has_one_result(cluster: Cluster) -> Iterator[str]:
     )
 
 
+@functools.cache
 def attempt_in(report: bytes) -> list[str]:
     body = report.partition(b"\n")[2]
     fields = subprocess.run(["protoc", "--decode_raw"], input=body, capture_output=True, check=True).stdout

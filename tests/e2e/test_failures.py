@@ -188,7 +188,7 @@ def test_the_keeper_ends_a_child_that_detached_and_ignores_sigterm(ending):
     with (
         subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander,
         subprocess.Popen(
-            [BIN / "regatta-keeper", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [BIN / "regatta-keeper", "--", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as keeper,
     ):
         shell, detached = int(keeper.stdout.readline()), int(keeper.stdout.readline())

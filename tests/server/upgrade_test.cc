@@ -21,7 +21,8 @@ constexpr const char* kAgent = "00000000-0000-0000-0000-000000000001";
 // What each version could store that the one before could not. A new migration adds the entry of the last.
 constexpr std::array kRows = {
     R"(INSERT INTO agents (id, name, description, online_until) VALUES ('00000000-0000-0000-0000-000000000001', 'old',
-         '{"name": "old", "labels": {"name": "old"}, "runtimes": [{"devices": ["cpu"], "workloads": [{"name": "gemm"}]}]}', now());
+         '{"id": "00000000-0000-0000-0000-000000000001", "name": "old",
+           "labels": {"name": "old"}, "runtimes": [{"devices": ["cpu"], "workloads": [{"name": "gemm"}]}]}', now());
        INSERT INTO jobs (spec) VALUES ('{"benchmarks": [{"workload": "gemm", "repeat": 3}]}');
        INSERT INTO runs (job_id, agent_id, task, device, repeat, priority, state, attempt, lease_expires_at, result, finished_at)
        SELECT 1, id, '{"workload": "gemm", "device": "cpu", "params": {"n": "64"}}', 'cpu', repeat, 0, run.state, attempt, lease, result::jsonb, finished
