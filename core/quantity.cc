@@ -27,7 +27,9 @@ std::string FormatQuantity(double value, std::string_view unit) {
   if (unit == "s" && value >= 3600) return Digits(value / 3600) + " h";
   if (unit == "USD") return value >= 1 ? fmt::format("${:.2f}", value) : fmt::format("${:#.3g}", value);
   if (unit == "bytes" && value >= 0x1p30) return Digits(value / 0x1p30) + " GiB";
-  if (unit == "bytes") return Digits(value / (1 << 20)) + " MiB";
+  if (unit == "bytes" && value >= 0x1p20) return Digits(value / 0x1p20) + " MiB";
+  if (unit == "bytes" && value >= 0x1p10) return Digits(value / 0x1p10) + " KiB";
+  if (unit == "bytes") return fmt::format("{:.0f} bytes", value);
   return fmt::format("{} {}", Digits(value), unit);
 }
 

@@ -68,6 +68,7 @@ add_library(regatta_runner SHARED
   nn/checkpoint.cc
   nn/layers.cc
   nn/model_file.cc
+  nn/safetensors.cc
   nn/weights.cc
   parallel/group.cc
   parallel/reducer.cc

@@ -3,11 +3,14 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
 #include <set>
+#include <sstream>
+#include <utility>
 
-#include <yaml-cpp/depthguard.h>
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/utf8.h"
@@ -17,9 +20,41 @@ namespace {
 
 const char* Hint(const std::string& text) {
   if (absl::StrContains(text, "\n\t")) return "; indent with spaces, not tabs";
+  if (absl::StrContains(text, "\u00a0")) return "; replace its no-break spaces with plain ones";
+  if (text.starts_with("```")) return "; take out the lines of backticks";
   return absl::StrContains(text, ": *") || absl::StrContains(text, ": @")
              ? "; put quotes around a value that starts with * or @"
              : "";
+}
+
+// At a stray comma, yaml-cpp 0.8 finds one empty document after another for ever.
+class StallGuard final : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "unexpected character");
+  }
+  // NOLINTBEGIN(readability-named-parameter)
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+  // NOLINTEND(readability-named-parameter)
+
+  int start_ = -1;
+};
+
+std::vector<YAML::Node> LoadDocuments(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  for (StallGuard guard; parser.HandleNextDocument(guard);) {
+  }
+  return YAML::LoadAll(text);
 }
 
 }  // namespace
@@ -28,7 +63,7 @@ YamlFile::YamlFile(const std::string& text, std::string file, std::string kind)
     : file_(std::move(file)), kind_(std::move(kind)) {
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
+    documents = LoadDocuments(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
   } catch (const YAML::DeepRecursion& error) {
     throw Invalid("{}:{}: the {} is nested more than {} deep", file_, error.mark.line + 1, kind_,
                   error.depth() - 1);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -9,9 +8,6 @@
 #include "runner/nn/weights.h"
 
 namespace regatta::runner {
-
-// The floating-point and 64-bit integer tensors of a safetensors file. They view it, mapped into memory.
-std::map<std::string, at::Tensor> ReadSafetensors(const std::filesystem::path& file);
 
 // Copies the file's tensors into those of the same name. One that it lacks is an error, unless its name
 // starts with one of `optional`, as a new head's does. Returns the names that it lacked.

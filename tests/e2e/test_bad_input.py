@@ -27,7 +27,6 @@ from fleet import Fleet, free_address
         (["cancel", "1; DROP TABLE jobs"], "is not a job's number"),
         (["workloads", "mnist"], "did you mean 'mnist-train'?"),
         (["shwo"], "did you mean 'show'?"),
-        (["jobs", "--server", "0.0.0.0:1"], "not a loopback address"),
     ],
 )
 def test_bad_input_gets_one_message_and_makes_no_job(pair, arguments, message):
@@ -48,4 +47,5 @@ def test_an_absent_server_is_status_three(tmp_path):
     nothing = Fleet(tmp_path)
     assert "regatta up" in nothing.cli("jobs", status=3).stderr
     assert "cannot reach a server" in nothing.cli("jobs", "--server", free_address(), status=3).stderr
+    assert "needs TLS" in nothing.cli("jobs", "--server", "0.0.0.0:1", status=3).stderr
     assert nothing.json("status", status=3)["pids"] == {"postgres": None, "server": None, "agent": None}

@@ -8,7 +8,7 @@
 #include "runner/data/input_spec.h"
 #include "runner/data/labelled_text.h"
 #include "runner/data/yolo_folder.h"
-#include "runner/nn/checkpoint.h"
+#include "runner/nn/safetensors.h"
 #include "runner/text/tokenizer.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/scratch.h"

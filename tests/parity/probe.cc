@@ -16,6 +16,7 @@
 #include "runner/nn/checkpoint.h"
 #include "runner/text/tokenizer.h"
 #include "runner/training/optimizer.h"
+#include "runner/nn/safetensors.h"
 
 namespace regatta::runner {
 namespace {

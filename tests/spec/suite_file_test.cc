@@ -60,6 +60,10 @@ TEST(Suite, GivesTheLineOfEachFault) {
   EXPECT_REFUSED(Parse("name: a\non: os=\n"), "nightly.yaml:2: bad selector");
   EXPECT_REFUSED(Parse("benchmarks: [gemm]\n---\nbenchmarks: [gemm]\n"), "nightly.yaml:3: a second document");
   EXPECT_REFUSED(Parse("benchmarks:\n\t- gemm\n"), "indent with spaces");
+  EXPECT_REFUSED(Parse(",machine,workload\n"), "nightly.yaml:1: not valid YAML");
+  EXPECT_REFUSED(Parse("{benchmarks: [gemm]},\n"), "nightly.yaml:1: not valid YAML");
+  EXPECT_REFUSED(Parse("name:\u00a0a\non: b\n"), "no-break spaces");
+  EXPECT_REFUSED(Parse("```yaml\nname: a\n```\n"), "backticks");
   EXPECT_REFUSED(Parse("# nothing\n"), "the suite is empty");
 }
 
