@@ -8,6 +8,7 @@
 #include "agent/upload_cache.h"
 #include "core/command.h"
 #include "core/devices.h"
+#include "core/own_code.h"
 #include "core/params.h"
 #include "core/ranks.h"
 #include "core/runtimes.h"
@@ -22,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool ChangesUser(const Site& site, const v1::Task& task) {
-  return !site.settings.run_as.empty() && (task.workload() == kCommand || task.workload() == kModel);
+  return !site.settings.run_as.empty() && RunsOwnCode(task);
 }
 
 std::vector<std::string> RunnerArguments(const Site& site, const v1::Task& task, const fs::path& scratch,

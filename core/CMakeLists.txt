@@ -19,6 +19,7 @@ add_library(regatta_core STATIC
   durations.cc
   flags.cc
   gangs.cc
+  gemm_share.cc
   ignore_rules.cc
   interval.cc
   labels.cc
@@ -38,6 +39,7 @@ add_library(regatta_core STATIC
   logs/yolov5.cc
   manifest.cc
   metrics.cc
+  own_code.cc
   parameter.cc
   params.cc
   plan.cc

@@ -8,6 +8,7 @@
 
 #include "core/command.h"
 #include "core/devices.h"
+#include "core/own_code.h"
 #include "core/params.h"
 #include "core/ranks.h"
 #include "core/run_state.h"
@@ -98,11 +99,13 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
                        fmt::join(runtime->devices(), " and "));
   }
-  if (NeedsHost(task) && !runtime->hosted())
-    return fmt::format("the runtime '{}' of {} has no Python, which several devices need", runtime->name(),
-                       agent.name());
+  if (task.workload() != kCommand && RunsOwnCode(task) && FindIn(*runtime, kModel) == nullptr)
+    return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
   v1::Task placed = task;
   ChooseDevice(agent, placed);
+  if (NeedsHost(placed) && !runtime->hosted())
+    return fmt::format("the runtime '{}' of {} has no Python, which several devices and CUDA graphs need",
+                       runtime->name(), agent.name());
   const Grant grant(agent, placed);
   if (!grant.drained.empty()) return fmt::format("{} of {} is drained", grant.drained, agent.name());
   if (placed.device() != grant.kind && grant.devices.empty())

@@ -48,6 +48,8 @@ target_link_libraries(regatta_harness PUBLIC nlohmann_json::nlohmann_json Thread
 # The runner's body is a library, so that a host program that has registered another device can call it too.
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cc)
 add_library(regatta_runner SHARED
+  blas.cc
+  capture.cc
   catalog.cc
   current_failure.cc
   data/image_batches.cc
@@ -60,14 +62,19 @@ add_library(regatta_runner SHARED
   inference.cc
   largest_batch.cc
   math_library.cc
+  mode.cc
   models/encoder.cc
   models/encoder_config.cc
   models/resnet.cc
   models/yolo.cc
   models/yolo_loss.cc
   nn/checkpoint.cc
+  nn/dropout.cc
+  nn/frozen.cc
   nn/layers.cc
   nn/model_file.cc
+  nn/onednn.cc
+  nn/pass.cc
   nn/safetensors.cc
   nn/weights.cc
   parallel/group.cc

@@ -27,7 +27,7 @@ void AddCommon(Description& description) {
        {"latency_p99", "s", "99th percentile, from 100 steps on"},
        {"setup_time", "s", "Loading data and building the model"},
        {"warmup_time", "s", "Steps that count toward neither time nor work"},
-       {"compile_time", "s", "Steps in which the device compiled, which do not count either"},
+       {"compile_time", "s", "Steps that were compiled or captured, which do not count either"},
        {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}});
 }
 
@@ -76,6 +76,8 @@ std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<P
              {batch,
               ChoiceParameter("dtype", "Precision; fp16 and bf16 are mixed with fp32",
                               {"fp32", "tf32", "fp16", "bf16"}),
+              ChoiceParameter("mode", "The fastest way, a plain script's, or a captured step",
+                              {"tuned", "eager", "graph"}),
               PathParameter("weights", "A folder or a Hugging Face model (default: drawn from the seed)")});
   return own;
 }

@@ -45,7 +45,7 @@ Parameter IntegerParameter(std::string name, std::string description,
 // The words may stand in for a path, and the first is the default.
 Parameter PathParameter(std::string name, std::string description, std::vector<std::string> words = {});
 Parameter LearningRateParameter(std::string description, std::string default_value);
-// `batch`, `dtype` and `weights`, which every model takes, and then its own.
+// `batch`, `dtype`, `mode` and `weights`, which every model takes, and then its own.
 std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<Parameter> own);
 // `devices` and `nodes`.
 std::vector<Parameter> RankParameters(std::optional<std::int64_t> default_devices = {});

@@ -20,8 +20,23 @@ std::string Choose(const std::string& kind, const RegattaHost& host) {
   return kind;
 }
 
-std::int64_t Call(std::int64_t (*callback)()) {
-  const std::int64_t answer = callback != nullptr ? callback() : 0;
+// An exception cannot pass through the host's frames, so it goes around them.
+struct Errand {
+  static void Run(void* errand) {
+    try {
+      static_cast<Errand*>(errand)->work();
+    } catch (const std::exception&) {
+      static_cast<Errand*>(errand)->error = std::current_exception();
+    }
+  }
+
+  std::function<void()> work;
+  std::exception_ptr error;
+};
+
+template <typename... Arguments>
+std::int64_t Call(std::int64_t (*callback)(Arguments...), Arguments... arguments) {
+  const std::int64_t answer = callback != nullptr ? callback(arguments...) : 0;
   if (answer < 0) throw Failure("error", "the device failed; the log has the cause");
   return answer;
 }
@@ -44,7 +59,14 @@ Device::Device(const std::string& kind, const RegattaHost& host)
 
 void Device::EndStep() const { Call(host_.end_step); }
 
-std::int64_t Device::Compilations() const { return Call(host_.compilations); }
+std::function<void()> Device::Record(std::function<void()> work) const {
+  const auto errand = std::make_shared<Errand>(Errand{.work = std::move(work)});
+  const std::int64_t graph = Call(host_.record, &Errand::Run, static_cast<void*>(errand.get()));
+  if (errand->error) std::rethrow_exception(errand->error);
+  return [replay = host_.replay, graph, errand] { Call(replay, graph); };
+}
+
+std::int64_t Device::Compilations() const { return Call(host_.compilations) + counted_compilations_; }
 
 std::optional<double> Device::PeakAllocated() const {
   if (!device_.is_cuda()) return std::nullopt;

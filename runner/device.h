@@ -2,6 +2,7 @@
 
 #include <c10/core/Device.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,14 @@ class Device {
   // Whether it may gather operators into a graph, which it compiles and runs when a step ends.
   bool defers() const { return host_.end_step != nullptr; }
   void EndStep() const;
+
+  // Whether it can keep the operators that `work` calls, for the returned function to run.
+  bool records() const { return host_.record != nullptr; }
+  std::function<void()> Record(std::function<void()> work) const;
+
+  // The device's own, and those that were counted.
   std::int64_t Compilations() const;
+  void CountCompilation() const { ++counted_compilations_; }
 
   // Ends the step, and returns once all the work that was started on it is done.
   void Synchronize() const;
@@ -36,6 +44,7 @@ class Device {
   std::string kind_;
   c10::Device device_;
   RegattaHost host_;
+  mutable std::int64_t counted_compilations_ = 0;
 };
 
 }  // namespace regatta::runner

@@ -7,12 +7,14 @@
 #include <fstream>
 #include <iostream>
 
+#include "runner/capture.h"
 #include "runner/catalog.h"
 #include "runner/current_failure.h"
 #include "runner/harness/harness.h"
 #include "runner/host_memory.h"
 #include "runner/largest_batch.h"
 #include "runner/math_library.h"
+#include "runner/mode.h"
 #include "runner/parallel/clock.h"
 #include "runner/parallel/slowest_rank.h"
 #include "runner/profile.h"
@@ -56,6 +58,7 @@ void Measure(const CatalogEntry& entry, const Request& request, const Context& c
   SharedClock clock(device, context.group);
   Instruments instruments{.now = [&] { return clock.Now(); }, .synchronize = [&] { device.Synchronize(); }};
   if (device.defers()) instruments.compilations = [&] { return clock.compilations(); };
+  if (Captures(context)) instruments.compilations = [&] { return device.Compilations(); };
   std::ifstream turns(request.turns);
   if (!request.turns.empty()) instruments.await_turn = [&] { return turns.get() == 't'; };
   std::function<void(Workload&)> profile;
@@ -76,8 +79,8 @@ void Run(Request request, const RegattaHost& host, Events& events, std::ostream&
   request.params.Complete(entry->description);
 
   const Device device(request.device, host);
-  if (request.profile && device.defers())
-    throw Failure(kUnsupported, "a ", device.kind(),
+  if (request.profile && (device.defers() || device.records()))
+    throw Failure(kUnsupported, "this ", device.kind(),
                   " device runs whole graphs, so its operators cannot be timed");
   const Group group(host);
   group.Verify(RanksAskedFor(request.params), device.torch());
@@ -97,6 +100,7 @@ void Run(Request request, const RegattaHost& host, Events& events, std::ostream&
                         .cache = request.cache,
                         .events = events,
                         .save = request.save};
+  ApplyMode(context);
   if (request.params.Is("batch", "max")) {
     const std::int64_t batch = LargestBatch(*entry, context);
     request.params.Set("batch", std::to_string(batch));

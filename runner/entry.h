@@ -14,6 +14,10 @@ struct RegattaHost {
   std::int64_t (*end_step)();      // Starts the work that has gathered.
   std::int64_t (*wait)();          // Returns once all that was started is done.
   std::int64_t (*compilations)();  // How many graphs have been compiled so far.
+  // These are null unless the host makes CUDA graphs, and fail in the same way. `record` calls `work`, whose
+  // operators are kept and not run, and returns the graph's number.
+  std::int64_t (*record)(void (*work)(void*), void* argument);
+  std::int64_t (*replay)(std::int64_t graph);
   // The names of two process groups of the same ranks: for tensors on the device, and on the CPU. Null for a
   // process that runs alone.
   const char* device_group;

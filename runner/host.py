@@ -1,6 +1,7 @@
-"""Calls the runner's library from Python, for the two things that C++ cannot reach alone.
+"""Calls the runner's library from Python, for what C++ cannot reach alone.
 
-Those are devices that a Python package registers (xla, hpu, lazy), and the process groups that torchrun sets up.
+That is devices that a Python package registers (xla, hpu, lazy), the process groups that torchrun sets up, and
+CUDA graphs, whose C++ interface needs the CUDA toolkit.
 The arguments are the library's path, and then regatta-runner's.
 """
 
@@ -17,6 +18,8 @@ from typing import Any
 
 AS_RANK = "--as-rank"
 Callback = ctypes.CFUNCTYPE(ctypes.c_int64)
+Record = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.CFUNCTYPE(None, ctypes.c_void_p), ctypes.c_void_p)
+Replay = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 
 
 class Host(ctypes.Structure):
@@ -27,6 +30,8 @@ class Host(ctypes.Structure):
         ("end_step", Callback),
         ("wait", Callback),
         ("compilations", Callback),
+        ("record", Record),
+        ("replay", Replay),
         ("device_group", ctypes.c_char_p),
         ("cpu_group", ctypes.c_char_p),
         ("local_rank", ctypes.c_int64),
@@ -49,17 +54,17 @@ def report_exception(error: Exception) -> None:
     report(failure={"reason": "out-of-memory" if exhausted else "error", "message": str(error)[:1000]})
 
 
-def callback(function: Callable[[], int | None]) -> Any:
+def callback(function: Callable[..., int | None], signature: Any = Callback) -> Any:
     """ctypes would print an exception and carry on, as if the device had done its work."""
 
-    def guarded() -> int:
+    def guarded(*arguments: object) -> int:
         try:
-            return function() or 0
+            return function(*arguments) or 0
         except Exception as error:
             report_exception(error)
             return -1
 
-    return Callback(guarded)
+    return signature(guarded)
 
 
 class Backend:
@@ -84,6 +89,18 @@ class Backend:
 class Cuda(Backend):
     def prepare(self, host: Host) -> None:
         self.torch.cuda.set_device(host.local_rank)
+        if self.settings.get("mode") == "graph":
+            self.graphs: list[Any] = []
+            # Neither a capture nor the step that warms it up may be on the default stream.
+            self.torch.cuda.set_stream(self.torch.cuda.Stream())
+            host.record = callback(self.record, Record)
+            host.replay = callback(lambda number: self.graphs[number].replay(), Replay)
+
+    def record(self, work: Callable[[int], None], argument: int) -> int:
+        self.graphs.append(self.torch.cuda.CUDAGraph())
+        with self.torch.cuda.graph(self.graphs[-1], stream=self.torch.cuda.current_stream()):
+            work(argument)
+        return len(self.graphs) - 1
 
     def join(self) -> None:
         self.torch.distributed.init_process_group("nccl")
@@ -185,6 +202,8 @@ def run(
 ) -> int:
     if ranked:
         host.local_rank, host.local_ranks = int(os.environ["LOCAL_RANK"]), int(os.environ["LOCAL_WORLD_SIZE"])
+    if (settings["device"], settings.get("mode")) == ("hpu", "graph"):
+        os.environ["PT_HPU_LAZY_MODE"] = "1"  # Gaudi's PyTorch reads it when it is imported.
     backends = {"cuda": Cuda, "lazy": Lazy, "xla": Xla, "hpu": Hpu}
     backend = backends.get(settings["device"], Backend)(host, settings)
     distributed = backend.torch.distributed

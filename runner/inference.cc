@@ -3,7 +3,9 @@
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
 
+#include "runner/capture.h"
 #include "runner/harness/failure.h"
+#include "runner/mode.h"
 #include "runner/nn/layers.h"
 #include "runner/precision.h"
 
@@ -18,14 +20,18 @@ class Predictor final : public Workload {
         type_(ApplyPrecision(context)),
         tolerance_(context.params.Is("dtype", "fp32") ? 1e-3 : 0.2) {
     context.events.Metric("parameters", inference_.weights.CountParameters(), "count");
+    forward_ = CaptureInference(
+        context, inference_.weights, [this, tuned = IsTuned(context)](const Tensors& inputs) {
+          const Autocast autocast(device_, type_);
+          ForwardFlop() = 0;
+          return Tensors{inference_.predict(inputs, {.tuned = tuned, .frozen = tuned})};
+        });
   }
 
   Work Step() override {
     batch_ = inference_.batches->Next();
     const at::NoGradGuard no_grad;
-    const Autocast autocast(device_, type_);
-    ForwardFlop() = 0;
-    output_ = inference_.predict(batch_);
+    output_ = forward_(batch_.inputs)[0];
     return {.amount = batch_.work.value_or(batch_.size()),
             .flop = ForwardFlop(),
             .samples = batch_.size(),
@@ -36,9 +42,9 @@ class Predictor final : public Workload {
     if (!output_.isfinite().all().item<bool>())
       throw Failure(kWrongOutput, "the model's output is not finite");
     const at::NoGradGuard no_grad;
-    Batch first;
-    for (const at::Tensor& input : batch_.inputs) first.inputs.push_back(input.slice(0, 0, 1));
-    const at::Tensor expected = inference_.predict(first);
+    Tensors first;
+    for (const at::Tensor& input : batch_.inputs) first.push_back(input.slice(0, 0, 1));
+    const at::Tensor expected = inference_.predict(first, Pass());
     const auto error = ((output_.slice(0, 0, 1) - expected).norm() / expected.norm()).item<double>();
     if (std::isnan(error) || error > tolerance_) {
       throw Failure(kWrongOutput, "a sample's output is ", error,
@@ -53,6 +59,7 @@ class Predictor final : public Workload {
   c10::DeviceType device_;
   c10::ScalarType type_;
   double tolerance_;
+  Computation forward_;
   Batch batch_;
   at::Tensor output_;
 };
@@ -66,6 +73,7 @@ std::unique_ptr<Workload> MakeInference(const Context& context, Inference infere
 std::vector<MetricInfo> InferenceMetrics(const std::string& unit, const std::string& description) {
   return {{"throughput", unit, description},
           {"parameters", "count", "The model's weights"},
+          {"gemm_share", "fraction", "flops over the device's best stored gemm rate at that precision"},
           {"flops", "GFLOP/s", "Products and convolutions"},
           {"flop_per_item", "GFLOP", "The same, for each item of the throughput"}};
 }

@@ -40,6 +40,8 @@ std::optional<std::int64_t> Try(const CatalogEntry& entry, const Context& contex
 std::int64_t LargestBatch(const CatalogEntry& entry, const Context& context) {
   if (context.group.size() > 1 || context.device.defers())
     throw Failure(kUnsupported, "batch=max needs a single cpu, cuda or mps device");
+  if (context.device.records())
+    throw Failure(kUnsupported, "batch=max does not go with CUDA graphs, which keep their memory");
   const auto parameter = std::ranges::find(entry.description.parameters, "batch", &Parameter::name);
   std::int64_t too_large = static_cast<std::int64_t>(parameter->maximum.value_or(1)) + 1;
   std::int64_t fits = 0;

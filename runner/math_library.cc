@@ -3,24 +3,17 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
-#include <ATen/core/dispatch/Dispatcher.h>
-#include <dlfcn.h>
 #include <torch/version.h>
 
-#include <array>
 #include <cstdlib>
-#include <filesystem>
 
+#include "runner/blas.h"
 #include "runner/harness/failure.h"
+#include "runner/mode.h"
+#include "runner/nn/onednn.h"
 
 namespace regatta::runner {
 namespace {
-
-// Looked up at run time, since which library PyTorch uses is settled only when it is loaded.
-template <typename Function>
-Function* Lookup(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-}
 
 // The word that follows `prefix` in `text`. Empty if there is none.
 std::string WordAfter(const std::string& text, const std::string& prefix) {
@@ -35,48 +28,36 @@ struct MathLibrary {
   std::string kernel;
 };
 
-// MKL names its code path only through a function that PyTorch's wheels may not export.
-std::string MklKernel() {
-  struct Version {
-    int major, minor, update;
-    const char *status, *build, *processor, *platform;
-    std::array<void*, 4> room_to_grow;
-  } version{};
-  for (const char* name : {"MKL_Get_Version", "mkl_serv_get_version"}) {
-    if (auto* get_version = Lookup<void(Version*)>(name)) {
-      get_version(&version);
-      break;
-    }
-  }
-  return version.processor != nullptr ? version.processor : "";
+MathLibrary CpuMathLibrary(const std::string& config) {
+  const Blas blas;
+  if (!at::hasMKL()) return {blas.Name(), blas.Kernel()};
+  // Another package may have loaded an OpenBLAS, which PyTorch does not use.
+  return {"MKL " + WordAfter(config, "Math Kernel Library Version "), blas.MklKernel()};
 }
 
-MathLibrary CpuMathLibrary(const std::string& config) {
-  if (at::hasMKL()) return {"MKL " + WordAfter(config, "Math Kernel Library Version "), MklKernel()};
-  auto* openblas_config = Lookup<char*()>("openblas_get_config");
-  auto* openblas_kernel = Lookup<char*()>("openblas_get_corename");
-  if (openblas_config != nullptr && openblas_kernel != nullptr) {
-    return {"OpenBLAS " + WordAfter(openblas_config(), "OpenBLAS "), openblas_kernel()};
-  }
-  Dl_info library{};
-  if (dladdr(dlsym(RTLD_DEFAULT, "sgemm_"), &library) == 0) return {};
-  const std::string path = library.dli_fname;
-  return {path.find("Accelerate") != std::string::npos ? "Accelerate"
-                                                       : std::filesystem::path(path).filename().string()};
+MathLibrary OneDnn(const std::string& config) {
+  return {"oneDNN " + WordAfter(config, "MKL-DNN v"), at::get_cpu_capability()};
 }
 
 // PyTorch gives 16-bit products to oneDNN where the CPU has instructions for them. Which code runs otherwise
 // depends on the build and cannot be asked, so it is left unnamed.
 MathLibrary HalfMathLibrary(const std::string& dtype, const std::string& config, Events& events) {
-  const auto question =
-      c10::Dispatcher::singleton().findOp({Text("mkldnn::_is_mkldnn_", dtype, "_supported"), ""});
-  if (!question) return {};
-  std::vector<c10::IValue> answer;
-  question->callBoxed(answer);
-  if (answer.at(0).toBool()) return {"oneDNN " + WordAfter(config, "MKL-DNN v"), at::get_cpu_capability()};
+  const std::optional<bool> fast = OneDnnComputes(dtype == "fp16" ? at::kHalf : at::kBFloat16);
+  if (!fast) return {};
+  if (*fast) return OneDnn(config);
   events.Flag("emulated-precision", Text("PyTorch has no fast ", dtype, " path for this CPU"),
               "Use dtype=fp32 here.");
   return {};
+}
+
+// The one that computes the products.
+MathLibrary ChooseLibrary(const Context& context, const std::string& config) {
+  const Params& params = context.params;
+  if (params.Has("blas") && !params.Is("blas", "torch")) return {};  // The workload says.
+  if (params.Is("dtype", "bf16") || params.Is("dtype", "fp16"))
+    return HalfMathLibrary(params.Word("dtype"), config, context.events);
+  if (IsTuned(context) && at::hasMKLDNN()) return OneDnn(config);
+  return CpuMathLibrary(config);
 }
 
 }  // namespace
@@ -93,14 +74,11 @@ void CheckRuntimeVersion() {
 
 void SetThreads(int threads) {
   at::set_num_threads(threads);
-  // These two have thread pools of their own, which PyTorch does not reach.
-  if (auto* set_threads = Lookup<void(int)>("openblas_set_num_threads")) set_threads(threads);
-  setenv("VECLIB_MAXIMUM_THREADS", std::to_string(threads).c_str(), /*overwrite=*/1);
+  Blas().SetThreads(threads);  // It may have a pool of its own, which PyTorch does not reach.
 }
 
 void RecordSoftware(const Context& context) {
   const Device& device = context.device;
-  const std::string dtype = context.params.Has("dtype") ? context.params.Word("dtype") : "";
   const auto record = [&](const std::string& name, const std::string& value) {
     if (!value.empty()) context.events.Environment(name, value);
   };
@@ -108,9 +86,7 @@ void RecordSoftware(const Context& context) {
   record("runtime", RuntimeVersion());
   record("threads", std::to_string(at::get_num_threads()));
   if (device.torch().is_cpu()) {
-    const MathLibrary library = dtype == "bf16" || dtype == "fp16"
-                                    ? HalfMathLibrary(dtype, config, context.events)
-                                    : CpuMathLibrary(config);
+    const MathLibrary library = ChooseLibrary(context, config);
     record("math_library", library.name);
     record("math_kernel", library.kernel);
     record("onednn", WordAfter(config, "MKL-DNN v"));

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include <absl/strings/match.h>
-#include "core/command.h"
 #include "core/error.h"
+#include "core/gemm_share.h"
 #include "core/limits.h"
+#include "core/own_code.h"
 #include "core/plan.h"
 #include "core/run_state.h"
 #include "server/store/jobs.h"
@@ -53,9 +53,7 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
 void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
   if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
-    if (absl::EqualsIgnoreCase(benchmark.workload(), kCommand) ||
-        absl::EqualsIgnoreCase(benchmark.workload(), kModel))
-      caller.Require(Need::kRunCode);
+    if (RunsOwnCode(benchmark)) caller.Require(Need::kRunCode);
     if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
       throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
   }
@@ -101,8 +99,9 @@ grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListR
                                                v1::ListRunsResponse* response) {
   return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     const JobId job{request->job_id()};
-    MoveInto(response->mutable_runs(),
-             store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage));
+    std::vector<v1::Run> runs = store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage);
+    AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
+    MoveInto(response->mutable_runs(), std::move(runs));
     if (response->runs().empty()) store::GetJob(backend_.database, job);  // Throws if there is none.
     response->set_more(response->runs_size() == kRunsPerPage);
   });

@@ -8,6 +8,7 @@
 #include "core/archive.h"
 #include "core/compare/compare.h"
 #include "core/error.h"
+#include "core/gemm_share.h"
 #include "core/limits.h"
 #include "core/price.h"
 #include "core/selector.h"
@@ -65,6 +66,7 @@ grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::Com
   return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
     std::vector<v1::Run> runs = ReadRuns(backend_.database, *request);
     Narrow(runs, backend_.database, *request);
+    AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
     const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
     *response->mutable_comparison() = regatta::Compare(
         std::move(runs), request->options(), {.prices = prices, .today = store::Today(backend_.database)});

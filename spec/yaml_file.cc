@@ -33,7 +33,8 @@ class StallGuard final : public YAML::EventHandler {
   using Text = const std::string&;
 
   void OnDocumentStart(Mark mark) override {
-    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "unexpected character");
+    if (std::exchange(start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "unexpected character");
   }
   // NOLINTBEGIN(readability-named-parameter)
   void OnDocumentEnd() override {}

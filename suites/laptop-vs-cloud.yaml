@@ -1,6 +1,6 @@
-description: Ten epochs of MNIST on each CPU and GPU, with the learning curves
+description: Ten epochs of MNIST on each CPU and GPU, eager and as a graph, with the learning curves
 benchmarks:
   - workload: mnist-train
     devices: [cpu, cuda, mps]
-    params: {data: mnist, epochs: 10}
+    params: {data: mnist, epochs: 10, mode: [eager, graph]}
     smoke: {data: synthetic}

@@ -9,6 +9,7 @@ dependencies:
   - prometheus=2.34
   - grpcurl=1.9
   - patchelf
+  - blis
   # The references that the models are checked against
   - pytorch=2.13.0=cpu_generic*
   - libblas=*=*openblas

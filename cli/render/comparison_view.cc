@@ -68,7 +68,7 @@ class GroupView {
       const std::optional<double> speedup = ValueOf(row->metrics(), "speedup");
       table.Set("#bar", {.tone = Tone::kAccent,
                          .bar = speedup && best ? std::optional(*speedup / *best) : std::nullopt});
-      for (const char* name : {"throughput", "epoch_time", "time_to_target"})
+      for (const char* name : {"throughput", "gemm_share", "epoch_time", "time_to_target"})
         SetMetric(table, row->metrics(), name);
       if (row->metrics().contains("time_to_target"))
         table.SetNumber("total_time", Figure(*row, "total_time"));

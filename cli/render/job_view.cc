@@ -53,8 +53,8 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
     for (const char* name :
-         {"scaling_efficiency", "weak_scaling_efficiency", "largest_batch", "epoch_time", "val_accuracy",
-          "time_to_target", "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
+         {"gemm_share", "scaling_efficiency", "weak_scaling_efficiency", "largest_batch", "epoch_time",
+          "val_accuracy", "time_to_target", "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
       SetMetric(table, metrics, name);
     for (const v1::MetricPattern& pattern : run->task().command().metrics())
       SetMetric(table, metrics, pattern.name());

@@ -17,7 +17,7 @@ namespace regatta {
 namespace {
 
 // The software stack can hide the hardware, so a ranking says where these differ.
-constexpr std::array kSettings = {"dtype",   "tf32",         "data",         "weights",
+constexpr std::array kSettings = {"dtype",   "tf32",         "mode",         "data",  "weights",
                                   "runtime", "math_library", "energy_scope", "origin"};
 
 // What was in effect, or else what was asked for.

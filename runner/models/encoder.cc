@@ -2,6 +2,10 @@
 
 #include <ATen/ATen.h>
 
+#include <cmath>
+
+#include "runner/nn/dropout.h"
+
 namespace regatta::runner {
 namespace {
 
@@ -17,8 +21,18 @@ Linear Dense(const Scope& scope, std::int64_t inputs, std::int64_t outputs) {
   return linear;
 }
 
-at::Tensor Drop(const at::Tensor& x, Mode mode, double share = kDropout) {
-  return at::dropout(x, share, mode == Mode::kTrain);
+at::Tensor Drop(const at::Tensor& x, Pass pass, double share = kDropout) { return Dropout(x, pass, share); }
+
+// Each is [batch, head, token, width].
+at::Tensor Attend(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
+                  const std::optional<at::Tensor>& mask, Pass pass) {
+  ForwardFlop() += 4 * static_cast<double>(query.numel() * key.size(2));
+  // The CPU's fused kernel has no dropout, and what PyTorch falls back on computes in fp32.
+  if (!pass.tuned || pass.frozen || !query.is_cpu())
+    return at::scaled_dot_product_attention(query, key, value, mask, pass.trains ? kDropout : 0);
+  const at::Tensor scores = (query / std::sqrt(query.size(3))).matmul(key.mT());
+  if (mask) scores.masked_fill_(mask->logical_not(), -INFINITY);
+  return Drop(scores.softmax(3), pass).matmul(value);
 }
 
 struct Embeddings {
@@ -32,10 +46,10 @@ struct Embeddings {
     if (config.token_types > 0) types = table("token_type_embeddings", config.token_types);
   }
 
-  at::Tensor operator()(const at::Tensor& ids, Mode mode) const {
+  at::Tensor operator()(const at::Tensor& ids, Pass pass) const {
     const at::Tensor x =
         at::embedding(words, ids) + positions.slice(0, first_position, first_position + ids.size(1));
-    return Drop(norm(types.defined() ? x + types[0] : x), mode);
+    return Drop(norm(types.defined() ? x + types[0] : x), pass);
   }
 
   std::int64_t first_position;
@@ -67,21 +81,25 @@ struct Layer {
         contract(Dense(scope / names.contract, config.inner_width, config.width)),
         norm(scope / names.norm, config.width, config.epsilon) {}
 
-  at::Tensor operator()(const at::Tensor& x, const std::optional<at::Tensor>& mask, Mode mode) const {
-    const auto by_head = [&](const Linear& projection) {
-      return projection(x).unflatten(2, {heads, -1}).transpose(1, 2);
-    };
-    const at::Tensor attended = at::scaled_dot_product_attention(by_head(query), by_head(key), by_head(value),
-                                                                 mask, mode == Mode::kTrain ? kDropout : 0);
-    ForwardFlop() += 4 * static_cast<double>(x.numel() * x.size(1));
-    const at::Tensor y =
-        attention_norm(x + Drop(output(attended.transpose(1, 2).flatten(2)), mode, attention_output_dropout));
-    return norm(y + Drop(contract(at::gelu(expand(y))), mode));
+  at::Tensor operator()(const at::Tensor& x, const std::optional<at::Tensor>& mask, Pass pass) const {
+    std::vector<at::Tensor> projections;
+    if (pass.frozen) {
+      if (!joined) joined.emplace(std::vector{&query, &key, &value});
+      projections = (*joined)(x, pass).chunk(3, 2);
+    } else {
+      projections = {query(x, pass), key(x, pass), value(x, pass)};
+    }
+    for (at::Tensor& each : projections) each = each.unflatten(2, {heads, -1}).transpose(1, 2);
+    const at::Tensor attended = Attend(projections[0], projections[1], projections[2], mask, pass);
+    const at::Tensor y = attention_norm(
+        x + Drop(output(attended.transpose(1, 2).flatten(2), pass), pass, attention_output_dropout));
+    return norm(y + Drop(contract(expand(y, pass, Activation::kGelu), pass), pass));
   }
 
   std::int64_t heads;
   double attention_output_dropout;
   Linear query, key, value, output;
+  mutable std::optional<Linear> joined;  // The first three, from the first frozen pass on.
   LayerNorm attention_norm;
   Linear expand, contract;
   LayerNorm norm;
@@ -94,10 +112,10 @@ TextModel MakeBody(const Scope& scope, const EncoderConfig& config) {
   layers.reserve(config.layers);
   for (std::int64_t i = 0; i < config.layers; ++i)
     layers.emplace_back(scope / names.layers / i, config, names);
-  return [embeddings, layers](const std::vector<at::Tensor>& input, Mode mode) {
+  return [embeddings, layers](const std::vector<at::Tensor>& input, Pass pass) {
     const auto mask = input.size() > 1 ? std::optional(input[1].unsqueeze(1).unsqueeze(1)) : std::nullopt;
-    at::Tensor x = embeddings(input[0], mode);
-    for (const Layer& layer : layers) x = layer(x, mask, mode);
+    at::Tensor x = embeddings(input[0], pass);
+    for (const Layer& layer : layers) x = layer(x, mask, pass);
     return x;
   };
 }
@@ -118,11 +136,12 @@ TextModel MakeTextClassifier(const Scope& scope, const EncoderConfig& config, st
       Dense(scope / kHiddenNames.at(static_cast<std::size_t>(family)), config.width, config.width);
   const Linear output = Dense(scope / (family == Family::kRoberta ? "classifier.out_proj" : "classifier"),
                               config.width, classes);
-  return [=](const std::vector<at::Tensor>& input, Mode mode) {
-    const at::Tensor first_token = body(input, mode).select(1, 0);
-    if (family == Family::kDistilBert) return output(Drop(hidden(first_token).relu(), mode, 0.2));
-    return output(
-        Drop(hidden(family == Family::kRoberta ? Drop(first_token, mode) : first_token).tanh(), mode));
+  return [=](const std::vector<at::Tensor>& input, Pass pass) {
+    const at::Tensor first_token = body(input, pass).select(1, 0);
+    if (family == Family::kDistilBert) return output(Drop(hidden(first_token, pass).relu(), pass, 0.2), pass);
+    const at::Tensor features =
+        hidden(family == Family::kRoberta ? Drop(first_token, pass) : first_token, pass);
+    return output(Drop(features.tanh(), pass), pass);
   };
 }
 

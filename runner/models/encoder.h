@@ -11,7 +11,7 @@
 // the others.
 namespace regatta::runner {
 
-using TextModel = std::function<at::Tensor(const std::vector<at::Tensor>& input, Mode mode)>;
+using TextModel = std::function<at::Tensor(const std::vector<at::Tensor>& input, Pass pass)>;
 
 // Gives the last layer's hidden states. BERT's and RoBERTa's poolers are among its weights, as they are in
 // Hugging Face's encoders, and play no part.

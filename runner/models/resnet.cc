@@ -9,38 +9,40 @@ namespace {
 
 constexpr std::int64_t kExpansion = 4;
 
-Convolution::Shape Padded(Convolution::Shape shape) {
+NormedConvolution Unit(const Scope& convolution, const Scope& norm, Convolution::Shape shape) {
   shape.padding = shape.kernel / 2;
   shape.bias = false;
-  return shape;
+  NormedConvolution unit{.convolution = {convolution, shape}, .norm = {norm, shape.outputs}};
+  Redraw(unit.convolution.weight,
+         std::sqrt(2 / static_cast<double>(shape.outputs * shape.kernel * shape.kernel)));
+  return unit;
+}
+
+Epilogue Relu(at::Tensor residual = {}) {
+  return {.residual = std::move(residual), .activation = Activation::kRelu};
 }
 
 }  // namespace
 
-ResNet50::Unit::Unit(const Scope& of_convolution, const Scope& of_norm, Convolution::Shape shape)
-    : convolution(of_convolution, Padded(shape)), norm(of_norm, shape.outputs) {
-  Redraw(convolution.weight, std::sqrt(2 / static_cast<double>(shape.outputs * shape.kernel * shape.kernel)));
-}
-
 ResNet50::Bottleneck::Bottleneck(const Scope& scope, std::int64_t inputs, std::int64_t width,
                                  std::int64_t stride)
-    : reduce(scope / "conv1", scope / "bn1", {inputs, width}),
-      filter(scope / "conv2", scope / "bn2",
-             {.inputs = width, .outputs = width, .kernel = 3, .stride = stride}),
-      expand(scope / "conv3", scope / "bn3", {width, width * kExpansion}) {
+    : reduce(Unit(scope / "conv1", scope / "bn1", {inputs, width})),
+      filter(Unit(scope / "conv2", scope / "bn2",
+                  {.inputs = width, .outputs = width, .kernel = 3, .stride = stride})),
+      expand(Unit(scope / "conv3", scope / "bn3", {width, width * kExpansion})) {
   if (inputs != width * kExpansion) {
-    shortcut.emplace(scope / "downsample.0", scope / "downsample.1",
-                     Convolution::Shape{.inputs = inputs, .outputs = width * kExpansion, .stride = stride});
+    shortcut = Unit(scope / "downsample.0", scope / "downsample.1",
+                    {.inputs = inputs, .outputs = width * kExpansion, .stride = stride});
   }
 }
 
-at::Tensor ResNet50::Bottleneck::operator()(const at::Tensor& x, Mode mode) const {
-  const at::Tensor residual = expand(filter(reduce(x, mode).relu_(), mode).relu_(), mode);
-  return residual.add_(shortcut ? (*shortcut)(x, mode) : x).relu_();
+at::Tensor ResNet50::Bottleneck::operator()(const at::Tensor& x, Pass pass) const {
+  const at::Tensor filtered = filter(reduce(x, pass, Relu()), pass, Relu());
+  return expand(filtered, pass, Relu(shortcut ? (*shortcut)(x, pass) : x));
 }
 
 ResNet50::ResNet50(const Scope& scope, std::int64_t classes)
-    : stem_(scope / "conv1", scope / "bn1", {.inputs = 3, .outputs = 64, .kernel = 7, .stride = 2}),
+    : stem_(Unit(scope / "conv1", scope / "bn1", {.inputs = 3, .outputs = 64, .kernel = 7, .stride = 2})),
       head_(scope / "fc", 512 * kExpansion, classes) {
   std::int64_t inputs = 64;
   for (int stage = 0; const int blocks : {3, 4, 6, 3}) {
@@ -54,10 +56,10 @@ ResNet50::ResNet50(const Scope& scope, std::int64_t classes)
   }
 }
 
-at::Tensor ResNet50::operator()(const at::Tensor& images, Mode mode) const {
-  at::Tensor x = at::max_pool2d(stem_(images, mode).relu_(), 3, 2, 1);
-  for (const Bottleneck& block : blocks_) x = block(x, mode);
-  return head_(x.mean({2, 3}));
+at::Tensor ResNet50::operator()(const at::Tensor& images, Pass pass) const {
+  at::Tensor x = at::max_pool2d(stem_(images, pass, Relu()), 3, 2, 1);
+  for (const Bottleneck& block : blocks_) x = block(x, pass);
+  return head_(x.mean({2, 3}), pass);
 }
 
 }  // namespace regatta::runner

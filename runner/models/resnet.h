@@ -14,28 +14,20 @@ class ResNet50 {
 
   explicit ResNet50(const Scope& scope, std::int64_t classes = kClasses);
 
-  at::Tensor operator()(const at::Tensor& images, Mode mode) const;
+  at::Tensor operator()(const at::Tensor& images, Pass pass) const;
 
  private:
-  struct Unit {
-    Unit(const Scope& of_convolution, const Scope& of_norm, Convolution::Shape shape);
-    at::Tensor operator()(const at::Tensor& x, Mode mode) const { return norm(convolution(x), mode); }
-
-    Convolution convolution;
-    BatchNorm norm;
-  };
-
   struct Bottleneck {
     Bottleneck(const Scope& scope, std::int64_t inputs, std::int64_t width, std::int64_t stride);
-    at::Tensor operator()(const at::Tensor& x, Mode mode) const;
+    at::Tensor operator()(const at::Tensor& x, Pass pass) const;
 
-    Unit reduce;
-    Unit filter;
-    Unit expand;
-    std::optional<Unit> shortcut;
+    NormedConvolution reduce;
+    NormedConvolution filter;
+    NormedConvolution expand;
+    std::optional<NormedConvolution> shortcut;
   };
 
-  Unit stem_;
+  NormedConvolution stem_;
   std::vector<Bottleneck> blocks_;
   Linear head_;
 };

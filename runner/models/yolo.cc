@@ -14,7 +14,7 @@ struct Unit {
       : convolution(scope / "conv", {inputs, outputs, kernel, stride, (kernel - 1) / 2, /*bias=*/false}),
         norm(scope / "bn", outputs, 1e-3, 0.03) {}
 
-  at::Tensor operator()(const at::Tensor& x, Mode mode) const { return at::silu(norm(convolution(x), mode)); }
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const { return at::silu(norm(convolution(x), pass)); }
 
   Convolution convolution;
   BatchNorm norm;
@@ -33,11 +33,11 @@ struct CrossStage {
     }
   }
 
-  at::Tensor operator()(const at::Tensor& x, Mode mode) const {
-    at::Tensor y = through(x, mode);
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const {
+    at::Tensor y = through(x, pass);
     for (const auto& [mix, filter] : bottlenecks)
-      y = residual ? y + filter(mix(y, mode), mode) : filter(mix(y, mode), mode);
-    return merge(at::cat({y, around(x, mode)}, 1), mode);
+      y = residual ? y + filter(mix(y, pass), pass) : filter(mix(y, pass), pass);
+    return merge(at::cat({y, around(x, pass)}, 1), pass);
   }
 
   Unit through;
@@ -53,7 +53,7 @@ struct Stage {
       : down(model / index, inputs, 2 * inputs, 3, 2),
         body(model / (index + 1), 2 * inputs, 2 * inputs, depth, true) {}
 
-  at::Tensor operator()(const at::Tensor& x, Mode mode) const { return body(down(x, mode), mode); }
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const { return body(down(x, pass), pass); }
 
   Unit down;
   CrossStage body;
@@ -63,10 +63,10 @@ struct PyramidPooling {
   PyramidPooling(const Scope& scope, std::int64_t channels)
       : reduce(scope / "cv1", channels, channels / 2), merge(scope / "cv2", 2 * channels, channels) {}
 
-  at::Tensor operator()(const at::Tensor& x, Mode mode) const {
-    std::vector<at::Tensor> levels = {reduce(x, mode)};
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const {
+    std::vector<at::Tensor> levels = {reduce(x, pass)};
     while (levels.size() < 4) levels.push_back(at::max_pool2d(levels.back(), 5, 1, 2));
-    return merge(at::cat(levels, 1), mode);
+    return merge(at::cat(levels, 1), pass);
   }
 
   Unit reduce;
@@ -111,14 +111,14 @@ struct Network {
         bottom_up32(model / 23, 512, 512, 1, false),
         detectors{{{model / 24, 0, classes}, {model / 24, 1, classes}, {model / 24, 2, classes}}} {}
 
-  YoloGrids operator()(const at::Tensor& images, Mode mode) const {
-    const at::Tensor features8 = stage8(stage4(stem(images, mode), mode), mode);
-    const at::Tensor features16 = stage16(features8, mode);
-    const at::Tensor side32 = lateral32(pooling(stage32(features16, mode), mode), mode);
-    const at::Tensor side16 = lateral16(top_down16(at::cat({Doubled(side32), features16}, 1), mode), mode);
-    const at::Tensor out8 = top_down8(at::cat({Doubled(side16), features8}, 1), mode);
-    const at::Tensor out16 = bottom_up16(at::cat({down16(out8, mode), side16}, 1), mode);
-    const at::Tensor out32 = bottom_up32(at::cat({down32(out16, mode), side32}, 1), mode);
+  YoloGrids operator()(const at::Tensor& images, Pass pass) const {
+    const at::Tensor features8 = stage8(stage4(stem(images, pass), pass), pass);
+    const at::Tensor features16 = stage16(features8, pass);
+    const at::Tensor side32 = lateral32(pooling(stage32(features16, pass), pass), pass);
+    const at::Tensor side16 = lateral16(top_down16(at::cat({Doubled(side32), features16}, 1), pass), pass);
+    const at::Tensor out8 = top_down8(at::cat({Doubled(side16), features8}, 1), pass);
+    const at::Tensor out16 = bottom_up16(at::cat({down16(out8, pass), side16}, 1), pass);
+    const at::Tensor out32 = bottom_up32(at::cat({down32(out16, pass), side32}, 1), pass);
     return {detectors[0](out8), detectors[1](out16), detectors[2](out32)};
   }
 
@@ -138,7 +138,7 @@ struct Network {
 
 }  // namespace
 
-std::function<YoloGrids(const at::Tensor&, Mode)> MakeYoloV5s(const Scope& scope, std::int64_t classes) {
+std::function<YoloGrids(const at::Tensor&, Pass)> MakeYoloV5s(const Scope& scope, std::int64_t classes) {
   return Network(scope / "model", classes);
 }
 

@@ -16,7 +16,7 @@ using YoloGrids = std::array<at::Tensor, kYoloStrides.size()>;
 
 // YOLOv5s, version 6: a CSP backbone with fast pyramid pooling, and a path-aggregation neck. Its tensors have
 // the names that Ultralytics gives them. The images' sides must be multiples of 32.
-std::function<YoloGrids(const at::Tensor& images, Mode mode)> MakeYoloV5s(const Scope& scope,
+std::function<YoloGrids(const at::Tensor& images, Pass pass)> MakeYoloV5s(const Scope& scope,
                                                                           std::int64_t classes);
 
 }  // namespace regatta::runner

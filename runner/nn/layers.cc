@@ -23,9 +23,22 @@ Linear::Linear(const Scope& scope, std::int64_t inputs, std::int64_t outputs)
     : weight(scope.Parameter("weight", Uniform({outputs, inputs}, inputs))),
       bias(scope.Parameter("bias", Uniform({outputs}, inputs))) {}
 
-at::Tensor Linear::operator()(const at::Tensor& x) const {
+Linear::Linear(const std::vector<const Linear*>& parts) {
+  std::vector<at::Tensor> weights;
+  std::vector<at::Tensor> biases;
+  for (const Linear* part : parts) {
+    weights.push_back(part->weight);
+    biases.push_back(part->bias);
+  }
+  weight = at::cat(weights);
+  bias = at::cat(biases);
+}
+
+at::Tensor Linear::operator()(const at::Tensor& x, Pass pass, Activation activation) const {
   ForwardFlop() += 2 * static_cast<double>(x.numel() * weight.size(0));
-  return at::linear(x, weight, bias);
+  if (!pass.frozen) return Epilogue{.activation = activation}(at::linear(x, weight, bias));
+  if (!frozen) frozen.emplace(weight, bias, x);
+  return (*frozen)(x, activation);
 }
 
 Convolution::Convolution(const Scope& scope, const Shape& of_shape) : shape(of_shape) {
@@ -36,7 +49,10 @@ Convolution::Convolution(const Scope& scope, const Shape& of_shape) : shape(of_s
 }
 
 at::Tensor Convolution::operator()(const at::Tensor& x) const {
-  at::Tensor y = at::conv2d(x, weight, bias, {shape.stride, shape.stride}, {shape.padding, shape.padding});
+  return Counted(at::conv2d(x, weight, bias, {shape.stride, shape.stride}, {shape.padding, shape.padding}));
+}
+
+at::Tensor Convolution::Counted(at::Tensor y) const {
   ForwardFlop() += 2 * static_cast<double>(y.numel() * shape.inputs * shape.kernel * shape.kernel);
   return y;
 }
@@ -49,9 +65,19 @@ BatchNorm::BatchNorm(const Scope& scope, std::int64_t channels, double of_epsilo
       mean(scope.Buffer("running_mean", at::zeros({channels}))),
       variance(scope.Buffer("running_var", at::ones({channels}))) {}
 
-at::Tensor BatchNorm::operator()(const at::Tensor& x, Mode mode) const {
-  return at::batch_norm(x, weight, bias, mean, variance, mode == Mode::kTrain, momentum, epsilon,
+at::Tensor BatchNorm::operator()(const at::Tensor& x, Pass pass) const {
+  return at::batch_norm(x, weight, bias, mean, variance, pass.trains, momentum, epsilon,
                         /*cudnn_enabled=*/true);
+}
+
+at::Tensor NormedConvolution::operator()(const at::Tensor& x, Pass pass, const Epilogue& epilogue) const {
+  if (!pass.frozen) return epilogue(norm(convolution(x), pass));
+  if (!frozen) {
+    const at::Tensor gain = norm.weight * (norm.variance + norm.epsilon).rsqrt();
+    frozen.emplace(convolution.weight * gain.view({-1, 1, 1, 1}), norm.bias - (norm.mean * gain),
+                   convolution.shape.stride, convolution.shape.padding, x);
+  }
+  return convolution.Counted((*frozen)(x, epilogue));
 }
 
 LayerNorm::LayerNorm(const Scope& scope, std::int64_t width, double of_epsilon)

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
+#include "runner/nn/frozen.h"
 #include "runner/nn/weights.h"
 
 // Layers name and initialise their tensors as PyTorch's do.
 namespace regatta::runner {
-
-enum class Mode : std::uint8_t { kTrain, kEvaluate };
 
 // The operations in the products and convolutions of this thread's forward passes so far. A multiply-add is
 // two.
@@ -15,10 +15,13 @@ double& ForwardFlop();
 
 struct Linear {
   Linear(const Scope& scope, std::int64_t inputs, std::int64_t outputs);
-  at::Tensor operator()(const at::Tensor& x) const;
+  // One product that gives the outputs of all the parts, side by side. It has their weights as they are now.
+  explicit Linear(const std::vector<const Linear*>& parts);
+  at::Tensor operator()(const at::Tensor& x, Pass pass, Activation activation = Activation::kNone) const;
 
   at::Tensor weight;
   at::Tensor bias;
+  mutable std::optional<FrozenLinear> frozen;  // From the first frozen pass on.
 };
 
 struct Convolution {
@@ -33,6 +36,8 @@ struct Convolution {
 
   Convolution(const Scope& scope, const Shape& of_shape);
   at::Tensor operator()(const at::Tensor& x) const;
+  // Adds the work behind an output to ForwardFlop, and returns the output.
+  at::Tensor Counted(at::Tensor y) const;
 
   Shape shape;
   at::Tensor weight;
@@ -41,7 +46,7 @@ struct Convolution {
 
 struct BatchNorm {
   BatchNorm(const Scope& scope, std::int64_t channels, double of_epsilon = 1e-5, double of_momentum = 0.1);
-  at::Tensor operator()(const at::Tensor& x, Mode mode) const;
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const;
 
   double epsilon;
   double momentum;
@@ -49,6 +54,15 @@ struct BatchNorm {
   at::Tensor bias;
   at::Tensor mean;
   at::Tensor variance;
+};
+
+// When frozen, the norm is folded into the kernel.
+struct NormedConvolution {
+  at::Tensor operator()(const at::Tensor& x, Pass pass, const Epilogue& epilogue = {}) const;
+
+  Convolution convolution;  // Without a bias.
+  BatchNorm norm;
+  mutable std::optional<FrozenConvolution> frozen;
 };
 
 struct LayerNorm {

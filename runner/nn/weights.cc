@@ -1,10 +1,13 @@
 #include "runner/nn/weights.h"
+
+#include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
 
 namespace regatta::runner {
 
 at::Tensor Weights::Add(std::string name, const at::Tensor& initial, bool learned) {
-  return all_.emplace_back(Named{std::move(name), initial.to(device_).set_requires_grad(learned)}).tensor;
+  const at::Tensor laid_out = initial.dim() == 4 ? at::empty_like(initial, layout_).copy_(initial) : initial;
+  return all_.emplace_back(Named{std::move(name), laid_out.to(device_).set_requires_grad(learned)}).tensor;
 }
 
 std::vector<at::Tensor> Weights::Parameters() const {

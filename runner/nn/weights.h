@@ -9,6 +9,8 @@
 // file that includes it, and its modules cannot be moved to the lazy devices that TPUs and Gaudi cards are.
 namespace regatta::runner {
 
+using Tensors = std::vector<at::Tensor>;
+
 // The named tensors of one model. Each is initialised on the CPU, so that every device starts from the same
 // weights, and then lives on the device.
 class Weights {
@@ -18,7 +20,9 @@ class Weights {
     at::Tensor tensor;
   };
 
-  explicit Weights(c10::Device device) : device_(device) {}
+  // Convolutions' kernels take the layout, and their outputs follow it.
+  explicit Weights(c10::Device device, at::MemoryFormat layout = at::MemoryFormat::Contiguous)
+      : device_(device), layout_(layout) {}
 
   at::Tensor Add(std::string name, const at::Tensor& initial, bool learned);
 
@@ -29,6 +33,7 @@ class Weights {
 
  private:
   c10::Device device_;
+  at::MemoryFormat layout_;
   std::vector<Named> all_;
 };
 

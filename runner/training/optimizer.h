@@ -1,11 +1,11 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include <memory>
-#include <vector>
+#include <variant>
 
-// They compute what torch.optim's do, and update all the tensors of a group together, as those do on a GPU.
+#include "runner/nn/weights.h"
+
+// They compute what torch.optim's do. Only matrices and kernels decay, as is usual: biases and norms do not.
 namespace regatta::runner {
 
 class Optimizer {
@@ -16,15 +16,22 @@ class Optimizer {
   virtual void Step(double learning_rate) = 0;
 };
 
-// Only matrices and kernels decay, as is usual: biases and norms do not.
 struct SgdOptions {
   double momentum = 0.9;
   double weight_decay = 0;
   bool nesterov = false;
 };
-std::unique_ptr<Optimizer> MakeSgd(std::vector<at::Tensor> parameters, const SgdOptions& options);
 
 // With a weight decay, this is AdamW.
-std::unique_ptr<Optimizer> MakeAdam(std::vector<at::Tensor> parameters, double weight_decay = 0);
+struct AdamOptions {
+  double weight_decay = 0;
+};
+
+using OptimizerOptions = std::variant<SgdOptions, AdamOptions>;
+
+// A fused one goes through memory once in a step. The others take one operator at a time, as torch.optim's do
+// by default.
+std::unique_ptr<Optimizer> MakeOptimizer(const Tensors& parameters, const OptimizerOptions& options,
+                                         bool fused);
 
 }  // namespace regatta::runner

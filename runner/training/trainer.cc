@@ -7,7 +7,9 @@
 #include <cmath>
 #include <utility>
 
+#include "runner/capture.h"
 #include "runner/harness/failure.h"
+#include "runner/mode.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/training/gradients.h"
 
@@ -43,7 +45,7 @@ class Trainer final : public Workload, private Training {
         gradients_(context, parameters_),
         synthetic_(context.params.Is("data", "synthetic")),
         projection_(ChooseProjection(context.params, recipe_)),
-        optimizer_(recipe_.make_optimizer(parameters_)) {
+        optimizer_(MakeOptimizer(parameters_, recipe_.optimizer, IsTuned(context_))) {
     if (synthetic_ && epochs_ == 0)
       throw Failure(kBadInput, "epochs=0 only evaluates, so it needs real data");
     if (!recipe_.validation && epochs_ == 0)
@@ -52,6 +54,15 @@ class Trainer final : public Workload, private Training {
       throw Failure(kBadInput, "batch is over all devices, so ", context.group.size(),
                     " of them need at least as many samples");
     if (context.group.size() > 1) StartRanksAlike();
+    graph_ = CaptureTraining(context, [this](Tensors inputs) {
+      Batch batch{.targets = inputs.back()};
+      inputs.pop_back();
+      batch.inputs = std::move(inputs);
+      const Assessment assessment = Differentiate(batch);
+      Tensors outputs = {assessment.loss.detach(), assessment.correct};
+      for (const at::Tensor& parameter : parameters_) outputs.push_back(parameter.grad());
+      return outputs;
+    });
     for (const Weights::Named& each : recipe_.weights.all()) {
       initial_state_.push_back(
           each.tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));
@@ -61,14 +72,7 @@ class Trainer final : public Workload, private Training {
 
   Work Step() override {
     const Batch batch = recipe_.training->Next();
-    Assessment assessment;
-    gradients_.Compute(
-        [&] {
-          ForwardFlop() = 0;
-          assessment = recipe_.assess(batch, Mode::kTrain);
-          return assessment.loss;
-        },
-        recipe_.gradient_gain * batch.weight());
+    const Assessment assessment = graph_ ? Replay(batch) : Differentiate(batch);
     optimizer_->Step(learning_rate_ * recipe_.schedule(Progress()));
     ++steps_;
     tally_.Add(assessment, batch);
@@ -106,6 +110,28 @@ class Trainer final : public Workload, private Training {
   std::optional<Projection> projection() const override { return projection_; }
 
  private:
+  // Each of these two leaves the parameters with their gradients.
+  Assessment Differentiate(const Batch& batch) {
+    Assessment assessment;
+    gradients_.Compute(
+        [&] {
+          ForwardFlop() = 0;
+          assessment = recipe_.assess(batch, {.trains = true, .tuned = IsTuned(context_)});
+          return assessment.loss;
+        },
+        recipe_.gradient_gain * batch.weight());
+    return assessment;
+  }
+
+  Assessment Replay(const Batch& batch) {
+    Tensors inputs = batch.inputs;
+    inputs.push_back(batch.targets);
+    const Tensors outputs = graph_(inputs);
+    for (std::size_t i = 2; const at::Tensor& parameter : parameters_)
+      parameter.mutable_grad() = outputs[i++];
+    return {.loss = outputs[0], .correct = outputs[1]};
+  }
+
   std::int64_t epochs() const override { return epochs_; }
   std::int64_t steps_per_epoch() const override { return recipe_.training->per_pass(); }
 
@@ -113,7 +139,7 @@ class Trainer final : public Workload, private Training {
     const at::NoGradGuard no_grad;
     for (std::size_t i = 0; const Weights::Named& each : recipe_.weights.all())
       each.tensor.copy_(initial_state_[i++]);
-    optimizer_ = recipe_.make_optimizer(parameters_);
+    optimizer_ = MakeOptimizer(parameters_, recipe_.optimizer, IsTuned(context_));
     recipe_.training->Rewind();
     tally_ = {};
     steps_ = 0;
@@ -131,7 +157,7 @@ class Trainer final : public Workload, private Training {
     for (std::int64_t i = 0; recipe_.validation && i < recipe_.validation->per_pass(); ++i) {
       const Batch batch = recipe_.validation->Next();
       const Autocast autocast = gradients_.Precision();
-      validation.Add(recipe_.assess(batch, Mode::kEvaluate), batch);
+      validation.Add(recipe_.assess(batch, Pass()), batch);
       context_.device.EndStep();
     }
     scores.merge(validation.Means("val_", context_.group));
@@ -166,6 +192,7 @@ class Trainer final : public Workload, private Training {
   std::optional<Projection> projection_;
   std::vector<at::Tensor> initial_state_;  // On the CPU.
   std::unique_ptr<Optimizer> optimizer_;
+  Computation graph_;  // Of Differentiate. Null unless the step is captured.
   Tally tally_;
   std::int64_t steps_ = 0;
 };
@@ -198,6 +225,7 @@ std::vector<MetricInfo> TrainingMetrics(const std::string& unit, bool has_accura
       {"throughput", unit, "Training rate, without validation"},
       {"parameters", "count", "Trainable weights"},
       {"epoch_time", "s", "Mean training time of an epoch, without validation; measured or projected"},
+      {"gemm_share", "fraction", "flops over the device's best stored gemm rate at that precision"},
       {"flops", "GFLOP/s", "Products and convolutions, with the backward pass as twice the forward"},
       {"data_wait_time", "s", "The part of the measured time that went on waiting for files"},
       {"scaling_efficiency", "fraction", "Speed-up over one device in the same job, for each device"},

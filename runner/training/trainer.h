@@ -16,8 +16,8 @@ Assessment AssessLogits(const at::Tensor& logits, const at::Tensor& labels);
 // All that is particular to one training workload.
 struct Recipe {
   Weights weights;
-  std::function<Assessment(const Batch&, Mode)> assess;
-  std::function<std::unique_ptr<Optimizer>(std::vector<at::Tensor> parameters)> make_optimizer;
+  std::function<Assessment(const Batch&, Pass)> assess;
+  OptimizerOptions optimizer;
   // The factor on `lr`, by the share of all steps that is done.
   std::function<double(double)> schedule = [](double) { return 1; };
   double gradient_gain = 1;  // The factor on the loss that is differentiated.

@@ -7,6 +7,7 @@
 #include "runner/data/labelled_text.h"
 #include "runner/data/tensor_batches.h"
 #include "runner/data/text_batches.h"
+#include "runner/mode.h"
 #include "runner/models/encoder.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/training/trainer.h"
@@ -107,17 +108,15 @@ std::int64_t UseRealData(const Context& context, const EncoderConfig& config, Re
 
 std::unique_ptr<Workload> SetUp(const Context& context) {
   const EncoderConfig config = ChooseEncoder(context, context.params.Integer("length") - 2);
-  Recipe recipe{.weights = Weights(context.device.torch()), .usual_data_set = "imdb"};
+  Recipe recipe{.weights = NewWeights(context), .usual_data_set = "imdb"};
   const std::int64_t classes =
       (context.params.Is("data", "synthetic") ? UseSyntheticData : UseRealData)(context, config, recipe);
   recipe.assess = [model = MakeTextClassifier(Scope(recipe.weights), config, classes)](const Batch& batch,
-                                                                                       Mode mode) {
-    return AssessLogits(model(batch.inputs, mode), batch.targets);
+                                                                                       Pass pass) {
+    return AssessLogits(model(batch.inputs, pass), batch.targets);
   };
   LoadWeights(context, recipe.weights, HeadNames());
-  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) {
-    return MakeAdam(std::move(parameters), 0.01);
-  };
+  recipe.optimizer = AdamOptions{.weight_decay = 0.01};
   recipe.schedule = [](double progress) {
     return std::min(WarmUpFactor(progress, 0.1), (1 - progress) / 0.9);
   };

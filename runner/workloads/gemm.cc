@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "runner/blas.h"
 #include "runner/catalog.h"
 #include "runner/harness/crew.h"
 #include "runner/harness/failure.h"
@@ -33,6 +34,26 @@ void RefuseIfHopeless(std::int64_t n, at::ScalarType type, Seconds budget) {
   }
 }
 
+// Absent for PyTorch's own.
+std::optional<Blas> ChooseBlas(const Context& context, at::ScalarType type) {
+  if (context.params.Is("blas", "torch")) return std::nullopt;
+  if (!context.device.torch().is_cpu())
+    throw Failure(kUnsupported, "a CBLAS computes on the CPU; set device=cpu");
+  if (type != at::kFloat && type != at::kDouble)
+    throw Failure(kUnsupported, "a CBLAS has only fp32 and fp64");
+  const Blas blas(context.params.Word("blas"));
+  blas.SetThreads(at::get_num_threads());
+  context.events.Environment("math_library", blas.Name());
+  if (!blas.Kernel().empty()) context.events.Environment("math_kernel", blas.Kernel());
+  return blas;
+}
+
+Parameter BlasParameter() {
+  std::vector<std::string> names = Blas::Names();
+  names.insert(names.begin(), "torch");
+  return PathParameter("blas", "The library that multiplies: PyTorch, or a CBLAS to load", std::move(names));
+}
+
 class Gemm final : public Workload {
  public:
   explicit Gemm(const Context& context)
@@ -42,6 +63,7 @@ class Gemm final : public Workload {
     if (workers_ > 1 && !device.is_cpu())
       throw Failure(kUnsupported, "workers are loops on the CPU; set device=cpu");
     const at::ScalarType type = ApplyPrecision(context);
+    blas_ = ChooseBlas(context, type);
     const std::int64_t n = context.params.Integer("n");
     if (device.is_cpu()) RefuseIfHopeless(n, type, context.budget);
     a_ = at::randn({n, n}).to(device, type);
@@ -75,10 +97,17 @@ class Gemm final : public Workload {
   bool pooled() const override { return workers_ > 1; }
 
  private:
-  void Multiply(int worker) { at::mm_out(products_[worker], a_, b_); }
+  void Multiply(int worker) {
+    if (blas_) {
+      blas_->Multiply(a_, b_, products_[worker]);
+    } else {
+      at::mm_out(products_[worker], a_, b_);
+    }
+  }
 
   std::string dtype_;
   int workers_;
+  std::optional<Blas> blas_;
   double gflop_ = 0;
   at::Tensor a_;
   at::Tensor b_;
@@ -91,6 +120,7 @@ CatalogEntry Entry() {
            .summary = "Multiplies two square matrices of random numbers",
            .parameters = {IntegerParameter("n", "The matrices' side", 768, 1, 65536),
                           ChoiceParameter("dtype", "Precision", {"fp32", "tf32", "fp16", "bf16", "fp64"}),
+                          BlasParameter(),
                           IntegerParameter(
                               "workers",
                               "Independent loops, each with its own output; makes threads default to 1", {},

@@ -8,6 +8,7 @@
 #include "runner/data/tensor_batches.h"
 #include "runner/fetch/mnist.h"
 #include "runner/harness/failure.h"
+#include "runner/mode.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/training/trainer.h"
 
@@ -25,10 +26,12 @@ struct Network {
         hidden(scope / "hidden", 64 * 5 * 5, 128),
         output(scope / "output", 128, kClasses) {}
 
-  at::Tensor operator()(at::Tensor x) const {
-    x = at::max_pool2d(first(x).relu(), 2);
-    x = at::max_pool2d(second(x).relu(), 2);
-    return output(hidden(x.flatten(1)).relu());
+  at::Tensor operator()(const at::Tensor& images, Pass pass) const {
+    // The two commute, and pooling leaves a quarter as much to rectify.
+    const auto pooled = [&](const at::Tensor& x) {
+      return pass.tuned ? at::max_pool2d(x, 2).relu_() : at::max_pool2d(x.relu(), 2);
+    };
+    return output(hidden(pooled(second(pooled(first(images)))).flatten(1), pass, Activation::kRelu), pass);
   }
 
   Convolution first;
@@ -68,12 +71,12 @@ Batch LoadSplit(const Context& context, const std::filesystem::path& folder, con
 
 std::unique_ptr<Workload> SetUp(const Context& context) {
   const Params& params = context.params;
-  Recipe recipe{.weights = Weights(context.device.torch())};
-  recipe.assess = [network = Network(Scope(recipe.weights))](const Batch& batch, Mode) {
-    return AssessLogits(network(batch.inputs[0]), batch.targets);
+  Recipe recipe{.weights = NewWeights(context)};
+  recipe.assess = [network = Network(Scope(recipe.weights))](const Batch& batch, Pass pass) {
+    return AssessLogits(network(batch.inputs[0], pass), batch.targets);
   };
   LoadWeights(context, recipe.weights);
-  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) { return MakeAdam(std::move(parameters)); };
+  recipe.optimizer = AdamOptions();
 
   std::string identity;
   Batch training;

@@ -9,12 +9,11 @@
 #include "runner/fetch/download.h"
 #include "runner/harness/failure.h"
 #include "runner/nn/model_file.h"
+#include "runner/nn/weights.h"
 #include "runner/precision.h"
 
 namespace regatta::runner {
 namespace {
-
-using Tensors = std::vector<at::Tensor>;
 
 Tensors CopyTo(Tensors tensors, c10::Device device) {
   for (at::Tensor& tensor : tensors) tensor = tensor.clone().to(device);

@@ -8,6 +8,7 @@
 #include "runner/data/image_folder.h"
 #include "runner/data/tensor_batches.h"
 #include "runner/inference.h"
+#include "runner/mode.h"
 #include "runner/models/resnet.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/training/trainer.h"
@@ -36,16 +37,14 @@ std::unique_ptr<Batches> SyntheticBatches(const Context& context) {
 
 std::unique_ptr<Workload> SetUpTraining(const Context& context) {
   const std::optional<ImageData> data = OpenData(context);
-  Recipe recipe{.weights = Weights(context.device.torch()), .usual_data_set = "imagenet"};
+  Recipe recipe{.weights = NewWeights(context), .usual_data_set = "imagenet"};
   // Fewer classes keep ImageNet's head, so that the work stays the same.
   const ResNet50 model(Scope(recipe.weights), std::max(ResNet50::kClasses, data ? data->classes : 0));
   LoadWeights(context, recipe.weights);
-  recipe.assess = [model](const Batch& batch, Mode mode) {
-    return AssessLogits(model(batch.inputs[0], mode), batch.targets);
+  recipe.assess = [model](const Batch& batch, Pass pass) {
+    return AssessLogits(model(batch.inputs[0], pass), batch.targets);
   };
-  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) {
-    return MakeSgd(std::move(parameters), {.momentum = 0.9, .weight_decay = 1e-4});
-  };
+  recipe.optimizer = SgdOptions{.momentum = 0.9, .weight_decay = 1e-4};
   recipe.schedule = [scale = context.params.Number("batch") / 256](double progress) {
     return scale * WarmUpFactor(progress, 5.0 / 90) * (1 + std::cos(std::numbers::pi * progress)) / 2;
   };
@@ -57,9 +56,9 @@ std::unique_ptr<Workload> SetUpTraining(const Context& context) {
 
 std::unique_ptr<Workload> SetUpInference(const Context& context) {
   const std::optional<ImageData> data = OpenData(context);
-  Inference inference{.weights = Weights(context.device.torch())};
-  inference.predict = [model = ResNet50(Scope(inference.weights))](const Batch& batch) {
-    return model(batch.inputs[0], Mode::kEvaluate);
+  Inference inference{.weights = NewWeights(context)};
+  inference.predict = [model = ResNet50(Scope(inference.weights))](const Tensors& inputs, Pass pass) {
+    return model(inputs[0], pass);
   };
   LoadWeights(context, inference.weights);
   inference.batches =

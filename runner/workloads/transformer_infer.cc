@@ -8,6 +8,7 @@
 #include "runner/data/text_batches.h"
 #include "runner/harness/failure.h"
 #include "runner/inference.h"
+#include "runner/mode.h"
 #include "runner/models/encoder.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/text/windows.h"
@@ -71,12 +72,10 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
                        .work = std::accumulate(work.begin(), work.end(), 0.0)});
   }
 
-  Inference inference{.weights = Weights(context.device.torch()),
+  Inference inference{.weights = NewWeights(context),
                       .batches = CycleOf(std::move(batches)),
                       .unit = synthetic ? "tokens/s" : ""};
-  inference.predict = [encoder = MakeEncoder(Scope(inference.weights), config)](const Batch& batch) {
-    return encoder(batch.inputs, Mode::kEvaluate);
-  };
+  inference.predict = MakeEncoder(Scope(inference.weights), config);
   LoadWeights(context, inference.weights, HeadNames());
   return MakeInference(context, std::move(inference));
 }

@@ -5,6 +5,7 @@
 #include "runner/data/tensor_batches.h"
 #include "runner/data/yolo_folder.h"
 #include "runner/harness/failure.h"
+#include "runner/mode.h"
 #include "runner/models/yolo_loss.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/training/trainer.h"
@@ -50,17 +51,14 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   const auto classes = static_cast<int>(params.Integer("classes"));
   if (side % kYoloStrides.back() != 0) throw Failure(kBadInput, "size must be a multiple of 32, not ", side);
 
-  Recipe recipe{.weights = Weights(context.device.torch()),
-                .gradient_gain = params.Number("batch"),
-                .usual_data_set = "coco"};
-  recipe.assess = [model = MakeYoloV5s(Scope(recipe.weights), classes)](const Batch& batch, Mode mode) {
-    const YoloLoss loss = ComputeYoloLoss(model(batch.inputs[0], mode), batch.targets);
+  Recipe recipe{
+      .weights = NewWeights(context), .gradient_gain = params.Number("batch"), .usual_data_set = "coco"};
+  recipe.assess = [model = MakeYoloV5s(Scope(recipe.weights), classes)](const Batch& batch, Pass pass) {
+    const YoloLoss loss = ComputeYoloLoss(model(batch.inputs[0], pass), batch.targets);
     return Assessment{.loss = loss.box + loss.objectness + loss.classes};
   };
   LoadWeights(context, recipe.weights);
-  recipe.make_optimizer = [](std::vector<at::Tensor> parameters) {
-    return MakeSgd(std::move(parameters), {.momentum = 0.937, .weight_decay = 5e-4, .nesterov = true});
-  };
+  recipe.optimizer = SgdOptions{.momentum = 0.937, .weight_decay = 5e-4, .nesterov = true};
   recipe.schedule = [](double progress) { return WarmUpFactor(progress, 0.03) * (1 - (0.99 * progress)); };
 
   if (params.Is("data", "synthetic")) {

@@ -1,5 +1,9 @@
 #include "server/store/runs.h"
 
+#include <absl/strings/str_join.h>
+
+#include <set>
+
 #include "core/error.h"
 #include "server/store/transaction.h"
 
@@ -30,6 +34,10 @@ constexpr std::string_view kLatestWithRepeats = R"(
                               (newest.job_id, newest.agent_id, newest.device, newest.task)
          WHERE workload = $1 AND repeats.state = 'succeeded'))";
 
+constexpr std::string_view kLatestGemms = R"(
+  id = ANY (ARRAY(SELECT run_id FROM latest_results
+                  WHERE agent_id = ANY (string_to_array($1, ' ')::uuid[]) AND workload = 'gemm')))";
+
 }  // namespace
 
 std::vector<v1::Run> ListRuns(Database& database, JobId job, RunId after, int limit) {
@@ -47,6 +55,17 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit) {
 std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit) {
   return Transact(database, [&](Transaction& tx) {
     return tx.Query<v1::Run>(SelectRuns(kLatestWithRepeats), workload, limit);
+  });
+}
+
+std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs) {
+  std::set<std::string> agents;
+  for (const v1::Run& run : runs) {
+    if (!run.agent_id().empty() && run.result().metrics().contains("flops")) agents.insert(run.agent_id());
+  }
+  if (agents.empty()) return {};
+  return Transact(database, [&](Transaction& tx) {
+    return tx.Query<v1::Run>(SelectRuns(kLatestGemms), absl::StrJoin(agents, " "), INT32_MAX);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/ids.h"
@@ -16,6 +17,9 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 
 // The newest result of each agent and device at each point of a workload, with its repeats in the same job.
 std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit);
+
+// The newest `gemm` result at each point, of the agents that have a result with `flops` among `runs`.
+std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs);
 
 // Throws if there is none.
 v1::Run GetRun(Transaction& tx, RunId run);

@@ -25,9 +25,9 @@ def probe(tmp_path):
     """Runs a part of the runner, and returns a function that reads its results."""
     torch.manual_seed(0)
 
-    def run(what, argument="", **inputs):
+    def run(what, argument="", mode="eager", **inputs):
         save_file(inputs, tmp_path / "inputs.safetensors")
-        subprocess.run([BUILD / "tests" / "parity_probe", what, tmp_path, argument], check=True)
+        subprocess.run([BUILD / "tests" / "parity_probe", what, tmp_path, mode, argument], check=True)
         return lambda name: torch.from_numpy(np.fromfile(tmp_path / f"{name}.f64"))
 
     return run
@@ -38,17 +38,23 @@ def assert_close(ours, reference, tolerance=1e-4, name=""):
     assert (ours - reference).norm() <= tolerance * reference.norm() + 1e-7, name
 
 
-def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe, tmp_path):
+@pytest.mark.parametrize("mode", ["eager", "graph", "tuned"])
+def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe, tmp_path, mode):
     model = torchvision.models.resnet50()
     for tensor in model.state_dict().values():
         if tensor.dim() == 1:  # Fresh norms are all ones and zeros, which would hide a swap.
             tensor += torch.rand_like(tensor) / 10
     save_file(model.state_dict(), tmp_path / "model.safetensors")
     images, labels = torch.randn(2, 3, 224, 224), torch.tensor([3, 999])
-    ours = probe("resnet", images=images, labels=labels)
+    ours = probe("resnet", mode=mode, images=images, labels=labels)
 
     assert ours("flop").item() / 2 / 1e9 == pytest.approx(8.18, abs=0.005)
     assert_close(ours("logits"), model.eval()(images))
+    if mode == "graph":  # A CPU has no graph of a training step.
+        return
+    if mode == "tuned":
+        # Fifty norms over two images magnify any other order of summing.
+        model.to(memory_format=torch.channels_last)
     torch.nn.functional.cross_entropy(model.train()(images), labels).backward()
     for name, parameter in model.named_parameters():
         assert_close(ours(name), parameter.grad, 1e-3, name)
@@ -56,7 +62,8 @@ def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
-def test_text_classifiers_have_hugging_faces_loss_and_gradients(probe, tmp_path, family):
+@pytest.mark.parametrize("mode", ["eager", "tuned"])
+def test_text_classifiers_have_hugging_faces_loss_and_gradients(probe, tmp_path, family, mode):
     sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 99}
     config = transformers.AutoConfig.for_model(family, num_labels=3, initializer_range=0.1, **sizes)
     model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
@@ -64,7 +71,7 @@ def test_text_classifiers_have_hugging_faces_loss_and_gradients(probe, tmp_path,
     mask = (torch.arange(9) < torch.tensor([[9], [5]])).long()
     ids = torch.randint(5, 99, (2, 9)).masked_fill(mask == 0, config.pad_token_id)
     labels = torch.tensor([2, 0])
-    ours = probe("classifier", ids=ids, mask=mask, labels=labels)
+    ours = probe("classifier", mode=mode, ids=ids, mask=mask, labels=labels)
 
     loss = model(input_ids=ids, attention_mask=mask, labels=labels).loss
     loss.backward()
@@ -87,10 +94,27 @@ def test_pretrained_encoders_have_hugging_faces_hidden_states(probe, name):
     batch = transformers.AutoTokenizer.from_pretrained(folder)(
         [TEXT, "Guten Morgen!"], padding=True, return_tensors="pt"
     )
-    ours = probe("encoder", folder, ids=batch["input_ids"], mask=batch["attention_mask"])
     reference = transformers.AutoModel.from_pretrained(folder)(**batch).last_hidden_state
     real = batch["attention_mask"].bool()
-    assert_close(ours("hidden").view(reference.shape)[real].flatten(), reference[real])
+    for mode in ("eager", "graph", "tuned"):
+        ours = probe("encoder", folder, mode, ids=batch["input_ids"], mask=batch["attention_mask"])
+        assert_close(ours("hidden").view(reference.shape)[real].flatten(), reference[real], name=mode)
+
+
+def test_yolos_losses_are_the_same_in_both_modes(probe):
+    inputs = {"images": torch.rand(2, 3, 128, 128), "objects": torch.tensor([[1, 7, 0.4, 0.5, 0.3, 0.2]])}
+    eager = probe("yolo", mode="eager", **inputs)("parts")
+    assert eager.min() > 0
+    assert_close(probe("yolo", mode="tuned", **inputs)("parts"), eager)
+
+
+def test_tuned_dropout_drops_a_tenth_independently_and_keeps_the_mean(probe):
+    dropped = probe("drop", mode="tuned", x=torch.ones(999, 1001))("dropped")
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.9])
+    zero = dropped == 0
+    assert zero.double().mean() == pytest.approx(0.1, abs=0.0015)
+    for lag in range(1, 9):
+        assert (zero[lag:] & zero[:-lag]).double().mean() == pytest.approx(0.01, abs=0.0005)
 
 
 @pytest.mark.parametrize(
@@ -109,9 +133,10 @@ def test_token_ids_are_hugging_faces(probe, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["sgd", "nesterov", "adamw"])
-def test_optimisers_step_as_pytorchs_do(probe, name):
-    matrix = torch.randn(4, 5)
-    ours = probe("optimize", name, matrix=matrix)
+@pytest.mark.parametrize("mode", ["eager", "tuned"])
+def test_optimisers_step_as_pytorchs_do(probe, name, mode):
+    matrix = torch.randn(4, 5, 3, 3)
+    ours = probe("optimize", name, mode, matrix=matrix)
     if name == "adamw":
         optimizer = torch.optim.AdamW([matrix], lr=0.1, weight_decay=0.1)
     else:

@@ -1,0 +1,122 @@
+"""The workloads as a PyTorch user would write them, taking turns as `regatta-runner --turns` does.
+
+Usage: reference.py WORKLOAD DTYPE BATCH SETTINGS
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+torch: Any = import_module("torch")
+TOKENS = 128
+TURN_SECONDS = 0.03
+
+
+def mnist_network() -> Any:
+    nn = torch.nn
+    return nn.Sequential(
+        *(nn.Conv2d(1, 32, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(32, 64, 3), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Flatten(), nn.Linear(1600, 128), nn.ReLU(), nn.Linear(128, 10)),
+    )
+
+
+class FirstOutput(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: Any) -> Any:
+        return self.model(ids)[0]
+
+
+def model_and_input(workload: str, batch: int) -> tuple[Any, Any]:
+    if workload == "mnist-train":
+        return mnist_network(), torch.rand(batch, 1, 28, 28)
+    if workload.startswith("resnet50"):
+        return import_module("torchvision.models").resnet50(), torch.randn(batch, 3, 224, 224)
+    transformers = import_module("transformers")
+    config = transformers.BertConfig()
+    if workload == "bert-finetune":
+        model = transformers.BertForSequenceClassification(config)
+    else:
+        model = transformers.BertModel(config, add_pooling_layer=False)
+    return FirstOutput(model), torch.randint(config.vocab_size, (batch, TOKENS))
+
+
+def inference(model: Any, inputs: Any, precision: Any, settings: str) -> Callable[[], object]:
+    torch.set_grad_enabled(False)
+    model.eval()
+    if settings == "frozen":
+        torch._C._jit_set_autocast_mode(False)  # The trace has the casts.
+        with precision(cache_enabled=False):
+            frozen = torch.jit.freeze(torch.jit.trace(model, inputs, check_trace=False))
+        return lambda: frozen(inputs)
+    if settings == "compiled":
+        import_module("torch._inductor.config").__setattr__("freezing", True)
+        model = torch.compile(model)
+    return lambda: precision()(model)(inputs)
+
+
+def training(workload: str, model: Any, inputs: Any, precision: Any, settings: str) -> Callable[[], object]:
+    fused = {} if settings == "stock" else {"fused": True}
+    if workload == "resnet50-train":
+        optimizer = torch.optim.SGD(model.parameters(), 1e-4, momentum=0.9, weight_decay=1e-4, **fused)
+    elif workload == "bert-finetune":
+        optimizer = torch.optim.AdamW(model.parameters(), 5e-7, **fused)
+    else:
+        optimizer = torch.optim.Adam(model.parameters(), **fused)
+    if settings == "compiled":
+        model = torch.compile(model)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        with precision():
+            logits = model(inputs)
+            # New labels each time, or it would learn them by heart and go on with denormal gradients.
+            loss = torch.nn.functional.cross_entropy(logits, torch.randint(logits.size(1), logits.shape[:1]))
+        loss.backward()
+        optimizer.step()
+
+    return step
+
+
+def make_step(workload: str, dtype: str, batch: int, settings: str) -> Callable[[], object]:
+    def precision(**options: bool) -> Any:
+        return torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bf16", **options)
+
+    model, inputs = model_and_input(workload, batch)
+    if settings != "stock" and inputs.dim() == 4:
+        model, inputs = (each.to(memory_format=torch.channels_last) for each in (model, inputs))
+    if workload.endswith("infer"):
+        return inference(model, inputs, precision, settings)
+    return training(workload, model, inputs, precision, settings)
+
+
+def timed(step: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    step()
+    return time.perf_counter() - start
+
+
+def main(workload: str, dtype: str, batch: str, settings: str) -> None:
+    step = make_step(workload, dtype, int(batch), settings)
+    starts_cold = min(timed(step) for _ in range(3)) < 0.1
+    seconds: list[float] = []
+    while True:
+        print(json.dumps({"awaits_turn": True}), flush=True)
+        if sys.stdin.read(1) != "t":
+            break
+        if starts_cold:
+            step()
+        turn = [timed(step)]
+        while sum(turn) < TURN_SECONDS:
+            turn.append(timed(step))
+        seconds += turn
+    print(json.dumps({"steps": {"warmup": 0, "seconds": seconds}}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

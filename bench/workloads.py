@@ -1,0 +1,143 @@
+"""Regatta's models against the same models in Python, on the same PyTorch build, threads, shapes and precision.
+
+All the sides of a row stay resident and take turns, in an order that is reversed from one round to the next. A
+side that waits is stopped, so that its threads do not spin. A ratio is the median over the rounds.
+"""
+
+import argparse
+import json
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from support.stack import BIN, median_interval
+
+TURN_SECONDS = 0.03  # The runner's.
+FEWEST_SECONDS = 15
+REFERENCE = Path(__file__).parent / "support" / "reference.py"
+
+
+@dataclass
+class Row:
+    batch: int
+    target: float  # Against stock PyTorch.
+    settings: tuple[str, ...]  # Of which the best is the other yardstick.
+    params: tuple[str, ...] = ()
+
+
+# "options" is channels-last and a fused optimiser, which "frozen" and "compiled" have too.
+ROWS = {
+    "resnet50-infer": Row(16, 1.6, ("frozen", "compiled")),
+    "resnet50-train": Row(16, 1.3, ("options", "compiled")),
+    "mnist-train": Row(128, 1.3, ("options", "compiled")),
+    "transformer-infer": Row(8, 1.05, ("frozen", "compiled"), ("window=126",)),
+    "bert-finetune": Row(8, 1.05, ("options", "compiled")),
+}
+
+
+class Side:
+    def __init__(self, cleanup: ExitStack, *command: object) -> None:
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+        self.process = subprocess.Popen(
+            list(map(str, command)), text=True, stderr=subprocess.DEVNULL, **pipes
+        )
+        cleanup.callback(self.process.kill)
+        self.metrics: dict[str, Any] = {}
+        self.await_stop()
+
+    def read(self, wanted: str) -> Any:
+        for line in self.process.stdout or ():
+            event = json.loads(line)
+            if wanted in event:
+                return event[wanted]
+            if "failure" in event:
+                raise ChildProcessError(event["failure"])
+            self.metrics |= event.get("metrics", {})
+        raise ChildProcessError(f"{self.process.args!r} ended early")
+
+    def tell(self, letter: str) -> None:
+        self.process.send_signal(signal.SIGCONT)
+        print(letter, end="", file=self.process.stdin, flush=True)
+
+    def await_stop(self) -> None:
+        self.read("awaits_turn")
+        self.process.send_signal(signal.SIGSTOP)
+
+    def finish(self) -> list[float]:
+        """The steps a second in each turn."""
+        self.tell(".")
+        steps = self.read("steps")
+        self.gflop_a_step = (
+            steps.get("work", [0])[-1] * self.metrics.get("flop_per_item", {"value": 1})["value"]
+        )
+        rates, turn = [], []
+        for seconds in steps["seconds"][steps["warmup"] :]:
+            turn.append(seconds)
+            if sum(turn) >= TURN_SECONDS:
+                rates.append(len(turn) / sum(turn))
+                turn = []
+        return rates
+
+
+def take_turns(sides: list[Side], rounds: int) -> None:
+    start = time.monotonic()
+    while rounds > 0 or time.monotonic() - start < FEWEST_SECONDS:
+        for side in sides:
+            side.tell("t")
+            side.await_stop()
+        sides.reverse()
+        rounds -= 1
+
+
+def ratio(ours: list[float], theirs: list[float], scale: float = 1) -> str:
+    ratios = [scale * a / b for a, b in zip(ours, theirs, strict=True)]
+    return "{:.2f} ({:.2f} to {:.2f})".format(*median_interval(ratios))
+
+
+def measure(workload: str, dtype: str, rounds: int) -> None:
+    row = ROWS[workload]
+    run = (BIN / "regatta-runner", "run")
+    common = ("device=cpu", f"dtype={dtype}", "--turns=/dev/stdin")
+    with ExitStack() as cleanup:
+        sides = {
+            mode: Side(cleanup, *run, workload, f"batch={row.batch}", f"mode={mode}", *row.params, *common)
+            for mode in ("tuned", "eager")
+        }
+        sides["gemm"] = Side(cleanup, *run, "gemm", "n=2048", *common)
+        for settings in ("stock", *row.settings):
+            sides[settings] = Side(cleanup, sys.executable, REFERENCE, workload, dtype, row.batch, settings)
+        take_turns(list(sides.values()), rounds)
+        rates = {name: side.finish() for name, side in sides.items()}
+    medians = {name: statistics.median(each) for name, each in rates.items()}
+    best = max(("stock", *row.settings), key=lambda name: medians[name])
+    products_a_step = sides["tuned"].gflop_a_step / sides["gemm"].gflop_a_step
+    print(
+        f"{workload} {dtype}: {medians['tuned'] * row.batch:.1f} samples a second",
+        f"  against stock: {ratio(rates['tuned'], rates['stock'])}, target {row.target}",
+        f"  against its best, {best}: {ratio(rates['tuned'], rates[best])}, target 1",
+        f"  eager against stock: {ratio(rates['eager'], rates['stock'])}, target 0.97 to 1.1",
+        f"  share of gemm: {ratio(rates['tuned'], rates['gemm'], products_a_step)}",
+        sep="\n",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument("--dtype", nargs="+", choices=["fp32", "bf16"], default=["fp32", "bf16"])
+    parser.add_argument("--rounds", type=int, default=9, help="the fewest; six give an interval")
+    options = parser.parse_args()
+    for workload in options.only:
+        for dtype in options.dtype:
+            measure(workload, dtype, options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runner/catalog.h"
+#include "runner/nn/weights.h"
+
+// What the `mode` parameter changes, apart from `graph`'s capturing, which is in capture.h.
+namespace regatta::runner {
+
+// Whether the runner picks its own operators. A device that compiles whole graphs is left to do that itself.
+bool IsTuned(const Context& context);
+
+// Applies what holds for the whole process, and records the mode.
+void ApplyMode(const Context& context);
+
+// For a model on the run's device, laid out as its mode has it.
+Weights NewWeights(const Context& context);
+
+}  // namespace regatta::runner

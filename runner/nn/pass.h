@@ -1,0 +1,27 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+
+namespace regatta::runner {
+
+// How to go through a model. The default is plain evaluation, with the operators that a script would call.
+struct Pass {
+  bool trains = false;  // With dropout, and with the batch's own statistics.
+  bool tuned = false;   // Any operators will do that compute the same function.
+  bool frozen = false;  // Nor will there be a gradient, or a change of weights or precision.
+};
+
+enum class Activation : std::uint8_t { kNone, kRelu, kGelu };
+
+// What follows a product or a convolution, and can be done while its output is still in registers.
+struct Epilogue {
+  // Overwrites `y`, and may overwrite the residual.
+  at::Tensor operator()(const at::Tensor& y) const;
+
+  at::Tensor residual;  // Is added first, if it is defined.
+  Activation activation = Activation::kNone;
+};
+
+}  // namespace regatta::runner
