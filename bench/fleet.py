@@ -6,6 +6,7 @@ import argparse
 import os
 import random
 import re
+import select
 import signal
 import statistics
 import time
@@ -71,7 +72,7 @@ def latency(server: Server, group: Group, agents: int) -> None:
 
 
 def instant_runs_a_second(server: Server, group: Group) -> float:
-    agents, repeat = 100, 80
+    agents, repeat = 100, 50
     job = group.submit(f"{EVERYONE},number<{agents}", agents * repeat, repeat=repeat)["job"]
     await_idleness(server)
     return server.number(f"""
@@ -96,12 +97,12 @@ def throughput(server: Server, group: Group) -> None:
     server.sql("""CREATE TABLE pgbench_clients AS
         SELECT substring(name FROM 6)::integer AS client, id AS agent_id FROM agents WHERE name LIKE 'away-%';
         CREATE INDEX ON pgbench_clients (client)""")
-    pairs = [(instant_runs_a_second(server, group), pgbench_runs_a_second(server)) for _ in range(3)]
+    pairs = [(instant_runs_a_second(server, group), pgbench_runs_a_second(server)) for _ in range(5)]
     ours, bare = (statistics.median(side) for side in zip(*pairs, strict=True))
     ratios = sorted(a / b for a, b in pairs)
     print(
         f"instant runs: {ours:.0f} a second, pgbench {bare:.0f};",
-        f"{ratios[1]:.2f} times ({ratios[0]:.2f} to {ratios[2]:.2f}; at least 0.25)",
+        f"{ratios[2]:.2f} times ({ratios[0]:.2f} to {ratios[4]:.2f}; at least 0.25)",
     )
 
 
@@ -114,7 +115,8 @@ def backlog(server: Server, group: Group, agents: int) -> None:
     queued = server.regatta("status")["runs"]["queued"]
     during = measure()
     server.regatta("cancel", job)
-    usual = [statistics.mean(pair) for pair in zip(before, measure(), strict=True)]
+    after = measure()
+    usual = min(before[0], after[0]), max(before[1], after[1])
     print(
         f"with {queued:,} runs queued for offline agents: submit to start takes {during[0] / usual[0]:.2f} times",
         f"as long, and an instant run {usual[1] / during[1]:.2f} times (at most 2)",
@@ -123,7 +125,7 @@ def backlog(server: Server, group: Group, agents: int) -> None:
 
 def telemetry(server: Server, group: Group, agents: int) -> None:
     """Every agent reports at once, and again as soon as it may."""
-    samples, repeat = 2000, 3
+    samples, repeat = 2000, 2
     lost = lost_leases(server)
     group.ask("samples", samples)
     goal = group.count("settled") + agents * repeat
@@ -148,9 +150,10 @@ def telemetry(server: Server, group: Group, agents: int) -> None:
 def restart(server: Server, group: Group, agents: int) -> None:
     job = group.submit(EVERYONE, agents, seconds=45)["job"]
     goal = group.count("welcomes") + agents
-    os.kill(server.pid(), signal.SIGKILL)
+    process = os.pidfd_open(server.pid())
+    signal.pidfd_send_signal(process, signal.SIGKILL)
     start = time.monotonic()
-    wait_for(lambda: not output_of("ps", "-Ao", "args=").count(f"--listen {server.status['server']}"))
+    select.select([process], [], [])
     server.regatta("up")
     wait_for(lambda: group.count("welcomes") >= goal)
     back = time.monotonic() - start

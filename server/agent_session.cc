@@ -123,8 +123,7 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
     case v1::ConnectRequest::kHeartbeat:
       if (request.ByteSizeLong() > limits::kStateBytes)
         throw Invalid("a heartbeat may have {} bytes", limits::kStateBytes);
-      Renew(request.heartbeat().has_state() ? &request.heartbeat().state() : nullptr);
-      if (!request.heartbeat().state().holding_back().empty()) ready_ = false;
+      Beat(request.heartbeat());
       break;
     case v1::ConnectRequest::kReady:
       ready_ = !held_;  // It may have crossed an assignment on the way.
@@ -188,6 +187,16 @@ void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
   if (current && !held_) Settle(*current, Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
   if (!held_) Renew();  // Throws if the credential was revoked before this greeting.
   Send(std::move(response));
+}
+
+void AgentSession::Beat(const v1::ConnectRequest::Heartbeat& heartbeat) {
+  const std::string& holding_back = heartbeat.state().holding_back();
+  if (!holding_back.empty()) ready_ = false;
+  // Heartbeats are most of a large fleet's load, and without a lease every second one is enough.
+  const bool has_news = std::exchange(holding_back_, holding_back) != holding_back;
+  if (!held_ && !has_news && Clock::now() < next_idle_beat_) return;
+  next_idle_beat_ = held_ ? Clock::time_point::min() : Clock::now() + (backend_.lease * 3 / 2 / kHeartbeatsPerLease);
+  Renew(heartbeat.has_state() ? &heartbeat.state() : nullptr);
 }
 
 void AgentSession::Renew(const v1::AgentState* state) {

@@ -46,6 +46,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
 
   void Handle(const v1::ConnectRequest& request);
   void Greet(const v1::ConnectRequest::Hello& hello);
+  void Beat(const v1::ConnectRequest::Heartbeat& heartbeat);
   void Renew(const v1::AgentState* state = nullptr);
   void Dispatch();
   void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
@@ -69,6 +70,8 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   store::Session session_;
   std::optional<v1::AttemptId> held_;
   bool ready_ = false;
+  std::string holding_back_;
+  Clock::time_point next_idle_beat_ = Clock::time_point::min();
 };
 
 }  // namespace regatta
