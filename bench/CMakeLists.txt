@@ -8,6 +8,10 @@ add_library(slow_sgemm MODULE slow_sgemm.cc)
 target_link_libraries(slow_sgemm PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(slow_sgemm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(empty_steps empty_steps.cc)
+target_link_libraries(empty_steps PRIVATE regatta_runner)
+set_target_properties(empty_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(watch_series watch_series.cc)
 target_link_libraries(watch_series PRIVATE regatta_core)
 set_target_properties(watch_series PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -21,5 +25,5 @@ target_link_libraries(skewed_clock PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(skewed_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_custom_target(benchmarks)
-add_dependencies(benchmarks simulated_fleet skewed_clock sgemm_loop slow_sgemm watch_series)
+add_dependencies(benchmarks empty_steps simulated_fleet skewed_clock sgemm_loop slow_sgemm watch_series)
 add_dependencies(test_programs skewed_clock)

@@ -6,7 +6,6 @@ import argparse
 import os
 import random
 import re
-import select
 import signal
 import statistics
 import time
@@ -150,10 +149,10 @@ def telemetry(server: Server, group: Group, agents: int) -> None:
 def restart(server: Server, group: Group, agents: int) -> None:
     job = group.submit(EVERYONE, agents, seconds=45)["job"]
     goal = group.count("welcomes") + agents
-    process = os.pidfd_open(server.pid())
-    signal.pidfd_send_signal(process, signal.SIGKILL)
+    pid = server.pid()
+    os.kill(pid, signal.SIGKILL)
     start = time.monotonic()
-    select.select([process], [], [])
+    wait_for(lambda: len(list(Path(f"/proc/{pid}").glob("task/*"))) <= 1)
     server.regatta("up")
     wait_for(lambda: group.count("welcomes") >= goal)
     back = time.monotonic() - start

@@ -195,7 +195,8 @@ void AgentSession::Beat(const v1::ConnectRequest::Heartbeat& heartbeat) {
   // Heartbeats are most of a large fleet's load, and without a lease every second one is enough.
   const bool has_news = std::exchange(holding_back_, holding_back) != holding_back;
   if (!held_ && !has_news && Clock::now() < next_idle_beat_) return;
-  next_idle_beat_ = held_ ? Clock::time_point::min() : Clock::now() + (backend_.lease * 3 / 2 / kHeartbeatsPerLease);
+  next_idle_beat_ =
+      held_ ? Clock::time_point::min() : Clock::now() + (backend_.lease * 3 / 2 / kHeartbeatsPerLease);
   Renew(heartbeat.has_state() ? &heartbeat.state() : nullptr);
 }
 

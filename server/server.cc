@@ -32,6 +32,10 @@
 #include "server/web.h"
 #include "system/uuid.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace regatta {
 namespace {
 
@@ -159,6 +163,13 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
     return store::FireDueSchedule(database);
   });
   const Duty judging("judge results", kDutyPause, [&] { return store::JudgeResults(database); });
+#ifdef __GLIBC__
+  // Or the server would stay as large as a big job or a burst of results once made it.
+  const Duty trimming("give memory back", std::chrono::minutes(1), [] {
+    malloc_trim(0);
+    return false;
+  });
+#endif
   spdlog::info("serving on {}, with metrics at {}://{}/metrics", fmt::join(options.listen, " and "),
                web_address.tls ? "https" : "http", web_address.text());
   wait();

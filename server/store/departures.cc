@@ -16,9 +16,9 @@ constexpr std::string_view kDepartSilent = R"(
 
 constexpr std::string_view kReopen = R"(
   UPDATE runs SET agent_id = NULL, device = task->>'device'
-  FROM agents JOIN job_candidates ON agent_id = agents.id
-  WHERE departed_at > now() - interval '7 days' AND (runs.job_id, runs.agent_id) = (job_candidates.job_id, agents.id)
-    AND finished_at IS NULL AND lease_expires_at IS NULL)";
+  WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
+    SELECT unnest(ARRAY(SELECT id FROM runs WHERE (job_id, agent_id) = (job_candidates.job_id, agents.id) AND finished_at IS NULL))
+    FROM agents JOIN job_candidates ON agent_id = agents.id WHERE departed_at > now() - interval '7 days')))";
 
 constexpr std::string_view kFailStranded = R"(
   WITH gone AS (SELECT id FROM agents WHERE departed_at > now() - interval '7 days'),

@@ -24,14 +24,14 @@ constexpr std::string_view kSelectJobs = R"(
     'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at, 'submitted_by', submitted_by,
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
-    'spend', (SELECT sum(spend) FROM runs JOIN attempts ON run_id = runs.id WHERE job_id = jobs.id),
+    'spend', (SELECT sum((SELECT sum(spend) FROM attempts WHERE run_id = runs.id)) FROM runs WHERE job_id = jobs.id),
     'waiting_for', ARRAY(
       SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE holding_back END)
       FROM agents
-      WHERE departed_at IS NULL AND (online_until <= now() OR holding_back IS NOT NULL)
-        AND id IN (SELECT coalesce(runs.agent_id, job_candidates.agent_id)
-                   FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND state = 'queued') runs
-                   LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL)
+      WHERE (departed_at IS NULL AND (online_until <= now() OR holding_back IS NOT NULL)) IS TRUE AND id = ANY (ARRAY(
+        SELECT coalesce(runs.agent_id, job_candidates.agent_id)
+        FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND finished_at IS NULL AND lease_expires_at IS NULL) runs
+        LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL))
       ORDER BY name LIMIT 5))
   FROM jobs WHERE id BETWEEN $1 AND $2 ORDER BY id DESC LIMIT $3)";
 

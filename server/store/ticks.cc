@@ -22,11 +22,13 @@ constexpr std::string_view kLockDue = R"(
 std::string Skip(std::string_view condition, std::string_view message) {
   return fmt::format(R"(
     WITH late AS (
-      SELECT runs.id, job_id, gang FROM jobs JOIN runs ON job_id = jobs.id LEFT JOIN agents ON agents.id = agent_id
+      SELECT runs.id, job_id, gang
+      FROM jobs, LATERAL (SELECT * FROM runs WHERE job_id = jobs.id AND finished_at IS NULL OFFSET 0) runs
+      LEFT JOIN agents ON agents.id = agent_id
       WHERE deadline IS NOT NULL AND runs.state = 'queued' AND {})
     UPDATE runs SET state = 'skipped', reason = 'missed', message = '{}', finished_at = now()
-    WHERE state = 'queued' AND id IN (
-      SELECT id FROM late UNION SELECT runs.id FROM late JOIN runs USING (job_id, gang) WHERE runs.gang > 0))",
+    WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
+      SELECT id FROM late UNION SELECT runs.id FROM late JOIN runs USING (job_id, gang) WHERE runs.gang > 0)))",
                      condition, message);
 }
 
@@ -34,7 +36,7 @@ constexpr std::string_view kAway = "(online_until <= now() OR holding_back IS NO
 
 constexpr std::string_view kEndDeadlines = R"(
   UPDATE jobs SET deadline = NULL
-  WHERE deadline IS NOT NULL AND NOT EXISTS (SELECT FROM runs WHERE job_id = jobs.id AND finished_at IS NULL))";
+  WHERE deadline IS NOT NULL AND (SELECT true FROM runs WHERE job_id = jobs.id AND finished_at IS NULL LIMIT 1) IS NULL)";
 
 constexpr std::string_view kBusyAgents = R"(
   SELECT DISTINCT agent_id FROM jobs JOIN runs ON job_id = jobs.id
