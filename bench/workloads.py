@@ -29,13 +29,14 @@ class Row:
     target: float  # Against stock PyTorch.
     settings: tuple[str, ...]  # Of which the best is the other yardstick.
     params: tuple[str, ...] = ()
+    turns: int = 1  # In a row, in each round. Short steps need several, since threads are slow to wake.
 
 
 # "options" is channels-last and a fused optimiser, which "frozen" and "compiled" have too.
 ROWS = {
     "resnet50-infer": Row(16, 1.6, ("frozen", "compiled")),
     "resnet50-train": Row(16, 1.3, ("options", "compiled")),
-    "mnist-train": Row(128, 1.3, ("options", "compiled")),
+    "mnist-train": Row(128, 1.3, ("options", "compiled"), turns=7),
     "transformer-infer": Row(8, 1.05, ("frozen", "compiled"), ("window=126",)),
     "bert-finetune": Row(8, 1.05, ("options", "compiled")),
 }
@@ -45,11 +46,12 @@ class Side:
     def __init__(self, cleanup: ExitStack, *command: object) -> None:
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
         self.process = subprocess.Popen(
-            list(map(str, command)), text=True, stderr=subprocess.DEVNULL, **pipes
+            list(map(str, command)), text=True, **pipes
         )
         cleanup.callback(self.process.kill)
         self.metrics: dict[str, Any] = {}
-        self.await_stop()
+        self.read("awaits_turn")
+        self.process.send_signal(signal.SIGSTOP)
 
     def read(self, wanted: str) -> Any:
         for line in self.process.stdout or ():
@@ -65,12 +67,14 @@ class Side:
         self.process.send_signal(signal.SIGCONT)
         print(letter, end="", file=self.process.stdin, flush=True)
 
-    def await_stop(self) -> None:
-        self.read("awaits_turn")
+    def take_turns(self, count: int) -> None:
+        for _ in range(count):
+            self.tell("t")
+            self.read("awaits_turn")
         self.process.send_signal(signal.SIGSTOP)
 
-    def finish(self) -> list[float]:
-        """The steps a second in each turn."""
+    def finish(self, turns: int) -> list[float]:
+        """The steps a second in each round."""
         self.tell(".")
         steps = self.read("steps")
         self.gflop_a_step = (
@@ -82,15 +86,14 @@ class Side:
             if sum(turn) >= TURN_SECONDS:
                 rates.append(len(turn) / sum(turn))
                 turn = []
-        return rates
+        return [statistics.median(rates[first : first + turns]) for first in range(0, len(rates), turns)]
 
 
-def take_turns(sides: list[Side], rounds: int) -> None:
+def play(sides: list[Side], rounds: int, turns: int) -> None:
     start = time.monotonic()
     while rounds > 0 or time.monotonic() - start < FEWEST_SECONDS:
         for side in sides:
-            side.tell("t")
-            side.await_stop()
+            side.take_turns(turns)
         sides.reverse()
         rounds -= 1
 
@@ -112,8 +115,8 @@ def measure(workload: str, dtype: str, rounds: int) -> None:
         sides["gemm"] = Side(cleanup, *run, "gemm", "n=2048", *common)
         for settings in ("stock", *row.settings):
             sides[settings] = Side(cleanup, sys.executable, REFERENCE, workload, dtype, row.batch, settings)
-        take_turns(list(sides.values()), rounds)
-        rates = {name: side.finish() for name, side in sides.items()}
+        play(list(sides.values()), rounds, row.turns)
+        rates = {name: side.finish(row.turns) for name, side in sides.items()}
     medians = {name: statistics.median(each) for name, each in rates.items()}
     best = max(("stock", *row.settings), key=lambda name: medians[name])
     products_a_step = sides["tuned"].gflop_a_step / sides["gemm"].gflop_a_step
@@ -123,6 +126,7 @@ def measure(workload: str, dtype: str, rounds: int) -> None:
         f"  against its best, {best}: {ratio(rates['tuned'], rates[best])}, target 1",
         f"  eager against stock: {ratio(rates['eager'], rates['stock'])}, target 0.97 to 1.1",
         f"  share of gemm: {ratio(rates['tuned'], rates['gemm'], products_a_step)}",
+        "  steps a second: " + ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items()),
         sep="\n",
         flush=True,
     )

@@ -27,7 +27,10 @@ std::vector<v1::Run> ReadRuns(store::Database& database, const v1::CompareReques
   constexpr int kOneTooMany = limits::kRunsPerJob + 1;
   std::vector<v1::Run> runs;
   if (request.job_ids().empty()) {
-    runs = store::ListLatestRuns(database, absl::AsciiStrToLower(request.workload()), kOneTooMany);
+    const std::string workload = absl::AsciiStrToLower(request.workload());
+    runs = store::ListLatestRuns(database, workload, request.params(), kOneTooMany);
+    // Any other result lets Narrow say which parameter is at fault.
+    if (runs.empty()) runs = store::ListLatestRuns(database, workload, {}, limits::kRunsPerJob);
     if (runs.empty()) throw NotFound("no agent has a result for the workload '{}'", request.workload());
   }
   for (const std::int64_t job : std::set(request.job_ids().begin(), request.job_ids().end())) {

@@ -32,13 +32,13 @@ class FirstOutput(torch.nn.Module):  # type: ignore[misc]
         return self.model(ids)[0]
 
 
-def model_and_input(workload: str, batch: int) -> tuple[Any, Any]:
+def model_and_input(workload: str, batch: int, attention: str) -> tuple[Any, Any]:
     if workload == "mnist-train":
         return mnist_network(), torch.rand(batch, 1, 28, 28)
     if workload.startswith("resnet50"):
         return import_module("torchvision.models").resnet50(), torch.randn(batch, 3, 224, 224)
     transformers = import_module("transformers")
-    config = transformers.BertConfig()
+    config = transformers.BertConfig(attn_implementation=attention)
     if workload == "bert-finetune":
         model = transformers.BertForSequenceClassification(config)
     else:
@@ -87,7 +87,9 @@ def make_step(workload: str, dtype: str, batch: int, settings: str) -> Callable[
     def precision(**options: bool) -> Any:
         return torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bf16", **options)
 
-    model, inputs = model_and_input(workload, batch)
+    # The fused attention that transformers takes by default is very slow in bf16 without MKL.
+    attention = "eager" if settings != "stock" and dtype == "bf16" else "sdpa"
+    model, inputs = model_and_input(workload, batch, attention)
     if settings != "stock" and inputs.dim() == 4:
         model, inputs = (each.to(memory_format=torch.channels_last) for each in (model, inputs))
     if workload.endswith("infer"):

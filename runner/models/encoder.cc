@@ -27,12 +27,14 @@ at::Tensor Drop(const at::Tensor& x, Pass pass, double share = kDropout) { retur
 at::Tensor Attend(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
                   const std::optional<at::Tensor>& mask, Pass pass) {
   ForwardFlop() += 4 * static_cast<double>(query.numel() * key.size(2));
-  // The CPU's fused kernel has no dropout, and what PyTorch falls back on computes in fp32.
-  if (!pass.tuned || pass.frozen || !query.is_cpu())
+  // The CPU's fused kernel has no dropout, and without MKL it is twenty times slower in 16 bits than in fp32.
+  const bool fused_is_best = !query.is_cpu() || (pass.frozen && query.scalar_type() == at::kFloat);
+  if (!pass.tuned || fused_is_best)
     return at::scaled_dot_product_attention(query, key, value, mask, pass.trains ? kDropout : 0);
-  const at::Tensor scores = (query / std::sqrt(query.size(3))).matmul(key.mT());
-  if (mask) scores.masked_fill_(mask->logical_not(), -INFINITY);
-  return Drop(scores.softmax(3), pass).matmul(value);
+  const at::Tensor scores = at::baddbmm(at::zeros({}, query.options()), query.flatten(0, 1), key.flatten(0, 1).mT(),
+                                        /*beta=*/0, /*alpha=*/1 / std::sqrt(query.size(3)))
+                                .unflatten(0, {-1, query.size(1)});
+  return Drop((mask ? scores.where(*mask, -INFINITY) : scores).softmax(3), pass).matmul(value);
 }
 
 struct Embeddings {

@@ -32,7 +32,9 @@ constexpr std::string_view kLatestWithRepeats = R"(
          FROM latest_results JOIN runs newest ON newest.id = run_id
          JOIN runs repeats ON (repeats.job_id, repeats.agent_id, repeats.device, repeats.task) =
                               (newest.job_id, newest.agent_id, newest.device, newest.task)
-         WHERE workload = $1 AND repeats.state = 'succeeded'))";
+         WHERE workload = $1 AND repeats.state = 'succeeded' AND NOT EXISTS (
+           SELECT FROM jsonb_each_text($3::jsonb->'params')
+           WHERE key <> 'device' AND lower(value) <> lower(coalesce(newest.task->'params'->>key, '')))))";
 
 constexpr std::string_view kLatestGemms = R"(
   id = ANY (ARRAY(SELECT run_id FROM latest_results
@@ -52,9 +54,11 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit) {
   });
 }
 
-std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit) {
+std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params, int limit) {
+  v1::Task wanted;
+  *wanted.mutable_params() = params;
   return Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Run>(SelectRuns(kLatestWithRepeats), workload, limit);
+    return tx.Query<v1::Run>(SelectRuns(kLatestWithRepeats), workload, limit, wanted);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "core/ids.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
+#include "core/params.h"
 
 namespace regatta::store {
 
@@ -16,7 +17,8 @@ std::vector<v1::Run> ListRuns(Database& database, JobId job, RunId after, int li
 std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 
 // The newest result of each agent and device at each point of a workload, with its repeats in the same job.
-std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, int limit);
+// Only points with all of `params` count, in any letter case and apart from `device`.
+std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params, int limit);
 
 // The newest `gemm` result at each point, of the agents that have a result with `flops` among `runs`.
 std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs);
