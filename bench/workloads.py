@@ -45,9 +45,7 @@ ROWS = {
 class Side:
     def __init__(self, cleanup: ExitStack, *command: object) -> None:
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        self.process = subprocess.Popen(
-            list(map(str, command)), text=True, **pipes
-        )
+        self.process = subprocess.Popen(list(map(str, command)), text=True, **pipes)
         cleanup.callback(self.process.kill)
         self.metrics: dict[str, Any] = {}
         self.read("awaits_turn")

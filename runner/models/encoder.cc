@@ -31,9 +31,10 @@ at::Tensor Attend(const at::Tensor& query, const at::Tensor& key, const at::Tens
   const bool fused_is_best = !query.is_cpu() || (pass.frozen && query.scalar_type() == at::kFloat);
   if (!pass.tuned || fused_is_best)
     return at::scaled_dot_product_attention(query, key, value, mask, pass.trains ? kDropout : 0);
-  const at::Tensor scores = at::baddbmm(at::zeros({}, query.options()), query.flatten(0, 1), key.flatten(0, 1).mT(),
-                                        /*beta=*/0, /*alpha=*/1 / std::sqrt(query.size(3)))
-                                .unflatten(0, {-1, query.size(1)});
+  const at::Tensor scores =
+      at::baddbmm(at::zeros({}, query.options()), query.flatten(0, 1), key.flatten(0, 1).mT(),
+                  /*beta=*/0, /*alpha=*/1 / std::sqrt(query.size(3)))
+          .unflatten(0, {-1, query.size(1)});
   return Drop((mask ? scores.where(*mask, -INFINITY) : scores).softmax(3), pass).matmul(value);
 }
 

@@ -54,7 +54,8 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit) {
   });
 }
 
-std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params, int limit) {
+std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params,
+                                    int limit) {
   v1::Task wanted;
   *wanted.mutable_params() = params;
   return Transact(database, [&](Transaction& tx) {

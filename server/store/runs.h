@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/ids.h"
+#include "core/params.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
-#include "core/params.h"
 
 namespace regatta::store {
 
@@ -18,7 +18,8 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 
 // The newest result of each agent and device at each point of a workload, with its repeats in the same job.
 // Only points with all of `params` count, in any letter case and apart from `device`.
-std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params, int limit);
+std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params,
+                                    int limit);
 
 // The newest `gemm` result at each point, of the agents that have a result with `flops` among `runs`.
 std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs);
