@@ -9,6 +9,7 @@ import re
 import signal
 import statistics
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from support.history import measure_history, milliseconds, scrape
@@ -22,7 +23,8 @@ CLIENTS = 8  # As many as the server has connections for its agents.
 def await_idleness(server: Server) -> None:
     """Of the group that is online."""
     query = """SELECT count(*) FROM (
-        SELECT FROM runs JOIN agents ON agents.id = agent_id WHERE finished_at IS NULL AND name LIKE 'sim-%' LIMIT 1) r"""
+        SELECT FROM runs JOIN agents ON agents.id = agent_id
+        WHERE finished_at IS NULL AND name LIKE 'sim-%' LIMIT 1) r"""
     wait_for(lambda: server.number(query) == 0, seconds=900, pause=0.5)
 
 
@@ -65,9 +67,8 @@ def latency(server: Server, group: Group, agents: int) -> None:
     print(f"submit to start: median {statistics.median(times):.1f} ms, p99 {p99:.1f} ms (at most 100)")
     anyone = statistics.median(group.submit(EVERYONE, 1, any=True)["seconds"] for _ in range(11))
     print(f"submit to start, for any of them: median {anyone * 1000:.0f} ms")
-    print(
-        f"scrape with them connected: {statistics.median(milliseconds(lambda: scrape(server)) for _ in range(5)):.0f} ms"
-    )
+    scraping = statistics.median(milliseconds(lambda: scrape(server)) for _ in range(5))
+    print(f"scrape with them connected: {scraping:.0f} ms")
 
 
 def instant_runs_a_second(server: Server, group: Group) -> float:
@@ -117,8 +118,9 @@ def backlog(server: Server, group: Group, agents: int) -> None:
     after = measure()
     usual = min(before[0], after[0]), max(before[1], after[1])
     print(
-        f"with {queued:,} runs queued for offline agents: submit to start takes {during[0] / usual[0]:.2f} times",
-        f"as long, and an instant run {usual[1] / during[1]:.2f} times (at most 2)",
+        f"with {queued:,} runs queued for offline agents:",
+        f"submit to start takes {during[0] / usual[0]:.2f} times as long,",
+        f"and an instant run {usual[1] / during[1]:.2f} times (at most 2)",
     )
 
 
@@ -140,9 +142,9 @@ def telemetry(server: Server, group: Group, agents: int) -> None:
         FROM runs JOIN attempts ON run_id = id WHERE job_id = {job}""")
     half = max(len(sizes) // 2, 1)
     print(
-        f"telemetry: {stored / seconds:,.0f} samples a second for {seconds:.0f} s (at least 50,000); the server's",
-        f"memory peaks at {max(sizes[:half]):.0f} MB in the first half and {max(sizes[-half:]):.0f} MB in the",
-        f"second; {lost_leases(server) - lost} leases lost",
+        f"telemetry: {stored / seconds:,.0f} samples a second for {seconds:.0f} s (at least 50,000);",
+        f"the server's memory peaks at {max(sizes[:half]):.0f} MB in the first half",
+        f"and {max(sizes[-half:]):.0f} MB in the second; {lost_leases(server) - lost} leases lost",
     )
 
 
@@ -176,7 +178,7 @@ def main() -> None:
                 pass
             empty_bytes = server.resident_bytes()
             with simulating(server, "sim", agents) as group:
-                measures = {
+                measures: dict[str, Callable[[], None]] = {
                     "hold": lambda: hold(server, group, agents, options.hold, empty_bytes),
                     "latency": lambda: latency(server, group, agents),
                     "throughput": lambda: throughput(server, group),

@@ -1,4 +1,4 @@
-"""What measuring costs beyond the measurement: the harness in each step, and the wait from a command to its result."""
+"""What measuring costs: the harness in each step, and the wait from a command to its result."""
 
 import statistics
 import sys
@@ -16,8 +16,9 @@ TORCH_TIMER = """
 import torch, transformers
 from torch.utils.benchmark import Timer
 torch.set_grad_enabled(False)
-names = {"model": transformers.BertModel(transformers.BertConfig()).eval(), "ids": torch.randint(30522, (1, 128))}
-print(Timer("model(ids)", globals=names, num_threads=torch.get_num_threads()).blocked_autorange(min_run_time=2))
+model, ids = transformers.BertModel(transformers.BertConfig()).eval(), torch.randint(30522, (1, 128))
+timer = Timer("model(ids)", globals=globals(), num_threads=torch.get_num_threads())
+print(timer.blocked_autorange(min_run_time=2))
 """
 OPTIMUM = """
 import os, sys

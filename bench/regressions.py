@@ -1,8 +1,8 @@
 """False findings and found steps on seeded histories: Regatta, Apache Otava and a fixed threshold.
 
-A history is of the logarithm of a time. Half of its variance belongs to the night, so that reruns share it, and half to
-the run. It is stable but for noise and drift until its last two nights, which are 5% slower. The optional argument
-is the seed.
+A history is of the logarithm of a time. Half of its variance belongs to the night, so that reruns share it,
+and half to the run. It is stable but for noise and drift until its last two nights, which are 5% slower.
+The optional argument is the seed.
 """
 
 import math
@@ -54,7 +54,7 @@ def regatta(history: History) -> list[int]:
 
 
 def otava(history: History) -> list[int]:
-    """With its defaults, each night. A change for the worse is news unless one within three nights was reported."""
+    """With its defaults, each night. A worsening is news unless one within three nights was reported."""
     reported: list[int] = []
     nights = []
     for night in range(UNJUDGED, len(history.ticks)):
@@ -101,7 +101,8 @@ def main() -> int:
                 f"{kind} {each[0]:.1f}, {each[1]:.0%}" for kind, each in zip(KINDS, scores, strict=True)
             )
             print(
-                f"{noise:.0%} noise, {method.__name__}: {false:.2f} false in 1,000, {found:.1%} found ({kinds})",
+                f"{noise:.0%} noise, {method.__name__}:",
+                f"{false:.2f} false in 1,000, {found:.1%} found ({kinds})",
                 flush=True,
             )
             if method is regatta and noise == 0.01:

@@ -1,7 +1,7 @@
-"""Regatta's models against the same models in Python, on the same PyTorch build, threads, shapes and precision.
+"""Regatta's models against Python's, on the same PyTorch build, threads, shapes and precision.
 
-All the sides of a row stay resident and take turns, in an order that is reversed from one round to the next. A
-side that waits is stopped, so that its threads do not spin. A ratio is the median over the rounds.
+All the sides of a row stay resident and take turns, in an order that is reversed from one round to the
+next. A side that waits is stopped, so that its threads do not spin. A ratio is the median over the rounds.
 """
 
 import argparse

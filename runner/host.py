@@ -1,8 +1,8 @@
 """Calls the runner's library from Python, for what C++ cannot reach alone.
 
-That is devices that a Python package registers (xla, hpu, lazy), the process groups that torchrun sets up, and
-CUDA graphs, whose C++ interface needs the CUDA toolkit.
-The arguments are the library's path, and then regatta-runner's.
+That is devices that a Python package registers (xla, hpu, lazy), the process groups that torchrun sets up,
+and CUDA graphs, whose C++ interface needs the CUDA toolkit. The arguments are the library's path, and then
+regatta-runner's.
 """
 
 import ctypes

@@ -53,7 +53,7 @@ class Proxy:
         return bool(links)
 
     def lose_answer(self, marker: bytes, seconds: float) -> bool:
-        """The next request that holds the marker arrives, and its answer does not. Returns whether one came."""
+        """The next request with the marker arrives, and its answer does not. Returns whether one came."""
         self.marker_seen.clear()
         self.marker = marker
         seen = self.marker_seen.wait(seconds)

@@ -148,7 +148,8 @@ def test_another_user_cannot_reach_the_agents_files_or_variables(trusting):
     mimic.start("--run-as", "nobody")
     events = """echo '{"metrics": {"x": {"value": 1}}}' >$REGATTA_EVENTS"""
     run = mimic.run(
-        f"id -u; echo [$HF_TOKEN]; touch made && ! cat {mimic.folder}/state/credential-local 2>/dev/null && {events}"
+        f"id -u; echo [$HF_TOKEN]; touch made && "
+        f"! cat {mimic.folder}/state/credential-local 2>/dev/null && {events}"
     )
     assert (log_of(trusting), value(run, "x")) == (f"{pwd.getpwnam('nobody').pw_uid}\n[]\n", 1)
 

@@ -151,5 +151,6 @@ def test_an_installation_runs_without_the_checkout(public):
 )
 def test_bash_completes_commands_and_options(line, offered):
     program = line.split()[0]
-    script = f"source <({BIN / program} completions bash); COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _{program}"
+    script = f"source <({BIN / program} completions bash); "
+    script += f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _{program}"
     assert sorted(run("bash", "-c", script + '; echo "${COMPREPLY[@]}"').split()) == offered.split()

@@ -23,7 +23,11 @@ def value(run, metric):
 )
 def test_suites_finish_as_smoke_tests_on_the_devices_that_there_are(solo, suite):
     runs = solo.json("run", "--suite", suite, "--smoke")["runs"]
-    assert {(run["state"], run["device"]) for run in runs} == {("succeeded", "cpu")}
+    for run in runs:
+        # A CPU has no graph of a training step.
+        state = "skipped" if run["params"].get("mode") == "graph" else "succeeded"
+        assert (run["state"], run["device"]) == (state, "cpu")
+    assert runs[0]["state"] == "succeeded"
     assert solo.json("run", "--suite", suite, "--dry-run")["runs"]
 
 

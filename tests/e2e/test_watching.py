@@ -17,7 +17,10 @@ from prometheus import DEPLOY, Prometheus, fetch
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the slow kernel is one for x86")
 
 DASHBOARDS = sorted((DEPLOY / "grafana" / "dashboards").glob("*.json"))
-GPU = "name, uuid, power.draw, utilization.gpu, memory.used, memory.total, temperature.gpu, clocks.sm, clocks_event_reasons.active"
+GPU = (
+    "name, uuid, power.draw, utilization.gpu, memory.used, memory.total, temperature.gpu, clocks.sm, "
+    "clocks_event_reasons.active"
+)
 # A command that reports as a training script on a GPU would.
 EPOCHS = "".join(
     json.dumps(

@@ -1,4 +1,4 @@
-"""The Python host with a stand-in for CUDA graphs: a recording runs nothing, and a replay calls the work again."""
+"""The Python host with a stand-in for CUDA graphs: recording runs nothing, and a replay calls the work."""
 
 import sys
 from pathlib import Path

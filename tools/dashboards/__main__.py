@@ -1,4 +1,4 @@
-"""Writes the Grafana dashboards into deploy/grafana/dashboards. With --check, fails if they are out of date."""
+"""Writes deploy/grafana/dashboards. With --check, fails if they are out of date."""
 
 import sys
 from pathlib import Path
@@ -59,13 +59,15 @@ def leaderboard() -> Dashboard:
         ("Work for a joule", "work_per_joule"),
     ]:
         query = f"""
-            SELECT concat_ws(' ', machine, device, '(' || unit || ')', '[' || nullif(array_to_string(flags, ', '), '') || ']'), value
+            SELECT concat_ws(' ', machine, device, '(' || unit || ')',
+                             '[' || nullif(array_to_string(flags, ', '), '') || ']'), value
             FROM latest_result WHERE {POINT} AND metric = '{metric}' ORDER BY value DESC LIMIT 25"""
         made.with_panel(
             bars(title, query).description("The newest result of each. Flags are in square brackets.")
         )
     query = f"""
-        SELECT machine, device, value AS throughput, low, high, unit, array_to_string(flags, ', ') AS flags, time, {RUN}
+        SELECT machine, device, value AS throughput, low, high, unit,
+               array_to_string(flags, ', ') AS flags, time, {RUN}
         FROM latest_result WHERE {POINT} AND metric = 'throughput' ORDER BY value DESC"""
     return made.with_panel(rows("The newest results", query))
 
@@ -82,7 +84,8 @@ def history() -> Dashboard:
     chosen = f"{POINT} AND machine IN (${{machine:sqlstring}})"
     results = f"FROM result_history WHERE {chosen} AND metric = ${{metric:sqlstring}} AND $__timeFilter(time)"
     marks = f"""
-        SELECT since AS time, closed_at AS timeend, machine AS tags, format('Finding %s, %s', finding_id, state) AS text
+        SELECT since AS time, closed_at AS timeend, machine AS tags,
+               format('Finding %s, %s', finding_id, state) AS text
         FROM finding_history WHERE {chosen}"""
     made.annotation(
         AnnotationQuery()
@@ -92,12 +95,15 @@ def history() -> Dashboard:
         .icon_color("red")
         .target(Sql(marks))
     )
-    curve = f"SELECT time, concat_ws(' ', machine, device, '(' || unit || ')') AS metric, value {results} ORDER BY time"
+    curve = f"""
+        SELECT time, concat_ws(' ', machine, device, '(' || unit || ')') AS metric, value
+        {results} ORDER BY time"""
     findings = f"""
         SELECT finding_id AS finding, state, since, machine, device, metric, before, after, unit, cause
         FROM finding_history WHERE {chosen} ORDER BY finding_id DESC"""
     runs = f"""
-        SELECT time, machine, device, value, unit, array_to_string(flags, ', ') AS flags, schedule, is_rerun, {RUN}
+        SELECT time, machine, device, value, unit, array_to_string(flags, ', ') AS flags,
+               schedule, is_rerun, {RUN}
         {results} ORDER BY time DESC LIMIT 500"""
     made.with_panel(sql_graph("$metric", curve, "short").span(24).height(12))
     return made.with_panel(rows("Findings", findings)).with_panel(rows("Results", runs))
@@ -110,7 +116,8 @@ def run() -> Dashboard:
     )
     chosen = "run_id = ${run:sqlstring}"
     about = f"""
-        SELECT job_id AS job, machine, device, workload, params, array_to_string(flags, ', ') AS flags, spend, {RUN}
+        SELECT job_id AS job, machine, device, workload, params,
+               array_to_string(flags, ', ') AS flags, spend, {RUN}
         FROM (SELECT *, finished_at AS time FROM run_history) runs WHERE {chosen}"""
     made.with_panel(rows("Follow the run's link to fit the time range to it", about).height(4))
     for title, metric, unit in [
@@ -119,7 +126,9 @@ def run() -> Dashboard:
         ("Power", "power", "watt"),
         ("Temperature", "temperature", "celsius"),
     ]:
-        query = f"SELECT time, device AS metric, value FROM telemetry WHERE {chosen} AND metric = '{metric}' ORDER BY time"
+        query = f"""
+            SELECT time, device AS metric, value FROM telemetry
+            WHERE {chosen} AND metric = '{metric}' ORDER BY time"""
         made.with_panel(sql_graph(title, query, unit))
     for title, metrics in [("Loss", ["loss", "val_loss"]), ("Accuracy", ["val_accuracy"])]:
         columns = ", ".join(f"max(value) FILTER (WHERE metric = '{name}') AS {name}" for name in metrics)
@@ -131,7 +140,8 @@ def run() -> Dashboard:
     made.with_panel(
         rows(
             "Metrics",
-            f"SELECT metric, value, low, high, unit, projected_for FROM result_history WHERE {chosen} ORDER BY 1",
+            f"""SELECT metric, value, low, high, unit, projected_for
+                FROM result_history WHERE {chosen} ORDER BY 1""",
         )
     )
     return made.with_panel(
