@@ -115,8 +115,9 @@ void Execution::Prepare(Descriptor host_lock) {
   handlers.on_end = [this](v1::Outcome outcome) {
     work_.reset();
     try {
-      stopped_early_ || outcome.state() != v1::RUN_STATE_SUCCEEDED ? End(stopped_early_.value_or(outcome))
-                                                                   : Start();
+      stopped_early_ || outcome.state() != v1::RUN_STATE_SUCCEEDED
+          ? End(stopped_early_.value_or(std::move(outcome)))
+          : Start();
     } catch (const std::exception& error) {
       End(Ending(v1::RUN_STATE_FAILED, reason::kError, error.what()));
     }

@@ -24,8 +24,8 @@ std::vector<std::string> ImagesOf(const v1::Task& task) {
 
 bool Preparation::IsNeeded(const v1::Task& task) { return !task.upload().empty() || !ImagesOf(task).empty(); }
 
-Preparation::Preparation(const Site& site, const v1::Task& task, Handlers handlers)
-    : site_(site), handlers_(std::move(handlers)), images_(ImagesOf(task)) {
+Preparation::Preparation(Site site, const v1::Task& task, Handlers handlers)
+    : site_(std::move(site)), handlers_(std::move(handlers)), images_(ImagesOf(task)) {
   v1::Progress progress;
   progress.set_phase("download");
   handlers_.on_progress(progress);

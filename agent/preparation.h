@@ -16,7 +16,7 @@ class Preparation final : public Activity {
  public:
   static bool IsNeeded(const v1::Task& task);
 
-  Preparation(const Site& site, const v1::Task& task, Handlers handlers);
+  Preparation(Site site, const v1::Task& task, Handlers handlers);
 
   void Stop(v1::Outcome outcome) override;
 

@@ -29,6 +29,14 @@ std::string NamedRuntime(const v1::Task& task) {
   return task.workload() == kCommand ? "" : Lookup(task.params(), kRuntime);
 }
 
+std::string WhyAbsent(const v1::Agent& agent, const std::string& workload) {
+  if (workload == kCommand || workload == kModel)
+    return fmt::format("{} was not started with --allow {}s", agent.name(), workload);
+  return KindsOf(agent).empty()
+             ? fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name())
+             : fmt::format("{} has no workload '{}'", agent.name(), workload);
+}
+
 }  // namespace
 
 const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) {
@@ -79,13 +87,7 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     const std::string obstacle = Obstacle(agent, task.contest().a());
     return obstacle.empty() ? Obstacle(agent, task.contest().b()) : obstacle;
   }
-  if (FindWorkload(agent, task.workload()) == nullptr) {
-    if (task.workload() == kCommand || task.workload() == kModel)
-      return fmt::format("{} was not started with --allow {}s", agent.name(), task.workload());
-    return KindsOf(agent).empty()
-               ? fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name())
-               : fmt::format("{} has no workload '{}'", agent.name(), task.workload());
-  }
+  if (FindWorkload(agent, task.workload()) == nullptr) return WhyAbsent(agent, task.workload());
   const v1::Runtime* runtime = RuntimeFor(agent, task);
   if (runtime == nullptr) {
     std::vector<std::string> names;

@@ -34,7 +34,7 @@ Computation Freeze(const Computation& computation, const Tensors& example) {
   torch::jit::ConstantPropagation(graph);
   torch::jit::OptimizeFrozenGraph(graph);
   const auto function = std::make_shared<torch::jit::GraphFunction>("step", graph, nullptr);
-  const Computation replay = [function, tensors](const Tensors& inputs) {
+  Computation replay = [function, tensors](const Tensors& inputs) {
     torch::jit::Stack stack(inputs.begin(), inputs.end());
     function->run(stack);
     return tensors(stack);

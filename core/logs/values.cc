@@ -57,7 +57,8 @@ void FlagMissing(v1::Result& result, std::string_view name, std::string_view why
 
 void LoggedValues::Take(const std::string& name, std::string_view line, std::string_view part) {
   if (values_.size() >= limits::kPatterns && !values_.contains(name)) return;
-  if (!(values_[name] = WholeNumber(line, part))) bad_[name] = Quote(line, part);
+  values_[name] = WholeNumber(line, part);
+  if (!values_[name]) bad_[name] = Quote(line, part);
 }
 
 void LoggedValues::Set(const std::string& name, double value) { values_[name] = value; }

@@ -28,7 +28,7 @@ void DrawFactors(std::span<Real> factors, double share) {
     const std::uint64_t word = NextWord(state);
 #pragma GCC unroll 4
     for (std::size_t draw = 0; draw < kDrawsInAWord; ++draw)
-      factors[i + draw] = choices[static_cast<std::uint16_t>(word >> (16 * draw)) >= threshold];
+      factors[i + draw] = choices[static_cast<std::uint16_t>(word >> (16 * draw)) >= threshold ? 1 : 0];
   }
 }
 

@@ -1,5 +1,7 @@
 #include "server/store/gangs.h"
 
+#include <fmt/format.h>
+
 #include "server/store/transaction.h"
 
 namespace regatta::store {

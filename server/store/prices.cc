@@ -1,5 +1,7 @@
 #include "server/store/prices.h"
 
+#include <fmt/format.h>
+
 #include "core/price.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/transaction.h"

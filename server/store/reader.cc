@@ -1,5 +1,7 @@
 #include "server/store/reader.h"
 
+#include <fmt/format.h>
+
 #include "server/store/transaction.h"
 
 namespace regatta::store {

@@ -1,6 +1,7 @@
 #include "server/store/roster.h"
 
 #include <absl/strings/match.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -67,9 +67,9 @@ def test_a_timed_stretch_projects_an_epoch_and_says_so(solo):
 
 
 def test_a_profile_ranks_operators_by_self_time(solo):
-    centres = solo.run("transformer-infer", "model=bert-small", "batch=2", "--profile", *BRIEFLY)[
-        "cost_centres"
-    ]
+    centres = solo.run(
+        "transformer-infer", "model=bert-small", "batch=2", "mode=eager", "--profile", *BRIEFLY
+    )["cost_centres"]
     shares = {centre["name"]: centre["share"] for centre in centres}
     assert centres[0]["name"] == "aten::addmm"
     assert shares.get("aten::linear", 0) < shares["aten::addmm"] / 4, "linear only calls addmm"
