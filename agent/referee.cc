@@ -36,8 +36,8 @@ void MergeEnvironments(const Params& a, const Params& b, Params& merged) {
 
 }  // namespace
 
-Referee::Referee(const Site& site, v1::Contest contest, Handlers handlers)
-    : site_(site), contest_(std::move(contest)), handlers_(std::move(handlers)) {
+Referee::Referee(Site site, v1::Contest contest, Handlers handlers)
+    : site_(std::move(site)), contest_(std::move(contest)), handlers_(std::move(handlers)) {
   result_.mutable_verdict()->set_margin(contest_.margin());
   StartPair();
 }

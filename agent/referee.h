@@ -15,7 +15,7 @@ namespace regatta {
 // alarms.
 class Referee final : public Activity {
  public:
-  Referee(const Site& site, v1::Contest contest, Handlers handlers);
+  Referee(Site site, v1::Contest contest, Handlers handlers);
 
   void Stop(v1::Outcome outcome) override;
 

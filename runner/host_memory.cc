@@ -49,7 +49,7 @@ class HostAllocator final : public c10::Allocator {
   bool reuses = false;
 
  private:
-  static std::size_t& SizeOf(char* block) { return *reinterpret_cast<std::size_t*>(block); }
+  static std::size_t& SizeOf(void* block) { return *static_cast<std::size_t*>(block); }
   static void Release(void* data) {
     if (data != nullptr) Installed().Give(static_cast<char*>(data) - kHeader);
   }

@@ -29,7 +29,7 @@ TEST(Selector, MatchesAsKubernetesDoes) {
 // Draws labels and selectors from so few words that they often meet.
 class SelectorProperty : public testing::Test {
  protected:
-  std::string Key() { return std::string(1, "abc"[random_() % 3]); }
+  std::string Key() { return {static_cast<char>('a' + (random_() % 3))}; }
   std::string Value() { return std::to_string(random_() % 4); }
 
   Labels SomeLabels() {

@@ -15,19 +15,19 @@ std::filesystem::path regatta::fuzz::AsFile(const std::string& bytes) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace regatta;
+  namespace fuzz = regatta::fuzz;
   static const auto kTarget = [] {
     fuzz::Targets targets = fuzz::TypedTargets();
     targets.merge(fuzz::OutputTargets());
     targets.merge(fuzz::RunnerTargets());
-    return targets.at(EnvironmentVariable("FUZZ_TARGET"));
+    return targets.at(regatta::EnvironmentVariable("FUZZ_TARGET"));
   }();
   try {
     kTarget({data, data + size});
     return 0;
-  } catch (const Error&) {
+  } catch (const regatta::Error&) {
     return 0;
-  } catch (const runner::Failure&) {
+  } catch (const regatta::runner::Failure&) {
     return 0;
   }
 }
