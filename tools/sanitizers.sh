@@ -25,7 +25,9 @@ sanitize() {
 
   reports=$(mktemp -d)
   chmod 1777 "$reports"
-  export ASAN_OPTIONS=log_path=$reports/asan UBSAN_OPTIONS=log_path=$reports/ubsan:print_stacktrace=1
+  # The prebuilt Protobuf grows its arrays without telling ASan, which would take their new ends for overflows.
+  export ASAN_OPTIONS=log_path=$reports/asan:detect_container_overflow=0
+  export UBSAN_OPTIONS=log_path=$reports/ubsan:print_stacktrace=1
   export TSAN_OPTIONS=log_path=$reports/tsan:ignore_noninstrumented_modules=1
   "build-$preset/tests/agent_test" --gtest_brief || status=1
   "build-$preset/tests/server_test" --gtest_brief || status=1
