@@ -42,3 +42,8 @@ target_link_libraries(tpu_proto PUBLIC protobuf::libprotobuf gRPC::grpc++)
 
 regatta_protos(health_proto grpc/health/v1 health)
 target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)
+
+if(CMAKE_CXX_FLAGS MATCHES sanitize=thread)
+  target_sources(regatta_services PRIVATE ../tests/support/tsan_mutex.cc)
+  target_sources(tpu_proto PRIVATE ../tests/support/tsan_mutex.cc)
+endif()

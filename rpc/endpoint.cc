@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
+#include <openssl/crypto.h>
 #include <algorithm>
 #include "core/origin.h"
 #include "rpc/address.h"
@@ -10,6 +11,9 @@
 #include "system/home.h"
 
 namespace regatta {
+
+// gRPC's threads may outlast main, and must not find OpenSSL cleaned up. This runs before its first use.
+[[maybe_unused]] const int kOpenSslStays = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
 Endpoint Endpoint::Parse(std::string_view token) {
   static const RE2 kForm(R"(regatta://([^/]+)/(plain|system|[0-9a-f]{64})/([0-9a-f]{64})(?:$|[^0-9a-f]))",

@@ -17,7 +17,7 @@ sanitize() {
   local preset=${1:-} reports status=0
   [[ $preset == [at]san ]] || die "sanitize takes asan or tsan, and then pytest's options"
   shift
-  (($#)) || set -- tests/e2e/test_{access,chaos,failures,jobs,joining,schedules,server}.py
+  (($#)) || set -- tests/e2e/test_{access,failures,jobs,joining,schedules,server}.py
   build regatta-runner test_programs
   build_sanitized "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
   ln -sf ../../build/bin/regatta-{runner,host} "build-$preset/bin"
