@@ -17,7 +17,8 @@ sanitize() {
   local preset=${1:-} reports status=0
   [[ $preset == [at]san ]] || die "sanitize takes asan or tsan, and then pytest's options"
   shift
-  (($#)) || set -- tests/e2e/test_{access,failures,jobs,joining,schedules,server}.py
+  # TSan cannot see the locks inside the prebuilt gRPC, and would report every call between the programs.
+  (($#)) || [[ $preset == tsan ]] || set -- tests/e2e/test_{access,failures,jobs,joining,schedules,server}.py
   build regatta-runner test_programs
   build_sanitized "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
   ln -sf ../../build/bin/regatta-{runner,host} "build-$preset/bin"
@@ -26,12 +27,12 @@ sanitize() {
   reports=$(mktemp -d)
   chmod 1777 "$reports"
   # The prebuilt Protobuf grows its arrays without telling ASan, which would take their new ends for overflows.
-  export ASAN_OPTIONS=log_path=$reports/asan:detect_container_overflow=0
-  export UBSAN_OPTIONS=log_path=$reports/ubsan:print_stacktrace=1
-  export TSAN_OPTIONS=log_path=$reports/tsan:ignore_noninstrumented_modules=1
+  export ASAN_OPTIONS=log_path=$reports/report:detect_container_overflow=0
+  export UBSAN_OPTIONS=log_path=$reports/report:print_stacktrace=1
+  export TSAN_OPTIONS=log_path=$reports/report:ignore_noninstrumented_modules=1
   "build-$preset/tests/agent_test" --gtest_brief || status=1
   "build-$preset/tests/server_test" --gtest_brief || status=1
-  REGATTA_TEST_BIN=$PWD/build-$preset/bin pytest "$@" || status=1
+  ((!$#)) || REGATTA_TEST_BIN=$PWD/build-$preset/bin pytest "$@" || status=1
   rmdir "$reports" 2>/dev/null || die "the sanitizer left reports in $reports"
   return $status
 }
