@@ -11,9 +11,12 @@
 #include "system/home.h"
 
 namespace regatta {
+namespace {
 
 // gRPC's threads may outlast main, and must not find OpenSSL cleaned up. This runs before its first use.
-[[maybe_unused]] const int kOpenSslStays = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+[[gnu::constructor]] void KeepOpenSsl() { OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr); }
+
+}  // namespace
 
 Endpoint Endpoint::Parse(std::string_view token) {
   static const RE2 kForm(R"(regatta://([^/]+)/(plain|system|[0-9a-f]{64})/([0-9a-f]{64})(?:$|[^0-9a-f]))",
