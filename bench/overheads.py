@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support.stack import BIN, BUILD, median_interval, output_of, stack
 
-ROUNDS = 7
+ROUNDS = 6
 
 # Each measures BERT-base with random weights, on one text of 128 tokens, for two seconds.
 REGATTA = ("run", "transformer-infer", "batch=1", "window=126", "--duration=2s")
@@ -25,9 +25,8 @@ import os, sys
 from optimum_benchmark import Benchmark, BenchmarkConfig, InferenceConfig, ProcessConfig, PyTorchConfig
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
-    backend = PyTorchConfig(
-        model=sys.argv[1], library="transformers", task="feature-extraction", no_weights=True, device="cpu"
-    )
+    model = {"model": "google-bert/bert-base-uncased", "task": "feature-extraction", "no_weights": True}
+    backend = PyTorchConfig(**model, library="transformers", device="cpu")
     shapes = {"batch_size": 1, "sequence_length": 128}
     scenario = InferenceConfig(duration=2, iterations=1, warmup_runs=3, input_shapes=shapes)
     config = BenchmarkConfig(name="bert", launcher=ProcessConfig(), scenario=scenario, backend=backend)
@@ -47,9 +46,6 @@ def main() -> None:
     with stack(), tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "optimum_bert.py").write_text(OPTIMUM)
-        output_of(
-            sys.executable, "-c", f"import transformers; transformers.BertConfig().save_pretrained({name!r})"
-        )
         commands = {
             "regatta run gemm --duration 1s (at most 2.5)": (BIN / "regatta", "run", "gemm", "--duration=1s"),
             "regatta": (BIN / "regatta", *REGATTA),
