@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <random>
+
 #include "agent/describe.h"
 #include "agent/upload_cache.h"
 #include "core/durations.h"

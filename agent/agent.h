@@ -2,10 +2,11 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
+
+#include <map>
 #include <memory>
 #include <optional>
 
-#include <map>
 #include "agent/backoff.h"
 #include "agent/execution.h"
 #include "agent/monitor.h"

@@ -8,8 +8,8 @@
 #include <array>
 #include <charconv>
 #include <cstring>
-
 #include <tuple>
+
 #include "system/files.h"
 
 namespace regatta {

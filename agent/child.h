@@ -1,9 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <sys/types.h>
+
 #include <filesystem>
 #include <functional>
 #include <string>

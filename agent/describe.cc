@@ -3,6 +3,7 @@
 #include <boost/asio/ip/host_name.hpp>
 
 #include <algorithm>
+
 #include "agent/enrolment.h"
 #include "agent/runtimes.h"
 #include "core/access.h"

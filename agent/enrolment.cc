@@ -1,8 +1,8 @@
 #include "agent/enrolment.h"
 
 #include <absl/strings/ascii.h>
-#include <spdlog/spdlog.h>
 #include <boost/asio/ip/host_name.hpp>
+#include <spdlog/spdlog.h>
 
 #include "core/access.h"
 #include "core/durations.h"

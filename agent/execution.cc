@@ -1,12 +1,13 @@
 #include "agent/execution.h"
 
 #include <absl/strings/numbers.h>
-#include <fmt/format.h>
 #include <boost/asio/post.hpp>
-
+#include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
+
 #include <algorithm>
 #include <array>
+
 #include "agent/monitor.h"
 #include "agent/preparation.h"
 #include "agent/referee.h"

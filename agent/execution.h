@@ -1,11 +1,11 @@
 #pragma once
 
 #include <boost/asio/steady_timer.hpp>
+#include <fmt/format.h>
 
 #include <memory>
 #include <optional>
 
-#include <fmt/format.h>
 #include "agent/activity.h"
 #include "core/devices.h"
 

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include <chrono>
-#include <cstdint>
 #include <utility>
+
 #include "core/flags.h"
 #include "regatta/v1/event.pb.h"
 #include "regatta/v1/run.pb.h"

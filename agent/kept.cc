@@ -1,13 +1,13 @@
 #include "agent/kept.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <spawn.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <csignal>
 
-#include <re2/re2.h>
 #include "system/files.h"
 #include "system/program.h"
 

@@ -1,10 +1,10 @@
+#include <CLI/CLI.hpp>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
-
-#include <CLI/CLI.hpp>
-
 #include <unistd.h>
+
 #include <cstring>
+
 #include "agent/commands/command.h"
 #include "core/durations.h"
 #include "core/error.h"

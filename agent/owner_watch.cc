@@ -1,8 +1,8 @@
 #include "agent/owner_watch.h"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "core/telemetry/reading.h"
 
 namespace regatta {

@@ -1,11 +1,11 @@
 #include "agent/referee.h"
 
-#include <fmt/format.h>
 #include <boost/asio/post.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "core/metrics.h"
 #include "core/params.h"
 #include "core/quantity.h"

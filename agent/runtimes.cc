@@ -1,9 +1,9 @@
 #include "agent/runtimes.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/match.h>
 #include <google/protobuf/util/json_util.h>
 
-#include <absl/cleanup/cleanup.h>
 #include "agent/child.h"
 #include "agent/probes/kernel_files.h"
 #include "agent/runner_build.h"

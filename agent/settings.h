@@ -1,11 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <chrono>
-#include <optional>
 #include "agent/host_lock.h"
 #include "rpc/endpoint.h"
 

@@ -1,9 +1,8 @@
 #include "agent/stream.h"
 
-#include <grpcpp/channel.h>
-
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
+#include <grpcpp/channel.h>
 
 #include "regatta/v1/agent_service.grpc.pb.h"
 #include "rpc/connection.h"

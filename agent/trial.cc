@@ -1,7 +1,7 @@
 #include "agent/trial.h"
 
-#include <sys/wait.h>
 #include <boost/asio/post.hpp>
+#include <sys/wait.h>
 
 #include <csignal>
 

@@ -8,10 +8,10 @@
 //   samples N      Gives each report from now on N samples of telemetry.
 //   tally 0        Counts welcomes, starts, runs that started again, and settled reports.
 
-#include <google/protobuf/util/json_util.h>
-
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
+#include <google/protobuf/util/json_util.h>
+
 #include <condition_variable>
 #include <iostream>
 #include <list>

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "core/ids.h"
 #include "regatta/v1/access_service.pb.h"
 #include "regatta/v1/finding.pb.h"

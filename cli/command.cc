@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 #include <charconv>
-
 #include <fstream>
+
 #include "cli/render/terminal.h"
 #include "core/error.h"
 #include "system/files.h"

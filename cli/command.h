@@ -1,11 +1,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <functional>
-#include <string>
 
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
+
 #include "core/ids.h"
 
 namespace regatta {

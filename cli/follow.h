@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <functional>
-
 #include <optional>
+
 #include "cli/client.h"
 #include "cli/command.h"
 

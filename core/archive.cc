@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
-
 #include <cmath>
+#include <set>
 #include <utility>
+
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/metrics.h"

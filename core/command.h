@@ -1,11 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <optional>
 #include "regatta/v1/job.pb.h"
 #include "regatta/v1/workload.pb.h"
 

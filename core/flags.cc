@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "core/metrics.h"
 #include "core/params.h"
 #include "core/ranks.h"

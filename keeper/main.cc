@@ -10,6 +10,7 @@
 // keeper's last act is to write back how many nanoseconds the program ran.
 
 #include <fcntl.h>
+#include <grp.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -23,7 +24,6 @@
 #include <optional>
 #include <thread>
 
-#include <grp.h>
 #include "keeper/process_tree.h"
 #include "system/files.h"
 #include "system/program.h"

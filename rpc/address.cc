@@ -1,12 +1,12 @@
 #include "rpc/address.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <arpa/inet.h>
 #include <re2/re2.h>
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 #include "core/error.h"
 
 namespace regatta {

@@ -4,8 +4,8 @@
 #include <grpcpp/security/tls_certificate_verifier.h>
 
 #include <mutex>
-
 #include <thread>
+
 #include "rpc/address.h"
 #include "rpc/certificates.h"
 #include "rpc/status.h"

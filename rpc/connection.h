@@ -3,10 +3,10 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 
-#include <functional>
 #include "core/error.h"
 #include "rpc/endpoint.h"
 

@@ -1,10 +1,11 @@
 #include "rpc/endpoint.h"
 
 #include <absl/strings/ascii.h>
+#include <openssl/crypto.h>
 #include <re2/re2.h>
 
-#include <openssl/crypto.h>
 #include <algorithm>
+
 #include "core/origin.h"
 #include "rpc/address.h"
 #include "system/files.h"

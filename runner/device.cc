@@ -1,11 +1,11 @@
 #include "runner/device.h"
 
+#include <ATen/DeviceAccelerator.h>
 #include <torch/cuda.h>
 #include <torch/mps.h>
 
 #include <algorithm>
 
-#include <ATen/DeviceAccelerator.h>
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

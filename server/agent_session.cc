@@ -1,10 +1,10 @@
 #include "server/agent_session.h"
 
+#include <boost/asio/post.hpp>
 #include <spdlog/spdlog.h>
 
-#include <boost/asio/post.hpp>
-
 #include <utility>
+
 #include "core/durations.h"
 #include "core/error.h"
 #include "core/labels.h"

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <boost/asio/strand.hpp>
+
+#include <atomic>
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 
-#include <atomic>
-#include <chrono>
 #include "regatta/v1/agent_service.pb.h"
 #include "server/backend.h"
 #include "server/store/agents.h"

@@ -1,8 +1,7 @@
 #include "server/backend.h"
 
-#include <spdlog/spdlog.h>
-
 #include <boost/asio/post.hpp>
+#include <spdlog/spdlog.h>
 
 #include "rpc/status.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/asio/thread_pool.hpp>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
-#include <boost/asio/thread_pool.hpp>
 #include <chrono>
 #include <functional>
 

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <ranges>
-
 #include <set>
+
 #include "core/devices.h"
 #include "core/digest.h"
 #include "core/params.h"

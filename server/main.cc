@@ -1,11 +1,11 @@
+#include <CLI/CLI.hpp>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
 
-#include <sys/resource.h>
 #include "core/durations.h"
 #include "core/error.h"
 #include "rpc/address.h"

@@ -1,14 +1,15 @@
 #include "server/server.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <boost/asio/ip/host_name.hpp>
+#include <fmt/ranges.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <prometheus/text_serializer.h>
 #include <spdlog/spdlog.h>
-#include <boost/asio/ip/host_name.hpp>
 
-#include <fmt/ranges.h>
 #include <atomic>
+
 #include "core/error.h"
 #include "core/limits.h"
 #include "grpc/health/v1/health.pb.h"

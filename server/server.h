@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+
 #include "rpc/endpoint.h"
 #include "server/identity.h"
 

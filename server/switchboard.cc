@@ -1,9 +1,9 @@
 #include "server/switchboard.h"
 
+#include <boost/asio/post.hpp>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <boost/asio/post.hpp>
 
 #include "server/agent_session.h"
 #include "server/store/agents.h"

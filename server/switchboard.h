@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
-
 #include <vector>
+
 #include "core/ids.h"
 #include "regatta/v1/agent_service.grpc.pb.h"
 #include "server/backend.h"

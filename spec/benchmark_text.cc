@@ -1,14 +1,14 @@
 #include "spec/benchmark_text.h"
 
+#include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <absl/strings/str_split.h>
-#include <CLI/CLI.hpp>
 #include "core/command.h"
 #include "core/durations.h"
 #include "core/error.h"

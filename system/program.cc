@@ -1,7 +1,9 @@
 #include "system/program.h"
 
 #include <unistd.h>
+
 #include <sstream>
+
 #include "core/error.h"
 #include "system/home.h"
 

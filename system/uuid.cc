@@ -2,6 +2,7 @@
 
 #include <boost/uuid/basic_random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
+
 #include <random>
 
 namespace regatta {

@@ -1,6 +1,6 @@
+#include <boost/asio/signal_set.hpp>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
-#include <boost/asio/signal_set.hpp>
 
 #include "agent/commands/command.h"
 #include "agent/describe.h"

@@ -1,7 +1,7 @@
+#include <boost/asio/signal_set.hpp>
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
-#include <boost/asio/signal_set.hpp>
 
 #include "agent/agent.h"
 #include "agent/commands/command.h"

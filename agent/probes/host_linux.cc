@@ -1,5 +1,3 @@
-#include "agent/probes/host.h"
-
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -13,6 +11,7 @@
 
 #include "agent/probes/cloud.h"
 #include "agent/probes/cpuinfo.h"
+#include "agent/probes/host.h"
 #include "agent/probes/kernel_files.h"
 #include "core/quantity.h"
 #include "system/files.h"

@@ -1,5 +1,3 @@
-#include "agent/probes/host.h"
-
 #include <libproc.h>
 #include <mach/mach.h>
 #include <mach/mach_time.h>
@@ -9,6 +7,7 @@
 #include <ctime>
 #include <thread>
 
+#include "agent/probes/host.h"
 #include "core/quantity.h"
 
 namespace regatta {

@@ -1,14 +1,14 @@
 #include "agent/probes/powermetrics.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 #include <pugixml.hpp>
+#include <unistd.h>
 
 #include <array>
 #include <optional>
 
-#include <absl/strings/str_replace.h>
 #include "agent/probes/probe.h"
 #include "agent/probes/tool.h"
 #include "core/error.h"

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "core/params.h"
 #include "core/telemetry/sample.h"
 #include "regatta/v1/agent.pb.h"

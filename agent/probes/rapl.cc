@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 #include <set>
 
-#include <cmath>
 #include "agent/probes/host.h"
 #include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <filesystem>
+
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/import/formats.h"

@@ -1,3 +1,5 @@
+#include "cli/report/report.h"
+
 #include <fmt/ranges.h>
 
 #include <set>
@@ -7,7 +9,6 @@
 #include "cli/compare_request.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
-#include "cli/report/report.h"
 #include "core/error.h"
 
 namespace regatta {

@@ -1,9 +1,9 @@
 #include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/local_files.h"

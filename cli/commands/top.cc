@@ -1,8 +1,8 @@
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include <thread>
 
-#include <fmt/format.h>
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/follow.h"

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <array>
-#include <string_view>
 #include "regatta/v1/archive.pb.h"
 
 namespace regatta {

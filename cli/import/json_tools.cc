@@ -1,6 +1,6 @@
 #include <absl/strings/str_split.h>
-#include <re2/re2.h>
 #include <nlohmann/json.hpp>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>

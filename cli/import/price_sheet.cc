@@ -1,9 +1,10 @@
 #include "cli/import/price_sheet.h"
 
-#include <map>
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+
+#include <map>
+
 #include "cli/import/sheet.h"
 #include "core/error.h"
 #include "core/price.h"

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
 #include <optional>
 
-#include <map>
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 #include "core/devices.h"

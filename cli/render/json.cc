@@ -2,8 +2,8 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
-
 #include <fmt/format.h>
+
 #include "cli/render/job_view.h"
 #include "cli/render/json_parts.h"
 #include "core/run_state.h"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+
 #include "cli/render/task_columns.h"
 #include "core/quantity.h"
 

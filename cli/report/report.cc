@@ -1,11 +1,11 @@
 #include "cli/report/report.h"
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 
 #include <algorithm>
 
-#include <absl/strings/str_cat.h>
 #include "cli/render/json_parts.h"
 
 namespace regatta {

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <set>
 
-#include <optional>
 #include "core/params.h"
 #include "core/partition.h"
 

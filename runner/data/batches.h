@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+
 #include "runner/parallel/group.h"
 
 namespace regatta::runner {

@@ -1,8 +1,9 @@
 #include "runner/harness/events.h"
 
+#include <nlohmann/json.hpp>
+
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "runner/harness/failure.h"
 

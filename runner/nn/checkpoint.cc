@@ -1,12 +1,12 @@
 #include "runner/nn/checkpoint.h"
 
 #include <ATen/ATen.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "runner/fetch/download.h"
 #include "runner/fetch/hub.h"

@@ -3,9 +3,9 @@
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 #include <torch/csrc/jit/serialization/import.h>
 
+#include <cstdlib>
 #include <fstream>
 
-#include <cstdlib>
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

@@ -3,9 +3,9 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "runner/parallel/reducer.h"
 #include "runner/precision.h"
 

@@ -2,9 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "core/ids.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/database.h"

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <pqxx/pqxx>
+
 #include <functional>
 #include <map>
-#include <pqxx/pqxx>
 #include <string>
 #include <string_view>
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <vector>
+
 #include "core/durations.h"
 
 namespace regatta::store {

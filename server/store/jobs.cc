@@ -1,6 +1,7 @@
 #include "server/store/jobs.h"
 
 #include <algorithm>
+
 #include "core/error.h"
 #include "core/run_state.h"
 #include "core/schedule.h"

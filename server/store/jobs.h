@@ -1,10 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <chrono>
 #include "core/ids.h"
 #include "core/plan.h"
 #include "regatta/v1/job.pb.h"

@@ -1,7 +1,9 @@
 #include "server/store/leases.h"
 
 #include <fmt/ranges.h>
+
 #include <ranges>
+
 #include "core/devices.h"
 #include "core/error.h"
 #include "core/runtimes.h"

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
-
 #include <chrono>
+#include <optional>
 #include <vector>
+
 #include "core/durations.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/agents.h"

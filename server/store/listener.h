@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <thread>
+
 #include "core/ids.h"
 
 namespace regatta::store {

@@ -2,10 +2,10 @@
 
 #include <absl/time/civil_time.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
-#include <optional>
 #include "core/ids.h"
 #include "regatta/v1/result.pb.h"
 #include "server/store/database.h"

@@ -1,16 +1,16 @@
 #pragma once
 
+#include <absl/time/time.h>
 #include <google/protobuf/message.h>
+#include <pqxx/pqxx>
 
 #include <chrono>
-#include <pqxx/pqxx>
+#include <concepts>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <absl/time/time.h>
-#include <concepts>
-#include <memory>
 #include "core/ids.h"
 #include "server/store/connection.h"
 #include "server/store/database.h"

@@ -1,7 +1,6 @@
-#include "agent/probes/cgroup.h"
-
 #include <gtest/gtest.h>
 
+#include "agent/probes/cgroup.h"
 #include "tests/support/scratch.h"
 
 namespace regatta {

@@ -1,9 +1,8 @@
-#include "agent/findings.h"
-
 #include <gmock/gmock.h>
 
 #include <csignal>
 
+#include "agent/findings.h"
 #include "core/limits.h"
 
 namespace regatta {

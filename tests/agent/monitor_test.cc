@@ -1,10 +1,10 @@
 #include <absl/synchronization/notification.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <functional>
 #include <stdexcept>
 
-#include <fmt/format.h>
 #include "agent/monitor.h"
 #include "agent/owner_watch.h"
 #include "tests/support/messages.h"

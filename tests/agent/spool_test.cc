@@ -1,7 +1,6 @@
-#include "agent/spool.h"
-
 #include <gmock/gmock.h>
 
+#include "agent/spool.h"
 #include "core/limits.h"
 #include "system/files.h"
 #include "tests/support/messages.h"

@@ -1,5 +1,4 @@
 #include "core/compare/compare.h"
-
 #include "core/metrics.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"

@@ -1,8 +1,7 @@
-#include "core/gemm_share.h"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "core/gemm_share.h"
 #include "core/metrics.h"
 #include "tests/support/messages.h"
 

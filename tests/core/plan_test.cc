@@ -1,5 +1,4 @@
 #include "core/plan.h"
-
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 

@@ -1,8 +1,9 @@
-#include "core/selector.h"
-
 #include <fmt/format.h>
+
 #include <array>
 #include <random>
+
+#include "core/selector.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 

@@ -1,8 +1,7 @@
-#include "core/summary.h"
-
 #include <random>
 
 #include "core/flags.h"
+#include "core/summary.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 

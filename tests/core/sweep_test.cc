@@ -1,9 +1,8 @@
-#include "core/sweep.h"
-
 #include <random>
 
 #include "core/durations.h"
 #include "core/stopping.h"
+#include "core/sweep.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 

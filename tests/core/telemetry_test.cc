@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-
 #include <functional>
+
 #include "core/logs/fallback_watch.h"
 #include "core/metrics.h"
 #include "core/telemetry/doubts.h"

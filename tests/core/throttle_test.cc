@@ -1,5 +1,4 @@
 #include "core/throttle.h"
-
 #include "tests/support/refusal.h"
 
 namespace regatta {

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <fstream>
 #include <functional>
 #include <random>
 
-#include <array>
 #include "core/verdict.h"
 #include "tests/support/shared.h"
 

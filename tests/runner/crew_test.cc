@@ -1,8 +1,7 @@
-#include "runner/harness/crew.h"
-
 #include <atomic>
 #include <latch>
 
+#include "runner/harness/crew.h"
 #include "tests/support/refusal.h"
 
 namespace regatta::runner {

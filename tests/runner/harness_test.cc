@@ -1,10 +1,10 @@
-#include "runner/harness/harness.h"
-
 #include <nlohmann/json.hpp>
+
 #include <numeric>
 #include <sstream>
 
 #include "runner/harness/failure.h"
+#include "runner/harness/harness.h"
 #include "tests/support/refusal.h"
 
 namespace regatta::runner {

@@ -1,9 +1,8 @@
-#include "runner/data/idx.h"
-
 #include <zlib.h>
 
 #include <sstream>
 
+#include "runner/data/idx.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
 

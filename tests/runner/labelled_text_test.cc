@@ -1,5 +1,4 @@
 #include "runner/data/labelled_text.h"
-
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
 

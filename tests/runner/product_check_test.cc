@@ -1,7 +1,6 @@
-#include "runner/product_check.h"
-
 #include <ATen/ATen.h>
 
+#include "runner/product_check.h"
 #include "tests/support/refusal.h"
 
 namespace regatta::runner {

@@ -1,7 +1,6 @@
-#include "runner/data/yolo_folder.h"
-
 #include <png.h>
 
+#include "runner/data/yolo_folder.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <gtest/gtest.h>
-
 #include <pqxx/pqxx>
+
 #include <string>
 
 #include "cli/stack/ports.h"

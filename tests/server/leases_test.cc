@@ -1,9 +1,8 @@
-#include "server/store/leases.h"
-
 #include <future>
 
 #include "core/run_state.h"
 #include "server/store/jobs.h"
+#include "server/store/leases.h"
 #include "server/store/logs.h"
 #include "server/store/runs.h"
 #include "system/uuid.h"

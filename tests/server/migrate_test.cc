@@ -1,7 +1,6 @@
-#include "server/store/migrate.h"
-
 #include <future>
 
+#include "server/store/migrate.h"
 #include "tests/server/database_fixture.h"
 #include "tests/support/refusal.h"
 

@@ -1,8 +1,7 @@
-#include "server/store/schedules.h"
-
 #include <future>
 
 #include "server/store/findings.h"
+#include "server/store/schedules.h"
 #include "server/store/series.h"
 #include "server/store/ticks.h"
 #include "tests/server/fleet_fixture.h"

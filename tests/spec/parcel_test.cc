@@ -1,5 +1,5 @@
-#include "spec/parcel.h"
 #include "core/manifest.h"
+#include "spec/parcel.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"

@@ -1,5 +1,4 @@
 #include "spec/suite_file.h"
-
 #include "tests/support/refusal.h"
 
 namespace regatta {

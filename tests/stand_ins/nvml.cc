@@ -3,16 +3,17 @@
 // error. Three more columns may be there: `energy.rate` in watts, `process.memory` in bytes, and
 // `mig.instances`.
 
+#include "agent/probes/nvml.h"
+
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 
-#include <cmath>
-#include "agent/probes/nvml.h"
 #include "core/delimited.h"
 
 namespace {
