@@ -1,9 +1,5 @@
 #include "server/store/leases.h"
 
-#include <fmt/ranges.h>
-
-#include <ranges>
-
 #include "core/devices.h"
 #include "core/error.h"
 #include "core/runtimes.h"
@@ -157,9 +153,7 @@ bool RenewLease(Database& database, const Session& session, const std::optional<
 
 void ExtendLeases(Database& database, const std::vector<AgentId>& agents, std::chrono::milliseconds lease) {
   if (agents.empty()) return;
-  const std::string ids =
-      fmt::format("{{{}}}", fmt::join(agents | std::views::transform(&AgentId::value), ","));
-  database.Transact([&](Transaction& tx) { tx.Exec(kExtendLeases, ids, lease); });
+  database.Transact([&](Transaction& tx) { tx.Exec(kExtendLeases, agents, lease); });
 }
 
 std::optional<v1::AttemptId> CurrentAttempt(Database& database, const AgentId& agent) {

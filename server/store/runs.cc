@@ -1,9 +1,5 @@
 #include "server/store/runs.h"
 
-#include <absl/strings/str_join.h>
-
-#include <set>
-
 #include "core/error.h"
 #include "server/store/transaction.h"
 
@@ -38,7 +34,7 @@ constexpr std::string_view kLatestWithRepeats = R"(
 
 constexpr std::string_view kLatestGemms = R"(
   id = ANY (ARRAY(SELECT run_id FROM latest_results
-                  WHERE agent_id = ANY (string_to_array($1, ' ')::uuid[]) AND workload = 'gemm')))";
+                  WHERE agent_id = ANY ($1::uuid[]) AND workload = 'gemm')))";
 
 }  // namespace
 
@@ -64,13 +60,14 @@ std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workl
 }
 
 std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs) {
-  std::set<std::string> agents;
+  std::vector<AgentId> agents;
   for (const v1::Run& run : runs) {
-    if (!run.agent_id().empty() && run.result().metrics().contains("flops")) agents.insert(run.agent_id());
+    if (!run.agent_id().empty() && run.result().metrics().contains("flops"))
+      agents.push_back({run.agent_id()});
   }
   if (agents.empty()) return {};
   return Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Run>(SelectRuns(kLatestGemms), absl::StrJoin(agents, " "), INT32_MAX);
+    return tx.Query<v1::Run>(SelectRuns(kLatestGemms), agents, INT32_MAX);
   });
 }
 

@@ -1,6 +1,9 @@
 #include "server/store/transaction.h"
 
+#include <fmt/ranges.h>
 #include <google/protobuf/util/json_util.h>
+
+#include <ranges>
 
 #include "core/error.h"
 
@@ -49,6 +52,10 @@ void Transaction::Append(pqxx::params& params, std::chrono::milliseconds duratio
 
 void Transaction::Append(pqxx::params& params, const google::protobuf::Message& message) {
   params.append(ToJson(message));
+}
+
+void Transaction::Append(pqxx::params& params, const std::vector<AgentId>& agents) {
+  params.append(fmt::format("{{{}}}", fmt::join(agents | std::views::transform(&AgentId::value), ",")));
 }
 
 }  // namespace regatta::store

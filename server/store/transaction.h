@@ -33,7 +33,7 @@ class Transaction {
  public:
   Transaction(Connection& connection, Unit unit);
 
-  // Messages become jsonb, and durations become intervals.
+  // Messages become jsonb, durations become intervals, and lists of agents become arrays.
   template <typename... Args>
   pqxx::result Exec(std::string_view sql, const Args&... args) {
     pqxx::params params;  // NOLINT(misc-const-correctness): only without arguments could it be.
@@ -79,6 +79,7 @@ class Transaction {
   static void Append(pqxx::params& params, const Id<Tag, Value>& id) {
     Append(params, id.value);
   }
+  static void Append(pqxx::params& params, const std::vector<AgentId>& agents);
 
   Connection& connection_;
   std::unique_ptr<pqxx::transaction_base> work_;
