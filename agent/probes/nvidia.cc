@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -70,6 +71,8 @@ class NvidiaProbe final : public Probe {
     v1::Device device;
     Nvml::Handle board;
     Nvml::Handle own;
+    // Bytes that the driver keeps. NVML counts them as used, and nvidia-smi does not. Old drivers do not say.
+    unsigned long long reserved;
   };
 
   void AddBoard(Nvml::Handle board, unsigned index) {
@@ -98,8 +101,10 @@ class NvidiaProbe final : public Probe {
     device.set_model(nvml_.Text("nvmlDeviceGetName", own));
     if (Nvml::Memory memory{}; nvml_.Call("nvmlDeviceGetMemoryInfo", own, &memory) == Nvml::kSuccess)
       device.set_memory(static_cast<std::int64_t>(memory.total));
+    Nvml::MemoryV2 parts{};
+    nvml_.Call("nvmlDeviceGetMemoryInfo_v2", own, &parts);
     if (IsOffered(device.id(), index))
-      gpus_.push_back({.device = std::move(device), .board = board, .own = own});
+      gpus_.push_back({.device = std::move(device), .board = board, .own = own, .reserved = parts.reserved});
   }
 
   // NVML ignores the variable, but whoever started the agent meant it. Numbers are taken in the order of the
@@ -131,13 +136,14 @@ class NvidiaProbe final : public Probe {
     unsigned long long wide = 0;
     add(quantity::kUtilization, nvml_.Call("nvmlDeviceGetUtilizationRates", gpu.own, &rates), rates.gpu,
         0.01);
-    add(quantity::kMemory, nvml_.Call("nvmlDeviceGetMemoryInfo", gpu.own, &memory), memory.used, 1);
+    int status = nvml_.Call("nvmlDeviceGetMemoryInfo", gpu.own, &memory);
+    add(quantity::kMemory, status, memory.used - std::min(memory.used, gpu.reserved), 1);
     add(quantity::kPower, nvml_.Call("nvmlDeviceGetPowerUsage", gpu.board, &number), number, 0.001);
     add(quantity::kEnergy, nvml_.Call("nvmlDeviceGetTotalEnergyConsumption", gpu.board, &wide), wide, 0.001);
     add(quantity::kTemperature, nvml_.Call("nvmlDeviceGetTemperature", gpu.board, kCoreSensor, &number),
         number, 1);
     add(quantity::kClock, nvml_.Call("nvmlDeviceGetClockInfo", gpu.board, kSmClock, &number), number, 1);
-    int status = nvml_.Call("nvmlDeviceGetCurrentClocksEventReasons", gpu.board, &wide);
+    status = nvml_.Call("nvmlDeviceGetCurrentClocksEventReasons", gpu.board, &wide);
     if (status == Nvml::kNoFunction)
       status = nvml_.Call("nvmlDeviceGetCurrentClocksThrottleReasons", gpu.board, &wide);
     add(quantity::kThrottled, status, (wide & kThrottleBits) != 0, 1);

@@ -30,6 +30,11 @@ class Nvml {
     unsigned long long total, free, used;
   };
 
+  struct MemoryV2 {
+    unsigned version = sizeof(MemoryV2) | (2U << 24U);
+    unsigned long long total, reserved, free, used;
+  };
+
   struct Utilization {
     unsigned gpu, memory;
   };

@@ -16,7 +16,8 @@ constexpr double kStolenShare = 0.05;
 constexpr double kNeighboursShare = 0.15;
 // The kernel counts CPU time in hundredths of a second.
 constexpr Seconds kShortestJudged = std::chrono::seconds(1);
-constexpr double kFullShare = 0.98;
+// Of a card's memory, of which its driver keeps a few percent.
+constexpr double kFullShare = 0.95;
 
 void JudgeThrottling(const Recorder& recorder, const Grant& grant, v1::Result& result) {
   std::vector<std::string> devices = grant.Names();

@@ -82,6 +82,11 @@ TEST_F(Nvidia, KeepsPowerAndMemoryWithoutUtilisationAndKnowsNoProcessMemoryUnder
             (Values{{"cuda:0 power", 97}, {"cuda:0 memory", 3 << 20}, {"cuda:0 processes", 1}}));
 }
 
+TEST_F(Nvidia, LeavesOutTheMemoryThatTheDriverKeeps) {
+  ASSERT_TRUE(Start("name, uuid, memory.used, memory.reserved\nH100, GPU-a, 1024, 480"));
+  EXPECT_EQ(Read(*probe).at("cuda:0 memory"), 1024 << 20);
+}
+
 TEST_F(Nvidia, TellsThrottlingFromIdlenessAndAPowerCapAndNoticesALostGpu) {
   ASSERT_TRUE(
       Start("name, uuid, clocks_event_reasons.active\nA, GPU-a, 0x1\nA, GPU-b, 0x4\nA, GPU-c, 0x44\nA, "

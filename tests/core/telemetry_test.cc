@@ -155,6 +155,14 @@ TEST_F(Recording, FlagsASpillOnlyUnderWsl2) {
   EXPECT_THAT(result.flags(0).detail(), HasSubstr("30.00 GiB on a card of 16.00 GiB"));
 }
 
+TEST_F(Recording, FlagsACardThatIsFullButForItsDriversShareUnderWsl2) {
+  (*result.mutable_environment())["virtualization"] = "wsl2";
+  Pass(1, Samples{{"cuda:0", quantity::kMemory, 15 * 0x1p30}});
+  EXPECT_THAT(Flags(), IsEmpty());
+  Pass(1, Samples{{"cuda:0", quantity::kMemory, 15.5 * 0x1p30}});
+  EXPECT_THAT(Flags(), ElementsAre("spilled-to-host"));
+}
+
 TEST_F(Recording, FlagsNothingThatTheJobItselfDoes) {
   Pass(2, Samples{{"cpu", quantity::kUtilization, 0.95},
                   {"job", quantity::kUtilization, 0.9},

@@ -105,7 +105,15 @@ int nvmlDeviceGetMigDeviceHandleByIndex(void* handle, unsigned index, void** ins
 
 int nvmlDeviceGetMemoryInfo(void* handle, Nvml::Memory* memory) {
   Answer(handle, "memory.total", 1 << 20, &memory->total);
-  return Answer(handle, "memory.used", 1 << 20, &memory->used);
+  unsigned long long reserved = 0;
+  Answer(handle, "memory.reserved", 1 << 20, &reserved);
+  const int status = Answer(handle, "memory.used", 1 << 20, &memory->used);
+  memory->used += reserved;
+  return status;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(void* handle, Nvml::MemoryV2* memory) {
+  return Answer(handle, "memory.reserved", 1 << 20, &memory->reserved);
 }
 
 int nvmlDeviceGetUtilizationRates(void* handle, Nvml::Utilization* rates) {
