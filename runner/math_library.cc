@@ -56,7 +56,8 @@ MathLibrary ChooseLibrary(const Context& context, const std::string& config) {
   if (params.Has("blas") && !params.Is("blas", "torch")) return {};  // The workload says.
   if (params.Is("dtype", "bf16") || params.Is("dtype", "fp16"))
     return HalfMathLibrary(params.Word("dtype"), config, context.events);
-  if (IsTuned(context) && at::hasMKLDNN()) return OneDnn(config);
+  const bool trains = params.Has("epochs");
+  if (IsTuned(context) && !trains && at::hasMKLDNN()) return OneDnn(config);
   return CpuMathLibrary(config);
 }
 
