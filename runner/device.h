@@ -39,6 +39,7 @@ class Device {
 
   // The most bytes that tensors have held on it at once. Absent unless it is a CUDA device.
   std::optional<double> PeakAllocated() const;
+  void ForgetPeak() const;
 
  private:
   std::string kind_;

@@ -64,7 +64,12 @@ void Measure(const CatalogEntry& entry, const Request& request, const Context& c
   std::function<void(Workload&)> profile;
   if (request.profile) profile = [&](Workload& workload) { Profile(workload, context); };
   Harness harness(instruments, request.stopping, entry.description.metrics.front().unit, context.events, log);
-  harness.Run([&] { return entry.set_up(context); }, profile);
+  const auto set_up = [&] {
+    std::unique_ptr<Workload> workload = entry.set_up(context);
+    Rehearse(context, *workload);
+    return workload;
+  };
+  harness.Run(set_up, profile);
   if (const std::optional<double> peak = device.PeakAllocated())
     context.events.Metric("peak_allocated_memory", context.group.Max({*peak})[0], "bytes");
   if (!request.params.Is("epochs", "0")) FindSlowestRank(harness.workload(), context);

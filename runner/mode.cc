@@ -12,17 +12,24 @@ bool IsTuned(const Context& context) {
 
 void ApplyMode(const Context& context) {
   if (context.params.Has("mode")) context.events.Environment("mode", context.params.Word("mode"));
-  if (!IsTuned(context)) return;
-  if (context.device.torch().is_cpu()) ReuseHostMemory();
-  if (context.device.torch().is_cuda()) at::globalContext().setBenchmarkCuDNN(true);
+  if (IsTuned(context) && context.device.torch().is_cpu()) ReuseHostMemory();
 }
 
-Weights NewWeights(const Context& context) {
+at::MemoryFormat ImageLayout(const Context& context) {
   const c10::Device device = context.device.torch();
   // A GPU gains only where its tensor cores do the work.
   const bool gains = device.is_cpu() || (device.is_cuda() && !context.params.Is("dtype", "fp32"));
-  return Weights(device,
-                 IsTuned(context) && gains ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
+  return IsTuned(context) && gains ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
+}
+
+Weights NewWeights(const Context& context) { return Weights(context.device.torch(), ImageLayout(context)); }
+
+void Rehearse(const Context& context, Workload& workload) {
+  if (!IsTuned(context) || !context.device.torch().is_cuda() || context.params.Is("epochs", "0")) return;
+  at::globalContext().setBenchmarkCuDNN(true);
+  workload.Step();
+  at::globalContext().setBenchmarkCuDNN(false);
+  context.device.ForgetPeak();  // The trials take all the workspace that any algorithm could use.
 }
 
 }  // namespace regatta::runner

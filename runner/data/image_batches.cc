@@ -10,6 +10,8 @@
 #include <numeric>
 #include <thread>
 
+#include "runner/mode.h"
+
 namespace regatta::runner {
 namespace {
 
@@ -21,6 +23,9 @@ class Loader final : public Batches {
         shuffled_(order == Order::kShuffled),
         collate_(std::move(collate)),
         device_(context.device.torch()),
+        layout_(ImageLayout(context)),
+        pinned_(IsTuned(context) && device_.is_cuda()),
+        side_(context.params.Integer("size")),
         batch_size_(std::min(context.params.Integer("batch"), set_.size)),
         seed_(context.params.Integer("seed")),
         order_(set_.size) {
@@ -45,20 +50,14 @@ class Loader final : public Batches {
   Batch Next() override {
     const auto start = std::chrono::steady_clock::now();
     while (coming_.size() <= kBatchesAhead) Request();
-    auto [share, futures] = std::move(coming_.front());
-    coming_.pop_front();
-    const std::int64_t count = share.count;
-    std::vector<Example> examples(count);
-    at::Tensor pixels;
-    for (std::int64_t i = 0; i < count; ++i) {
-      examples[i] = futures[i].get();
-      const Image& image = examples[i].image;
-      if (i == 0) pixels = at::empty({count, image.height, image.width, 3}, at::kByte);
-      std::ranges::copy(image.rgb, pixels.data_ptr<std::uint8_t>() + (i * pixels.stride(0)));
-    }
+    std::vector<Example> examples;
+    for (std::future<Example>& example : coming_.front().examples) examples.push_back(example.get());
     const auto waited = std::chrono::steady_clock::now() - start;
+    const Share share = coming_.front().share;
+    const at::Tensor pixels = coming_.front().pixels.to(device_, at::kByte, /*non_blocking=*/pinned_);
+    coming_.pop_front();
     Batch batch =
-        collate_(pixels.to(device_).permute({0, 3, 1, 2}).contiguous().to(at::kFloat).div_(255), examples);
+        collate_(pixels.permute({0, 3, 1, 2}).contiguous(layout_).to(at::kFloat).div_(255), examples);
     batch.waited = waited;
     batch.share = share;
     return batch;
@@ -67,6 +66,9 @@ class Loader final : public Batches {
   void Rewind() override {
     const std::scoped_lock lock(mutex_);
     tasks_.clear();
+    for (const Coming& batch : coming_) {
+      for (const std::future<Example>& example : batch.examples) example.wait();  // It may be writing.
+    }
     coming_.clear();
     requested_ = 0;
   }
@@ -76,6 +78,7 @@ class Loader final : public Batches {
 
   struct Coming {
     Share share;
+    at::Tensor pixels;  // [N, side, side, 3], which the threads fill.
     std::vector<std::future<Example>> examples;
   };
 
@@ -87,12 +90,17 @@ class Loader final : public Batches {
       if (shuffled_) std::ranges::shuffle(order_, Random(-1 - requested_));
     }
     const Share share = group_.ShareOf(std::min(batch_size_, set_.size - position));
-    Coming& batch = coming_.emplace_back(Coming{.share = share});
+    Coming& batch = coming_.emplace_back(Coming{
+        .share = share,
+        .pixels = at::empty({share.count, side_, side_, 3}, at::dtype(at::kByte).pinned_memory(pinned_))});
     const std::scoped_lock lock(mutex_);
     for (std::int64_t i = share.first; i < share.first + share.count; ++i) {
-      tasks_.emplace_back([this, index = order_[position + i], ticket = requested_ + i] {
+      auto* place = batch.pixels.data_ptr<std::uint8_t>() + ((i - share.first) * batch.pixels.stride(0));
+      tasks_.emplace_back([this, place, index = order_[position + i], ticket = requested_ + i] {
         std::mt19937 random = Random(ticket);
-        return set_.load(index, random);
+        Example example = set_.load(index, random);
+        std::ranges::copy(std::exchange(example.image, {}).rgb, place);
+        return example;
       });
       batch.examples.push_back(tasks_.back().get_future());
     }
@@ -122,6 +130,9 @@ class Loader final : public Batches {
   bool shuffled_;
   Collate collate_;
   c10::Device device_;
+  at::MemoryFormat layout_;
+  bool pinned_;
+  std::int64_t side_;
   std::int64_t batch_size_;
   std::int64_t seed_;
 

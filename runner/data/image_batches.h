@@ -15,8 +15,8 @@ enum class Order : std::uint8_t { kAsListed, kShuffled };
 // Makes a batch from its images, which are on the device as [N, 3, side, side] from 0 to 1.
 using Collate = std::function<Batch(const at::Tensor& images, const std::vector<Example>& examples)>;
 
-// Batches that `loaders` threads decode up to two batches ahead. They depend on the seed, and not on the
-// threads. Null if the set is empty.
+// Batches of images of the side `size`, which `loaders` threads decode up to two batches ahead. They depend
+// on the seed, and not on the threads. Null if the set is empty.
 std::unique_ptr<Batches> ImageBatches(const Context& context, ImageSet set, Order order, Collate collate);
 
 // For a classifier: ImageNet's normalisation, and the labels as targets.

@@ -141,6 +141,7 @@ class Trainer final : public Workload, private Training {
       each.tensor.copy_(initial_state_[i++]);
     optimizer_ = MakeOptimizer(parameters_, recipe_.optimizer, IsTuned(context_));
     recipe_.training->Rewind();
+    SeedDropout();
     tally_ = {};
     steps_ = 0;
   }
@@ -170,8 +171,10 @@ class Trainer final : public Workload, private Training {
     const at::NoGradGuard no_grad;
     for (const auto& [name, tensor] : recipe_.weights.all())
       context_.group.StartSum(context_.group.rank() == 0 ? tensor : tensor.zero_())();
-    at::manual_seed(context_.params.Integer("seed") + context_.group.rank());
+    SeedDropout();
   }
+
+  void SeedDropout() const { at::manual_seed(context_.params.Integer("seed") + context_.group.rank()); }
 
   // At the middle of the coming step. Synthetic data has no end, so it goes through the first half of a long
   // run.

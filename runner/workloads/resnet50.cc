@@ -30,9 +30,10 @@ std::unique_ptr<Batches> SyntheticBatches(const Context& context) {
   const Share share = context.group.ShareOf(context.params.Integer("batch"));
   const std::int64_t side = context.params.Integer("size");
   const c10::Device device = context.device.torch();
-  return CycleOf({{.inputs = {at::randn({share.count, 3, side, side}).to(device)},
-                   .targets = at::randint(ResNet50::kClasses, {share.count}, at::kLong).to(device),
-                   .share = share}});
+  return CycleOf(
+      {{.inputs = {at::randn({share.count, 3, side, side}).contiguous(ImageLayout(context)).to(device)},
+        .targets = at::randint(ResNet50::kClasses, {share.count}, at::kLong).to(device),
+        .share = share}});
 }
 
 std::unique_ptr<Workload> SetUpTraining(const Context& context) {

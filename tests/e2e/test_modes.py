@@ -32,6 +32,7 @@ def test_tuned_training_gives_eagers_losses_and_a_cpu_has_no_graph_for_it(solo, 
     eager, tuned, graph = job["runs"]
     for name in ("loss", "val_loss"):
         assert value(tuned, name) == pytest.approx(value(eager, name), rel=1e-3)
+    assert tuned["environment"]["math_library"] == eager["environment"]["math_library"]
     assert (graph["state"], graph["reason"]) == ("skipped", "unsupported")
 
 
