@@ -19,26 +19,27 @@ from typing import Any
 from support.stack import BIN, median_interval
 
 TURN_SECONDS = 0.03  # The runner's.
-FEWEST_SECONDS = 15
+FEWEST_SECONDS = {"cpu": 15, "cuda": 4}
+GEMM_SIDE = {"cpu": 2048, "cuda": 8192}
 REFERENCE = Path(__file__).parent / "support" / "reference.py"
 
 
 @dataclass
 class Row:
-    batch: int
+    batches: dict[str, int]  # By device.
     target: float  # Against stock PyTorch.
     settings: tuple[str, ...]  # Of which the best is the other yardstick.
     params: tuple[str, ...] = ()
     turns: int = 1  # In a row, in each round. Short steps need several, since threads are slow to wake.
 
 
-# "options" is channels-last and a fused optimiser, which "frozen" and "compiled" have too.
+# "options" is channels-last, a fused optimiser and cuDNN's autotuning. "frozen" and "compiled" have them too.
 ROWS = {
-    "resnet50-infer": Row(16, 1.6, ("frozen", "compiled")),
-    "resnet50-train": Row(16, 1.3, ("options", "compiled")),
-    "mnist-train": Row(128, 1.3, ("options", "compiled"), turns=7),
-    "transformer-infer": Row(8, 1.05, ("frozen", "compiled"), ("window=126",)),
-    "bert-finetune": Row(8, 1.05, ("options", "compiled")),
+    "resnet50-infer": Row({"cpu": 16, "cuda": 128}, 1.6, ("frozen", "compiled")),
+    "resnet50-train": Row({"cpu": 16, "cuda": 128}, 1.3, ("options", "compiled")),
+    "mnist-train": Row({"cpu": 128, "cuda": 128}, 1.3, ("options", "compiled"), turns=7),
+    "transformer-infer": Row({"cpu": 8, "cuda": 64}, 1.05, ("frozen", "compiled"), ("window=126",)),
+    "bert-finetune": Row({"cpu": 8, "cuda": 64}, 1.05, ("options", "compiled")),
 }
 
 
@@ -48,6 +49,8 @@ class Side:
         self.process = subprocess.Popen(list(map(str, command)), text=True, **pipes)
         cleanup.callback(self.process.kill)
         self.metrics: dict[str, Any] = {}
+
+    def warm_up(self) -> None:
         self.read("awaits_turn")
         self.process.send_signal(signal.SIGSTOP)
 
@@ -87,9 +90,9 @@ class Side:
         return [statistics.median(rates[first : first + turns]) for first in range(0, len(rates), turns)]
 
 
-def play(sides: list[Side], rounds: int, turns: int) -> None:
+def play(sides: list[Side], rounds: int, seconds: float, turns: int) -> None:
     start = time.monotonic()
-    while rounds > 0 or time.monotonic() - start < FEWEST_SECONDS:
+    while rounds > 0 or time.monotonic() - start < seconds:
         for side in sides:
             side.take_turns(turns)
         sides.reverse()
@@ -101,25 +104,41 @@ def ratio(ours: list[float], theirs: list[float], scale: float = 1) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(*median_interval(ratios))
 
 
-def measure(workload: str, dtype: str, rounds: int) -> None:
+def start_sides(cleanup: ExitStack, workload: str, dtype: str, device: str, runner: Path) -> dict[str, Side]:
+    """They warm up one at a time, since cuDNN and Inductor choose kernels by timing them."""
     row = ROWS[workload]
-    run = (BIN / "regatta-runner", "run")
-    common = ("device=cpu", f"dtype={dtype}", "--turns=/dev/stdin")
+    batch = row.batches[device]
+    scripts = {
+        settings: Side(cleanup, sys.executable, REFERENCE, workload, device, dtype, batch, settings)
+        for settings in ("stock", *row.settings)
+    }
+    model = (workload, f"batch={batch}", *row.params)
+    commands = {
+        "tuned": (runner, "run", *model, "mode=tuned"),
+        "eager": (runner, "run", *model, "mode=eager"),
+        "gemm": (runner, "run", "gemm", f"n={GEMM_SIDE[device]}"),
+    }
+    sides = {}
+    for name, command in commands.items():
+        sides[name] = Side(cleanup, *command, f"device={device}", f"dtype={dtype}", "--turns=/dev/stdin")
+        sides[name].warm_up()
+    for script in scripts.values():
+        script.tell("w")
+        script.warm_up()
+    return sides | scripts
+
+
+def measure(workload: str, dtype: str, options: argparse.Namespace) -> None:
+    row = ROWS[workload]
     with ExitStack() as cleanup:
-        sides = {
-            mode: Side(cleanup, *run, workload, f"batch={row.batch}", f"mode={mode}", *row.params, *common)
-            for mode in ("tuned", "eager")
-        }
-        sides["gemm"] = Side(cleanup, *run, "gemm", "n=2048", *common)
-        for settings in ("stock", *row.settings):
-            sides[settings] = Side(cleanup, sys.executable, REFERENCE, workload, dtype, row.batch, settings)
-        play(list(sides.values()), rounds, row.turns)
+        sides = start_sides(cleanup, workload, dtype, options.device, options.runner)
+        play(list(sides.values()), options.rounds, FEWEST_SECONDS[options.device], row.turns)
         rates = {name: side.finish(row.turns) for name, side in sides.items()}
     medians = {name: statistics.median(each) for name, each in rates.items()}
     best = max(("stock", *row.settings), key=lambda name: medians[name])
     products_a_step = sides["tuned"].gflop_a_step / sides["gemm"].gflop_a_step
     print(
-        f"{workload} {dtype}: {medians['tuned'] * row.batch:.1f} samples a second",
+        f"{workload} {dtype}: {medians['tuned'] * row.batches[options.device]:.1f} samples a second",
         f"  against stock: {ratio(rates['tuned'], rates['stock'])}, target {row.target}",
         f"  against its best, {best}: {ratio(rates['tuned'], rates[best])}, target 1",
         f"  eager against stock: {ratio(rates['eager'], rates['stock'])}, target 0.97 to 1.1",
@@ -135,10 +154,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--dtype", nargs="+", choices=["fp32", "bf16"], default=["fp32", "bf16"])
     parser.add_argument("--rounds", type=int, default=9, help="the fewest; six give an interval")
+    parser.add_argument("--device", choices=GEMM_SIDE, default="cpu")
+    parser.add_argument(
+        "--runner", type=Path, default=BIN / "regatta-runner", help="one for this Python's PyTorch"
+    )
     options = parser.parse_args()
     for workload in options.only:
         for dtype in options.dtype:
-            measure(workload, dtype, options.rounds)
+            measure(workload, dtype, options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The workloads as a PyTorch user would write them, taking turns as `regatta-runner --turns` does.
 
-Usage: reference.py WORKLOAD DTYPE BATCH SETTINGS
+Usage: reference.py WORKLOAD DEVICE DTYPE BATCH SETTINGS
+
+It builds the model, and waits for a letter on standard input before it warms up.
 """
 
 import json
@@ -46,6 +48,10 @@ def model_and_input(workload: str, batch: int, attention: str) -> tuple[Any, Any
     return FirstOutput(model), torch.randint(config.vocab_size, (batch, TOKENS))
 
 
+def compiled(model: Any, inputs: Any) -> Any:
+    return torch.compile(model, mode="reduce-overhead" if inputs.is_cuda else None)  # With CUDA graphs.
+
+
 def inference(model: Any, inputs: Any, precision: Any, settings: str) -> Callable[[], object]:
     torch.set_grad_enabled(False)
     model.eval()
@@ -56,7 +62,7 @@ def inference(model: Any, inputs: Any, precision: Any, settings: str) -> Callabl
         return lambda: frozen(inputs)
     if settings == "compiled":
         import_module("torch._inductor.config").__setattr__("freezing", True)
-        model = torch.compile(model)
+        model = compiled(model, inputs)
     return lambda: precision()(model)(inputs)
 
 
@@ -69,53 +75,60 @@ def training(workload: str, model: Any, inputs: Any, precision: Any, settings: s
     else:
         optimizer = torch.optim.Adam(model.parameters(), **fused)
     if settings == "compiled":
-        model = torch.compile(model)
+        model = compiled(model, inputs)
 
     def step() -> None:
         optimizer.zero_grad()
         with precision():
             logits = model(inputs)
             # New labels each time, or it would learn them by heart and go on with denormal gradients.
-            loss = torch.nn.functional.cross_entropy(logits, torch.randint(logits.size(1), logits.shape[:1]))
+            labels = torch.randint(logits.size(1), logits.shape[:1], device=logits.device)
+            loss = torch.nn.functional.cross_entropy(logits, labels)
         loss.backward()
         optimizer.step()
 
     return step
 
 
-def make_step(workload: str, dtype: str, batch: int, settings: str) -> Callable[[], object]:
+def make_step(workload: str, device: str, dtype: str, batch: int, settings: str) -> Callable[[], object]:
     def precision(**options: bool) -> Any:
-        return torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bf16", **options)
+        return torch.autocast(device, torch.bfloat16, enabled=dtype == "bf16", **options)
 
+    best = settings != "stock"
+    torch.backends.cudnn.allow_tf32 = False  # Or fp32 would not be.
+    torch.backends.cudnn.benchmark = best
     # The fused attention that transformers takes by default is very slow in bf16 without MKL.
-    attention = "eager" if settings != "stock" and dtype == "bf16" else "sdpa"
-    model, inputs = model_and_input(workload, batch, attention)
-    if settings != "stock" and inputs.dim() == 4:
+    attention = "eager" if best and (device, dtype) == ("cpu", "bf16") else "sdpa"
+    model, inputs = (each.to(device) for each in model_and_input(workload, batch, attention))
+    if best and inputs.dim() == 4 and (device, dtype) != ("cuda", "fp32"):
         model, inputs = (each.to(memory_format=torch.channels_last) for each in (model, inputs))
+    sys.stdin.read(1)
     if workload.endswith("infer"):
         return inference(model, inputs, precision, settings)
     return training(workload, model, inputs, precision, settings)
 
 
-def timed(step: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    step()
-    return time.perf_counter() - start
+def main(workload: str, device: str, dtype: str, batch: str, settings: str) -> None:
+    step = make_step(workload, device, dtype, int(batch), settings)
+    synchronize = torch.get_device_module(device).synchronize
 
+    def timed() -> float:
+        start = time.perf_counter()
+        step()
+        synchronize()
+        return time.perf_counter() - start
 
-def main(workload: str, dtype: str, batch: str, settings: str) -> None:
-    step = make_step(workload, dtype, int(batch), settings)
-    starts_cold = min(timed(step) for _ in range(3)) < 0.1
+    starts_cold = min(timed() for _ in range(4)) < 0.1
     seconds: list[float] = []
     while True:
         print(json.dumps({"awaits_turn": True}), flush=True)
         if sys.stdin.read(1) != "t":
             break
         if starts_cold:
-            step()
-        turn = [timed(step)]
+            timed()
+        turn = [timed()]
         while sum(turn) < TURN_SECONDS:
-            turn.append(timed(step))
+            turn.append(timed())
         seconds += turn
     print(json.dumps({"steps": {"warmup": 0, "seconds": seconds}}))
 
