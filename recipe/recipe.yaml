@@ -27,6 +27,8 @@ build:
 requirements:
   build:
     - cxx-compiler 2.0.*
+    # The same compiler again, since only this name brings its libraries into the package's needs.
+    - ${{ compiler('cxx') }}
     - cmake 4.4.*
     - ninja
     - pkg-config
