@@ -73,7 +73,9 @@ std::optional<double> Device::PeakAllocated() const {
   return at::accelerator::getDeviceStats(at::accelerator::getDeviceIndex()).allocated_bytes[0].peak;
 }
 
-void Device::ForgetPeak() const { at::accelerator::resetPeakStats(at::accelerator::getDeviceIndex()); }
+void Device::ForgetPeak() const {
+  if (device_.is_cuda()) at::accelerator::resetPeakStats(at::accelerator::getDeviceIndex());
+}
 
 void Device::Synchronize() const {
   EndStep();
