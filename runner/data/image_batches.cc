@@ -50,11 +50,13 @@ class Loader final : public Batches {
   Batch Next() override {
     const auto start = std::chrono::steady_clock::now();
     while (coming_.size() <= kBatchesAhead) Request();
+    Coming& next = coming_.front();  // It stays there if an image fails, since others may still be written.
     std::vector<Example> examples;
-    for (std::future<Example>& example : coming_.front().examples) examples.push_back(example.get());
+    examples.reserve(next.examples.size());
+    for (std::future<Example>& example : next.examples) examples.push_back(example.get());
     const auto waited = std::chrono::steady_clock::now() - start;
-    const Share share = coming_.front().share;
-    const at::Tensor pixels = coming_.front().pixels.to(device_, at::kByte, /*non_blocking=*/pinned_);
+    const Share share = next.share;
+    const at::Tensor pixels = next.pixels.to(device_, at::kByte, /*non_blocking=*/pinned_);
     coming_.pop_front();
     Batch batch =
         collate_(pixels.permute({0, 3, 1, 2}).contiguous(layout_).to(at::kFloat).div_(255), examples);

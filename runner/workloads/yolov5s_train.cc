@@ -40,7 +40,8 @@ Batch SyntheticBatch(const Context& context, std::int64_t side, int classes) {
                                Between(height / 2, 1 - (height / 2), random), width, height});
     }
   }
-  Batch batch = CollateObjects(at::rand({share.count, 3, side, side}).to(context.device.torch()), examples);
+  const at::Tensor images = at::rand({share.count, 3, side, side}).contiguous(ImageLayout(context));
+  Batch batch = CollateObjects(images.to(context.device.torch()), examples);
   batch.share = share;
   return batch;
 }
