@@ -4,7 +4,6 @@ Run them with a Python whose PyTorch has CUDA: `./dev build && python3 -m pytest
 """
 
 import json
-import os
 import random
 import statistics
 import subprocess
@@ -12,7 +11,7 @@ import sys
 
 import pytest
 import torch
-from fleet import BIN, value
+from fleet import BIN, Fleet, value
 from PIL import Image
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and a PyTorch with CUDA")
@@ -24,10 +23,9 @@ MODES = "mode=eager,graph,tuned"
 def agent(tmp_path_factory):
     """Makes runs with a runner that is built for this Python, and returns them."""
     home = tmp_path_factory.mktemp("agent")
-    env = os.environ | {"REGATTA_HOME": str(home), "REGATTA_HOST_LOCK": str(home / "host")}
-    runner = os.environ.get("REGATTA_TEST_RUNNER")
-    source = ("--runner", runner) if runner else ("--python", sys.executable)
-    subprocess.run([BIN / "regatta-agent", "runtime", "add", "gpu", *source], env=env, check=True)
+    env = Fleet(home).env
+    add = [BIN / "regatta-agent", "runtime", "add", "gpu", "--python", sys.executable]
+    subprocess.run(add, env=env, check=True)
 
     def run(*arguments, device="cuda", status=0):
         file = home / "results.json"
@@ -43,10 +41,10 @@ def graphs(runs):
     return [run["environment"].get("graph") == "CUDA graph" for run in runs]
 
 
-def assert_learn_alike(runs, tolerance):
+def assert_learn_alike(runs):
     for name in ("loss", "val_loss"):
         assert [value(run, name) for run in runs] == pytest.approx(
-            [value(runs[0], name)] * len(runs), rel=tolerance
+            [value(runs[0], name)] * len(runs), rel=2e-3
         )
 
 
@@ -73,7 +71,7 @@ def test_mnist_learns_in_every_mode_what_the_cpu_does(agent, stripes):
     arguments = ("mnist-train", f"data={stripes}", "batch=64", "epochs=1")
     runs = agent(*arguments, "mode=eager", device="cpu") + agent(*arguments, MODES)
     assert graphs(runs) == [False, False, True, False]
-    assert_learn_alike(runs, 2e-3)
+    assert_learn_alike(runs)
 
 
 def test_resnet_learns_from_files_in_every_mode_what_the_cpu_does(agent, tmp_path):
@@ -83,7 +81,7 @@ def test_resnet_learns_from_files_in_every_mode_what_the_cpu_does(agent, tmp_pat
             (folder := tmp_path / split / str(i % 4)).mkdir(parents=True, exist_ok=True)
             Image.frombytes("RGB", (4, 4), generator.randbytes(48)).resize((90, 70)).save(folder / f"{i}.png")
     arguments = ("resnet50-train", f"data={tmp_path}", "size=64", "epochs=1", "lr=1e-6")
-    assert_learn_alike(agent(*arguments, "mode=eager", device="cpu") + agent(*arguments, MODES), 2e-3)
+    assert_learn_alike(agent(*arguments, "mode=eager", device="cpu") + agent(*arguments, MODES))
 
 
 def test_bert_learns_the_same_in_every_mode(agent, tmp_path):
@@ -96,7 +94,7 @@ def test_bert_learns_the_same_in_every_mode(agent, tmp_path):
         (tmp_path / f"{split}.tsv").write_text("\n".join(rows))
     runs = agent("bert-finetune", "model=bert-small", f"data={tmp_path}", f"tokenizer={tmp_path}", MODES)
     assert graphs(runs) == [False, True, False]
-    assert_learn_alike(runs, 2e-3)
+    assert_learn_alike(runs)
 
 
 @pytest.mark.parametrize("workload", [("yolov5s-train", "size=128"), ("mnist-train", "dtype=fp16")])
