@@ -15,6 +15,7 @@ dependencies:
   - libtorch=2.13.0=cpu_generic*
   # For the Python host: several devices, and the `lazy` one.
   - pytorch=2.13.0=cpu_generic*
+  # On a Mac, `./dev` installs the Accelerate variant in its place.
   - libblas=*=*openblas
   - openblas=0.3.34
   - nlohmann_json=3.12

@@ -37,6 +37,7 @@ add_library(regatta_agent STATIC
   stream.cc
   trial.cc
   upload_cache.cc)
+regatta_unity_build(regatta_agent 8)
 target_link_libraries(regatta_agent PUBLIC regatta_rpc regatta_system Boost::headers spdlog::spdlog
                       PRIVATE pugixml::pugixml tpu_proto ${CMAKE_DL_LIBS})
 target_precompile_headers(regatta_agent PRIVATE ${REGATTA_COMMON_HEADERS}
@@ -51,5 +52,6 @@ endforeach()
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_executable(regatta-agent main.cc ${commands})
+regatta_unity_build(regatta-agent 2)
 target_link_libraries(regatta-agent PRIVATE regatta_agent regatta_spec)
 target_precompile_headers(regatta-agent PRIVATE ${REGATTA_COMMON_HEADERS} <CLI/CLI.hpp> <spdlog/spdlog.h>)

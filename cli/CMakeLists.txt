@@ -40,6 +40,7 @@ add_library(regatta_cli STATIC
   stack/privileges_${REGATTA_PLATFORM}.cc
   stack/stack.cc
   ${commands})
+regatta_unity_build(regatta_cli 10)
 target_link_libraries(regatta_cli PUBLIC regatta_rpc regatta_spec
                       PRIVATE nlohmann_json::nlohmann_json utf8proc::utf8proc)
 target_precompile_headers(regatta_cli PRIVATE ${REGATTA_COMMON_HEADERS} <CLI/CLI.hpp>)

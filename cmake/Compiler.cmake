@@ -21,3 +21,19 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${REGATTA_ROOT} CCACHE_DEPEND=1
       CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
+
+# Compiles TARGET's sources in PARTS files instead of one by one, since most of a file's time goes on its headers.
+# A source's part follows from its name, so adding one rebuilds one part. Names in an unnamed namespace must not
+# clash within a part.
+function(regatta_unity_build target parts)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cc$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source FILENAME name)
+    string(MD5 digest ${name})
+    string(SUBSTRING ${digest} 0 4 digest)
+    math(EXPR part "0x${digest} % ${parts}")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part})
+  endforeach()
+endfunction()

@@ -20,5 +20,7 @@ std::span<const regatta::EmbeddedFile> regatta::@arg_FUNCTION@() {
   return kFiles;
 }
 ]])
+  # Clang warns of a literal above 65,536 bytes, which is the least that a compiler must take.
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings SKIP_PRECOMPILE_HEADERS ON)
   target_sources(${arg_TARGET} PRIVATE ${source})
 endfunction()

@@ -65,6 +65,7 @@ add_library(regatta_core STATIC
   watch/outliers.cc
   watch/readings.cc
   watch/robust.cc)
+regatta_unity_build(regatta_core 9)
 target_link_libraries(regatta_core PUBLIC regatta_proto fmt::fmt re2::re2 utf8_range::utf8_validity
                       PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")

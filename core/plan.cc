@@ -134,7 +134,7 @@ class Readings {
   const Reading* accepted_ = nullptr;
 };
 
-int Repeats(const v1::Benchmark& benchmark) {
+int RepeatCount(const v1::Benchmark& benchmark) {
   if (benchmark.repeat() < 0 || benchmark.repeat() > limits::kRepeats) {
     throw Invalid("repeat takes 1 to {}, not {}", limits::kRepeats, benchmark.repeat());
   }
@@ -191,7 +191,7 @@ std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agen
   std::size_t bytes = 0;
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
     readings.emplace_back(benchmark, agents);
-    const int repeats = At(benchmark.origin(), [&] { return Repeats(benchmark); });
+    const int repeats = At(benchmark.origin(), [&] { return RepeatCount(benchmark); });
     const std::size_t copies = repeats * (spec.any() ? 1 : agents.size());
     runs += readings.back().points() * copies;
     bytes +=
@@ -226,7 +226,7 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
     agents.resize(1);
   }
   for (int i = 0; i < spec.benchmarks_size(); ++i) {
-    for (int repeat = 1; repeat <= Repeats(spec.benchmarks(i)); ++repeat) {
+    for (int repeat = 1; repeat <= RepeatCount(spec.benchmarks(i)); ++repeat) {
       std::vector<v1::Run> runs;
       for (const v1::Agent* agent : agents) AddRuns(readings[i].RunsFor(*agent), repeat, *agent, spec, runs);
       FormGangs(runs, agents, gangs);

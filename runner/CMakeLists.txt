@@ -41,6 +41,7 @@ add_library(regatta_harness STATIC
   text/tokenizer.cc
   text/windows.cc
   text/word_pieces.cc)
+regatta_unity_build(regatta_harness 4)
 target_link_libraries(regatta_harness PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE
   CURL::libcurl JPEG::JPEG OpenSSL::Crypto PNG::PNG ZLIB::ZLIB ${PCRE2_LIBRARY} ${SENTENCEPIECE_LIBRARY}
   ${UTF8PROC_LIBRARY})
@@ -88,6 +89,7 @@ add_library(regatta_runner SHARED
   training/tally.cc
   training/trainer.cc
   ${workloads})
+regatta_unity_build(regatta_runner 12)
 target_link_libraries(regatta_runner PUBLIC regatta_harness regatta::torch PRIVATE ${CMAKE_DL_LIBS})
 target_precompile_headers(regatta_runner PRIVATE <ATen/ATen.h>)
 

@@ -29,13 +29,13 @@ Ledger& TheLedger() {
 
 thread_local Seconds time_in_callees{};
 
-struct Call : at::ObserverContext {
+struct OperatorCall : at::ObserverContext {
   Clock::time_point start;
   Seconds time_in_siblings{};
 };
 
 std::unique_ptr<at::ObserverContext> Enter(const at::RecordFunction& /*function*/) {
-  auto call = std::make_unique<Call>();
+  auto call = std::make_unique<OperatorCall>();
   TheLedger().device->Synchronize();
   call->time_in_siblings = std::exchange(time_in_callees, {});
   call->start = Clock::now();
@@ -44,7 +44,7 @@ std::unique_ptr<at::ObserverContext> Enter(const at::RecordFunction& /*function*
 
 void Leave(const at::RecordFunction& function, at::ObserverContext* context) {
   Ledger& ledger = TheLedger();
-  const Call& call = *static_cast<Call*>(context);
+  const OperatorCall& call = *static_cast<Call*>(context);
   ledger.device->Synchronize();
   const Seconds self_time = Clock::now() - call.start - time_in_callees;
   const std::scoped_lock lock(ledger.mutex);

@@ -27,6 +27,7 @@ add_library(regatta_store STATIC
   store/ticks.cc
   store/transaction.cc
   store/uploads.cc)
+regatta_unity_build(regatta_store 5)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
               GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)
 target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx)
@@ -52,6 +53,7 @@ add_executable(regatta-server
   server.cc
   switchboard.cc
   web.cc)
+regatta_unity_build(regatta-server 4)
 target_link_libraries(regatta-server PRIVATE
   regatta_store regatta_rpc regatta_spec Boost::headers gRPC::grpc++_reflection health_proto
   OpenSSL::SSL prometheus-cpp::core spdlog::spdlog)

@@ -7,18 +7,19 @@ include(GoogleTest)
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
 
-function(regatta_tests folder)
+function(regatta_tests folder parts)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
+  regatta_unity_build(${folder}_test ${parts})
   target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-regatta_tests(agent regatta_agent)
-regatta_tests(cli regatta_cli)
-regatta_tests(core regatta_core)
-regatta_tests(spec regatta_spec)
-regatta_tests(runner regatta_runner PNG::PNG ZLIB::ZLIB)
+regatta_tests(agent 2 regatta_agent)
+regatta_tests(cli 2 regatta_cli)
+regatta_tests(core 4 regatta_core)
+regatta_tests(spec 1 regatta_spec)
+regatta_tests(runner 3 regatta_runner PNG::PNG ZLIB::ZLIB)
 foreach(folder agent cli core runner spec)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endforeach()
@@ -40,7 +41,7 @@ add_custom_target(test_programs)
 add_dependencies(test_programs parity_probe nvml_stand_in tpu_job)
 
 # These share one real PostgreSQL, which they start as `regatta up` does.
-regatta_tests(server regatta_store regatta_cli libpqxx::pqxx)
+regatta_tests(server 2 regatta_store regatta_cli libpqxx::pqxx)
 add_test(NAME server_test COMMAND server_test)
 
 # Only the `asan` preset has libFuzzer. Elsewhere its targets are compiled, so that they keep up with the parsers.

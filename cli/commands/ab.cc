@@ -16,7 +16,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct AbFlags {
   std::vector<std::string> words;
   std::vector<std::string> a;
   std::vector<std::string> b;
@@ -47,7 +47,7 @@ v1::Sides::Side ParseSide(const std::vector<std::string>& texts, const std::stri
   return side;
 }
 
-v1::JobSpec MakeSpec(const Options& options, const Globals& globals) {
+v1::JobSpec MakeSpec(const AbFlags& options, const Globals& globals) {
   v1::JobSpec spec;
   spec.set_selector(options.selector.value_or(""));
   spec.set_any(true);
@@ -62,7 +62,7 @@ v1::JobSpec MakeSpec(const Options& options, const Globals& globals) {
   return spec;
 }
 
-int Run(const Options& options, const Globals& globals) {
+int Run(const AbFlags& options, const Globals& globals) {
   const double allowed = options.gate.empty() ? 1 : ParseShare("--fail-if-slower", options.gate);
   v1::JobSpec spec = MakeSpec(options, globals);
   Client client(globals.server);
@@ -96,7 +96,7 @@ Action DeclareAb(CLI::App& command) {
   regatta ab resnet50-infer --a runtime=old --b runtime=new --fail-if-slower 3%
   regatta ab command --a 'python /src/old.py' --b 'python /src/new.py' --budget 10m
   regatta ab command --a level=1 --b level=9 -- gzip -{level} -k -c /data/corpus)");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<AbFlags>();
   command.add_option("WORKLOAD", options->words, "A workload, and then the parameters that both sides share")
       ->type_name("")
       ->required();

@@ -12,7 +12,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct ExportFlags {
   std::string format;
   std::string file;
   bool steps = false;
@@ -39,7 +39,7 @@ v1::Archive Fetch(Client& client, JobId job, bool steps, bool telemetry) {
   return archive;
 }
 
-std::string ChooseFormat(const Options& options, const Globals& globals) {
+std::string ChooseFormat(const ExportFlags& options, const Globals& globals) {
   const bool to_file = !options.file.empty() && options.file != "-";
   if (globals.json && !to_file && !options.format.empty() && options.format != "json") {
     throw Invalid("--json and --format {} both want standard output; give the export a file with -o",
@@ -58,7 +58,7 @@ Action DeclareExport(CLI::App& command) {
       "Examples:\n  regatta export 17 --format csv\n  regatta export 17 --steps -o steps.csv\n  regatta "
       "export 17 --steps -o job.json");
   const auto job = AddJobArgument(command);
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportFlags>();
   command.add_option("--format", options->format, "The format (default: by the file's extension, or csv)")
       ->transform(CLI::IsMember({"csv", "json", "markdown", "md"}, CLI::ignore_case));
   command.add_option("-o,--output", options->file, "Where to write (default: standard output)")

@@ -11,12 +11,12 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct ImportFlags {
   std::vector<std::string> files;
   ImportOptions import;
 };
 
-int Import(const Options& options, const Globals& globals) {
+int Import(const ImportFlags& options, const Globals& globals) {
   v1::ImportRequest request;
   *request.mutable_archive() = ReadResults(options.files, options.import);
   for (const std::string& file : options.files)
@@ -39,7 +39,7 @@ Action DeclareImport(CLI::App& command) {
   regatta import published.csv
   regatta import result_*.txt --machine dgx-a100      repeats of one MLPerf benchmark
   regatta import hyperfine.json --machine laptop)");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ImportFlags>();
   command.add_option("FILE", options->files, "One or more files")->type_name("")->required();
   command
       .add_option("--format", options->import.format, "Their format (default: told from each file's content)")

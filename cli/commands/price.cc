@@ -10,7 +10,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct PriceFlags {
   std::string subject;
   std::string amount;
   std::string plan;
@@ -19,7 +19,7 @@ struct Options {
   std::string file;
 };
 
-v1::Price TypedPrice(const Options& options) {
+v1::Price TypedPrice(const PriceFlags& options) {
   v1::Price price;
   price.set_subject(options.subject);
   price.set_usd_per_hour(ParseDollars(options.amount));
@@ -52,7 +52,7 @@ Action DeclarePrice(CLI::App& command) {
   regatta price import prices.csv
   regatta price list)");
   command.require_subcommand(1);
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PriceFlags>();
   CLI::App* set = command.add_subcommand("set", "Set one price. Runs that have ended keep theirs");
   set->add_option("SUBJECT", options->subject,
                   "An agent's name, or an instance type as in the label `instance`")

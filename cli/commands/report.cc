@@ -14,7 +14,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct ReportFlags {
   std::string file = "report.html";
   std::string title;
 };
@@ -65,7 +65,7 @@ Action DeclareReport(CLI::App& command) {
   command.footer(
       "Examples:\n  regatta report 17 18 -o report.html\n  regatta report gemm --on 'os=linux' --title "
       "'Matrix products'");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportFlags>();
   const auto request = DeclareCompareRequest(command);
   command.add_option("-o,--output", options->file, "Where to write")
       ->type_name("FILE")

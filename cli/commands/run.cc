@@ -10,7 +10,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct RunFlags {
   RunOptions what;
   std::optional<std::string> selector;
   bool any = false;
@@ -20,7 +20,7 @@ struct Options {
   bool detach = false;
 };
 
-int Run(const Options& options, const Globals& globals) {
+int Run(const RunFlags& options, const Globals& globals) {
   Suite suite = options.what.MakeSuite(globals.command);
   if (options.selector) suite.spec.set_selector(*options.selector);
   suite.spec.set_any(options.any);
@@ -51,7 +51,7 @@ Action DeclareRun(CLI::App& command) {
   regatta run model file=ranker.pt input=f32:64x512 check=cpu
   regatta run gemm --duration 2s --detach
   regatta run --suite nightly.yaml --dry-run)");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunFlags>();
   options->what.Declare(command);
   AddSelectorOption(command, options->selector,
                     "A label selector, or `all` (default: every agent that is online)");

@@ -16,7 +16,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct ScheduleFlags {
   std::string name;
   RunOptions what;
   std::map<std::string, std::string> settings;
@@ -30,7 +30,7 @@ struct Options {
   int count = 5;
 };
 
-void Add(Client& client, const Options& options, const Globals& globals) {
+void Add(Client& client, const ScheduleFlags& options, const Globals& globals) {
   v1::SetSchedulesRequest request;
   request.set_replace(options.replace);
   v1::Schedule& schedule = *request.add_schedules();
@@ -45,7 +45,7 @@ void Add(Client& client, const Options& options, const Globals& globals) {
   client.SetSchedules(request);
 }
 
-void Apply(Client& client, const Options& options) {
+void Apply(Client& client, const ScheduleFlags& options) {
   v1::SetSchedulesRequest request;
   request.set_replace(true);
   for (const FiledSchedule& each : LoadSchedules(options.name))
@@ -59,7 +59,7 @@ void Apply(Client& client, const Options& options) {
   }
 }
 
-int Trigger(Client& client, const Options& options, const Globals& globals) {
+int Trigger(Client& client, const ScheduleFlags& options, const Globals& globals) {
   const v1::Tick tick = client.TriggerSchedule(options.name);
   if (tick.job_id() == 0) throw Failed("{} made no job: {}", options.name, tick.message());
   if (!tick.message().empty()) Say(tick.message() + ".");
@@ -68,7 +68,7 @@ int Trigger(Client& client, const Options& options, const Globals& globals) {
   return 0;
 }
 
-int PrintNext(const Options& options, const Globals& globals) {
+int PrintNext(const ScheduleFlags& options, const Globals& globals) {
   v1::Schedule schedule;
   schedule.set_cron(options.name);
   if (options.name.find_first_of(" @*") == std::string::npos && !options.name.empty())
@@ -87,7 +87,7 @@ int PrintNext(const Options& options, const Globals& globals) {
   return 0;
 }
 
-int Run(const std::string& verb, const Options& options, const Globals& globals) {
+int Run(const std::string& verb, const ScheduleFlags& options, const Globals& globals) {
   if (verb == "next") return PrintNext(options, globals);
   Client client(globals.server);
   if (verb == "trigger") return Trigger(client, options, globals);
@@ -107,7 +107,7 @@ int Run(const std::string& verb, const Options& options, const Globals& globals)
   return 0;
 }
 
-CLI::Option* AddSetting(CLI::App& command, Options& options, const std::string& name, const char* type,
+CLI::Option* AddSetting(CLI::App& command, ScheduleFlags& options, const std::string& name, const char* type,
                         const char* help) {
   const auto take = [&options, name](const std::string& text) { options.settings[name] = text; };
   return command.add_option_function<std::string>("--" + absl::StrReplaceAll(name, {{"_", "-"}}), take, help)
@@ -124,7 +124,7 @@ Action DeclareSchedule(CLI::App& command) {
   regatta schedule apply schedules.yaml --prune
   regatta schedule next '30 2 * * *' --tz America/New_York --count 3)");
   command.require_subcommand(1);
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ScheduleFlags>();
   const auto verb = [&](const char* name, const char* help, const char* argument = "NAME") -> CLI::App& {
     CLI::App& inner = *command.add_subcommand(name, help);
     inner.add_option(argument, options->name, "")->type_name("")->required();

@@ -9,7 +9,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct TokenFlags {
   TokenOptions token;
   bool all = false;
   std::int64_t id = 0;
@@ -42,7 +42,7 @@ Action DeclareToken(CLI::App& command) {
   regatta token list
   regatta token revoke 7)");
   command.require_subcommand(1);
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TokenFlags>();
   CLI::App* create = command.add_subcommand(
       "create", "Print a token, which holds the address, the CA's fingerprint and a secret");
   options->token.Declare(*create);

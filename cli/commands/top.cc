@@ -12,7 +12,7 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct TopFlags {
   std::optional<std::string> selector;
   bool once = false;
 };
@@ -33,7 +33,7 @@ void Draw(const std::string& text, const Screen& screen) {
 Action DeclareTop(CLI::App& command) {
   command.description("Watch what each machine's devices are doing, as of its last heartbeat");
   command.footer("Examples:\n  regatta top\n  regatta top --on accelerator=nvidia --once");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TopFlags>();
   AddSelectorOption(command, options->selector, "Only the agents that match");
   command.add_flag("--once", options->once, "Print it once, as it does without a terminal");
   return [options](const Globals& globals) {

@@ -16,7 +16,7 @@ std::string Figure(const Entrant& entrant, const std::string& metric) {
   return FormatQuantity(entrant.Find(metric)->value(), entrant.Find(metric)->unit());
 }
 
-std::vector<double> Repeats(const Entrant& entrant, const std::string& by) {
+std::vector<double> ValuesOfRepeats(const Entrant& entrant, const std::string& by) {
   std::vector<double> values;
   for (const v1::Run* run : entrant.runs) {
     // Another tool's repetitions may share a process, and with it their luck.
@@ -28,8 +28,8 @@ std::vector<double> Repeats(const Entrant& entrant, const std::string& by) {
 }
 
 const char* Lead(const Entrant& first, const Entrant& second, const std::string& by) {
-  const std::vector<double> a = Repeats(first, by);
-  const std::vector<double> b = Repeats(second, by);
+  const std::vector<double> a = ValuesOfRepeats(first, by);
+  const std::vector<double> b = ValuesOfRepeats(second, by);
   if (a.size() < 2 || b.size() < 2) return "untested";
   return ClearlyDiffer(a, b) ? "clear" : "unclear";
 }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::int64_t kExpansion = 4;
 
-NormedConvolution Unit(const Scope& convolution, const Scope& norm, Convolution::Shape shape) {
+NormedConvolution Normed(const Scope& convolution, const Scope& norm, Convolution::Shape shape) {
   shape.padding = shape.kernel / 2;
   shape.bias = false;
   NormedConvolution unit{.convolution = {convolution, shape}, .norm = {norm, shape.outputs}};
@@ -26,12 +26,12 @@ Epilogue Relu(at::Tensor residual = {}) {
 
 ResNet50::Bottleneck::Bottleneck(const Scope& scope, std::int64_t inputs, std::int64_t width,
                                  std::int64_t stride)
-    : reduce(Unit(scope / "conv1", scope / "bn1", {inputs, width})),
-      filter(Unit(scope / "conv2", scope / "bn2",
+    : reduce(Normed(scope / "conv1", scope / "bn1", {inputs, width})),
+      filter(Normed(scope / "conv2", scope / "bn2",
                   {.inputs = width, .outputs = width, .kernel = 3, .stride = stride})),
-      expand(Unit(scope / "conv3", scope / "bn3", {width, width * kExpansion})) {
+      expand(Normed(scope / "conv3", scope / "bn3", {width, width * kExpansion})) {
   if (inputs != width * kExpansion) {
-    shortcut = Unit(scope / "downsample.0", scope / "downsample.1",
+    shortcut = Normed(scope / "downsample.0", scope / "downsample.1",
                     {.inputs = inputs, .outputs = width * kExpansion, .stride = stride});
   }
 }
@@ -42,7 +42,7 @@ at::Tensor ResNet50::Bottleneck::operator()(const at::Tensor& x, Pass pass) cons
 }
 
 ResNet50::ResNet50(const Scope& scope, std::int64_t classes)
-    : stem_(Unit(scope / "conv1", scope / "bn1", {.inputs = 3, .outputs = 64, .kernel = 7, .stride = 2})),
+    : stem_(Normed(scope / "conv1", scope / "bn1", {.inputs = 3, .outputs = 64, .kernel = 7, .stride = 2})),
       head_(scope / "fc", 512 * kExpansion, classes) {
   std::int64_t inputs = 64;
   for (int stage = 0; const int blocks : {3, 4, 6, 3}) {

@@ -41,7 +41,7 @@ class AllReduce final : public Workload {
   double factor_ = 0;  // The mean over the ranks.
 };
 
-CatalogEntry Entry() {
+CatalogEntry AllReduceEntry() {
   std::vector<Parameter> parameters = RankParameters(2);
   parameters.push_back(IntegerParameter("mib", "The size of the array", 25, 1, 1 << 16));
   return {
@@ -52,7 +52,7 @@ CatalogEntry Entry() {
       [](const Context& context) { return std::make_unique<AllReduce>(context); }};
 }
 
-const Registration kRegistration(Entry);
+const Registration kAllReduce(AllReduceEntry);
 
 }  // namespace
 }  // namespace regatta::runner

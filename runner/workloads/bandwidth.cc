@@ -55,7 +55,7 @@ class Bandwidth final : public Workload {
   double gigabytes_ = 0;
 };
 
-CatalogEntry Entry() {
+CatalogEntry BandwidthEntry() {
   return {{.name = "bandwidth",
            .summary = "Moves large arrays within the device's memory, or between it and the host",
            .parameters = {ChoiceParameter("op", "copy is a = b, and triad is a = b + 3c",
@@ -67,7 +67,7 @@ CatalogEntry Entry() {
           [](const Context& context) { return std::make_unique<Bandwidth>(context); }};
 }
 
-const Registration kRegistration(Entry);
+const Registration kBandwidth(BandwidthEntry);
 
 }  // namespace
 }  // namespace regatta::runner

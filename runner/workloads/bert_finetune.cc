@@ -123,7 +123,7 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   return MakeTrainer(context, std::move(recipe));
 }
 
-CatalogEntry Entry() {
+CatalogEntry BertFinetuneEntry() {
   return {{.name = "bert-finetune",
            .summary = "Trains a model of the BERT family to classify texts, with AdamW",
            .parameters = TrainingParameters(
@@ -136,7 +136,7 @@ CatalogEntry Entry() {
           SetUp};
 }
 
-const Registration kRegistration(Entry);
+const Registration kBertFinetune(BertFinetuneEntry);
 
 }  // namespace
 }  // namespace regatta::runner

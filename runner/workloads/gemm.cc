@@ -115,7 +115,7 @@ class Gemm final : public Workload {
   std::optional<Crew> crew_;
 };
 
-CatalogEntry Entry() {
+CatalogEntry GemmEntry() {
   return {{.name = "gemm",
            .summary = "Multiplies two square matrices of random numbers",
            .parameters = {IntegerParameter("n", "The matrices' side", 768, 1, 65536),
@@ -129,7 +129,7 @@ CatalogEntry Entry() {
           [](const Context& context) { return std::make_unique<Gemm>(context); }};
 }
 
-const Registration kRegistration(Entry);
+const Registration kGemm(GemmEntry);
 
 }  // namespace
 }  // namespace regatta::runner

@@ -94,7 +94,7 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   return MakeTrainer(context, std::move(recipe));
 }
 
-CatalogEntry Entry() {
+CatalogEntry MnistTrainEntry() {
   return {{.name = "mnist-train",
            .summary = "Trains a network of two convolutions on MNIST or a data set in its format",
            .parameters = TrainingParameters(
@@ -106,7 +106,7 @@ CatalogEntry Entry() {
           SetUp};
 }
 
-const Registration kRegistration(Entry);
+const Registration kMnistTrain(MnistTrainEntry);
 
 }  // namespace
 }  // namespace regatta::runner

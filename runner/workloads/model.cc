@@ -102,7 +102,7 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   return std::make_unique<UsersModel>(context);
 }
 
-CatalogEntry Entry() {
+CatalogEntry ModelEntry() {
   return {
       {.name = "model",
        .summary = "Times your own TorchScript or AOTInductor file on random inputs",
@@ -123,7 +123,7 @@ CatalogEntry Entry() {
       SetUp};
 }
 
-const Registration kRegistration(Entry);
+const Registration kModel(ModelEntry);
 
 }  // namespace
 }  // namespace regatta::runner

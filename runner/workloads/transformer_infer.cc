@@ -80,7 +80,7 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   return MakeInference(context, std::move(inference));
 }
 
-CatalogEntry Entry() {
+CatalogEntry TransformerInferEntry() {
   return {
       {.name = "transformer-infer",
        .summary = "Encodes documents in overlapping windows with a model of the BERT family",
@@ -94,7 +94,7 @@ CatalogEntry Entry() {
       SetUp};
 }
 
-const Registration kRegistration(Entry);
+const Registration kTransformerInfer(TransformerInferEntry);
 
 }  // namespace
 }  // namespace regatta::runner

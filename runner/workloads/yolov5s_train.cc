@@ -74,7 +74,7 @@ std::unique_ptr<Workload> SetUp(const Context& context) {
   return MakeTrainer(context, std::move(recipe));
 }
 
-CatalogEntry Entry() {
+CatalogEntry YoloTrainEntry() {
   return {{.name = "yolov5s-train",
            .summary = "Trains the YOLOv5s object detector",
            .parameters = TrainingParameters(
@@ -86,7 +86,7 @@ CatalogEntry Entry() {
           SetUp};
 }
 
-const Registration kRegistration(Entry);
+const Registration kYoloTrain(YoloTrainEntry);
 
 }  // namespace
 }  // namespace regatta::runner

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kFindJob = R"(
   SELECT id FROM jobs WHERE import_hash = sha256($1) OR (uuid = nullif($2, '')::uuid AND import_hash IS NULL))";
 
-constexpr std::string_view kInsertJob = R"(
+constexpr std::string_view kInsertImportedJob = R"(
   INSERT INTO jobs (import_hash, uuid, spec, submitted_at)
   VALUES (sha256($1), coalesce(nullif($2, '')::uuid, gen_random_uuid()), $3::jsonb->'spec',
           coalesce(($3::jsonb->>'submitted_at')::timestamptz, now()))
@@ -49,7 +49,7 @@ Imported ImportJob(Database& database, const v1::Archive& archive, const std::ve
     if (const pqxx::result known = tx.Exec(kFindJob, Bytes{substance}, job.uuid()); !known.empty()) {
       return {.job = {known[0][0].as<std::int64_t>()}, .known = true};
     }
-    const JobId id{tx.Exec(kInsertJob, Bytes{substance}, job.uuid(), job).one_field().as<std::int64_t>()};
+    const JobId id{tx.Exec(kInsertImportedJob, Bytes{substance}, job.uuid(), job).one_field().as<std::int64_t>()};
     for (const v1::Archive::Entry& entry : archive.runs()) InsertRun(tx, id, entry);
     return {.job = id};
   });

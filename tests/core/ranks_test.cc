@@ -8,7 +8,7 @@
 namespace regatta {
 namespace {
 
-v1::Run Measured(const std::string& device, int devices, int batch, double rate, int threads = 8) {
+v1::Run MeasuredOnDevices(const std::string& device, int devices, int batch, double rate, int threads = 8) {
   auto run = FromText<v1::Run>(fmt::format(
       "task {{ device: '{}' params {{ key: 'devices' value: '{}' }} params {{ key: 'batch' value: '{}' }} }}"
       "result {{ environment {{ key: 'threads' value: '{}' }} }}",
@@ -18,8 +18,8 @@ v1::Run Measured(const std::string& device, int devices, int batch, double rate,
 }
 
 TEST(Scaling, IsAgainstOneDeviceWithTheWholeBatchOrWithItsShare) {
-  std::vector runs = {Measured("cuda", 1, 256, 1000), Measured("cuda", 1, 64, 900),
-                      Measured("cuda", 4, 256, 2700, 2), Measured("cuda", 4, 512, 3000)};
+  std::vector runs = {MeasuredOnDevices("cuda", 1, 256, 1000), Measured("cuda", 1, 64, 900),
+                      MeasuredOnDevices("cuda", 4, 256, 2700, 2), Measured("cuda", 4, 512, 3000)};
   AddScaling(runs);
   EXPECT_EQ(ValueOf(runs[2].result().metrics(), "scaling_efficiency"), 0.675);
   EXPECT_EQ(ValueOf(runs[2].result().metrics(), "weak_scaling_efficiency"), 0.75);
@@ -27,7 +27,7 @@ TEST(Scaling, IsAgainstOneDeviceWithTheWholeBatchOrWithItsShare) {
 }
 
 TEST(Scaling, OnCpusIsAgainstTheThreadsInUse) {
-  std::vector runs = {Measured("cpu", 1, 64, 100, 8), Measured("cpu", 2, 64, 90, 4)};
+  std::vector runs = {MeasuredOnDevices("cpu", 1, 64, 100, 8), Measured("cpu", 2, 64, 90, 4)};
   AddScaling(runs);
   EXPECT_EQ(ValueOf(runs[1].result().metrics(), "scaling_efficiency"), 0.9);
 }

@@ -76,7 +76,7 @@ TEST_F(DetectorTest, ANoisySeriesNeedsMore) {
   EXPECT_EQ(Tick(0.1), kJoinedBaseline);
 }
 
-v1::Run Measured(const std::string& machine, double throughput, int clock = 1400,
+v1::Run MeasuredWithClock(const std::string& machine, double throughput, int clock = 1400,
                  const std::string& driver = "550") {
   return FromText<v1::Run>(fmt::format(R"(machine: "{}" task {{ workload: "gemm" device: "cuda" }} result {{
       metrics {{ key: "throughput" value {{ value: {} unit: "GFLOP/s" }} }} environment {{ key: "driver" value: "{}" }}
@@ -90,7 +90,7 @@ TEST(ReadingsTest, WorseIsALowerRateOrALongerTime) {
 }
 
 TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
-  std::vector runs = {Measured("a", 10), Measured("a", 100), Measured("a", 104), Measured("a", 101)};
+  std::vector runs = {MeasuredWithClock("a", 10), Measured("a", 100), Measured("a", 104), Measured("a", 101)};
   runs[0].mutable_result()->add_flags()->set_name("throttled");
   const std::vector<Reading> readings = TakeReadings(runs);
   ASSERT_EQ(readings.size(), 1U);
@@ -99,9 +99,9 @@ TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
 }
 
 TEST(OutliersTest, NamesTheSlowCardAmongItsPeersWithEvidence) {
-  const std::vector runs = {Measured("a", 100),         Measured("b", 101),
-                            Measured("slow", 80, 1100), Measured("c", 99),
-                            Measured("fast", 102),      Measured("other driver", 50, 1400, "470")};
+  const std::vector runs = {MeasuredWithClock("a", 100),         Measured("b", 101),
+                            MeasuredWithClock("slow", 80, 1100), Measured("c", 99),
+                            MeasuredWithClock("fast", 102),      Measured("other driver", 50, 1400, "470")};
   const OutlierSearch search = FindOutliers(runs);
   ASSERT_EQ(search.outliers.size(), 1U);
   EXPECT_EQ(search.outliers[0].run->machine(), "slow");
@@ -111,14 +111,14 @@ TEST(OutliersTest, NamesTheSlowCardAmongItsPeersWithEvidence) {
 }
 
 TEST(OutliersTest, TwoBadCardsDoNotHideEachOtherAndAFewPercentIsNone) {
-  std::vector runs = {Measured("x", 60), Measured("y", 61), Measured("z", 97)};
-  for (int i = 0; i < 5; ++i) runs.push_back(Measured(std::to_string(i), 100 + (0.1 * i)));
+  std::vector runs = {MeasuredWithClock("x", 60), Measured("y", 61), Measured("z", 97)};
+  for (int i = 0; i < 5; ++i) runs.push_back(MeasuredWithClock(std::to_string(i), 100 + (0.1 * i)));
   EXPECT_EQ(FindOutliers(runs).outliers.size(), 2U);
 }
 
 TEST(DifferencesTest, AnExplanationHasTheSoftwareTheClocksAndTheOperators) {
-  v1::Result before = Measured("a", 100).result();
-  v1::Result after = Measured("a", 80, 1100, "570").result();
+  v1::Result before = MeasuredWithClock("a", 100).result();
+  v1::Result after = MeasuredWithClock("a", 80, 1100, "570").result();
   before.MergeFrom(
       FromText<v1::Result>("cost_centres { name: 'mm' seconds: 1 } cost_centres { name: 'add' seconds: 1 }"));
   after.MergeFrom(
