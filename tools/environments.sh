@@ -11,15 +11,26 @@ die() {
 }
 
 sha256() {
-  if command -v sha256sum >/dev/null; then sha256sum <"$1"; else shasum -a 256 <"$1"; fi | cut -c1-64
+  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -c1-64
+}
+
+# Prints conda's name for this machine's platform, or nothing if Regatta does not know it.
+this_platform() {
+  case "$(uname -sm)" in
+    "Linux x86_64") echo linux-64 ;;
+    "Linux aarch64") echo linux-aarch64 ;;
+    "Darwin x86_64") echo osx-64 ;;
+    "Darwin arm64") echo osx-arm64 ;;
+  esac
 }
 
 fetch_micromamba() {
   local target=$1 platform checksum
-  case "$(uname -sm)" in
-    "Linux x86_64") platform=linux-64 checksum=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3 ;;
-    "Linux aarch64") platform=linux-aarch64 checksum=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7 ;;
-    "Darwin arm64") platform=osx-arm64 checksum=ec2a072f028e1a7cf20f3e2e74d5a8127cf5a5f27636375b5359811565f4e5be ;;
+  platform=$(this_platform)
+  case $platform in
+    linux-64) checksum=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3 ;;
+    linux-aarch64) checksum=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7 ;;
+    osx-arm64) checksum=ec2a072f028e1a7cf20f3e2e74d5a8127cf5a5f27636375b5359811565f4e5be ;;
     *) die "no micromamba is pinned for $(uname -sm); put micromamba, mamba or conda on PATH" ;;
   esac
   echo "Fetching micromamba $micromamba_release" >&2
@@ -27,7 +38,7 @@ fetch_micromamba() {
   curl --fail --silent --show-error --location --output "$target.part" \
     "https://github.com/mamba-org/micromamba-releases/releases/download/$micromamba_release/micromamba-$platform" ||
     die "could not download micromamba; put micromamba, mamba or conda on PATH"
-  if [[ $(sha256 "$target.part") != "$checksum" ]]; then
+  if [[ $(sha256 <"$target.part") != "$checksum" ]]; then
     rm "$target.part"
     die "the micromamba download does not have the expected checksum, and was deleted"
   fi
@@ -44,16 +55,33 @@ installer() {
   }
 }
 
+# Prints an environment's file as it applies to a platform. On a Mac, only Accelerate reaches the CPU's matrix unit.
+specification() {
+  local file=$1 platform=$2
+  case $platform in
+    osx-*) sed 's/libblas=\*=\*openblas/libblas=*=*_accelerate/' "$file" ;;
+    *) cat "$file" ;;
+  esac
+}
+
+# Usage: create INSTALLER PREFIX FILE [OPTION…]
+create() {
+  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$1" env create --prefix "$2" --file "$3" "${@:4}"
+}
+
 # Prints the prefix of the environment that a file describes, after installing it if need be.
 environment() {
-  local file=$1 prefix program
-  prefix=$cache/$(basename "$file" .yml)-$(sha256 "$file" | cut -c1-12)
+  local file=$1 platform prefix program
+  platform=$(this_platform)
+  prefix=$cache/$(basename "$file" .yml)-$(specification "$file" "$platform" | sha256 | cut -c1-12)
   if [[ ! -e $prefix/.complete ]]; then
     program=$(installer) || exit
     echo "Installing $(basename "$file") into $prefix" >&2
     rm -rf "$prefix"
-    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-      "$program" env create --quiet --prefix "$prefix" --file "$file" >&2 || die "could not install $file"
+    mkdir -p "$cache"
+    specification "$file" "$platform" >"$prefix.yml" || exit
+    create "$program" "$prefix" "$prefix.yml" --quiet >&2 || die "could not install $file"
     touch "$prefix/.complete"
   fi
   echo "$prefix"
@@ -77,4 +105,12 @@ add_tools() {
   local prefix
   prefix=$(environment "$1") || exit
   PATH=$prefix/bin:$PATH
+}
+
+has_prometheus() { [[ $1 == *-64 ]]; }
+
+# Puts what the end-to-end tests need on PATH.
+add_test_tools() {
+  if has_prometheus "$(this_platform)"; then add_tools tools/prometheus-environment.yml; fi
+  add_tools tools/test-environment.yml
 }

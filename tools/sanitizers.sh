@@ -22,7 +22,7 @@ sanitize() {
   build regatta-runner test_programs
   build_sanitized "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
   ln -sf ../../build/bin/regatta-{runner,host} "build-$preset/bin"
-  add_tools tools/test-environment.yml
+  add_test_tools
 
   reports=$(mktemp -d)
   chmod 1777 "$reports"

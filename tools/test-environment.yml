@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - pytest=9.1
-  - prometheus=2.34
+  - pyyaml
   - grpcurl=1.9
   - patchelf
   - blis

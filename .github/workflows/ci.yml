@@ -9,6 +9,18 @@ permissions:
   contents: read
 
 jobs:
+  # Says within minutes when a pinned package does not exist for Arm.
+  solve:
+    strategy:
+      fail-fast: false
+      matrix:
+        platform: [osx-arm64, linux-aarch64]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: tools/solve_environments.sh ${{ matrix.platform }}
+
   linux:
     strategy:
       fail-fast: false

@@ -1,14 +1,17 @@
 """A real Prometheus with the project's alert rules."""
 
 import json
+import shutil
 import subprocess
 import urllib.error
 import urllib.parse
 import urllib.request
 
+import pytest
 from fleet import ROOT, free_address, wait_for
 
 DEPLOY = ROOT / "deploy"
+needs_prometheus = pytest.mark.skipif(not shutil.which("prometheus"), reason="Prometheus is not installed")
 
 
 def fetch(url):

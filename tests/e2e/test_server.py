@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from fleet import ENDLESS, QUICK, free_address, grpc
-from prometheus import Prometheus
+from prometheus import Prometheus, needs_prometheus
 
 
 def grpcurl(*arguments):
@@ -31,6 +31,7 @@ def test_a_repeated_submission_gets_the_same_job(pair):
     assert first == second
 
 
+@needs_prometheus
 def test_prometheus_counts_the_fleet_the_queue_and_results_once_over_two_servers(fragile):
     fragile.cli("run", *QUICK)
     latest = fragile.json("run", *QUICK)["runs"][0]["metrics"]["throughput"]["value"]

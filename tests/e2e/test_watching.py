@@ -12,9 +12,12 @@ import subprocess
 import pytest
 from fleet import ROOT, Fleet, wait_for
 from mimics import Mimic
-from prometheus import DEPLOY, Prometheus, fetch
+from prometheus import DEPLOY, Prometheus, fetch, needs_prometheus
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the slow kernel is one for x86")
+pytestmark = [
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="the slow kernel is one for x86"),
+    needs_prometheus,
+]
 
 DASHBOARDS = sorted((DEPLOY / "grafana" / "dashboards").glob("*.json"))
 GPU = (
