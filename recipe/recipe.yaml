@@ -2,6 +2,8 @@
 # REGATTA_GIT_REV, a git repository. The versions follow environment.yml.
 context:
   git_url: ${{ env.get("REGATTA_GIT_URL", default="") }}
+  # On a Mac, only Accelerate reaches the CPU's matrix unit.
+  blas: ${{ "accelerate" if osx else "openblas" }}
 
 package:
   name: regatta
@@ -35,7 +37,7 @@ requirements:
   host:
     - libtorch ==2.13.0 cpu_generic*
     - pytorch ==2.13.0 cpu_generic*
-    - libblas * *openblas
+    - libblas * *_${{ blas }}
     - nlohmann_json 3.12.*
     - libcurl 8.*
     - libjpeg-turbo 3.*
@@ -62,7 +64,7 @@ requirements:
   run:
     - libtorch ==2.13.0 cpu_generic*
     - pytorch ==2.13.0 cpu_generic*
-    - libblas * *openblas
+    - libblas * *_${{ blas }}
     - libpqxx 8.0.1.*
     - libsentencepiece 0.2.*
     - postgresql 18.*
