@@ -14,7 +14,7 @@ spec:
         regatta/benchmark: "true"
       initContainers:
         - name: give-state-away
-          image: regatta-agent
+          image: regatta-agent:cpu
           command: [chown, "65534:65534", /var/lib/regatta]
           securityContext: {runAsUser: 0}
           volumeMounts:
@@ -22,7 +22,7 @@ spec:
       containers:
         # It has no limit on CPU, which would throttle what it measures.
         - name: agent
-          image: regatta-agent
+          image: regatta-agent:cpu
           args: [join, --token-file=/run/regatta/token, --name=$(NODE), --peer-address=$(ADDRESS)]
           env:
             - name: NODE

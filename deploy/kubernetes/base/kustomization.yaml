@@ -11,6 +11,6 @@ configMapGenerator:
       # What tokens carry. For machines outside the cluster, make it the service's outer address.
       - REGATTA_ADVERTISE=regatta.regatta.svc:7470
       - REGATTA_METRICS_LISTEN=0.0.0.0:7471
+# Name the agent's image in ../cpu or ../cuda. They find it by its name, so a new name here would hide it from them.
 images:
-  - {name: regatta-server, newTag: 0.1.0}
-  - {name: regatta-agent, newTag: cpu}
+  - {name: regatta-server, newName: regatta-server, newTag: 0.1.0}

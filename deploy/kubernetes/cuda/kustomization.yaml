@@ -1,10 +1,10 @@
-# The same with CUDA agents. Each claims GPUs from NVIDIA's device plugin: set the number to a node's.
+# The servers, with CUDA agents. Each claims GPUs from NVIDIA's device plugin: set the number to a node's.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../base
 images:
-  - {name: regatta-agent, newTag: cuda}
+  - {name: regatta-agent, newName: regatta-agent, newTag: cuda}
 patches:
   - patch: |-
       apiVersion: apps/v1
