@@ -1,6 +1,7 @@
 # From the repository's root: docker build -f deploy/docker/agent-cuda.Dockerfile -t regatta-agent:cuda .
-# Then: docker run --gpus all --ipc host -e REGATTA_TOKEN -v regatta:/var/lib/regatta regatta-agent:cuda join --name NAME
-# Any image on Ubuntu 22.04 or later whose `python` has PyTorch 2.9 or later will do.
+# Then: docker run --gpus all --ipc host --ulimit memlock=-1 -e REGATTA_TOKEN -v regatta:/var/lib/regatta regatta-agent:cuda join --name NAME
+# Any image on Ubuntu 22.04 or later whose `python` has PyTorch 2.9 or later will do. A V100 needs this one, or a
+# build for CUDA 12.6: from PyTorch 2.11, no other has code for it.
 ARG PYTORCH=pytorch/pytorch:2.9.1-cuda12.8-cudnn9-runtime
 
 FROM debian:12-slim AS build

@@ -9,6 +9,8 @@
 #SBATCH --signal=B:TERM@60
 set -euo pipefail
 
+# NCCL pins much memory, and Slurm passes on the login node's limit, which may be low.
+ulimit -S -l hard
 runner=${REGATTA_HOME:-$HOME/.local/share/regatta}/agent/runtimes/cluster/bin/regatta-runner
 [[ ! -e $runner ]] || set -- --runner "$runner" "$@"
 # The state is the node's own, since each agent needs its own identity.
