@@ -1,9 +1,11 @@
-# All SQL is in store/, and only this target links libpqxx.
+# All SQL is in store/, and only this target links libpq and libpqxx.
+find_package(PostgreSQL REQUIRED)
 add_library(regatta_store STATIC
   store/agents.cc
   store/audit.cc
   store/authority.cc
   store/census.cc
+  store/connect.cc
   store/connection.cc
   store/credentials.cc
   store/database.cc
@@ -16,6 +18,7 @@ add_library(regatta_store STATIC
   store/listener.cc
   store/logs.cc
   store/migrate.cc
+  store/pooler.cc
   store/prices.cc
   store/reader.cc
   store/roster.cc
@@ -30,7 +33,7 @@ add_library(regatta_store STATIC
 regatta_unity_build(regatta_store 5)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/migrate.h
               GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)
-target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx)
+target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx PostgreSQL::PostgreSQL)
 target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/pqxx>)
 
 add_executable(regatta-server

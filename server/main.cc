@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
@@ -38,6 +39,14 @@ void AllowManyConnections() {
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::min<rlim_t>(files.rlim_max, 1 << 20);
   if (setrlimit(RLIMIT_NOFILE, &files) != 0) spdlog::warn("cannot raise the limit on open files");
+}
+
+// A Kubernetes secret that is made from a file keeps the file's last newline.
+void TrimLineEnd(const std::string& variable) {
+  std::string value = EnvironmentVariable(variable.c_str());
+  if (!value.ends_with('\n')) return;
+  value.erase(value.find_last_not_of("\r\n") + 1);
+  setenv(variable.c_str(), value.c_str(), /*overwrite=*/1);
 }
 
 int Main(int argc, char** argv) {
@@ -91,16 +100,18 @@ int Main(int argc, char** argv) {
   token.Declare(*token_command);
   const CLI::App* authority_command =
       app.add_subcommand("authority", "Print the certificate of the CA, and exit");
+  for (const CLI::Option* option : app.get_options()) TrimLineEnd(option->get_envname());
+  for (const char* variable : {"REGATTA_READER_PASSWORD", "PGPASSWORD"}) TrimLineEnd(variable);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  absl::StripAsciiWhitespace(&options.database_url);
   options.reader_password = EnvironmentVariable("REGATTA_READER_PASSWORD");
   options.telemetry_age = std::chrono::days(telemetry_days);
   options.lease = std::chrono::ceil<std::chrono::milliseconds>(ParseDuration(lease));
   if (options.lease < std::chrono::seconds(1)) throw Invalid("the lease must be at least 1s");
-  setenv("PGCONNECT_TIMEOUT", "10", /*overwrite=*/0);
   setenv("PGCLIENTENCODING", "UTF8", /*overwrite=*/1);
   if (!app.get_subcommands().empty()) {
     store::Database database(options.database_url);

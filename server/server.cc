@@ -26,6 +26,7 @@
 #include "server/store/authority.h"
 #include "server/store/listener.h"
 #include "server/store/migrate.h"
+#include "server/store/pooler.h"
 #include "server/store/reader.h"
 #include "server/store/series.h"
 #include "server/store/ticks.h"
@@ -105,6 +106,7 @@ Endpoint Advertised(const ServerOptions& options, const Identity& identity) {
 }
 
 void PrepareDatabase(store::Database& database) {
+  store::RequireSessionPerConnection(database.url());
   store::RequirePrivateConnection(database);
   if (const int applied = store::Migrate(database); applied > 0)
     spdlog::info("migrations applied: {}", applied);

@@ -107,10 +107,23 @@ add_tools() {
   PATH=$prefix/bin:$PATH
 }
 
-has_prometheus() { [[ $1 == *-64 ]]; }
+# Whether an environment's file is installed on a platform. The tests that need a missing one skip.
+applies_to() {
+  case $1 in
+    tools/prometheus-* | tools/postgres*) [[ $2 == *-64 ]] ;;
+  esac
+}
 
-# Puts what the end-to-end tests need on PATH.
+# Puts what the end-to-end tests need on PATH, and tells them where the old versions of PostgreSQL are.
 add_test_tools() {
-  if has_prometheus "$(this_platform)"; then add_tools tools/prometheus-environment.yml; fi
+  local platform version file prefix
+  platform=$(this_platform)
+  for version in 12 13; do
+    file=tools/postgres$version-environment.yml
+    applies_to "$file" "$platform" || continue
+    prefix=$(environment "$file") || exit
+    export "REGATTA_TEST_POSTGRES_$version=$prefix/bin"
+  done
+  if applies_to tools/prometheus-environment.yml "$platform"; then add_tools tools/prometheus-environment.yml; fi
   add_tools tools/test-environment.yml
 }

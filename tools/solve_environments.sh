@@ -20,7 +20,7 @@ trap 'rm -r "$work"' EXIT
 program=$(installer)
 unsolved=()
 for file in environment.yml tools/*-environment.yml; do
-  [[ $file != tools/prometheus-environment.yml ]] || has_prometheus "$platform" || continue
+  applies_to "$file" "$platform" || continue
   specification "$file" "$platform" >"$work/environment.yml"
   if create "$program" "$work/prefix" "$work/environment.yml" --dry-run --platform "$platform" &>"$work/log"; then
     echo "$file can be installed on $platform"

@@ -1,5 +1,7 @@
 #include "server/store/authority.h"
 
+#include <re2/re2.h>
+
 #include "core/error.h"
 #include "server/store/transaction.h"
 
@@ -21,7 +23,9 @@ void RequirePrivateConnection(Database& database) {
     const std::string host = connection.hostname() != nullptr ? connection.hostname() : "";
     const bool local = host.empty() || host.starts_with('/') || host == "localhost" ||
                        host.starts_with("127.") || host == "::1";
-    if (local || connection.connection_string().find("sslmode=disable") != std::string::npos ||
+    // Behind a pooler, pg_stat_ssl tells of the pooler's connection and not of this one.
+    static const RE2 kChosen("sslmode=(disable|require|verify-)");
+    if (local || RE2::PartialMatch(connection.connection_string(), kChosen) ||
         !tx.Exec("SELECT FROM pg_stat_ssl WHERE pid = pg_backend_pid() AND ssl").empty()) {
       return;
     }

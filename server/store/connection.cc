@@ -1,8 +1,10 @@
 #include "server/store/connection.h"
 
+#include "server/store/connect.h"
+
 namespace regatta::store {
 
-Connection::Connection(const std::string& url) : link_(url) {
+Connection::Connection(const std::string& url) : link_(Connect(url)) {
   // A plan that was made while a table was small must still suit it when it is large, and a server that hangs
   // must not keep its locks.
   pqxx::nontransaction(link_).exec(

@@ -18,7 +18,7 @@ void Database::Transact(const std::function<void(Transaction&)>& body, Unit unit
   };
   const auto cause = [](const std::exception& error) { return absl::StripAsciiWhitespace(error.what()); };
   try {
-    // An idle connection may have died with a database that has since come back.
+    // An idle connection may be to a database that has since restarted, or failed over.
     if (std::unique_ptr<Connection> idle = TakeIdle()) {
       try {
         TransactOn(std::move(idle), body, unit);
@@ -59,8 +59,9 @@ void Database::TransactOn(std::unique_ptr<Connection> connection,
     body(transaction);
     transaction.Commit();
   } catch (const pqxx::sql_error& error) {
-    // Class 57P is the database's last word as it shuts down.
-    if (!error.sqlstate().starts_with("57P")) throw;
+    const bool shutting_down = error.sqlstate().starts_with("57P");
+    const bool read_only = error.sqlstate() == "25006";  // After a failover, another host takes the writes.
+    if (!shutting_down && !read_only && connection->link().is_open()) throw;
     connection->link().close();
     throw pqxx::broken_connection(error.what());
   }

@@ -11,21 +11,13 @@ from pathlib import Path
 
 import pytest
 from fleet import BIN, BUILD, QUICK, ROOT, value, wait_for
+from namespaces import needs_namespaces, two_hosts
 
 
 def run(*command, **options):
     done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def can_unshare():
-    return shutil.which("ip") and subprocess.run(["unshare", "--net", "--mount", "true"]).returncode == 0
-
-
-needs_namespaces = pytest.mark.skipif(
-    os.geteuid() != 0 or not can_unshare(), reason="namespaces need root and iproute2"
-)
 
 
 def hiding(*folders):
@@ -40,22 +32,6 @@ def public():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         yield Path(folder)
-
-
-@contextlib.contextmanager
-def two_hosts():
-    """Yields the starts of commands for two network namespaces, at 192.0.2.1 and 192.0.2.2."""
-    names = [f"regatta-{os.getpid()}-{side}" for side in "ab"]
-    with contextlib.ExitStack() as stack:
-        for name in names:
-            run("ip", "netns", "add", name)
-            stack.callback(run, "ip", "netns", "delete", name)
-        run("ip", "-n", names[0], "link", "add", "wire", "type", "veth", "peer", "wire", "netns", names[1])
-        for number, name in enumerate(names, 1):
-            run("ip", "-n", name, "address", "add", f"192.0.2.{number}/24", "dev", "wire")
-            for link in ("lo", "wire"):
-                run("ip", "-n", name, "link", "set", link, "up")
-        yield [["ip", "netns", "exec", name] for name in names]
 
 
 @needs_namespaces
