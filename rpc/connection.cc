@@ -8,6 +8,7 @@
 
 #include "rpc/address.h"
 #include "rpc/certificates.h"
+#include "rpc/no_proxy.h"
 #include "rpc/status.h"
 #include "system/home.h"
 
@@ -15,6 +16,15 @@ namespace regatta {
 namespace {
 
 namespace tls = grpc::experimental;
+
+bool MayUseProxy(const Endpoint& endpoint) {
+  if (endpoint.fingerprint == Endpoint::kPlain) return false;
+  if (!endpoint.proxy.empty()) return true;
+  // gRPC reads no_proxy as well, but not NO_PROXY, and understands neither `*` nor a port.
+  const Address address(endpoint.Current());
+  return !address.loopback() &&
+         !InNoProxyList(address, EnvironmentVariable("no_proxy") + "," + EnvironmentVariable("NO_PROXY"));
+}
 
 grpc::ChannelArguments Arguments(const Endpoint& endpoint) {
   constexpr int kLargestAnswerBytes = 256 << 20;
@@ -26,10 +36,8 @@ grpc::ChannelArguments Arguments(const Endpoint& endpoint) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepalive.count());
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(kLargestAnswerBytes);
-  // gRPC itself reads https_proxy and no_proxy.
-  const bool proxied = endpoint.fingerprint != Endpoint::kPlain &&
-                       (!endpoint.proxy.empty() || !Address(endpoint.Current()).loopback());
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, proxied ? 1 : 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, MayUseProxy(endpoint) ? 1 : 0);
+  // gRPC itself reads https_proxy, in lower case only.
   const std::string proxy = endpoint.proxy.empty() ? EnvironmentVariable("HTTPS_PROXY") : endpoint.proxy;
   if (!proxy.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, proxy);
   return arguments;
