@@ -4,11 +4,15 @@
 #include <openssl/evp.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <fstream>
 #include <iomanip>
 #include <memory>
+#include <optional>
+#include <thread>
 
 #include "runner/data/file.h"
 #include "runner/harness/failure.h"
@@ -18,9 +22,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kTries = 3;
+constexpr int kTries = 5;
+constexpr Seconds kFirstPause{0.5};
+// Hugging Face counts requests over five minutes.
+constexpr Seconds kLongestPause{330};
 constexpr long kNotFound = 404;
+constexpr long kRequestTimeout = 408;
 constexpr long kBadRange = 416;
+constexpr long kTooManyRequests = 429;
+constexpr long kFirstServerFault = 500;
 
 // One request, which appends to the partial file.
 class Transfer {
@@ -54,11 +64,17 @@ class Transfer {
     result = curl_easy_perform(handle.get());
     if (result == CURLE_OK && std::fflush(file.get()) != 0) result = CURLE_WRITE_ERROR;
     curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(handle.get(), CURLINFO_SIZE_DOWNLOAD_T, &received_bytes);
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &retry_after);
+    told_to_wait = Seconds(std::max(retry_after, status == kTooManyRequests ? limit_resets_in_ : 0));
   }
 
   CURLcode result = CURLE_OK;
   long status = 0;
   std::string sha256;
+  curl_off_t received_bytes = 0;
+  Seconds told_to_wait{};  // Zero if the server named no time.
 
  private:
   // Hugging Face gives a large file's SHA-256 with its redirect. A later host's ETag may be some other hash.
@@ -70,6 +86,10 @@ class Transfer {
         quote != std::string::npos && line.rfind('"') == quote + kDigits + 1) {
       self->sha256 = line.substr(quote + 1, kDigits);
     }
+    // As in `RateLimit: "resolvers";r=0;t=55`.
+    if (const std::size_t time = line.find("t=", line.find(';'));
+        line.starts_with("ratelimit:") && time != std::string::npos)
+      std::from_chars(line.data() + time + 2, line.data() + line.size(), self->limit_resets_in_);
     return size;
   }
 
@@ -88,8 +108,33 @@ class Transfer {
   std::string name_;
   Events& events_;
   curl_off_t offset_;
+  curl_off_t limit_resets_in_ = 0;  // Seconds.
   std::chrono::steady_clock::time_point last_progress_;
 };
+
+bool CannotResume(const Transfer& transfer) {
+  return transfer.status == kBadRange || transfer.result == CURLE_RANGE_ERROR;
+}
+
+// How long to wait after a transfer that failed. Absent if another try is of no use.
+std::optional<Seconds> PauseAfter(const Transfer& transfer, int tried) {
+  const bool refused = transfer.result == CURLE_HTTP_RETURNED_ERROR;
+  if (tried == kTries || transfer.told_to_wait > kLongestPause) return std::nullopt;
+  if (CannotResume(transfer) || (!refused && transfer.received_bytes > 0)) return Seconds::zero();
+  if (refused && transfer.status != kRequestTimeout && transfer.status != kTooManyRequests &&
+      transfer.status < kFirstServerFault)
+    return std::nullopt;
+  return transfer.told_to_wait + (kFirstPause * (1 << (tried - 1)));
+}
+
+std::string TroubleOf(const Transfer& transfer) {
+  if (transfer.result != CURLE_HTTP_RETURNED_ERROR && transfer.result != CURLE_OK)
+    return curl_easy_strerror(transfer.result);
+  const std::string answer = Text("the server answered ", transfer.status);
+  return transfer.told_to_wait > Seconds::zero()
+             ? Text(answer, " and asks for a wait of ", transfer.told_to_wait.count(), " s")
+             : answer;
+}
 
 }  // namespace
 
@@ -97,8 +142,7 @@ bool Fetch(const Download& download, Events& events) {
   if (fs::exists(download.file)) return true;
   fs::create_directories(download.file.parent_path());
   const fs::path part = download.file.string() + ".part";
-  std::string trouble;
-  for (int tried = 0; tried < kTries; ++tried) {
+  for (int tried = 1;; ++tried) {
     const Transfer transfer(download, part, events);
     if (transfer.result == CURLE_OK && transfer.status != kBadRange) {
       if (download.verify ? download.verify(part)
@@ -106,17 +150,20 @@ bool Fetch(const Download& download, Events& events) {
         fs::rename(part, download.file);
         return true;
       }
-      trouble = "its checksum is wrong";
       fs::remove(part);
-      break;
+      throw Failure("download", "cannot download ", download.url, ": its checksum is wrong");
     }
-    if (transfer.status == kNotFound || transfer.status == kBadRange || transfer.result == CURLE_RANGE_ERROR)
-      fs::remove(part);
+    if (transfer.status == kNotFound || CannotResume(transfer) || fs::is_empty(part)) fs::remove(part);
     if (transfer.status == kNotFound) return false;
-    trouble = transfer.result == CURLE_HTTP_RETURNED_ERROR ? Text("the server answered ", transfer.status)
-                                                           : curl_easy_strerror(transfer.result);
+    const std::optional<Seconds> pause = PauseAfter(transfer, tried);
+    if (!pause) {
+      const std::string advice = download.explain ? download.explain(transfer.status) : "";
+      throw Failure("download", "cannot download ", download.url, ": ", TroubleOf(transfer),
+                    advice.empty() ? "" : ". ", advice);
+    }
+    events.Progress("download", {}, Text(TroubleOf(transfer), "; trying again"));
+    std::this_thread::sleep_for(*pause);
   }
-  throw Failure("download", "cannot download ", download.url, ": ", trouble);
 }
 
 std::string Sha256(const fs::path& file, bool unzip) {

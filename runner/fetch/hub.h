@@ -9,8 +9,8 @@
 namespace regatta::runner {
 
 // The files of a pretrained model: in a folder, or else on Hugging Face under that name, and then cached. It
-// heeds HF_ENDPOINT and HF_TOKEN. Once a file is cached, or known to be absent, the network is not asked
-// again.
+// heeds HF_ENDPOINT, and sends HF_TOKEN or else the token of `hf auth login`. Once a file is cached, or known
+// to be absent, the network is not asked again.
 class ModelFiles {
  public:
   ModelFiles(std::string name, const std::filesystem::path& cache, Events& events);

@@ -3,10 +3,12 @@
 import gzip
 import hashlib
 import http.server
+import subprocess
 import threading
+import time
 
 import pytest
-from fleet import FASHION_MNIST, Fleet
+from fleet import BIN, FASHION_MNIST, Fleet
 
 
 class Mirror(http.server.BaseHTTPRequestHandler):
@@ -67,3 +69,77 @@ def test_a_model_that_does_not_exist_is_named(mirror):
         mirror.fleet.run("transformer-infer", "weights=no/such", status=1)["message"]
         == "Hugging Face's no/such has no config.json"
     )
+
+
+class Refusing(http.server.BaseHTTPRequestHandler):
+    """Gives each request the next of the server's answers, and then 404."""
+
+    def do_GET(self):
+        self.server.requests.append((time.monotonic(), self.headers.get("Authorization")))
+        status, headers = self.server.answers.pop(0) if self.server.answers else (404, {})
+        self.send_response(status)
+        for name, text in headers.items():
+            self.send_header(name, text)
+        self.end_headers()
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever).start()
+
+        def ask(*answers, **variables):
+            """Returns what the runner said, and the time and the token of each request."""
+            server.answers, server.requests = list(answers), []
+            env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HOME": tmp_path, **variables}
+            command = [BIN / "regatta-runner", "run", "mnist-train", "weights=a/b", f"--cache={tmp_path}"]
+            done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+            return done.stderr, server.requests
+
+        try:
+            yield ask
+        finally:
+            server.shutdown()
+
+
+def test_a_rate_limit_is_waited_out_and_a_servers_fault_is_tried_again_later(hub):
+    said, requests = hub((429, {"RateLimit": '"resolvers";r=0;t=1'}), (503, {}))
+    limited, failed, answered = (when for when, _ in requests)
+    assert failed - limited >= 1
+    assert answered - failed >= 1
+    assert "has no model.safetensors" in said
+
+
+def test_a_wait_that_is_too_long_fails_at_once_and_suggests_a_token(hub):
+    said, requests = hub((429, {"Retry-After": "3600"}))
+    assert len(requests) == 1
+    assert "3600 s" in said
+    assert "set HF_TOKEN" in said
+
+
+@pytest.mark.parametrize(
+    ("status", "token", "cause"),
+    [
+        (401, "", "a/b is mistyped"),
+        (401, "hf_stale", "HF_TOKEN is probably wrong"),
+        (403, "hf_good", "gated"),
+    ],
+)
+def test_a_refusal_is_not_tried_again_and_has_its_likely_cause(hub, status, token, cause):
+    said, requests = hub((status, {}), HF_TOKEN=token)
+    assert len(requests) == 1
+    assert cause in said
+    assert "hf_" not in said
+
+
+def test_the_token_is_trimmed_and_comes_from_the_login_unless_a_variable_has_one(hub, tmp_path):
+    (tmp_path / ".cache" / "huggingface").mkdir(parents=True)
+    (tmp_path / ".cache" / "huggingface" / "token").write_text("hf_login\n")
+
+    def sent(**variables):
+        return hub(**variables)[1][0][1]
+
+    assert sent() == "Bearer hf_login"
+    assert sent(HF_TOKEN=" hf_set\r\n") == "Bearer hf_set"
+    assert sent(HF_HOME=tmp_path / "elsewhere") is None
+    assert sent(HF_HUB_DISABLE_IMPLICIT_TOKEN="1") is None
