@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 #include <unistd.h>
 
+#include "agent/launch.h"
 #include "agent/monitor.h"
 #include "agent/probes/kernel_files.h"
 #include "core/devices.h"
@@ -41,6 +42,7 @@ Words DeviceOptions(const Site& site, const v1::Task& task, bool podman,
       options.push_back(fmt::format("--device=nvidia.com/gpu={}", card));
   } else if (grant.kind == "hpu") {
     variables["HABANA_VISIBLE_DEVICES"] = "all";  // HABANA_VISIBLE_MODULES narrows them.
+    variables["HABANA_LOGS"] = fmt::format("/regatta/{}", kGaudiLogs);
     options = {"--runtime=habana", "--cap-add=sys_nice"};
   } else if (grant.kind == "xla") {
     for (const char* folder : {"dev", "dev/vfio"}) {
@@ -84,6 +86,7 @@ Invocation InContainer(Invocation invocation, const std::string& image, const Si
   std::map<std::string, std::string> variables = std::exchange(invocation.variables, {});
   variables["REGATTA_EVENTS"] = "/regatta/events";
   variables["HOME"] = "/regatta/work";
+  variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
   std::ranges::move(DeviceOptions(site, task, podman, variables), std::back_inserter(argv));
   for (const auto& [variable, value] : variables) argv.push_back(fmt::format("--env={}={}", variable, value));
   argv.push_back(image);

@@ -4,6 +4,7 @@
 #include <google/protobuf/util/json_util.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "agent/child.h"
@@ -42,8 +43,10 @@ void Findings::ReadLine(std::string_view line) {
     malformed_ = fmt::format("event {} is not a JSON object of the event protocol", lines_);
   } else if (event.steps().seconds_size() > limits::kSteps) {
     Exceed(fmt::format("event {} has more than {} steps", lines_, limits::kSteps));
+  } else if (event.steps().latencies_size() + steps_.latencies_size() > limits::kSteps) {
+    Exceed(fmt::format("event {} takes the run past {} latencies", lines_, limits::kSteps));
   } else {
-    if (event.has_steps()) steps_ = std::move(*event.mutable_steps());
+    if (event.has_steps()) AddSteps(std::move(*event.mutable_steps()));
     event.clear_steps();
     if (event.ByteSizeLong() + result_.ByteSizeLong() > limits::kResultBytes) {
       Exceed(fmt::format("event {} takes the result past {} bytes", lines_, limits::kResultBytes));
@@ -53,6 +56,24 @@ void Findings::ReadLine(std::string_view line) {
   }
   if (result_.metrics().size() > limits::kMetricsPerRun)
     Exceed(fmt::format("event {} takes the run past {} metrics", lines_, limits::kMetricsPerRun));
+  if (result_.candidates_size() > limits::kCandidates)
+    Exceed(fmt::format("event {} takes the run past {} candidates", lines_, limits::kCandidates));
+}
+
+// Step times replace the earlier ones, and latencies are appended.
+void Findings::AddSteps(v1::Steps steps) {
+  has_steps_ = true;
+  steps_.mutable_latencies()->MergeFrom(steps.latencies());
+  if (HasOnlyLatencies(steps)) return;
+  steps.mutable_latencies()->Swap(steps_.mutable_latencies());
+  steps_ = std::move(steps);
+}
+
+// Several ranks may each report the same one.
+void Findings::AddCandidate(v1::Candidate candidate) {
+  auto& candidates = *result_.mutable_candidates();
+  const auto earlier = std::ranges::find(candidates, candidate.name(), &v1::Candidate::name);
+  (earlier != candidates.end() ? *earlier : *candidates.Add()) = std::move(candidate);
 }
 
 void Findings::Exceed(std::string what) {
@@ -69,6 +90,7 @@ void Findings::Apply(v1::Event event) {
   for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
   if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
   if (event.has_cost_centre()) *result_.add_cost_centres() = std::move(*event.mutable_cost_centre());
+  if (event.has_candidate()) AddCandidate(std::move(*event.mutable_candidate()));
   if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
 }
 
@@ -99,9 +121,9 @@ v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
   v1::Result& result = *outcome.mutable_result() = offered_;
   if (!result_.epochs().empty()) result.clear_epochs();
   result.MergeFrom(result_);
-  if (steps_) {
-    Summarize(*steps_, result);
-    *outcome.mutable_steps() = *steps_;
+  if (has_steps_) {
+    Summarize(steps_, result);
+    *outcome.mutable_steps() = steps_;
   }
   if (result.metrics().empty())
     return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");

@@ -40,6 +40,8 @@ class Findings {
  private:
   void ReadLine(std::string_view line);
   void Exceed(std::string what);
+  void AddSteps(v1::Steps steps);
+  void AddCandidate(v1::Candidate candidate);
   void Apply(v1::Event event);
   v1::Outcome Succeed(const Circumstances& circumstances) const;
 
@@ -53,7 +55,8 @@ class Findings {
   std::optional<v1::Progress> progress_;
   std::optional<v1::Event::Failure> failure_;
   bool waiting_ = false;
-  std::optional<v1::Steps> steps_;
+  bool has_steps_ = false;
+  v1::Steps steps_;
   v1::Result result_;
   v1::Result offered_;
 };

@@ -18,16 +18,27 @@ namespace {
 
 constexpr int kHostLockDescriptor = 3;
 
+// What devices and compilers need, without the agent's own folders and whatever may hold a password.
+bool IsForAnotherUser(const std::string& name) {
+  static const RE2 kNeeded(
+      "PATH|LD_LIBRARY_PATH|LANG|LC_.*|TZ|(GLOO|NCCL)_SOCKET_IFNAME|PYTORCH_ENABLE_MPS_FALLBACK|"
+      "PJRT_DEVICE|TPU_.*|"
+      "PT_HPU_.*|GC_KERNEL_PATH|HABANA_(SCAL_BIN|PLUGINS_LIB)_PATH|DATA_LOADER_AEON_LIB_PATH|RDMA_CORE_(ROOT|"
+      "LIB)|"
+      "CC|CXX|CUDA_(HOME|PATH)|TORCHINDUCTOR_.*|TRITON_.*");
+  static const RE2 kPrivate("TPU_LOG_DIR|TRITON_HOME|.*_(CACHE|DUMP)_DIR|.*_REDIS_.*");
+  return RE2::FullMatch(name, kNeeded) && !RE2::FullMatch(name, kPrivate);
+}
+
 std::vector<std::string> Environment(const Invocation& invocation) {
-  static const RE2 kHarmless(
-      "PATH|LD_LIBRARY_PATH|LANG|LC_.*|TZ|PJRT_DEVICE|PT_HPU_.*|(GLOO|NCCL)_SOCKET_IFNAME");
   const auto& own = invocation.variables;
   std::vector<std::string> variables;
   for (char* const* each = environ; *each != nullptr; ++each) {
     const std::string variable = *each;
     const std::string name = variable.substr(0, variable.find('='));
-    if (!name.starts_with("REGATTA_") && !own.contains(name) &&
-        (invocation.user.empty() || RE2::FullMatch(name, kHarmless)))
+    // The agent's own HLS_MODULE_ID would put every rank on one Gaudi card.
+    if (!name.starts_with("REGATTA_") && name != "HLS_MODULE_ID" && !own.contains(name) &&
+        (invocation.user.empty() || IsForAnotherUser(name)))
       variables.push_back(variable);
   }
   for (const auto& [name, value] : own) variables.push_back(fmt::format("{}={}", name, value));

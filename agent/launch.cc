@@ -1,9 +1,12 @@
 #include "agent/launch.h"
 
+#include <absl/strings/numbers.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include "agent/child.h"
 #include "agent/container.h"
+#include "agent/monitor.h"
 #include "agent/runtimes.h"
 #include "agent/upload_cache.h"
 #include "core/command.h"
@@ -14,6 +17,7 @@
 #include "core/runtimes.h"
 #include "core/stopping.h"
 #include "system/files.h"
+#include "system/home.h"
 #include "system/user.h"
 #include "system/uuid.h"
 
@@ -26,15 +30,24 @@ bool ChangesUser(const Site& site, const v1::Task& task) {
   return !site.settings.run_as.empty() && RunsOwnCode(task);
 }
 
+// Gaudi's libraries must be able to write their logs, and another user or a container's cannot use the usual
+// folder.
+bool NeedsGaudiLogFolder(const Site& site, const v1::Task& task) {
+  return KindOf(task.device()) == "hpu" && (ChangesUser(site, task) || task.params().contains(kImage));
+}
+
 std::vector<std::string> RunnerArguments(const Site& site, const v1::Task& task, const fs::path& scratch,
                                          const Allowance& allowance) {
   const fs::path runner = RunnerOf(site.settings, RuntimeFor(site.agent, task)->name());
-  std::vector<std::string> argv = {NeedsHost(task) ? HostOf(runner) : runner,
-                                   "run",
-                                   task.workload(),
-                                   "device=" + KindOf(task.device()),
-                                   fmt::format("--cpus={}", allowance.cpus),
-                                   "--cache=" + (site.settings.state / "cache").string()};
+  // The agent's cache is closed to another user.
+  const fs::path cache = (ChangesUser(site, task) ? scratch : site.settings.state) / "cache";
+  std::vector<std::string> argv = {
+      NeedsHost(task) ? HostOf(runner) : runner,
+      "run",
+      task.workload(),
+      "device=" + KindOf(task.device()),
+      fmt::format("--cpus={}", CpusForThreads(site.monitor.inventory().facts, allowance.cpus)),
+      "--cache=" + cache.string()};
   if (allowance.memory > 0) argv.push_back(fmt::format("--memory={}", allowance.memory));
   if (task.profile()) argv.emplace_back("--profile=yes");
   for (const auto& [name, value] : task.params()) {
@@ -63,6 +76,14 @@ void AddRendezvous(const v1::Task& task, std::map<std::string, std::string>& var
 
 }  // namespace
 
+int CpusForThreads(const Params& facts, int usable_cpus) {
+  int fast = 0;
+  if (Lookup(facts, "os") != "macos" || !absl::SimpleAtoi(Lookup(facts, "performance_cores"), &fast) ||
+      fast < 1)
+    return usable_cpus;
+  return std::min(fast, usable_cpus);
+}
+
 Invocation Launch(const Site& site, const v1::Task& task, const std::string& name,
                   const Allowance& allowance) {
   Invocation invocation{.variables = Grant(site.agent, task).Variables(),
@@ -75,8 +96,13 @@ Invocation Launch(const Site& site, const v1::Task& task, const std::string& nam
     invocation.folder =
         fs::temp_directory_path() / ("regatta-" + RandomUuid());  // The agent's own are closed to it.
     invocation.variables.insert({{"USER", user.name}, {"LOGNAME", user.name}, {"HOME", user.home}});
+  } else if (EnvironmentVariable("USER").empty() && getpwuid(geteuid()) == nullptr) {
+    invocation.variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
   }
+  if (NeedsGaudiLogFolder(site, task)) invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
   if (task.workload() != kCommand) {
+    // So that `mode=tuned` does not spend on trials the time that the run needs.
+    invocation.variables["REGATTA_TIMEOUT"] = fmt::to_string(Seconds(Timeout(task.stopping())).count());
     invocation.argv = RunnerArguments(site, task, invocation.folder, allowance);
     return invocation;
   }
@@ -88,6 +114,7 @@ Invocation Launch(const Site& site, const v1::Task& task, const std::string& nam
 
 void Furnish(const Site& site, const v1::Task& task, const fs::path& scratch) {
   if (!task.upload().empty()) UploadCache(site.settings).Unpack(task.upload(), scratch / "work");
+  if (NeedsGaudiLogFolder(site, task)) fs::create_directory(scratch / kGaudiLogs);
   if (!ChangesUser(site, task)) return;
   const User user(site.settings.run_as);
   const auto give = [&](const fs::path& path) {

@@ -47,7 +47,7 @@ void BuildRunner(const fs::path& pytorch, const fs::path& folder) {
                  fmt::format("-DREGATTA_{}={}", is_libtorch ? "LIBTORCH" : "PYTHON", pytorch.string())}) ||
       !Succeeds({"cmake", "--build", folder, "--parallel", std::to_string(CompilersAtOnce())})) {
     throw Failed(
-        "the runner did not build. It needs PyTorch 2.9 or later, a C++20 compiler, CMake 3.22 and a few "
+        "the runner did not build. It needs PyTorch 2.6 or later, a C++20 compiler, CMake 3.22 and a few "
         "small libraries, which this installs: {}",
         (sources.parent_path() / "deploy" / "install-build-tools.sh").string());
   }

@@ -24,6 +24,15 @@ fs::path FolderOf(const AgentSettings& settings, const std::string& name) {
   return settings.state / "runtimes" / name;
 }
 
+// Empty unless the output shows a fault that has a known remedy.
+std::string_view AdviceOn(std::string_view output) {
+  return absl::StrContains(output, "no kernel image")
+             ? "This PyTorch has no code for this GPU. For a V100, install a build for CUDA 12.6 (cu126). "
+               "For a GPU "
+               "that is newer than the build, install one for a later CUDA."
+             : "";
+}
+
 // Returns its events. Throws, with its output, unless it succeeds in time.
 std::string Ask(const AgentSettings& settings, const std::vector<std::string>& argv) {
   boost::asio::io_context io;
@@ -36,7 +45,8 @@ std::string Ask(const AgentSettings& settings, const std::vector<std::string>& a
                      .on_exit = [&](const Exit& exit) { status = exit.wait_status; }});
   io.run_for(std::chrono::minutes(2));
   if (!io.stopped() || status != 0) {
-    throw Failed("`{} {}` {}\n{}", argv[0], argv[1], io.stopped() ? DescribeExit(status) : "hung", output);
+    throw Failed("`{} {}` {}\n{}{}", argv[0], argv[1], io.stopped() ? DescribeExit(status) : "hung", output,
+                 AdviceOn(output));
   }
   return events;
 }

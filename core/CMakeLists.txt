@@ -39,6 +39,7 @@ add_library(regatta_core STATIC
   logs/yolov5.cc
   manifest.cc
   metrics.cc
+  newer_choices.cc
   own_code.cc
   parameter.cc
   params.cc

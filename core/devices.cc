@@ -43,6 +43,8 @@ std::map<std::string, std::string> Grant::Variables() const {
   const std::string list = fmt::to_string(fmt::join(names, ","));
   if (kind == "cuda") variables["CUDA_VISIBLE_DEVICES"] = list;
   if (kind == "hpu") variables["HABANA_VISIBLE_MODULES"] = list;
+  // Gaudi's PyTorch picks from that list only for a rank of several. A lone process takes any free card.
+  if (kind == "hpu" && devices.size() == 1) variables["HLS_MODULE_ID"] = list;
   if (kind == "xla" && std::ssize(devices) < on_agent.at(kind)) {
     // libtpu must also be told the shape of the part that it gets.
     variables["TPU_VISIBLE_CHIPS"] = list;

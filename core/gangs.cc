@@ -68,6 +68,7 @@ void KeepNodesPart(int node, v1::Outcome& outcome) {
   }
   google::protobuf::erase_if(*result.mutable_metrics(), is_the_gangs);
   result.clear_epochs();
+  result.clear_candidates();
   outcome.clear_steps();
 }
 

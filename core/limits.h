@@ -39,6 +39,7 @@ inline constexpr int kEventsAtOnce = 100'000;
 inline constexpr int kEventsPerSecond = 10'000;
 inline constexpr std::size_t kResultBytes = 1 << 20;
 inline constexpr std::size_t kMetricsPerRun = 1'000;
+inline constexpr int kCandidates = 100;
 inline constexpr int kSteps = 131'072;
 
 }  // namespace regatta::limits

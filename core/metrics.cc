@@ -39,6 +39,10 @@ void CheckMetrics(const v1::Result& result) {
     if (!std::isfinite(metric.value() + metric.low() + metric.high()))
       throw Invalid("{} is not finite", name);
   }
+  for (const v1::Candidate& candidate : result.candidates()) {
+    if (!std::isfinite(candidate.rate()))
+      throw Invalid("the rate of the candidate '{}' is not finite", candidate.name());
+  }
   for (const v1::Epoch& epoch : result.epochs()) {
     for (const auto& [name, score] : epoch.scores()) {
       if (!std::isfinite(score + epoch.seconds()))

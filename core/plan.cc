@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/gangs.h"
 #include "core/limits.h"
+#include "core/newer_choices.h"
 #include "core/origin.h"
 #include "core/ranks.h"
 #include "core/run_state.h"
@@ -78,12 +79,14 @@ class Readings {
       by_agent_[agent] = &reading;
       if (!is_new || workload == nullptr) continue;
       try {
-        reading.tasks = benchmark.has_sides() ? std::vector{MakeContest(benchmark, *workload)}
-                                              : ExpandSweep(benchmark, *workload);
+        // Obstacle then skips the points that have a choice which the agent lacks.
+        const v1::Workload widened = WithNewerChoices(*workload, benchmark);
+        reading.tasks = benchmark.has_sides() ? std::vector{MakeContest(benchmark, widened)}
+                                              : ExpandSweep(benchmark, widened);
         if (accepted_ == nullptr) accepted_ = &reading;
       } catch (const Error& error) {
-        reading.refusal = error.what();
-        if (first_refusal.empty()) first_refusal = reading.refusal;
+        reading.refusal = fmt::format("{} (another agent takes this, so upgrade the agent)", error.what());
+        if (first_refusal.empty()) first_refusal = error.what();
       }
     }
     if (accepted_ == nullptr && !first_refusal.empty()) throw Invalid("{}", first_refusal);
@@ -111,8 +114,7 @@ class Readings {
     std::vector<v1::Run> runs;
     for (const v1::Task& task : reading.tasks.empty() ? accepted_->tasks : reading.tasks) {
       const std::string obstacle = Obstacle(agent, task);
-      const bool lacks_device = !obstacle.empty() && RuntimeFor(agent, task) != nullptr;
-      if (lacks_device && adapts_ && ReasonFor(obstacle) != reason::kDrained) continue;
+      if (adapts_ && LacksDevices(agent, task) && ReasonFor(obstacle) != reason::kDrained) continue;
       v1::Run& run = runs.emplace_back();
       *run.mutable_task() = task;
       run.set_message(obstacle.empty() ? reading.refusal : obstacle);

@@ -49,9 +49,10 @@ int DevicesPerNode(const v1::Task& task) { return Number(task.params(), "devices
 
 bool NeedsHost(const v1::Task& task) {
   const std::string kind = KindOf(task.device());
+  const std::string mode = Lookup(task.params(), "mode");
   return task.workload() != kCommand &&
          (Nodes(task) > 1 || DevicesPerNode(task) > 1 || kind == "xla" || kind == "hpu" || kind == "lazy" ||
-          (kind == "cuda" && Lookup(task.params(), "mode") == "graph"));
+          mode == "compiled" || (kind == "cuda" && mode == "graph"));
 }
 
 std::int64_t ThreadsInUse(const v1::Result& result) {

@@ -11,8 +11,8 @@ namespace regatta {
 int Nodes(const v1::Task& task);
 int DevicesPerNode(const v1::Task& task);
 
-// Whether a built-in workload needs Python around it: for several ranks, for CUDA graphs, or for a device
-// that a package registers.
+// Whether a built-in workload needs Python around it: for several ranks, for `mode=compiled`, for CUDA
+// graphs, or for a device that a package registers. With `mode=tuned` the runner starts Python itself.
 bool NeedsHost(const v1::Task& task);
 
 // Its threads times its workers or local ranks. Zero if it did not say.

@@ -8,6 +8,7 @@
 
 #include "core/command.h"
 #include "core/devices.h"
+#include "core/newer_choices.h"
 #include "core/own_code.h"
 #include "core/params.h"
 #include "core/ranks.h"
@@ -37,6 +38,44 @@ std::string WhyAbsent(const v1::Agent& agent, const std::string& workload) {
              : fmt::format("{} has no workload '{}'", agent.name(), workload);
 }
 
+bool HasKind(const v1::Runtime& runtime, const v1::Task& task) {
+  return task.device().empty() || std::ranges::count(runtime.devices(), KindOf(task.device())) > 0;
+}
+
+bool IsShort(const Grant& grant) {
+  return grant.kind != "cpu" && grant.wanted > std::max<std::ptrdiff_t>(std::ssize(grant.devices), 1);
+}
+
+// Why the runtime is too old for the task. Empty if it is not.
+std::string WhyTooOld(const v1::Agent& agent, const v1::Runtime& runtime, const v1::Task& task) {
+  const std::string choice = UndeclaredChoice(*FindIn(runtime, task.workload()), task);
+  if (choice.empty()) return "";
+  if (runtime.name().empty() || runtime.name() == "default")
+    return fmt::format("{} is too old for {}; upgrade the agent", agent.name(), choice);
+  return fmt::format("the runtime '{}' of {} is too old for {}; upgrade the agent, and add the runtime again",
+                     runtime.name(), agent.name(), choice);
+}
+
+// A built-in workload has one process for each chip, and torch_xla joins those only across whole machines.
+// Empty if the task is not one that this rules out.
+std::string WhyTpusCannotJoin(const v1::Agent& agent, const v1::Task& task, const Grant& grant) {
+  if (task.workload() == kCommand || grant.kind != "xla" || grant.devices.empty() ||
+      (grant.wanted == 1 && Nodes(task) == 1))
+    return "";
+  if (const std::string& model = grant.devices[0].model(); model == "TPU v2" || model == "TPU v3") {
+    return fmt::format(
+        "a built-in workload can use only one chip of the {} of {}, since XLA would wait for a process on "
+        "each "
+        "of a chip's two cores; a command can use several",
+        model, agent.name());
+  }
+  if (const int chips = grant.on_agent.at(grant.kind); grant.wanted < chips) {
+    return fmt::format("a built-in workload can use one TPU chip, or all {} of {}; a command can use {}",
+                       chips, agent.name(), grant.wanted);
+  }
+  return "";
+}
+
 }  // namespace
 
 const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) {
@@ -49,10 +88,9 @@ const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) 
 const v1::Runtime* RuntimeFor(const v1::Agent& agent, const v1::Task& task) {
   const std::string named = NamedRuntime(task);
   const auto fitness = [&](const v1::Runtime& runtime) {
-    return std::tuple(
-        task.device().empty() || std::ranges::count(runtime.devices(), KindOf(task.device())) > 0,
-        runtime.hosted() || !NeedsHost(task),
-        task.device().empty() && !runtime.devices().empty() && runtime.devices(0) != "cpu");
+    return std::tuple(HasKind(runtime, task), runtime.hosted() || !NeedsHost(task),
+                      task.device().empty() && !runtime.devices().empty() && runtime.devices(0) != "cpu",
+                      UndeclaredChoice(*FindIn(runtime, task.workload()), task).empty());
   };
   const v1::Runtime* best = nullptr;
   for (const v1::Runtime& runtime : agent.runtimes()) {
@@ -97,25 +135,34 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     return fmt::format("{} has no runtime '{}'; {}", agent.name(), NamedRuntime(task),
                        Suggest(NamedRuntime(task), names));
   }
-  if (!task.device().empty() && std::ranges::count(runtime->devices(), KindOf(task.device())) == 0) {
+  if (!HasKind(*runtime, task)) {
     return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
                        fmt::join(runtime->devices(), " and "));
   }
   if (task.workload() != kCommand && RunsOwnCode(task) && FindIn(*runtime, kModel) == nullptr)
     return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
+  if (std::string why = WhyTooOld(agent, *runtime, task); !why.empty()) return why;
   v1::Task placed = task;
   ChooseDevice(agent, placed);
   if (NeedsHost(placed) && !runtime->hosted())
-    return fmt::format("the runtime '{}' of {} has no Python, which several devices and CUDA graphs need",
-                       runtime->name(), agent.name());
+    return fmt::format(
+        "the runtime '{}' of {} has no Python, which several devices, CUDA graphs and mode=compiled need",
+        runtime->name(), agent.name());
   const Grant grant(agent, placed);
   if (!grant.drained.empty()) return fmt::format("{} of {} is drained", grant.drained, agent.name());
   if (placed.device() != grant.kind && grant.devices.empty())
     return fmt::format("{} has no device {}", agent.name(), placed.device());
-  if (grant.kind != "cpu" && grant.wanted > std::max<std::ptrdiff_t>(std::ssize(grant.devices), 1)) {
+  if (IsShort(grant))
     return fmt::format("{} does not have {} {} devices", agent.name(), grant.wanted, grant.kind);
-  }
-  return "";
+  return WhyTpusCannotJoin(agent, placed, grant);
+}
+
+bool LacksDevices(const v1::Agent& agent, const v1::Task& task) {
+  const v1::Runtime* runtime = RuntimeFor(agent, task);
+  if (runtime == nullptr) return false;
+  const Grant grant(agent, task);
+  const bool lacks_named_card = task.device() != grant.kind && grant.devices.empty();
+  return !HasKind(*runtime, task) || lacks_named_card || IsShort(grant);
 }
 
 std::string_view ReasonFor(std::string_view obstacle) {

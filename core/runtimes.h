@@ -27,6 +27,10 @@ std::string VersionsOf(const v1::Agent& agent);
 // Why the agent cannot make the task, or either side of it. Empty if it can.
 std::string Obstacle(const v1::Agent& agent, const v1::Task& task);
 
+// Whether the runtime that would make the task has no device of its kind, or the agent has too few of them in
+// service.
+bool LacksDevices(const v1::Agent& agent, const v1::Task& task);
+
 // The code for a run that is skipped with that message.
 std::string_view ReasonFor(std::string_view obstacle);
 

@@ -37,7 +37,7 @@ Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
   if ((!argv.empty() || !command_.empty()) && !suite_.empty())
     throw Invalid("a suite's commands and their options go in its file");
   Suite suite = suite_.empty() ? Suite{.folder = std::filesystem::current_path()}
-                               : LoadSuite(suite_, smoke_ ? Scale::kSmoke : Scale::kFull);
+                               : LoadSuite(suite_, smoke_ ? SuiteScale::kSmoke : SuiteScale::kFull);
   if (!words_.empty()) command_.Apply(*suite.spec.add_benchmarks() = ParseBenchmark(words_, argv));
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
     for (const auto& [name, text] : settings_) ApplySetting(benchmark, name, text);

@@ -21,7 +21,7 @@ using Field = YamlFile::Field;
 
 class SuiteReader {
  public:
-  SuiteReader(YamlFile& file, Scale scale) : file_(file), scale_(scale) {}
+  SuiteReader(YamlFile& file, SuiteScale scale) : file_(file), scale_(scale) {}
 
   Suite Read(const std::vector<Field>& fields, const std::string& origin) {
     Suite suite;
@@ -78,7 +78,7 @@ class SuiteReader {
       }
     }
     const auto smoke = std::ranges::find(fields, "smoke", &Field::key);
-    if (smoke != fields.end() && scale_ == Scale::kSmoke) ReadParams(*smoke, benchmark);
+    if (smoke != fields.end() && scale_ == SuiteScale::kSmoke) ReadParams(*smoke, benchmark);
     if (benchmark.workload().empty() && benchmark.has_command()) benchmark.set_workload(kCommand);
     if (benchmark.workload().empty()) throw Invalid("{}: this benchmark names no `workload`", Origin(item));
   }
@@ -141,22 +141,22 @@ class SuiteReader {
   std::string Origin(const YAML::Node& node) const { return file_.Origin(node); }
 
   YamlFile& file_;
-  Scale scale_;
+  SuiteScale scale_;
 };
 
 }  // namespace
 
 Suite ReadSuite(YamlFile& file, const std::vector<YamlFile::Field>& fields, const std::string& origin) {
-  return SuiteReader(file, Scale::kFull).Read(fields, origin);
+  return SuiteReader(file, SuiteScale::kFull).Read(fields, origin);
 }
 
-Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Scale scale) {
+Suite ParseSuite(const std::string& text, const std::filesystem::path& file, SuiteScale scale) {
   YamlFile yaml(text, file.string(), "suite");
   Suite suite = SuiteReader(yaml, scale)
                     .Read(yaml.Fields(yaml.root(), "a suite, which has a list of `benchmarks`"),
                           yaml.Origin(yaml.root()));
   if (suite.spec.suite().empty()) suite.spec.set_suite(file.stem().string());
-  if (scale == Scale::kSmoke) {
+  if (scale == SuiteScale::kSmoke) {
     for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
       benchmark.mutable_stopping()->clear_until();
       if (!benchmark.has_command()) ApplySetting(benchmark, "duration", "1s");
@@ -167,7 +167,7 @@ Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Sca
   return suite;
 }
 
-Suite LoadSuite(const std::string& name, Scale scale) {
+Suite LoadSuite(const std::string& name, SuiteScale scale) {
   std::vector<std::string> names;
   for (const EmbeddedFile& suite : BuiltInSuites()) {
     if (absl::EqualsIgnoreCase(suite.name, name))

@@ -18,15 +18,16 @@ struct Suite {
   std::filesystem::path folder;  // What its relative paths start from.
 };
 
-enum class Scale : std::uint8_t {
+enum class SuiteScale : std::uint8_t {
   kFull,
   kSmoke,  // Each benchmark takes its `smoke` parameters, and runs once for a second without a target.
 };
 
 // Reads the YAML that docs/cli.md describes. An error begins with "FILE:LINE: ".
-Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Scale scale = Scale::kFull);
+Suite ParseSuite(const std::string& text, const std::filesystem::path& file,
+                 SuiteScale scale = SuiteScale::kFull);
 
 // A built-in suite's name, or a file's path.
-Suite LoadSuite(const std::string& name, Scale scale = Scale::kFull);
+Suite LoadSuite(const std::string& name, SuiteScale scale = SuiteScale::kFull);
 
 }  // namespace regatta

@@ -9,3 +9,12 @@ benchmarks:
     params: {model: bert-base, window: 128, stride: 96}
     smoke: {model: bert-small, batch: 1}
     profile: true
+  # Larger points, which fill an accelerator.
+  - workload: gemm
+    devices: [cuda, mps]
+    params: {n: 8192}
+    smoke: {n: 256}
+  - workload: transformer-infer
+    devices: [cuda, mps]
+    params: {model: bert-base, window: 128, stride: 96, batch: 128}
+    smoke: {model: bert-small, batch: 1}

@@ -21,3 +21,12 @@ benchmarks:
     devices: [cpu]
     params: {batch: 16, epoch_size: coco}
     smoke: {batch: 2, size: 64}
+  # Larger points, which fill an accelerator.
+  - workload: yolov5s-train
+    devices: [cuda]
+    params: {dtype: fp16, batch: 48, epoch_size: coco}
+    smoke: {batch: 2, size: 64}
+  - workload: yolov5s-train
+    devices: [hpu, xla]
+    params: {dtype: bf16, batch: 48, epoch_size: coco}
+    smoke: {batch: 2, size: 64}

@@ -4,3 +4,8 @@ benchmarks:
     devices: [cpu, cuda, mps]
     params: {data: mnist, epochs: 10, mode: [eager, graph]}
     smoke: {data: synthetic}
+  # A larger point, which fills an accelerator.
+  - workload: mnist-train
+    devices: [cuda, mps]
+    params: {data: mnist, epochs: 10, batch: 2000}
+    smoke: {data: synthetic}

@@ -35,13 +35,14 @@ std::optional<double> HlSmiNumber(const HlSmiRow& row, const std::string& field)
 }
 
 void AddHlSmiSamples(const HlSmiRow& row, const std::string& device, Samples& samples) {
-  const auto add = [&](const char* field, const Quantity& what, double scale) {
+  const auto add = [&](const char* field, const Quantity& what, double scale, Seconds window = {}) {
     if (const std::optional<double> number = HlSmiNumber(row, field))
-      samples.push_back({device, what, *number * scale});
+      samples.push_back({device, what, *number * scale, window});
   };
   add("utilization.aip", quantity::kPowerDerivedUtilization, 0.01);
   add("memory.used", quantity::kMemory, 0x1p20);
-  add("power.draw", quantity::kPower, 1);
+  // hl-smi does not say what time its figure covers, so it is taken to be all the time between two reads.
+  add("power.draw", quantity::kPower, 1, std::chrono::seconds(1));
   add("temperature.aip", quantity::kTemperature, 1);
 }
 

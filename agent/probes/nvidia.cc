@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <optional>
 #include <set>
 
 #include "agent/probes/nvml.h"
@@ -20,6 +21,10 @@ constexpr unsigned long long kPowerCapBit = 0x4;
 constexpr int kCoreSensor = 0;
 constexpr int kSmClock = 1;
 constexpr int kProcessesEvery = 10;
+// The longest time between updates of a card's power sensor, and so of its energy counter.
+constexpr Seconds kSensorUpdate = std::chrono::milliseconds(100);
+// Most cards since Ampere answer nvmlDeviceGetPowerUsage with a mean over this time.
+constexpr Seconds kPowerUsageWindow = std::chrono::seconds(1);
 
 class NvidiaProbe final : public Probe {
  public:
@@ -125,10 +130,19 @@ class NvidiaProbe final : public Probe {
     return false;
   }
 
+  // Older drivers do not have this field.
+  std::optional<unsigned> InstantPower(const Gpu& gpu) {
+    Nvml::Field field{.id = Nvml::Field::kInstantPower};
+    const bool answered = nvml_.Call("nvmlDeviceGetFieldValues", gpu.board, 1, &field) == Nvml::kSuccess &&
+                          field.status == Nvml::kSuccess && field.type == Nvml::Field::kUnsignedType;
+    return answered ? std::optional(field.value) : std::nullopt;
+  }
+
   void ReadGpu(const Gpu& gpu, Samples& samples) {
-    const auto add = [&](const Quantity& what, int status, const auto& value, double scale) {
+    const auto add = [&](const Quantity& what, int status, const auto& value, double scale,
+                         Seconds window = {}) {
       if (Works(what.name, status))
-        samples.push_back({gpu.device.name(), what, static_cast<double>(value) * scale});
+        samples.push_back({gpu.device.name(), what, static_cast<double>(value) * scale, window});
     };
     Nvml::Utilization rates{};
     Nvml::Memory memory{};
@@ -138,8 +152,14 @@ class NvidiaProbe final : public Probe {
         0.01);
     int status = nvml_.Call("nvmlDeviceGetMemoryInfo", gpu.own, &memory);
     add(quantity::kMemory, status, memory.used - std::min(memory.used, gpu.reserved), 1);
-    add(quantity::kPower, nvml_.Call("nvmlDeviceGetPowerUsage", gpu.board, &number), number, 0.001);
-    add(quantity::kEnergy, nvml_.Call("nvmlDeviceGetTotalEnergyConsumption", gpu.board, &wide), wide, 0.001);
+    if (const std::optional<unsigned> milliwatts = InstantPower(gpu)) {
+      add(quantity::kPower, Nvml::kSuccess, *milliwatts, 0.001, kSensorUpdate);
+    } else {
+      add(quantity::kPower, nvml_.Call("nvmlDeviceGetPowerUsage", gpu.board, &number), number, 0.001,
+          kPowerUsageWindow);
+    }
+    add(quantity::kEnergy, nvml_.Call("nvmlDeviceGetTotalEnergyConsumption", gpu.board, &wide), wide, 0.001,
+        kSensorUpdate);
     add(quantity::kTemperature, nvml_.Call("nvmlDeviceGetTemperature", gpu.board, kCoreSensor, &number),
         number, 1);
     add(quantity::kClock, nvml_.Call("nvmlDeviceGetClockInfo", gpu.board, kSmClock, &number), number, 1);

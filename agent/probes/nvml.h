@@ -39,6 +39,17 @@ class Nvml {
     unsigned gpu, memory;
   };
 
+  // One question to nvmlDeviceGetFieldValues, and its answer.
+  struct Field {
+    static constexpr unsigned kInstantPower = 186;  // In milliwatts.
+    static constexpr int kUnsignedType = 1;
+
+    unsigned id, scope;
+    long long timestamp, latency;
+    int type, status;
+    alignas(double) unsigned value;  // The first bytes of a union of eight.
+  };
+
   struct Process {
     unsigned pid;
     unsigned long long memory;  // All ones if it is unknown, as it always is under WSL2.

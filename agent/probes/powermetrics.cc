@@ -48,11 +48,11 @@ Samples ReadRecord(std::string_view xml) {
   for (const auto& [device, key] :
        {std::pair("cpu", "cpu_energy"), {"mps:0", "gpu_energy"}, {"ane", "ane_energy"}}) {
     const std::optional<double> energy = Number(processor.empty() ? gpu : processor, key);
-    if (energy) samples.push_back({device, quantity::kPower, *energy / 1000 / seconds});
+    if (energy) samples.push_back({device, quantity::kPower, *energy / 1000 / seconds, Seconds(seconds)});
     millijoules += energy.value_or(0);
   }
   if (Number(processor, "cpu_energy"))
-    samples.push_back({"soc", quantity::kPower, millijoules / 1000 / seconds});
+    samples.push_back({"soc", quantity::kPower, millijoules / 1000 / seconds, Seconds(seconds)});
 
   double hertz = 0;
   for (const pugi::xml_node cluster : Entry(processor, "clusters").children())

@@ -11,7 +11,7 @@ Action DeclareShow(CLI::App& command) {
   const auto job = AddJobArgument(command);
   const auto options = std::make_shared<PrintOptions>(PrintOptions{.few_curves = true});
   command.add_flag("--details", options->details,
-                   "Add each run's attempts, metrics, learning curve and environment");
+                   "Add each run's attempts, metrics, tuning candidates, learning curve and environment");
   command.add_flag("--telemetry", options->telemetry,
                    "Add every run's curves, which a job of up to four runs shows anyway");
   command.add_flag("--steps", options->steps, "With --json, add the raw step times");

@@ -117,6 +117,13 @@ Grid StepGrid(const v1::Archive& archive) {
                       Number(steps.work(i)),
                       {steps.unit()}});
     }
+    // Rows and a column of their own, so that sums of `seconds` and `work` leave them out.
+    for (const double latency : steps.latencies())
+      grid.push_back({{std::to_string(entry.run().id()), true}, {}, {}, {}, {}, {}, Number(latency)});
+  }
+  if (std::ranges::any_of(grid, [&](const auto& row) { return row.size() > grid[0].size(); })) {
+    grid[0].push_back({"latency"});
+    for (auto& row : grid) row.resize(grid[0].size());
   }
   return grid;
 }

@@ -24,7 +24,7 @@ inline constexpr auto kExportColumns = std::to_array<std::string_view>(
 // A row for each run, which `regatta import` reads back. A metric's heading has its unit in brackets.
 Grid ResultGrid(const v1::Archive& archive);
 
-// A row for each step.
+// A row for each step, and for each latency that was timed apart.
 Grid StepGrid(const v1::Archive& archive);
 
 // Text that a spreadsheet would take for a formula gets an apostrophe in front.

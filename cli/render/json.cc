@@ -6,6 +6,7 @@
 
 #include "cli/render/job_view.h"
 #include "cli/render/json_parts.h"
+#include "core/params.h"
 #include "core/run_state.h"
 #include "core/runtimes.h"
 #include "spec/benchmark_text.h"
@@ -23,7 +24,8 @@ Json StepsJson(const v1::Steps& steps) {
   return {{"warmup", steps.warmup()},
           {"pooled", steps.pooled()},
           {"seconds", Array(steps.seconds())},
-          {"work", Array(steps.work())}};
+          {"work", Array(steps.work())},
+          {"latencies", Array(steps.latencies())}};
 }
 
 Json TelemetryJson(const v1::Telemetry& telemetry) {
@@ -97,6 +99,13 @@ Json RunJson(const v1::Run& run) {
   for (const v1::CostCentre& centre : result.cost_centres()) {
     json["cost_centres"].push_back(
         {{"name", centre.name()}, {"seconds", centre.seconds()}, {"share", centre.share()}});
+  }
+  for (const v1::Candidate& candidate : result.candidates()) {
+    json["candidates"].push_back({{"name", candidate.name()},
+                                  {"rate", If(candidate.has_rate(), candidate.rate())},
+                                  {"unit", If(candidate.has_rate(), candidate.unit())},
+                                  {"note", If(!candidate.note().empty(), candidate.note())},
+                                  {"chosen", candidate.name() == Lookup(result.environment(), "tuned_as")}});
   }
   for (const v1::Flag& flag : result.flags()) {
     json["flag_details"][flag.name()] = {{"detail", flag.detail()}, {"remedy", flag.remedy()}};

@@ -6,6 +6,7 @@
 
 #include "cli/render/task_columns.h"
 #include "cli/render/units.h"
+#include "core/params.h"
 
 namespace regatta {
 namespace {
@@ -29,6 +30,20 @@ std::string DescribeCharge(const v1::Result& result) {
                         portion.total(), portion.unit());
   }
   return text;
+}
+
+std::string RenderCandidates(const v1::Result& result, const Screen& screen) {
+  Table table;
+  for (const v1::Candidate& candidate : result.candidates()) {
+    const bool chosen = candidate.name() == Lookup(result.environment(), "tuned_as");
+    table.StartRow();
+    table.Set("candidate", {candidate.name(), chosen ? Tone::kStrong : Tone::kPlain});
+    table.SetNumber("rate in its trial",
+                    candidate.has_rate() ? FormatQuantity(candidate.rate(), candidate.unit()) : "");
+    table.Set("#chosen", {chosen ? "chosen" : "", Tone::kGood});
+    table.Set("note", {candidate.note(), Tone::kFaint});
+  }
+  return Section(table, screen);
 }
 
 }  // namespace
@@ -108,7 +123,8 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
       "\n{}  {}\n{}{}{}{}", screen.Paint(fmt::format("Run {}", run.id()), Tone::kStrong),
       screen.Paint(run.task().workload() + " " + FormatParams(run.task().params()), Tone::kFaint),
       attempts.Render(screen, 2), Section(metrics, screen) + Section(devices, screen),
-      RenderEpochs(run.result(), screen), Section(environment, screen));
+      RenderCandidates(run.result(), screen) + RenderEpochs(run.result(), screen),
+      Section(environment, screen));
 }
 
 }  // namespace regatta

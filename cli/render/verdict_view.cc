@@ -5,6 +5,7 @@
 #include <array>
 
 #include "cli/render/task_columns.h"
+#include "core/params.h"
 #include "core/quantity.h"
 
 namespace regatta {
@@ -18,6 +19,14 @@ std::string Explain(const v1::Verdict& verdict) {
   if (verdict.answer() == "equivalent")
     return fmt::format("{} That is within ±{:g}%.", evidence, 100 * verdict.margin());
   return verdict.answer() == "inconclusive" ? evidence + " A larger --budget narrows it." : evidence;
+}
+
+// Where the sides' environments differ, the result has both values, as in "A: ; B: windows".
+std::string NoteTiming(const v1::Result& result, const Screen& screen) {
+  if (!Lookup(result.environment(), "timing").starts_with("A: ")) return "";
+  return screen.Paint("  The sides differ in timing: only one was timed in windows of steps.",
+                      Tone::kWarning) +
+         "\n";
 }
 
 Tone ToneOfAnswer(const std::string& answer) {
@@ -43,9 +52,10 @@ std::string RenderVerdict(const v1::Run& run, const Screen& screen) {
     columns.Set(table, task.params());
     table.SetNumber("throughput", FormatQuantity(sum / verdict.pairs_size(), verdict.unit()));
   }
-  return fmt::format("\n{}{}\n  {} {}\n", columns.Title(run.task().workload(), screen),
+  return fmt::format("\n{}{}\n  {} {}\n{}", columns.Title(run.task().workload(), screen),
                      table.Render(screen, 2),
-                     screen.Paint(verdict.answer() + ":", ToneOfAnswer(verdict.answer())), Explain(verdict));
+                     screen.Paint(verdict.answer() + ":", ToneOfAnswer(verdict.answer())), Explain(verdict),
+                     NoteTiming(run.result(), screen));
 }
 
 }  // namespace regatta

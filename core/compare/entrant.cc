@@ -91,7 +91,8 @@ Field GatherEntrants(std::span<const v1::Run> succeeded, bool drop_extremes, Not
   const auto identity = [&](const v1::Run* run) {
     return std::tuple(drop_extremes ? 0 : run->job_id(), run->machine(), run->task().device(),
                       run->task().workload(), FormatParams(PointOf(*run)),
-                      Lookup(run->result().environment(), "tf32"), run->imported_from());
+                      Lookup(run->result().environment(), "tf32"),
+                      Lookup(run->result().environment(), "timing"), run->imported_from());
   };
   Field entrants;
   for (Repeats& repeats : Partition(runs, identity)) {

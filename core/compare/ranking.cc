@@ -17,14 +17,17 @@ namespace regatta {
 namespace {
 
 // The software stack can hide the hardware, so a ranking says where these differ.
-constexpr std::array kSettings = {"dtype",   "tf32",         "mode",         "data",  "weights",
-                                  "runtime", "math_library", "energy_scope", "origin"};
+constexpr std::array kSettings = {"dtype",   "tf32",         "mode",         "data",   "weights",
+                                  "runtime", "math_library", "energy_scope", "timing", "origin"};
 
 // What was in effect, or else what was asked for.
 std::string SettingOf(const v1::Run& run, const std::string& name) {
   if (name == "origin")
     return run.imported_from().empty() ? "measured here" : "imported from " + run.imported_from();
   const std::string effective = Lookup(run.result().environment(), name);
+  // How another tool timed its steps is unknown.
+  if (name == "timing" && effective.empty())
+    return run.imported_from().empty() || run.imported_from() == "regatta" ? "single steps" : "";
   return effective.empty() ? Lookup(run.task().params(), name) : effective;
 }
 

@@ -24,6 +24,10 @@ Seconds SleepBetween(Instant from, Instant to) {
   return (to.elapsed - from.elapsed) - (to.awake - from.awake);
 }
 
+bool IsMeanOverWindow(const Sample& sample) {
+  return sample.window > Seconds::zero() && sample.quantity.name != quantity::kEnergy.name;
+}
+
 }  // namespace
 
 Recorder::Recorder(Instant start) : start_(start), last_(start), measured_{{start.awake, Seconds::max()}} {
@@ -61,12 +65,18 @@ void Recorder::Add(const Samples& samples, Instant now) {
     }
     if (found == tracks_.end()) {
       const Curve curve(sample.device.starts_with("core:") ? kPointsOfACore : kPoints);
-      found = tracks_.emplace(key, Track{.quantity = sample.quantity, .curve = curve, .first = sample.value})
-                  .first;
-    } else {
-      Integrate(found->second, sample.value, now);
+      found =
+          tracks_
+              .emplace(
+                  key,
+                  Track{.quantity = sample.quantity, .curve = curve, .first = sample.value, .last_time = now})
+              .first;
+    } else if (!IsMeanOverWindow(sample)) {
+      Integrate(found->second, sample, now);
     }
     Track& track = found->second;
+    if (IsMeanOverWindow(sample)) IntegrateWindow(track, sample, now);
+    track.longest_window = std::max(track.longest_window, sample.window);
     track.peak = std::max(track.peak, sample.value);
     track.last = sample.value;
     track.last_time = now;
@@ -78,6 +88,10 @@ void Recorder::Add(const Samples& samples, Instant now) {
 }
 
 void Recorder::Finish(Instant now) { Advance(now); }
+
+Seconds Recorder::MeanStretch() const {
+  return measured_.empty() ? Seconds::zero() : measured() / static_cast<double>(measured_.size());
+}
 
 std::optional<double> Recorder::Mean(const std::string& device, const Quantity& quantity) const {
   const Track* track = Find(device, quantity);
@@ -93,6 +107,11 @@ std::optional<double> Recorder::Peak(const std::string& device, const Quantity& 
 std::optional<double> Recorder::First(const std::string& device, const Quantity& quantity) const {
   const Track* track = Find(device, quantity);
   return track != nullptr ? std::optional(track->first) : std::nullopt;
+}
+
+std::optional<Seconds> Recorder::LongestWindow(const std::string& device, const Quantity& quantity) const {
+  const Track* track = Find(device, quantity);
+  return track != nullptr ? std::optional(track->longest_window) : std::nullopt;
 }
 
 v1::Telemetry Recorder::ToProto() const {
@@ -129,7 +148,8 @@ void Recorder::Mark(const std::string& phase, Seconds elapsed) {
   mark.set_seconds(static_cast<float>((elapsed - start_.elapsed).count()));
 }
 
-void Recorder::Integrate(Track& track, double value, Instant now) const {
+void Recorder::Integrate(Track& track, const Sample& sample, Instant now) const {
+  double value = sample.value;
   const Seconds interval = now.awake - track.last_time.awake;
   if (interval <= Seconds::zero() || interval > kLongestInterval ||
       SleepBetween(track.last_time, now) > kShortestSleep)
@@ -143,6 +163,21 @@ void Recorder::Integrate(Track& track, double value, Instant now) const {
   const Seconds overlap = Overlap(track.last_time.awake, now.awake);
   track.integral += value * overlap.count();
   track.covered += overlap;
+}
+
+// The sample counts only if all of its window was measured. It then stands for that window and for the time
+// since the last sample, less what earlier samples stand for.
+void Recorder::IntegrateWindow(Track& track, const Sample& sample, Instant now) const {
+  const Seconds window_start = now.awake - sample.window;
+  const Seconds interval = now.awake - track.last_time.awake;
+  if (phase_ != "measure" || window_start < measured_.back().start || interval > kLongestInterval ||
+      SleepBetween(track.last_time, now) > kShortestSleep)
+    return;
+  const Seconds from = std::max(std::min(window_start, track.last_time.awake), track.covered_until);
+  const Seconds overlap = Overlap(from, now.awake);
+  track.integral += sample.value * overlap.count();
+  track.covered += overlap;
+  track.covered_until = now.awake;
 }
 
 Seconds Recorder::Overlap(Seconds from, Seconds to) const {

@@ -31,13 +31,18 @@ class Recorder {
   Seconds measured() const { return Overlap(start_.awake, last_.awake); }
   Seconds asleep() const { return asleep_; }
 
+  // The mean length of an unbroken part of the measured time, such as an epoch between two validations.
+  Seconds MeanStretch() const;
+
   // Weighted by time. Of an energy counter, it is the mean power. Absent unless the samples cover most of the
-  // measured time. A counter's step back and an interval with a sleep in it cover nothing.
+  // measured time. A counter's step back and an interval with a sleep in it cover nothing. Nor does a
+  // sample whose window reaches outside the measured time.
   std::optional<double> Mean(const std::string& device, const Quantity& quantity) const;
 
   // Over the whole run. Absent if there was no sample.
   std::optional<double> Peak(const std::string& device, const Quantity& quantity) const;
   std::optional<double> First(const std::string& device, const Quantity& quantity) const;
+  std::optional<Seconds> LongestWindow(const std::string& device, const Quantity& quantity) const;
 
   // Without its start.
   v1::Telemetry ToProto() const;
@@ -52,6 +57,8 @@ class Recorder {
     Instant last_time;
     double integral = 0;
     Seconds covered{};
+    Seconds covered_until{};  // By samples with a window.
+    Seconds longest_window{};
   };
 
   struct Stretch {
@@ -61,7 +68,8 @@ class Recorder {
 
   void Advance(Instant now);
   void Mark(const std::string& phase, Seconds elapsed);
-  void Integrate(Track& track, double value, Instant now) const;
+  void Integrate(Track& track, const Sample& sample, Instant now) const;
+  void IntegrateWindow(Track& track, const Sample& sample, Instant now) const;
   Seconds Overlap(Seconds from, Seconds to) const;
   const Track* Find(const std::string& device, const Quantity& quantity) const;
 

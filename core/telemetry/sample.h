@@ -44,6 +44,9 @@ struct Sample {
   std::string device;  // As in telemetry.proto.
   Quantity quantity;
   double value = 0;
+  // Of a power: how far back the mean that it reports may reach. Of an energy counter: the time between its
+  // updates. Zero if that is too short to matter.
+  Seconds window{};
 };
 
 using Samples = std::vector<Sample>;

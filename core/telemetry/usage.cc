@@ -1,16 +1,30 @@
 #include "core/telemetry/usage.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "core/interval.h"
 #include "core/metrics.h"
 #include "core/params.h"
+#include "core/quantity.h"
 
 namespace regatta {
 namespace {
 
 // Power sensors update a few times a second at best.
 constexpr Seconds kShortestMetered = std::chrono::milliseconds(500);
+
+// A counter lags by up to one update at each end of a run, so its error is up to one update's share of the
+// run.
+constexpr double kFewestUpdates = 5;
+constexpr double kFewestUpdatesWithoutFlag = 8;
+// Even a counter that updates often is read only ten times a second.
+constexpr Seconds kShortestCounted = std::chrono::milliseconds(100);
+
+// In a stretch this many windows long, the readings of power that lie wholly inside it cover over half of it.
+constexpr double kWindowsThatSuffice = 4;
 
 // A shorter run may come and go between two samples.
 constexpr Seconds kShortestWeighed = std::chrono::milliseconds(300);
@@ -22,11 +36,16 @@ struct Meter {
 
 // From its energy counter, or else from its power. Absent unless every device has one of them.
 std::optional<Meter> ReadMeters(const Recorder& recorder, const std::vector<std::string>& devices) {
-  if (devices.empty() || recorder.measured() < kShortestMetered) return std::nullopt;
+  if (devices.empty()) return std::nullopt;
+  const auto mean = [&](const std::string& device, const Quantity& what, Seconds shortest) {
+    return recorder.measured() < shortest ? 0 : recorder.Mean(device, what).value_or(0);
+  };
   Meter total;
   for (const std::string& device : devices) {
-    const double counted = recorder.Mean(device, quantity::kEnergy).value_or(0);
-    const double watts = counted > 0 ? counted : recorder.Mean(device, quantity::kPower).value_or(0);
+    const Seconds update = recorder.LongestWindow(device, quantity::kEnergy).value_or(Seconds::zero());
+    const double counted =
+        mean(device, quantity::kEnergy, std::max(kFewestUpdates * update, kShortestCounted));
+    const double watts = counted > 0 ? counted : mean(device, quantity::kPower, kShortestMetered);
     if (watts <= 0) return std::nullopt;
     total.watts += watts;
     total.counted &= counted > 0;
@@ -41,14 +60,35 @@ std::string ScopeOf(const Grant& grant) {
   return grant.kind == "hpu" ? "Gaudi cards" : "GPU boards";
 }
 
+// `meter` is what was read of the run's devices, if anything. A device without a meter raises no flag,
+// nor does one whose probe failed in a run that was long enough.
+void FlagIfTooShort(const Recorder& recorder, const std::string& device, const std::optional<Meter>& meter,
+                    v1::Result& result) {
+  const std::optional<Seconds> update = recorder.LongestWindow(device, quantity::kEnergy);
+  const std::optional<Seconds> window = recorder.LongestWindow(device, quantity::kPower);
+  if ((meter && !meter->counted) || (!update && !window)) return;
+  const Seconds had = update ? recorder.measured() : recorder.MeanStretch();
+  const Seconds needed =
+      update ? std::max(kFewestUpdatesWithoutFlag * *update, kShortestCounted)
+             : std::max(kWindowsThatSuffice * window.value_or(Seconds::zero()), kShortestMetered);
+  if (had >= needed || had == Seconds::zero()) return;
+  AddFlag(
+      result, "short-for-energy",
+      fmt::format("{} of measuring is too short for the meter of {}, so {}", FormatQuantity(had.count(), "s"),
+                  device, meter ? "its power and energy are rough" : "there is no power or energy"),
+      fmt::format("Measure for {:.0f} s or more without a break.", std::ceil(needed.count())));
+}
+
 void AddEnergy(const Recorder& recorder, const Grant& grant, v1::Result& result) {
+  if (result.metrics().contains("power")) return;
   // On Apple's chips the CPU and the GPU are one part, and each is judged by the whole of it.
   const std::optional<Meter> chip =
       grant.kind == "cpu" || grant.kind == "mps" ? ReadMeters(recorder, {"soc"}) : std::nullopt;
-  const std::optional<Meter> meter =
-      chip ? chip
-           : ReadMeters(recorder, grant.kind == "cpu" ? std::vector<std::string>{"cpu"} : grant.Names());
-  if (!meter || result.metrics().contains("power")) return;
+  const std::vector<std::string> devices =
+      grant.kind == "cpu" ? std::vector<std::string>{"cpu"} : grant.Names();
+  const std::optional<Meter> meter = chip ? chip : ReadMeters(recorder, devices);
+  for (const std::string& device : devices) FlagIfTooShort(recorder, device, meter, result);
+  if (!meter) return;
   SetValue(result, "power", meter->watts, "W");
   SetValue(result, "energy", meter->watts * recorder.measured().count(), "J");
   (*result.mutable_environment())["energy_scope"] = chip ? "SoC: CPU, GPU and Neural Engine" : ScopeOf(grant);

@@ -94,6 +94,10 @@ Consequence JudgeBetter(v1::Watch& watch, const Observation& tick) {
 }  // namespace
 
 Consequence Observe(v1::Watch& watch, const Observation& observation, double min_change) {
+  if (observation.timing != watch.timing()) {
+    watch.Clear();
+    watch.set_timing(observation.timing);
+  }
   if (watch.baseline_size() < kFewestInBaseline) return Learn(watch, observation);
   const Bounds bounds(watch, min_change);
   if (observation.rerun) return JudgeReruns(watch, observation, bounds);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "regatta/v1/finding.pb.h"
 
@@ -15,6 +16,7 @@ struct Observation {
   double level = 0;  // As in Watch.
   bool doubtful = false;
   bool rerun = false;
+  std::string timing;  // As in Watch.
 };
 
 enum class Consequence : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirmed, kRecovered };
@@ -23,6 +25,9 @@ enum class Consequence : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirm
 //
 // A worse tick is run again. Reruns share their night's troubles, such as a neighbour, so they settle only a
 // large change, and a small one must last until the next tick too.
+//
+// An observation that was timed differently from the baseline cannot be held against it, and starts a new
+// one. That is never a recovery.
 Consequence Observe(v1::Watch& watch, const Observation& observation, double min_change);
 
 // Makes the level since the change the baseline, with the noise that is known.

@@ -33,6 +33,8 @@ std::vector<v1::Difference> CompareEnvironments(const Params& before, const Para
   }
   // These differ from run to run.
   for (const char* name : {"stopped_by", "memory_under_cgroup"}) names.erase(name);
+  // An older result does not say what `tuned` chose, so nothing is known to have changed.
+  if (!before.contains("tuned_as")) names.erase("tuned_as");
   std::vector<v1::Difference> differences;
   for (const std::string& name : names) {
     if (Lookup(before, name) != Lookup(after, name))

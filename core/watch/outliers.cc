@@ -25,7 +25,7 @@ std::string Kinship(const Reading& reading) {
   std::string key = fmt::format("{} {} {:?} {} {} {}", KindOf(run.task().device()), run.task().workload(),
                                 FormatParams(run.task().params()), reading.metric, reading.unit,
                                 run.result().devices().empty() ? "" : run.result().devices(0).model());
-  for (const char* name : {"accelerator", "runtime", "driver", "math_library", "threads", "tf32"})
+  for (const char* name : {"accelerator", "runtime", "driver", "math_library", "threads", "tf32", "timing"})
     key += "\n" + Lookup(run.result().environment(), name);
   return key;
 }

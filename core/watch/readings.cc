@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/digest.h"
@@ -25,6 +26,16 @@ std::string PointOf(const v1::Run* run) {
                             stopping.until().value()));
 }
 
+// A point that has one of these flags has it every time, and would never get a baseline if they counted.
+bool IsDoubtful(const v1::Run* run) {
+  constexpr std::array kOfThePoint = {"launch-bound", "emulated-precision", "short-for-energy"};
+  return std::ranges::any_of(run->result().flags(), [&](const v1::Flag& flag) {
+    return std::ranges::count(kOfThePoint, flag.name()) == 0;
+  });
+}
+
+std::string TimingOf(const v1::Run* run) { return Lookup(run->result().environment(), "timing"); }
+
 void Read(const Repeats& repeats, const std::string& metric, std::vector<Reading>& readings) {
   Reading reading{.point = PointOf(repeats[0]), .metric = metric};
   Repeats counted;
@@ -39,7 +50,8 @@ void Read(const Repeats& repeats, const std::string& metric, std::vector<Reading
   }
   if (counted.empty()) return;
   const double median = Median(levels);
-  reading.observation = {.level = median, .doubtful = !counted[0]->result().flags().empty()};
+  reading.observation = {
+      .level = median, .doubtful = IsDoubtful(counted[0]), .timing = TimingFor(metric, counted[0]->result())};
   reading.run =
       counted[std::ranges::min_element(levels, {}, [&](double level) { return std::abs(level - median); }) -
               levels.begin()];
@@ -55,6 +67,10 @@ std::string SpeedOf(const v1::Result& result) {
   return "";
 }
 
+std::string TimingFor(const std::string& metric, const v1::Result& result) {
+  return metric == "val_accuracy" ? "" : Lookup(result.environment(), "timing");
+}
+
 double ToLevel(double value, const std::string& metric, const std::string& unit) {
   return LowerIsBetter(metric, unit) ? std::log(value) : -std::log(value);
 }
@@ -68,11 +84,13 @@ std::vector<Reading> TakeReadings(std::span<const v1::Run> runs) {
   for (const v1::Run& run : runs) {
     if (run.has_result() && run.node() == 0 && !run.task().has_contest()) results.push_back(&run);
   }
-  const auto flagged = [](const v1::Run* run) { return !run->result().flags().empty(); };
   std::vector<Reading> readings;
   for (Repeats& repeats :
        Partition(results, [](const v1::Run* run) { return std::pair(run->machine(), PointOf(run)); })) {
-    if (!std::ranges::all_of(repeats, flagged)) std::erase_if(repeats, flagged);
+    // The agent may have been upgraded between two repeats.
+    const std::string timing = TimingOf(repeats.back());
+    std::erase_if(repeats, [&](const v1::Run* run) { return TimingOf(run) != timing; });
+    if (!std::ranges::all_of(repeats, IsDoubtful)) std::erase_if(repeats, IsDoubtful);
     for (const std::string& metric :
          {SpeedOf(repeats[0]->result()), std::string("val_accuracy"), std::string("peak_allocated_memory")})
       Read(repeats, metric, readings);

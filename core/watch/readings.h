@@ -12,6 +12,10 @@ namespace regatta {
 // The metric that says how fast a run was: its throughput, or else a time. Empty if it has none.
 std::string SpeedOf(const v1::Result& result);
 
+// The `timing` that a series of this metric follows, as in Watch. An accuracy follows none, since it does not
+// depend on how steps are timed.
+std::string TimingFor(const std::string& metric, const v1::Result& result);
+
 // Between a metric's value and its level, which is as in Watch.
 double ToLevel(double value, const std::string& metric, const std::string& unit);
 double FromLevel(double level, const std::string& metric, const std::string& unit);
@@ -26,7 +30,9 @@ struct Reading {
 };
 
 // Of each machine and point: its speed and, where it has them, its validation accuracy and the memory that it
-// allocated. Repeats with a flag count only if there are no others.
+// allocated. Repeats with a flag count only if there are no others. The flags `launch-bound`,
+// `emulated-precision` and `short-for-energy` are passed over, since they describe the point and not one run
+// of it.
 std::vector<Reading> TakeReadings(std::span<const v1::Run> runs);
 
 }  // namespace regatta

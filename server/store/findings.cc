@@ -20,29 +20,55 @@ constexpr std::string_view kFindKin = R"(
   SELECT finding_id
   FROM series own, findings JOIN changes ON finding_id = findings.id JOIN runs ON runs.id = after_run_id
   WHERE own.id = $1 AND findings.state = 'open' AND NOT recovered
+    AND NOT EXISTS (SELECT FROM changes earlier
+                    WHERE (earlier.finding_id, earlier.series_id) = (findings.id, own.id) AND NOT earlier.recovered)
     AND findings.since BETWEEN own.since - interval '36 hours' AND own.since + interval '36 hours'
     AND (runs.agent_id = own.agent_id OR (cause = $2 AND (cause <> '' OR task->>'workload' = $3)))
   ORDER BY runs.agent_id = own.agent_id DESC, finding_id LIMIT 1)";
 
 constexpr std::string_view kAddChange = R"(
   INSERT INTO changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-  ON CONFLICT (finding_id, series_id) DO UPDATE SET after = excluded.after, after_run_id = excluded.after_run_id, recovered = false)";
+  ON CONFLICT (finding_id, series_id) DO UPDATE
+  SET cause = excluded.cause, before = excluded.before, after = excluded.after, noise = excluded.noise,
+      before_run_id = excluded.before_run_id, after_run_id = excluded.after_run_id, recovered = false)";
 
+// Only a series' newest change. An earlier one that is still open was against a baseline of another timing.
 constexpr std::string_view kMarkRecovered = R"(
-  UPDATE changes SET recovered = true WHERE series_id = $1 AND finding_id IN (SELECT id FROM findings WHERE state = 'open'))";
+  UPDATE changes SET recovered = true
+  WHERE series_id = $1 AND finding_id IN (SELECT id FROM findings WHERE state = 'open')
+    AND after_run_id = (SELECT max(after_run_id) FROM changes WHERE series_id = $1))";
 
 constexpr std::string_view kCloseRecovered = R"(
   UPDATE findings SET state = 'recovered', closed_at = now()
   WHERE state = 'open' AND NOT EXISTS (SELECT FROM changes WHERE finding_id = findings.id AND NOT recovered))";
 
+// Without those that have started a new baseline since.
 constexpr std::string_view kSeriesStillWorse = R"(
-  SELECT series.id, watch, after_run_id FROM changes JOIN series ON series.id = series_id WHERE finding_id = $1 AND NOT recovered)";
+  SELECT series.id, watch, after_run_id FROM changes JOIN series ON series.id = series_id
+  WHERE finding_id = $1 AND NOT recovered AND watch->>'phase' = 'PHASE_CONFIRMED'
+    AND after_run_id = (SELECT max(after_run_id) FROM changes WHERE series_id = series.id))";
+
+constexpr std::string_view kPresentTiming = R"(
+  SELECT coalesce(watch->>'timing', '') FROM changes JOIN series ON series.id = series_id
+  WHERE finding_id = $1 AND after_run_id = $2 AND metric = $3 LIMIT 1)";
 
 v1::Finding Get(Transaction& tx, std::int64_t id) {
   auto found =
       id > 0 ? tx.Query<v1::Finding>(kSelectFindings, id, std::string()) : std::vector<v1::Finding>();
   if (found.empty()) throw NotFound("there is no finding {}; `regatta regressions --all` lists them", id);
   return std::move(found[0]);
+}
+
+// Shows why a change can no longer recover, if its series is now timed differently.
+void AddPresentTiming(Transaction& tx, std::int64_t finding, const v1::Result& after, v1::Change& change) {
+  const std::string then = TimingFor(change.metric(), after);
+  const auto now =
+      tx.Exec(kPresentTiming, finding, change.after_run_id(), change.metric()).one_field().as<std::string>();
+  if (now == then) return;
+  v1::Difference& difference = *change.add_differences();
+  difference.set_name("timing of later runs");
+  difference.set_usual(then);
+  difference.set_now(now);
 }
 
 }  // namespace
@@ -59,8 +85,9 @@ v1::Finding ExplainFinding(Database& database, std::int64_t id) {
     v1::Finding finding = Get(tx, id);
     for (int i = 0; i < std::min(finding.changes_size(), kMostExplained); ++i) {
       v1::Change& change = *finding.mutable_changes(i);
-      Explain(GetRun(tx, {change.before_run_id()}).result(), GetRun(tx, {change.after_run_id()}).result(),
-              change);
+      const v1::Result after = GetRun(tx, {change.after_run_id()}).result();
+      Explain(GetRun(tx, {change.before_run_id()}).result(), after, change);
+      if (finding.state() == "open" && !change.recovered()) AddPresentTiming(tx, id, after, change);
     }
     return finding;
   });

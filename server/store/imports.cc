@@ -49,7 +49,8 @@ Imported ImportJob(Database& database, const v1::Archive& archive, const std::ve
     if (const pqxx::result known = tx.Exec(kFindJob, Bytes{substance}, job.uuid()); !known.empty()) {
       return {.job = {known[0][0].as<std::int64_t>()}, .known = true};
     }
-    const JobId id{tx.Exec(kInsertImportedJob, Bytes{substance}, job.uuid(), job).one_field().as<std::int64_t>()};
+    const JobId id{
+        tx.Exec(kInsertImportedJob, Bytes{substance}, job.uuid(), job).one_field().as<std::int64_t>()};
     for (const v1::Archive::Entry& entry : archive.runs()) InsertRun(tx, id, entry);
     return {.job = id};
   });

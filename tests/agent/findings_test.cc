@@ -63,5 +63,40 @@ TEST(Findings, AreFlaggedWhenTheQuotaRanOut) {
   EXPECT_EQ(Conclude(Metric("1"), 0, {.throttled_periods = 17}).result().flags(0).name(), "throttled");
 }
 
+TEST(Findings, AppendLatenciesWhetherTheyComeBeforeOrAfterTheSteps) {
+  const v1::Outcome outcome = Conclude(R"({"steps": {"latencies": [3]}}
+{"steps": {"seconds": [9], "work": [9]}}
+{"steps": {"unit": "x/s", "seconds": [2, 2], "work": [100, 100], "pooled": true, "latencies": [1]}}
+{"steps": {"latencies": [2, 4]}})");
+  EXPECT_THAT(outcome.steps().latencies(), testing::ElementsAre(3, 1, 2, 4));
+  EXPECT_THAT(outcome.steps().seconds(), testing::ElementsAre(2, 2));
+  EXPECT_EQ(outcome.result().metrics().at("throughput").value(), 50);
+  EXPECT_EQ(outcome.result().metrics().at("latency_p50").value(), 2);
+}
+
+TEST(Findings, KeepEachCandidateOnceInTheOrderOfTheTrials) {
+  const std::string rank = R"({"candidate": {"name": "fused", "rate": 5, "unit": "x/s"}}
+{"candidate": {"name": "compiled", "note": "no compiler"}}
+)";
+  const v1::Result result = Conclude(rank + rank + Metric("1")).result();
+  ASSERT_EQ(result.candidates_size(), 2);
+  EXPECT_EQ(result.candidates(0).rate(), 5);
+  EXPECT_FALSE(result.candidates(1).has_rate());
+  EXPECT_EQ(result.candidates(1).note(), "no compiler");
+  EXPECT_EQ(Conclude(Metric("1") + R"({"candidate": {"name": "a", "rate": "NaN"}})").reason(), "bad-result");
+}
+
+TEST(Findings, BoundCandidatesAndLatencies) {
+  std::string candidates;
+  for (int i = 0; i <= limits::kCandidates; ++i)
+    candidates += R"({"candidate": {"name": ")" + std::to_string(i) + "\"}}\n";
+  EXPECT_THAT(Conclude(candidates).message(), testing::HasSubstr("past 100 candidates"));
+  std::string latencies = R"({"steps": {"latencies": [1)";
+  for (int i = 0; i < limits::kSteps / 2; ++i) latencies += ",1";
+  latencies += "]}}\n";
+  EXPECT_EQ(Conclude(latencies).state(), v1::RUN_STATE_SUCCEEDED);
+  EXPECT_THAT(Conclude(latencies + latencies).message(), testing::HasSubstr("past 131072 latencies"));
+}
+
 }  // namespace
 }  // namespace regatta

@@ -82,6 +82,17 @@ TEST_F(Nvidia, KeepsPowerAndMemoryWithoutUtilisationAndKnowsNoProcessMemoryUnder
             (Values{{"cuda:0 power", 97}, {"cuda:0 memory", 3 << 20}, {"cuda:0 processes", 1}}));
 }
 
+TEST_F(Nvidia, PrefersTheInstantPowerAndSaysWhenItHasOnlyAMeanOverASecond) {
+  ASSERT_TRUE(
+      Start("name, uuid, power.draw, power.draw.instant\nH100, GPU-a, 150, 600\nA10, GPU-b, 90, [N/A]"));
+  Samples samples;
+  probe->Read({.run = 1, .devices = {"cuda:0", "cuda:1"}}, samples);
+  std::erase_if(samples, [](const Sample& sample) { return sample.quantity.name != "power"; });
+  EXPECT_EQ(ValuesOf(samples), (Values{{"cuda:0 power", 600}, {"cuda:1 power", 90}}));
+  EXPECT_EQ(samples.at(0).window, Seconds(0.1));
+  EXPECT_EQ(samples.at(1).window, Seconds(1));
+}
+
 TEST_F(Nvidia, LeavesOutTheMemoryThatTheDriverKeeps) {
   ASSERT_TRUE(Start("name, uuid, memory.used, memory.reserved\nH100, GPU-a, 1024, 480"));
   EXPECT_EQ(Read(*probe).at("cuda:0 memory"), 1024 << 20);

@@ -1,8 +1,10 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "cli/render/curves_view.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
+#include "cli/render/verdict_view.h"
+#include "tests/support/messages.h"
 
 namespace regatta {
 namespace {
@@ -56,6 +58,14 @@ TEST(Sparklines, RiseFromZeroAndLeaveASleepBlank) {
     series.add_samples(static_cast<float>(watts));
   }
   EXPECT_EQ(Sparkline(series, 12, 12), "▁▅███   ▂▂▂▂");
+}
+
+TEST(Verdicts, SayWhenTheirSidesWereTimedDifferently) {
+  auto run = FromText<v1::Run>("result { verdict { answer: 'faster' pairs { a: 1 b: 2 } } }");
+  (*run.mutable_result()->mutable_environment())["timing"] = "windows";
+  EXPECT_THAT(RenderVerdict(run, {}), testing::Not(testing::HasSubstr("timing")));
+  (*run.mutable_result()->mutable_environment())["timing"] = "A: ; B: windows";
+  EXPECT_THAT(RenderVerdict(run, {}), testing::HasSubstr("The sides differ in timing"));
 }
 
 }  // namespace

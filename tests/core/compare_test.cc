@@ -169,5 +169,16 @@ TEST(Compare, RefusesWhatIsNotThere) {
   EXPECT_REFUSED(Speedups({v1::Run()}), "nothing to compare");
 }
 
+TEST(Compare, NotesRowsThatWereTimedDifferently) {
+  std::vector runs = {Measured("a", "1", 10), Measured("b", "1", 20)};
+  const auto note = HasSubstr("differ in timing: single steps; windows");
+  (*runs[1].mutable_result()->mutable_environment())["timing"] = "windows";
+  const v1::Comparison mixed = Compare(runs, {});
+  EXPECT_THAT(mixed.notes(), Contains(note));
+  EXPECT_THAT(mixed.rows(0).mismatches(), ElementsAre("timing"));
+  (*runs[0].mutable_result()->mutable_environment())["timing"] = "windows";
+  EXPECT_THAT(Compare(runs, {}).notes(), testing::Not(Contains(HasSubstr("timing"))));
+}
+
 }  // namespace
 }  // namespace regatta

@@ -18,8 +18,8 @@ v1::Run MeasuredOnDevices(const std::string& device, int devices, int batch, dou
 }
 
 TEST(Scaling, IsAgainstOneDeviceWithTheWholeBatchOrWithItsShare) {
-  std::vector runs = {MeasuredOnDevices("cuda", 1, 256, 1000), Measured("cuda", 1, 64, 900),
-                      MeasuredOnDevices("cuda", 4, 256, 2700, 2), Measured("cuda", 4, 512, 3000)};
+  std::vector runs = {MeasuredOnDevices("cuda", 1, 256, 1000), MeasuredOnDevices("cuda", 1, 64, 900),
+                      MeasuredOnDevices("cuda", 4, 256, 2700, 2), MeasuredOnDevices("cuda", 4, 512, 3000)};
   AddScaling(runs);
   EXPECT_EQ(ValueOf(runs[2].result().metrics(), "scaling_efficiency"), 0.675);
   EXPECT_EQ(ValueOf(runs[2].result().metrics(), "weak_scaling_efficiency"), 0.75);
@@ -27,7 +27,7 @@ TEST(Scaling, IsAgainstOneDeviceWithTheWholeBatchOrWithItsShare) {
 }
 
 TEST(Scaling, OnCpusIsAgainstTheThreadsInUse) {
-  std::vector runs = {MeasuredOnDevices("cpu", 1, 64, 100, 8), Measured("cpu", 2, 64, 90, 4)};
+  std::vector runs = {MeasuredOnDevices("cpu", 1, 64, 100, 8), MeasuredOnDevices("cpu", 2, 64, 90, 4)};
   AddScaling(runs);
   EXPECT_EQ(ValueOf(runs[1].result().metrics(), "scaling_efficiency"), 0.9);
 }

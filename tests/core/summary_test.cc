@@ -50,6 +50,17 @@ TEST(Summary, GivesOnlyThePercentilesThatItHasStepsFor) {
   EXPECT_FALSE(Summary("seconds: [1, 1] work: [1, 1] pooled: true").metrics().contains("latency_p50"));
 }
 
+TEST(Summary, TakesLatenciesThatWereTimedApartForNothingButThePercentiles) {
+  for (const std::string pooled : {"true", "false"}) {
+    const v1::Result result =
+        Summary("seconds: [2, 2] work: [100, 100] latencies: [0.5, 0.25] pooled: " + pooled);
+    EXPECT_EQ(result.metrics().at("throughput").value(), 50);
+    EXPECT_EQ(result.metrics().at("latency_p50").value(), 0.25);
+  }
+  EXPECT_FALSE(Summary("latencies: [1, 2]").metrics().contains("throughput"));
+  EXPECT_REFUSED(Summary("seconds: [1] work: [1] latencies: [0]"), "a latency is not a positive number");
+}
+
 TEST(Interval, OfAMeanUsesStudentsT) {
   EXPECT_NEAR(*EstimateMean(std::vector{9.0, 10.0, 11.0}).margin, 4.303 / std::sqrt(3), 1e-9);
   EXPECT_FALSE(EstimateMean(std::vector{1.0}).margin);

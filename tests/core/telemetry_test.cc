@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -21,6 +22,7 @@ Grant GrantOf(const std::string& device, const std::string& devices = "") {
     devices { name: "cuda:0" visible_as: "GPU-a" memory: 17179869184 }
     devices { name: "cuda:1" visible_as: "GPU-b" }
     devices { name: "hpu:0" visible_as: "5" }
+    devices { name: "hpu:1" visible_as: "6" }
     devices { name: "xla:0" visible_as: "0" }
     devices { name: "xla:1" visible_as: "1" })pb");
   v1::Task task;
@@ -97,6 +99,68 @@ TEST_F(Recording, PassesOverACounterThatDropsOrLeaps) {
   EXPECT_EQ(result.environment().at("energy_source"), "counter");
 }
 
+// A card that goes from 50 W to 400 W as measuring starts, and reports its mean over the last second.
+class LaggingPower : public Recording {
+ protected:
+  void Measure(double seconds) {
+    double busy = 0;
+    const auto read = [&] {
+      return Samples{{"cuda:0", quantity::kPower, 50 + (350 * std::min(busy, 1.0)), Seconds(1)}};
+    };
+    recorder.EnterPhase("setup", now);
+    Pass(2, read);
+    recorder.EnterPhase("measure", now);
+    Pass(seconds, [&] {
+      busy += 0.1;
+      return read();
+    });
+    recorder.EnterPhase("check", now);
+    Pass(1, Samples{{"cuda:0", quantity::kPower, 50, Seconds(1)}});
+  }
+};
+
+TEST_F(LaggingPower, GivesAShorterRunAFlagAndNoEnergy) {
+  Measure(0.8);
+  EXPECT_EQ(Usage("energy"), -1);
+  EXPECT_FALSE(result.devices(0).metrics().contains("power"));
+  ASSERT_EQ(result.flags_size(), 1);
+  EXPECT_EQ(result.flags(0).name(), "short-for-energy");
+}
+
+TEST_F(LaggingPower, CountsInALongerRunOnlyOnceItsWindowLiesWithinIt) {
+  Measure(1.5);
+  EXPECT_NEAR(Usage("energy"), 600, 1e-6);
+  EXPECT_THAT(result.flags(), IsEmpty());
+}
+
+TEST_F(LaggingPower, GivesNoEnergyForManyShortEpochs) {
+  for (int epoch = 0; epoch < 20; ++epoch) Measure(0.5);
+  EXPECT_EQ(Usage("energy"), -1);
+  EXPECT_EQ(result.flags().at(0).name(), "short-for-energy");
+}
+
+TEST_F(Recording, TakesAShortRunsEnergyFromTheCounterOnceThatHasMovedOftenEnough) {
+  double joules = 0;
+  const auto read = [&] {
+    return Samples{{"cuda:0", quantity::kEnergy, joules += 40, Seconds(0.1)},
+                   {"cuda:0", quantity::kPower, 90, Seconds(1)},
+                   {"cpu", quantity::kEnergy, joules / 10}};
+  };
+  const auto power_and_flags = [&](const std::string& device) {
+    result.clear_flags();
+    const std::int64_t watts = std::lround(Usage("power", device));
+    return fmt::format("{} W, {} flags", watts, result.flags_size());
+  };
+  Pass(0.3, read);
+  EXPECT_EQ(power_and_flags("cuda"), "-1 W, 1 flags");
+  EXPECT_EQ(power_and_flags("cpu"), "40 W, 0 flags");
+  EXPECT_EQ(power_and_flags("xla"), "-1 W, 0 flags");  // It has no meter.
+  Pass(0.3, read);
+  EXPECT_EQ(power_and_flags("cuda"), "400 W, 1 flags");
+  Pass(0.3, read);
+  EXPECT_EQ(power_and_flags("cuda"), "400 W, 0 flags");
+}
+
 TEST_F(Recording, CountsTheJobsOwnDevicesAndAllOfThem) {
   Pass(2, Samples{{"cuda:0", quantity::kPower, 50},
                   {"cuda:1", quantity::kPower, 300},
@@ -114,6 +178,8 @@ TEST(Grants, ShowAChildOnlyItsOwnDevices) {
   EXPECT_EQ(GrantOf("cuda", "2").Variables().at("CUDA_VISIBLE_DEVICES"), "GPU-a,GPU-b");
   EXPECT_EQ(GrantOf("cpu").Variables().at("CUDA_VISIBLE_DEVICES"), "");
   EXPECT_EQ(GrantOf("hpu:0").Variables().at("HABANA_VISIBLE_MODULES"), "5");
+  EXPECT_EQ(GrantOf("hpu:0").Variables().at("HLS_MODULE_ID"), "5");
+  EXPECT_FALSE(GrantOf("hpu", "2").Variables().contains("HLS_MODULE_ID"));
   EXPECT_EQ(GrantOf("xla:1").Variables().at("TPU_VISIBLE_CHIPS"), "1");
   EXPECT_FALSE(GrantOf("xla", "2").Variables().contains("TPU_VISIBLE_CHIPS"));
 }

@@ -76,8 +76,25 @@ TEST_F(DetectorTest, ANoisySeriesNeedsMore) {
   EXPECT_EQ(Tick(0.1), kJoinedBaseline);
 }
 
+TEST_F(DetectorTest, AChangeOfTimingStartsANewBaselineInAnyPhase) {
+  const v1::Watch usual = watch;
+  Tick(0.5);
+  const v1::Watch suspect = watch;
+  ASSERT_EQ(Rerun(0.5), kConfirmed);
+  const v1::Watch confirmed = watch;
+  for (const v1::Watch& start : {usual, suspect, confirmed}) {
+    for (const double level : {0.0, 1.0}) {
+      watch = start;
+      EXPECT_EQ(Observe(watch, {.level = level, .rerun = true, .timing = "windows"}, 0.02), kNone);
+      for (int night = 0; night < 6; ++night)
+        ASSERT_EQ(Observe(watch, {.level = level, .timing = "windows"}, 0.02), kJoinedBaseline);
+      EXPECT_EQ(Observe(watch, {.level = level + 0.5, .timing = "windows"}, 0.02), kRerun);
+    }
+  }
+}
+
 v1::Run MeasuredWithClock(const std::string& machine, double throughput, int clock = 1400,
-                 const std::string& driver = "550") {
+                          const std::string& driver = "550") {
   return FromText<v1::Run>(fmt::format(R"(machine: "{}" task {{ workload: "gemm" device: "cuda" }} result {{
       metrics {{ key: "throughput" value {{ value: {} unit: "GFLOP/s" }} }} environment {{ key: "driver" value: "{}" }}
       devices {{ name: "cuda:0" model: "A100" metrics {{ key: "clock" value {{ value: {} unit: "MHz" }} }} }} }})",
@@ -90,7 +107,8 @@ TEST(ReadingsTest, WorseIsALowerRateOrALongerTime) {
 }
 
 TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
-  std::vector runs = {MeasuredWithClock("a", 10), Measured("a", 100), Measured("a", 104), Measured("a", 101)};
+  std::vector runs = {MeasuredWithClock("a", 10), MeasuredWithClock("a", 100), MeasuredWithClock("a", 104),
+                      MeasuredWithClock("a", 101)};
   runs[0].mutable_result()->add_flags()->set_name("throttled");
   const std::vector<Reading> readings = TakeReadings(runs);
   ASSERT_EQ(readings.size(), 1U);
@@ -98,10 +116,29 @@ TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
   EXPECT_FALSE(readings[0].observation.doubtful);
 }
 
+TEST(ReadingsTest, RepeatsCountOnlyIfTimedLikeTheLastAndAnAccuracyFollowsNoTiming) {
+  std::vector runs = {MeasuredWithClock("a", 10), MeasuredWithClock("a", 10), MeasuredWithClock("a", 100)};
+  (*runs[2].mutable_result()->mutable_environment())["timing"] = "windows";
+  (*runs[2].mutable_result()->mutable_metrics())["val_accuracy"].set_value(0.9);
+  const std::vector<Reading> readings = TakeReadings(runs);
+  EXPECT_EQ(readings.at(0).run, &runs[2]);
+  EXPECT_EQ(readings.at(0).observation.timing, "windows");
+  EXPECT_EQ(readings.at(1).observation.timing, "");
+}
+
+TEST(ReadingsTest, APointThatIsAlwaysLaunchBoundCanStillGetABaseline) {
+  std::vector runs = {MeasuredWithClock("a", 10)};
+  runs[0].mutable_result()->add_flags()->set_name("launch-bound");
+  EXPECT_FALSE(TakeReadings(runs).at(0).observation.doubtful);
+  runs[0].mutable_result()->add_flags()->set_name("throttled");
+  EXPECT_TRUE(TakeReadings(runs).at(0).observation.doubtful);
+}
+
 TEST(OutliersTest, NamesTheSlowCardAmongItsPeersWithEvidence) {
-  const std::vector runs = {MeasuredWithClock("a", 100),         Measured("b", 101),
-                            MeasuredWithClock("slow", 80, 1100), Measured("c", 99),
-                            MeasuredWithClock("fast", 102),      Measured("other driver", 50, 1400, "470")};
+  const std::vector runs = {
+      MeasuredWithClock("a", 100),         MeasuredWithClock("b", 101),
+      MeasuredWithClock("slow", 80, 1100), MeasuredWithClock("c", 99),
+      MeasuredWithClock("fast", 102),      MeasuredWithClock("other driver", 50, 1400, "470")};
   const OutlierSearch search = FindOutliers(runs);
   ASSERT_EQ(search.outliers.size(), 1U);
   EXPECT_EQ(search.outliers[0].run->machine(), "slow");
@@ -111,7 +148,7 @@ TEST(OutliersTest, NamesTheSlowCardAmongItsPeersWithEvidence) {
 }
 
 TEST(OutliersTest, TwoBadCardsDoNotHideEachOtherAndAFewPercentIsNone) {
-  std::vector runs = {MeasuredWithClock("x", 60), Measured("y", 61), Measured("z", 97)};
+  std::vector runs = {MeasuredWithClock("x", 60), MeasuredWithClock("y", 61), MeasuredWithClock("z", 97)};
   for (int i = 0; i < 5; ++i) runs.push_back(MeasuredWithClock(std::to_string(i), 100 + (0.1 * i)));
   EXPECT_EQ(FindOutliers(runs).outliers.size(), 2U);
 }
@@ -131,6 +168,16 @@ TEST(DifferencesTest, AnExplanationHasTheSoftwareTheClocksAndTheOperators) {
               testing::ElementsAre(named("driver"), named("throttled"), named("clock")));
   EXPECT_THAT(change.operators(), testing::ElementsAre(named("mm")));
   EXPECT_EQ(CauseOf(before, after), "driver: 550 to 570");
+}
+
+TEST(DifferencesTest, AnotherTunedChoiceIsACauseButItsFirstAppearanceIsNot) {
+  const auto tuned = [](const std::string& choice) {
+    v1::Result result;
+    (*result.mutable_environment())["tuned_as"] = choice;
+    return result;
+  };
+  EXPECT_EQ(CauseOf({}, tuned("fused")), "");
+  EXPECT_EQ(CauseOf(tuned("compiled"), tuned("fused")), "tuned_as: compiled to fused");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """Users' own programs."""
 
+import csv
 import json
 import os
 import pwd
@@ -8,7 +9,7 @@ import sys
 
 import pytest
 from fleet import ROOT, SHARED, alive, needs_shared, value, wait_for
-from mimics import Mimic
+from mimics import HL_SMI, Mimic
 
 
 def sh(script):
@@ -46,6 +47,37 @@ def test_no_shell_reads_the_arguments_and_the_folder_is_fresh(trusting):
 def test_the_documented_lines_of_python_report_a_metric(trusting):
     script = (ROOT / "docs" / "commands.md").read_text().split("```python\n")[1].split("```")[0]
     assert value(trusting.run("command", "--", sys.executable, "-c", script), "throughput") == 1276.2
+
+
+def test_candidates_and_latencies_reach_every_view_and_survive_an_export(trusting, solo, tmp_path):
+    events = [
+        {"candidate": {"name": "fused", "rate": 123.4, "unit": "images/s"}},
+        {"candidate": {"name": "compiled", "note": "no compiler\x1b[2J"}},
+        {"environment": {"tuned_as": "fused", "timing": "windows"}},
+        {"steps": {"unit": "images/s", "seconds": [2, 2], "work": [100, 100], "pooled": True}},
+        {"steps": {"latencies": [0.5, 0.25]}},
+    ]
+    (tmp_path / "events").write_text("\n".join(map(json.dumps, events)))
+    job = trusting.json("run", "command", *sh(f"cat {tmp_path}/events >$REGATTA_EVENTS"))["job"]
+    details = [line.split() for line in trusting.cli("show", job, "--details").stdout.splitlines()]
+    assert ["fused", "123.4", "images/s", "chosen"] in details
+    assert ["compiled", "no", "compiler\ufffd[2J"] in details
+    table = trusting.cli("export", job, "--format", "csv", "--steps").stdout.splitlines()
+    assert [(row["seconds"], row["latency"]) for row in csv.DictReader(table)] == [
+        ("2", ""),
+        ("2", ""),
+        ("", "0.5"),
+        ("", "0.25"),
+    ]
+
+    trusting.cli("export", job, "--format", "json", "-o", tmp_path / "job.json")
+    (run,) = solo.json("show", solo.json("import", tmp_path / "job.json")["job"], "--steps")["runs"]
+    assert (value(run, "throughput"), value(run, "latency_p50")) == (50, 0.25)
+    assert run["steps"]["latencies"] == [0.5, 0.25]
+    assert [(each["name"], each["rate"], each["chosen"]) for each in run["candidates"]] == [
+        ("fused", 123.4, True),
+        ("compiled", None, False),
+    ]
 
 
 def test_a_metric_that_is_missing_or_malformed_is_said_to_be_so(trusting):
@@ -152,6 +184,26 @@ def test_another_user_cannot_reach_the_agents_files_or_variables(trusting):
         f"! cat {mimic.folder}/state/credential-local 2>/dev/null && {events}"
     )
     assert (log_of(trusting), value(run, "x")) == (f"{pwd.getpwnam('nobody').pw_uid}\n[]\n", 1)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="changing the user needs root")
+def test_another_user_gets_what_a_gaudi_and_a_compiler_need(trusting):
+    needed = ["GC_KERNEL_PATH", "HABANA_SCAL_BIN_PATH", "HABANA_PLUGINS_LIB_PATH", "CC", "CXX"]
+    needed += ["TORCHINDUCTOR_MAX_AUTOTUNE", "TRITON_PTXAS_PATH", "TPU_ACCELERATOR_TYPE"]
+    private = ["TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCHINDUCTOR_REDIS_URL"]
+    mimic = Mimic(trusting, "gaudi").tool("hl-smi", HL_SMI)
+    mimic.env |= dict.fromkeys([*needed, *private, "HABANA_LOGS"], "/of/the/agent")
+    mimic.start("--run-as", "nobody").run('touch "$HABANA_LOGS/written" && env')
+    inherited = [
+        line.split("=")[0] for line in log_of(trusting).splitlines() if line.endswith("/of/the/agent")
+    ]
+    assert sorted(inherited) == sorted(needed)
+
+
+def test_a_container_has_a_user_name_and_a_folder_for_gaudis_logs(trusting):
+    mimic = Mimic(trusting, "boxed").tool("hl-smi", HL_SMI).container_engine("docker").start()
+    mimic.run('touch "$HABANA_LOGS/written" && echo $USER $LOGNAME $HLS_MODULE_ID', "--image", "gaudi")
+    assert log_of(trusting) == "pulled\nregatta regatta 0\n"
 
 
 @pytest.mark.parametrize(

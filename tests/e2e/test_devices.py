@@ -1,8 +1,9 @@
+import json
 import subprocess
 
 import pytest
 from browser import needs_chromium, render, sections
-from fleet import descendants, processes, value, wait_for
+from fleet import BIN, ROOT, descendants, processes, value, wait_for
 from mimics import DMI, HL_SMI, POWER_RECORD, STAND_INS, Mimic
 
 GPU = "name, uuid, power.draw, energy.rate, utilization.gpu, memory.used, memory.total, temperature.gpu"
@@ -31,7 +32,7 @@ def five(solo):
         "tpu": Mimic(solo, "tpu").tpu_vm(),
     }
     for mimic, rate in zip(mimics.values(), [100, 1000, 3000, 1500, 800], strict=True):
-        mimic.env["RATE"] = str(rate)
+        mimic.env |= {"RATE": str(rate), "HLS_MODULE_ID": "7"}
         mimic.start(*(["--label", "instance=p3.8xlarge"] if mimic is p3 else []))
     return mimics
 
@@ -133,6 +134,50 @@ def test_each_card_in_turn_sees_only_itself_and_is_charged_its_own_power(solo, f
     five["dl1"].run(f'[ "$({SEES})" = "sees 5" ]', "device=hpu:0")
     five["dl1"].run(f'[ "$({SEES})" = "sees 0,1,2,3" ]', "devices=4")
     assert five["p3"].run("true", "devices=5")["reason"] == "unsupported"
+
+
+def test_a_gaudi_run_is_held_to_a_module_only_when_it_has_one_card(five):
+    assert five["dl1"].run('[ "$HLS_MODULE_ID" = 5 ]', "device=hpu:0")["state"] == "succeeded"
+    assert five["dl1"].run('[ -z "${HLS_MODULE_ID+set}" ]', "devices=2")["state"] == "succeeded"
+
+
+def test_a_tpu_v2_refuses_several_chips_for_a_built_in_workload_only(solo, tmp_path):
+    workload = {"name": "allreduce", "parameters": [{"name": "devices", "type": "TYPE_INTEGER"}]}
+    description = json.dumps({"devices": ["xla"], "hosted": True, "workloads": [workload]})
+    tpu = Mimic(solo, "v2").tpu_vm().tool("runner", f"echo '{description}' >$REGATTA_EVENTS")
+    run = ("--runner", tpu.folder / "bin" / "runner", "run", "-o", tmp_path / "out.json")
+    assert "two cores" in tpu.agent(*run, "allreduce", "devices=4", check=True).stdout
+    assert "skipped" not in tpu.agent(*run, "command", "devices=2", "--", "true", check=True).stdout
+
+
+def test_the_built_in_suites_have_larger_points_for_accelerators_alone(solo, tmp_path):
+    events = tmp_path / "description"
+    subprocess.run(
+        [BIN / "regatta-runner", "describe"], env=solo.env | {"REGATTA_EVENTS": events}, check=True
+    )
+    description = json.loads(events.read_text()) | {"devices": ["cuda", "mps", "hpu", "xla"], "hosted": True}
+    box = Mimic(solo, "every-kind").write("description", json.dumps(description))
+    box.tool("runner", f"cat {box.folder}/description >$REGATTA_EVENTS")
+    box.start("--runner", box.folder / "bin" / "runner")
+
+    def planned(suite, machine):
+        return solo.json("run", "--suite", suite, "--dry-run", "--on", f"name={machine}")["runs"]
+
+    for suite in (ROOT / "suites").iterdir():
+        assert {run["state"] for run in planned(suite.stem, "every-kind")} == {"queued"}
+    large = {run["device"] for run in planned("quick", "every-kind") if run["params"].get("n") == "8192"}
+    assert large == {"cuda", "mps", "hpu", "xla"}
+    assert len(planned("quick", "one")) == 8
+
+
+def test_a_run_shorter_than_its_cards_mean_of_power_is_flagged_and_has_no_energy(solo):
+    box = Mimic(solo, "lagging").gpus("name, uuid, power.draw, power.draw.instant", "A10, GPU-a, 90, [N/A]")
+    phase = """echo '{{"progress": {{"phase": "{}"}}}}' >$REGATTA_EVENTS""".format
+    run = box.start().run(
+        f"{phase('setup')}; sleep 0.5; {phase('measure')}; sleep 0.1; {phase('latency')}; sleep 1.2"
+    )
+    assert "energy" not in run["metrics"]
+    assert "no power or energy" in run["flag_details"]["short-for-energy"]["detail"]
 
 
 def test_a_busy_tpu_gives_no_result_and_sharing_agents_still_take_turns_on_it(solo, five):

@@ -1,5 +1,7 @@
 """Schedules, drains and outliers as users meet them."""
 
+import json
+
 import pytest
 from fleet import QUICK, wait_for
 from mimics import Mimic
@@ -96,3 +98,32 @@ def test_a_slow_card_is_named_and_drained(solo):
     assert solo.run("command", "device=cuda:2", "--on", "name=box", "--", "true")["reason"] == "drained"
     solo.cli("undrain", "box")
     assert solo.run("command", "device=cuda:2", "--on", "name=box", "--", "true")["state"] == "succeeded"
+
+
+def test_a_change_of_timing_neither_opens_a_finding_nor_closes_one(trusting, tmp_path):
+    events = tmp_path / "events"
+    work = ("command", "--cron", "@yearly", "--", "sh", "-c", f"cat {events} >$REGATTA_EVENTS")
+    trusting.cli("schedule", "add", "timed", *work)
+    pending = "SELECT (SELECT count(*) FROM unjudged) + count(*) FROM runs WHERE finished_at IS NULL"
+
+    def ticks(count, rate, **environment):
+        """Returns the states of the findings, the oldest first."""
+        events.write_text(
+            json.dumps({"metrics": {"throughput": {"value": rate}}, "environment": environment})
+        )
+        for _ in range(count):
+            trusting.cli("schedule", "trigger", "timed")
+            wait_for(lambda: trusting.sql(pending) == "0")
+        return [each["state"] for each in reversed(trusting.json("regressions", "--all")["findings"])]
+
+    ticks(5, 100)
+    assert ticks(1, 50) == ["open"]
+    assert ticks(5, 200, timing="windows") == ["open"]
+    assert "timing of later runs" in trusting.cli("explain", 1).stdout
+    # The new baseline has findings of its own, which leave the old one alone.
+    assert ticks(1, 120, timing="windows") == ["open", "open"]
+    assert ticks(2, 200, timing="windows") == ["open", "recovered"]
+    assert ticks(1, 120, timing="windows") == ["open", "recovered", "open"]
+    trusting.cli("accept", 1)
+    assert ticks(2, 200, timing="windows") == ["accepted", "recovered", "recovered"]
+    assert ticks(1, 20) == ["accepted", "recovered", "recovered"]

@@ -32,7 +32,7 @@ TEST(Suite, ShrinksForASmokeTest) {
   const std::string text =
       "benchmarks:\n- {workload: gemm, smoke: {n: 8, seed: 1}, params: {n: 99}, repeat: 5}";
   EXPECT_THAT(Parse(text).benchmarks(0).sweep(0).values(), ElementsAre("99"));
-  const v1::Benchmark smoke = ParseSuite(text, "s.yaml", Scale::kSmoke).spec.benchmarks(0);
+  const v1::Benchmark smoke = ParseSuite(text, "s.yaml", SuiteScale::kSmoke).spec.benchmarks(0);
   EXPECT_THAT(smoke.sweep(0).values(), ElementsAre("8"));
   EXPECT_EQ(smoke.sweep_size(), 2);
   EXPECT_EQ(smoke.repeat(), 1);

@@ -1,7 +1,7 @@
 // Stands in for libnvidia-ml.so.1. It answers from the file that NVML_STAND_IN names, which is CSV as
 // `nvidia-smi --query-gpu` prints it, and is read afresh for each call. A word such as [N/A] becomes its
 // error. Three more columns may be there: `energy.rate` in watts, `process.memory` in bytes, and
-// `mig.instances`.
+// `mig.instances`. Without a column `power.draw.instant`, that field is `power.draw`.
 
 #include "agent/probes/nvml.h"
 
@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <span>
 #include <sstream>
 
 #include "core/delimited.h"
@@ -33,13 +34,13 @@ std::vector<regatta::DelimitedRow> Rows() {
   return regatta::SplitRows(text.str(), ',');
 }
 
-std::string Cell(void* handle, const std::string& column) {
+std::string Cell(void* handle, const std::string& column, const std::string& otherwise = "[N/A]") {
   const auto rows = Rows();
   const auto& names = rows.at(0).fields;
   const auto found = std::ranges::find(
       names, column, [](const std::string& name) { return name.substr(0, name.find(" [")); });
   const auto row = 1 + ((static_cast<char*>(handle) - handles.data()) % kBoards);
-  return found == names.end() ? "[N/A]" : rows.at(row).fields.at(found - names.begin());
+  return found == names.end() ? otherwise : rows.at(row).fields.at(found - names.begin());
 }
 
 template <typename Number>
@@ -122,6 +123,16 @@ int nvmlDeviceGetUtilizationRates(void* handle, Nvml::Utilization* rates) {
 
 int nvmlDeviceGetPowerUsage(void* handle, unsigned* milliwatts) {
   return Answer(handle, "power.draw", 1000, milliwatts);
+}
+
+int nvmlDeviceGetFieldValues(void* handle, int count, Nvml::Field* fields) {
+  const char* column = Cell(handle, "power.draw.instant", "").empty() ? "power.draw" : "power.draw.instant";
+  for (Nvml::Field& field : std::span(fields, count)) {
+    field.type = Nvml::Field::kUnsignedType;
+    field.status = field.id == Nvml::Field::kInstantPower ? Answer(handle, column, 1000, &field.value)
+                                                          : Nvml::kNotSupported;
+  }
+  return Nvml::kSuccess;
 }
 
 int nvmlDeviceGetTotalEnergyConsumption(void* handle, unsigned long long* millijoules) {
