@@ -20,6 +20,7 @@ install(TARGETS regatta-runner COMPONENT runner)
 install(TARGETS regatta_runner LIBRARY DESTINATION lib COMPONENT runner)
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/regatta-host TYPE BIN COMPONENT runner OPTIONAL)
 install(FILES runner/host.py DESTINATION lib RENAME regatta_host.py COMPONENT runner)
+install(FILES runner/compiler.py DESTINATION lib RENAME regatta_compiler.py COMPONENT runner)
 
 install(DIRECTORY deploy docs DESTINATION share/regatta COMPONENT docs USE_SOURCE_PERMISSIONS)
 install(FILES LICENSE DESTINATION share/regatta COMPONENT docs)

@@ -1,4 +1,4 @@
-# The runner never links gRPC or Protobuf, and also builds alone against any PyTorch 2.9 or later, which is
+# The runner never links gRPC or Protobuf, and also builds alone against any PyTorch 2.6 or later, which is
 # what `regatta-agent runtime add` does.
 cmake_minimum_required(VERSION 3.22)
 if(NOT DEFINED PROJECT_NAME)
@@ -37,14 +37,20 @@ add_library(regatta_harness STATIC
   harness/harness.cc
   harness/request.cc
   harness/step_log.cc
+  harness/turns.cc
   text/byte_pairs.cc
   text/tokenizer.cc
   text/windows.cc
-  text/word_pieces.cc)
+  text/word_pieces.cc
+  tuning/child_runner.cc
+  tuning/search.cc
+  tuning/strategy.cc
+  tuning/trial_file.cc
+  tuning/tuner.cc)
 regatta_unity_build(regatta_harness 4)
 target_link_libraries(regatta_harness PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE
   CURL::libcurl JPEG::JPEG OpenSSL::Crypto PNG::PNG ZLIB::ZLIB ${PCRE2_LIBRARY} ${SENTENCEPIECE_LIBRARY}
-  ${UTF8PROC_LIBRARY})
+  ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 
 # The runner's body is a library, so that a host program that has registered another device can call it too.
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cc)
@@ -78,10 +84,13 @@ add_library(regatta_runner SHARED
   nn/pass.cc
   nn/safetensors.cc
   nn/weights.cc
+  nn/winograd.cc
+  occupy.cc
   parallel/group.cc
   parallel/reducer.cc
   parallel/slowest_rank.cc
   precision.cc
+  product.cc
   product_check.cc
   profile.cc
   training/gradients.cc
@@ -98,6 +107,7 @@ target_link_libraries(regatta-runner PRIVATE regatta_runner)
 
 if(host_python)
   configure_file(host.py ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/regatta_host.py COPYONLY)
+  configure_file(compiler.py ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/regatta_compiler.py COPYONLY)
   configure_file(host.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/regatta-host @ONLY
                  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 endif()

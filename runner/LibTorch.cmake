@@ -5,8 +5,13 @@ set(REGATTA_LIBTORCH "" CACHE PATH "An unpacked LibTorch to build against. The r
 if(REGATTA_PYTHON)
   set(host_python ${REGATTA_PYTHON})
   # A wheel has the headers and libraries in its package, and conda has them in the prefix.
-  execute_process(COMMAND ${REGATTA_PYTHON} -c "import sys, torch; print(torch.__path__[0], sys.prefix, sep=';', end='')"
+  execute_process(COMMAND ${REGATTA_PYTHON} -c
+                  "import sys, torch; print(torch.compiled_with_cxx11_abi(), torch.__path__[0], sys.prefix, sep=';', end='')"
                   OUTPUT_VARIABLE torch_root COMMAND_ERROR_IS_FATAL ANY)
+  list(POP_FRONT torch_root cxx11_abi)
+  if(NOT cxx11_abi AND NOT APPLE)  # As in PyPI's wheels up to 2.6.
+    add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=0)
+  endif()
   set(torch_search PATHS ${torch_root} NO_DEFAULT_PATH)
 elseif(REGATTA_LIBTORCH)
   set(torch_search PATHS ${REGATTA_LIBTORCH} NO_DEFAULT_PATH)

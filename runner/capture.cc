@@ -1,6 +1,7 @@
 #include "runner/capture.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 #include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/frontend/tracer.h>
 #include <torch/csrc/jit/passes/constant_propagation.h>
@@ -10,6 +11,7 @@
 #include <map>
 
 #include "runner/harness/failure.h"
+#include "runner/mode.h"
 #include "runner/nn/layers.h"
 
 namespace regatta::runner {
@@ -44,30 +46,43 @@ Computation Freeze(const Computation& computation, const Tensors& example) {
   return replay;
 }
 
-// The device's graph reads and writes at fixed addresses.
-Computation Record(const Device& device, const Computation& computation, const Tensors& example) {
-  const auto inputs = std::make_shared<Tensors>();
-  const auto outputs = std::make_shared<Tensors>();
-  for (const at::Tensor& input : example) {
+void CopyEach(const Tensors& to, const Tensors& from) {
+  const at::NoGradGuard no_grad;
+  for (std::size_t i = 0; i < to.size(); ++i) to[i].copy_(from[i]);
+}
+
+Tensors CloneEach(Tensors tensors) {
+  for (at::Tensor& tensor : tensors) tensor = tensor.detach().clone();
+  return tensors;
+}
+
+// What the host records reads and writes at fixed addresses.
+Computation Record(const Device& device, const Computation& computation, const Tensors& example_inputs,
+                   const Tensors& example_outputs) {
+  for (const at::Tensor& input : example_inputs) {
     if (input.device().type() != device.torch().type())
-      throw Failure(kUnsupported, "part of this step runs on the CPU, which a CUDA graph cannot hold");
-    inputs->push_back(input.clone());
+      throw Failure(kUnsupported, "part of this step runs on the CPU, which a graph cannot hold");
   }
+  const Tensors inputs = CloneEach(example_inputs);
+  const Tensors outputs = CloneEach(example_outputs);
   return [inputs, outputs,
-          replay = device.Record([=] { *outputs = computation(*inputs); })](const Tensors& given) {
-    for (std::size_t i = 0; i < given.size(); ++i) (*inputs)[i].copy_(given[i]);
+          replay = device.Record([=] { CopyEach(outputs, computation(inputs)); })](const Tensors& given) {
+    CopyEach(inputs, given);
     replay();
-    return *outputs;
+    return outputs;
   };
 }
 
 class Graphs {
  public:
-  Graphs(const Context& context, Computation computation)
-      : device_(&context.device), computation_(std::move(computation)) {
-    if (device_->torch().is_cuda() && !device_->records())
-      throw Failure(kUnsupported, "CUDA graphs need the Python host; run regatta-host");
-    context.events.Environment("graph", device_->records() ? "CUDA graph" : "frozen trace");
+  Graphs(const Context& context, Tensors state, Computation computation)
+      : context_(&context), state_(std::move(state)), computation_(std::move(computation)) {
+    const Device& device = context.device;
+    if (!device.records() && (context.strategy.compiled || device.torch().is_cuda()))
+      throw Failure(kUnsupported, "this mode needs Regatta's own Python host; run regatta-host");
+    if (context.strategy.compiled) context.events.Environment("compiler", "Inductor");
+    if (context.strategy.graph)
+      context.events.Environment("graph", device.records() ? "CUDA graph" : "frozen trace");
   }
 
   Tensors operator()(const Tensors& inputs) {
@@ -78,13 +93,16 @@ class Graphs {
       ForwardFlop() = found->second.flop;
       return outputs;
     }
-    if (graphs_.size() == kMostShapes)
-      throw Failure(kUnsupported, "mode=graph takes batches of up to ", kMostShapes,
-                    " shapes, and this data has more");
-    Tensors outputs = computation_(inputs);
-    Graph& graph = graphs_[shapes] = {.flop = ForwardFlop()};
-    graph.replay = device_->records() ? Record(*device_, computation_, inputs) : Freeze(computation_, inputs);
-    device_->CountCompilation();
+    if (!graphs_.empty() && context_->params.Is("mode", "tuned")) return computation_(inputs);
+    if (graphs_.size() == kMostShapes) {
+      throw Failure(kUnsupported, "mode=", context_->params.Word("mode"), " takes batches of up to ",
+                    kMostShapes, " shapes, and this data has more; use mode=tuned");
+    }
+    Tensors outputs;
+    WithCudnnTrials(*context_, [&] { outputs = computation_(inputs); });
+    const double flop = ForwardFlop();
+    graphs_[shapes] = {.flop = flop, .replay = Capture(inputs, outputs)};
+    context_->device.CountCompilation();
     return outputs;
   }
 
@@ -95,32 +113,42 @@ class Graphs {
     Computation replay;
   };
 
-  const Device* device_;
+  Computation Capture(const Tensors& inputs, const Tensors& outputs) const {
+    const Device& device = context_->device;
+    if (!device.records()) return Freeze(computation_, inputs);
+    if (!context_->strategy.compiled) return Record(device, computation_, inputs, outputs);
+    // Compiling runs the computation, and those steps must teach the model nothing.
+    Tensors saved;
+    for (const at::Tensor& tensor : state_)
+      saved.push_back(tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));
+    Computation replay = Record(device, computation_, inputs, outputs);
+    CopyEach(state_, saved);
+    return replay;
+  }
+
+  const Context* context_;
+  Tensors state_;
   Computation computation_;
   std::map<Shapes, Graph> graphs_;
 };
 
 }  // namespace
 
-bool Captures(const Context& context) {
-  return context.params.Is("mode", "graph") && !context.device.defers();
-}
-
 Computation CaptureInference(const Context& context, const Weights& weights, Computation computation) {
-  if (!Captures(context)) return computation;
+  if (!context.strategy.captures()) return computation;
   for (const at::Tensor& parameter : weights.Parameters()) parameter.set_requires_grad(false);
-  return Graphs(context, std::move(computation));
+  return Graphs(context, {}, std::move(computation));
 }
 
-Computation CaptureTraining(const Context& context, Computation computation) {
-  if (!Captures(context)) return nullptr;
-  if (!context.device.records() && !context.device.torch().is_cuda())
+Computation CaptureTraining(const Context& context, Tensors state, Computation computation) {
+  if (!context.strategy.compiled && !context.device.records() && !context.device.torch().is_cuda())
     throw Failure(kUnsupported, "PyTorch has no graph of a training step on ", context.device.kind(),
-                  "; use mode=eager or mode=tuned");
-  if (context.group.size() > 1) throw Failure(kUnsupported, "mode=graph trains on one device");
+                  "; use another mode");
+  if (context.group.size() > 1)
+    throw Failure(kUnsupported, "mode=", context.params.Word("mode"), " trains on one device");
   if (context.params.Is("dtype", "fp16"))
     throw Failure(kUnsupported, "fp16 asks the device about overflow in every step, which a graph cannot do");
-  return Graphs(context, std::move(computation));
+  return Graphs(context, std::move(state), std::move(computation));
 }
 
 }  // namespace regatta::runner

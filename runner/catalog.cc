@@ -26,6 +26,7 @@ void AddCommon(Description& description) {
        {"latency_p90", "s", "90th percentile, from 10 steps on"},
        {"latency_p99", "s", "99th percentile, from 100 steps on"},
        {"setup_time", "s", "Loading data and building the model"},
+       {"tuning_time", "s", "Trials of mode=tuned, in the first run of a point; not part of total_time"},
        {"warmup_time", "s", "Steps that count toward neither time nor work"},
        {"compile_time", "s", "Steps that were compiled or captured, which do not count either"},
        {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}});
@@ -76,8 +77,9 @@ std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<P
              {batch,
               ChoiceParameter("dtype", "Precision; fp16 and bf16 are mixed with fp32",
                               {"fp32", "tf32", "fp16", "bf16"}),
-              ChoiceParameter("mode", "The fastest way, a plain script's, or a captured step",
-                              {"tuned", "eager", "graph"}),
+              ChoiceParameter(
+                  "mode", "The fastest way on this device, a plain script's, a captured step, or Inductor's",
+                  {"tuned", "eager", "graph", "compiled"}),
               PathParameter("weights", "A folder or a Hugging Face model (default: drawn from the seed)")});
   return own;
 }

@@ -12,6 +12,7 @@
 #include "runner/harness/request.h"
 #include "runner/harness/workload.h"
 #include "runner/parallel/group.h"
+#include "runner/tuning/strategy.h"
 
 namespace regatta::runner {
 
@@ -24,15 +25,17 @@ struct Context {
   std::filesystem::path cache;  // For downloads.
   Events& events;               // For what only the workload knows, such as its data.
   std::filesystem::path save;   // Where trained weights go. Empty means nowhere.
+  Strategy strategy;
 };
 
 struct CatalogEntry {
   // Its first metric is the throughput. The parameters and metrics that every workload has are added to it.
   Description description;
   std::function<std::unique_ptr<Workload>(const Context&)> set_up;
+  bool has_images = false;  // Whether their layout in memory is a choice.
 };
 
-// A file in workloads/ adds itself with `const Registration kRegistration(Entry);`.
+// A file in workloads/ adds itself with `const Registration kGemm(GemmEntry);`.
 struct Registration {
   explicit Registration(CatalogEntry (*entry)()) noexcept;
 };

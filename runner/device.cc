@@ -3,6 +3,7 @@
 #include <ATen/DeviceAccelerator.h>
 #include <torch/cuda.h>
 #include <torch/mps.h>
+#include <torch/version.h>
 
 #include <algorithm>
 
@@ -68,6 +69,7 @@ std::function<void()> Device::Record(std::function<void()> work) const {
 
 std::int64_t Device::Compilations() const { return Call(host_.compilations) + counted_compilations_; }
 
+#if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR >= 9
 std::optional<double> Device::PeakAllocated() const {
   if (!device_.is_cuda()) return std::nullopt;
   return at::accelerator::getDeviceStats(at::accelerator::getDeviceIndex()).allocated_bytes[0].peak;
@@ -76,6 +78,11 @@ std::optional<double> Device::PeakAllocated() const {
 void Device::ForgetPeak() const {
   if (device_.is_cuda()) at::accelerator::resetPeakStats(at::accelerator::getDeviceIndex());
 }
+#else  // Older releases tell it only through the CUDA toolkit's headers.
+std::optional<double> Device::PeakAllocated() const { return std::nullopt; }
+
+void Device::ForgetPeak() const {}
+#endif
 
 void Device::Synchronize() const {
   EndStep();

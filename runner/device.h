@@ -22,6 +22,9 @@ class Device {
   const std::string& kind() const { return kind_; }
   c10::Device torch() const { return device_; }
 
+  // Whether it works through a queue while the host goes on.
+  bool queues() const { return !device_.is_cpu(); }
+
   // Whether it may gather operators into a graph, which it compiles and runs when a step ends.
   bool defers() const { return host_.end_step != nullptr; }
   void EndStep() const;
@@ -37,7 +40,8 @@ class Device {
   // Ends the step, and returns once all the work that was started on it is done.
   void Synchronize() const;
 
-  // The most bytes that tensors have held on it at once. Absent unless it is a CUDA device.
+  // The most bytes that tensors have held on it at once. Absent unless it is a CUDA device, and PyTorch
+  // is 2.9 or later.
   std::optional<double> PeakAllocated() const;
   void ForgetPeak() const;
 

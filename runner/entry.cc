@@ -2,22 +2,26 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <ATen/Version.h>
 
 #include <algorithm>
 #include <fstream>
 #include <iostream>
 
-#include "runner/capture.h"
 #include "runner/catalog.h"
 #include "runner/current_failure.h"
 #include "runner/harness/harness.h"
+#include "runner/harness/turns.h"
 #include "runner/host_memory.h"
 #include "runner/largest_batch.h"
 #include "runner/math_library.h"
 #include "runner/mode.h"
+#include "runner/occupy.h"
 #include "runner/parallel/clock.h"
 #include "runner/parallel/slowest_rank.h"
 #include "runner/profile.h"
+#include "runner/tuning/child_runner.h"
+#include "runner/tuning/tuner.h"
 
 namespace regatta::runner {
 namespace {
@@ -58,24 +62,64 @@ void Measure(const CatalogEntry& entry, const Request& request, const Context& c
   SharedClock clock(device, context.group);
   Instruments instruments{.now = [&] { return clock.Now(); }, .synchronize = [&] { device.Synchronize(); }};
   if (device.defers()) instruments.compilations = [&] { return clock.compilations(); };
-  if (Captures(context)) instruments.compilations = [&] { return device.Compilations(); };
-  std::ifstream turns(request.turns);
-  if (!request.turns.empty()) instruments.await_turn = [&] { return turns.get() == 't'; };
+  if (context.strategy.captures()) instruments.compilations = [&] { return device.Compilations(); };
+  Occupier occupier(device);
+  std::optional<double> peak_before_occupying;
+  if (device.queues()) {
+    instruments.end_step = [&] { device.EndStep(); };
+    instruments.occupy = [&](Seconds duration) {
+      if (!peak_before_occupying) peak_before_occupying = device.PeakAllocated();
+      occupier.Occupy(duration);
+      device.ForgetPeak();
+    };
+  }
+  std::optional<TurnReader> turns;
+  if (!request.turns.empty()) {
+    turns.emplace(request.turns);
+    instruments.await_turn = [&] { return turns->Await(); };
+  }
   std::function<void(Workload&)> profile;
   if (request.profile) profile = [&](Workload& workload) { Profile(workload, context); };
   Harness harness(instruments, request.stopping, entry.description.metrics.front().unit, context.events, log);
+  const bool is_trial = request.stopping.rate_only;
+  std::optional<FileLock> measuring;
   const auto set_up = [&] {
     std::unique_ptr<Workload> workload = entry.set_up(context);
     Rehearse(context, *workload);
+    if (is_trial && context.strategy.captures()) workload->Step();  // Others may measure while it compiles.
+    if (is_trial) measuring.emplace(MeasuringLock(request));
     return workload;
   };
   harness.Run(set_up, profile);
-  if (const std::optional<double> peak = device.PeakAllocated())
-    context.events.Metric("peak_allocated_memory", context.group.Max({*peak})[0], "bytes");
+  measuring.reset();
+  if (is_trial) context.events.Outputs(harness.workload().FirstStepOutputs());
+  if (const std::optional<double> peak = device.PeakAllocated()) {
+    const double highest = std::max(*peak, peak_before_occupying.value_or(0));
+    context.events.Metric("peak_allocated_memory", context.group.Max({highest})[0], "bytes");
+  }
   if (!request.params.Is("epochs", "0")) FindSlowestRank(harness.workload(), context);
 }
 
-void Run(Request request, const RegattaHost& host, Events& events, std::ostream& log) {
+// Whether `mode=tuned` has a choice to make. With `devices` or `nodes` it has none, even for one device, so
+// that the points of a scaling sweep differ in nothing else.
+bool HasChoiceToMake(const Request& request, const Device& device) {
+  const Params& params = request.params;
+  return params.Is("mode", "tuned") && request.tuned_as.empty() && !device.defers() &&
+         !params.Has("devices") && !params.Has("nodes") && !params.Is("batch", "max") &&
+         !params.Is("epochs", "0");
+}
+
+TuningSite SiteOf(const Request& request, const Device& device, const RegattaHost& host) {
+  const char* card = std::getenv("CUDA_VISIBLE_DEVICES");
+  return {.device = device.kind(),
+          .identity = Text(RuntimeVersion(), " in ", RunnerProgram().parent_path().string(), ", ",
+                           ChooseThreads(request, host), " threads, ", at::get_cpu_capability(),
+                           card != nullptr ? Text(", card ", card) : "")};
+}
+
+// `arguments` start with `run`. Returns the exit status.
+int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& events, std::ostream& log) {
+  Request request{std::span(arguments).subspan(1)};
   const std::vector<CatalogEntry> catalog = Catalog();
   const auto entry = std::ranges::find(catalog, request.workload,
                                        [](const CatalogEntry& each) { return each.description.name; });
@@ -84,9 +128,25 @@ void Run(Request request, const RegattaHost& host, Events& events, std::ostream&
   request.params.Complete(entry->description);
 
   const Device device(request.device, host);
-  if (request.profile && (device.defers() || device.records()))
+  arguments.push_back("device=" + device.kind());
+  Strategy strategy = UsualStrategy(request.params, device, entry->has_images);
+  if (request.params.Is("mode", "tuned") && !request.tuned_as.empty())
+    strategy = Strategy::Named(request.tuned_as);
+  const bool needs_python = strategy.compiled || (strategy.graph && device.torch().is_cuda());
+  if (request.profile && (device.defers() || needs_python))
     throw Failure(kUnsupported, "this ", device.kind(),
-                  " device runs whole graphs, so its operators cannot be timed");
+                  " run replays whole graphs, so its operators cannot be timed");
+  if (needs_python && &host == &kNoHost) return RunInHost(arguments, events);
+  if (HasChoiceToMake(request, device)) {
+    Tuner tuner(request, arguments, SiteOf(request, device, host),
+                {.usual = strategy, .has_images = entry->has_images, .has_graphs = device.torch().is_cuda()},
+                events, log);
+    tuner.Prepare();
+    if (const std::optional<int> status = tuner.RunInHost()) return *status;
+    tuner.Report();
+    strategy = tuner.choice();
+  }
+
   const Group group(host);
   group.Verify(RanksAskedFor(request.params), device.torch());
   Confine(request, host);
@@ -104,7 +164,8 @@ void Run(Request request, const RegattaHost& host, Events& events, std::ostream&
                         .budget = request.stopping.budget(),
                         .cache = request.cache,
                         .events = events,
-                        .save = request.save};
+                        .save = request.save,
+                        .strategy = strategy};
   ApplyMode(context);
   if (request.params.Is("batch", "max")) {
     const std::int64_t batch = LargestBatch(*entry, context);
@@ -114,6 +175,7 @@ void Run(Request request, const RegattaHost& host, Events& events, std::ostream&
   at::manual_seed(request.params.Integer("seed"));
   RecordSoftware(context);
   Measure(*entry, request, context, log);
+  return 0;
 }
 
 int Main(const std::vector<std::string>& arguments, const RegattaHost& host) {
@@ -126,17 +188,17 @@ int Main(const std::vector<std::string>& arguments, const RegattaHost& host) {
     CheckRuntimeVersion();
     if (arguments.size() == 2 && arguments[1] == "describe") {
       Describe(host, events);
-    } else if (arguments.size() > 2 && arguments[1] == "run") {
-      // A machine's first rank speaks for the others, who only report a failure.
-      std::ostream nowhere(nullptr);
-      Events unheard(nowhere);
-      const bool speaks = host.local_rank == 0;
-      Run(Request(std::span(arguments).subspan(2)), host, speaks ? events : unheard,
-          speaks ? std::cerr : nowhere);
-    } else {
-      throw Failure(kBadInput, "usage: regatta-runner describe | run WORKLOAD [NAME=VALUE…] [--seconds=S]");
+      return 0;
     }
-    return 0;
+    if (arguments.size() <= 2 || arguments[1] != "run")
+      throw Failure(kBadInput, "usage: regatta-runner describe | run WORKLOAD [NAME=VALUE…] [--seconds=S]");
+    // A machine's first rank speaks for the others, who only report a failure.
+    std::ostream nowhere(nullptr);
+    Events unheard(nowhere);
+    const bool speaks = host.local_rank == 0;
+    const bool is_trial = std::ranges::count(arguments, "--trial=yes") > 0;
+    return Run({arguments.begin() + 1, arguments.end()}, host, speaks ? events : unheard,
+               speaks && !is_trial ? std::cerr : nowhere);
   } catch (const std::exception&) {
     const Failure failure = CurrentFailure();
     std::cerr << Text(failure.reason(), ": ", failure.what(), "\n");

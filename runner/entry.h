@@ -14,8 +14,8 @@ struct RegattaHost {
   std::int64_t (*end_step)();      // Starts the work that has gathered.
   std::int64_t (*wait)();          // Returns once all that was started is done.
   std::int64_t (*compilations)();  // How many graphs have been compiled so far.
-  // These are null unless the host makes CUDA graphs, and fail in the same way. `record` calls `work`, whose
-  // operators are kept and not run, and returns the graph's number.
+  // These are null unless the host makes CUDA graphs or compiles, and fail in the same way. `record` calls
+  // `work`, keeps its operators, and returns the graph's number. Only a host that compiles may run them too.
   std::int64_t (*record)(void (*work)(void*), void* argument);
   std::int64_t (*replay)(std::int64_t graph);
   // The names of two process groups of the same ranks: for tensors on the device, and on the CPU. Null for a
@@ -31,7 +31,10 @@ struct RegattaHost {
 //   regatta-runner describe
 //   regatta-runner run WORKLOAD [NAME=VALUE…] [device=KIND] [--cpus=N] [--seconds=S] [--precision=SHARE]
 //                      [--until=TARGET] [--memory=BYTES] [--cache=FOLDER] [--profile=yes] [--turns=FIFO]
-//                      [--save=FOLDER]
+//                      [--save=FOLDER] [--tuned-as=STRATEGY]
+//
+// `mode=tuned` starts the programs in the `bin` folder beside this library: for its trials, and for the run
+// itself if that needs Python. `--tuned-as` takes the place of its choice.
 //
 // Events go to the path in REGATTA_EVENTS or, without it, to standard output. `host` may be null. Returns 0,
 // or 1 after a `failure`.

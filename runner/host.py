@@ -1,8 +1,8 @@
 """Calls the runner's library from Python, for what C++ cannot reach alone.
 
 That is devices that a Python package registers (xla, hpu, lazy), the process groups that torchrun sets up,
-and CUDA graphs, whose C++ interface needs the CUDA toolkit. The arguments are the library's path, and then
-regatta-runner's.
+Inductor, and CUDA graphs, whose C++ interface needs the CUDA toolkit. The arguments are the library's path,
+and then regatta-runner's.
 """
 
 import ctypes
@@ -11,12 +11,20 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from importlib import import_module
+from importlib import import_module, metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 AS_RANK = "--as-rank"
+# The same words as in current_failure.cc.
+OUT_OF_MEMORY = ("out of memory", "resource_exhausted", "invalid buffer size", "allocation failed for size")
+# How Inductor says that the machine lacks what it needs.
+CANNOT_COMPILE = (
+    "no working c++ compiler",
+    "cannot find a working triton",
+    "too old to be supported by the triton",
+)
 Callback = ctypes.CFUNCTYPE(ctypes.c_int64)
 Record = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.CFUNCTYPE(None, ctypes.c_void_p), ctypes.c_void_p)
 Replay = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
@@ -50,8 +58,13 @@ def report_flag(name: str, detail: str, remedy: str) -> None:
 
 def report_exception(error: Exception) -> None:
     traceback.print_exception(error)
-    exhausted = "RESOURCE_EXHAUSTED" in str(error) or "out of memory" in str(error).lower()
-    report(failure={"reason": "out-of-memory" if exhausted else "error", "message": str(error)[:1000]})
+    message = str(error).strip()
+    reason = "error"
+    if any(words in message.lower() for words in OUT_OF_MEMORY):
+        reason = "out-of-memory"
+    elif any(words in message.lower() for words in CANNOT_COMPILE):
+        reason = "unsupported"
+    report(failure={"reason": reason, "message": message[:1000]})
 
 
 def callback(function: Callable[..., int | None], signature: Any = Callback) -> Any:
@@ -73,10 +86,31 @@ class Backend:
     def __init__(self, host: Host, settings: dict[str, str]) -> None:
         self.torch = import_module("torch")
         self.settings = settings
+        mode = settings.get("mode", "tuned")
+        # The parts of the runner's strategy, such as `compiled` and `graph`.
+        self.strategy = (settings.get("--tuned-as", "") if mode == "tuned" else mode).split("+")
+        self.steps: list[Callable[[], None]] = []
         self.prepare(host)
 
     def prepare(self, host: Host) -> None:
         """Registers the device, and gives the host its callbacks."""
+        if "compiled" in self.strategy:
+            self.offer_recording(host)
+
+    def offer_recording(self, host: Host) -> None:
+        def record(work: Callable[[int], None], argument: int) -> int:
+            self.steps.append(self.capture(lambda: work(argument)))
+            return len(self.steps) - 1
+
+        host.record = callback(record, Record)
+        host.replay = callback(lambda number: self.steps[number](), Replay)
+
+    def capture(self, step: Callable[[], None]) -> Callable[[], None]:
+        """Returns a faster function that does the same."""
+        if "compiled" not in self.strategy:
+            return step
+        compiled: Callable[[], None] = import_module("regatta_compiler").compile_step(step)
+        return compiled
 
     def join(self) -> None:
         """Makes the default process group."""
@@ -89,18 +123,26 @@ class Backend:
 class Cuda(Backend):
     def prepare(self, host: Host) -> None:
         self.torch.cuda.set_device(host.local_rank)
-        if self.settings.get("mode") == "graph":
-            self.graphs: list[Any] = []
+        if self.settings.get("mode") == "compiled":
+            self.strategy.append("graph")
+        if "graph" in self.strategy or "compiled" in self.strategy:
             # Neither a capture nor the step that warms it up may be on the default stream.
             self.torch.cuda.set_stream(self.torch.cuda.Stream())
-            host.record = callback(self.record, Record)
-            host.replay = callback(lambda number: self.graphs[number].replay(), Replay)
+            self.offer_recording(host)
 
-    def record(self, work: Callable[[int], None], argument: int) -> int:
-        self.graphs.append(self.torch.cuda.CUDAGraph())
-        with self.torch.cuda.graph(self.graphs[-1], stream=self.torch.cuda.current_stream()):
-            work(argument)
-        return len(self.graphs) - 1
+    def capture(self, step: Callable[[], None]) -> Callable[[], None]:
+        step = super().capture(step)
+        if "graph" not in self.strategy:
+            return step
+        graph = self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph, stream=self.torch.cuda.current_stream()):
+            step()
+
+        # The graph reads tensors that the step owns, so the step must live as long.
+        def replay(_: object = step) -> None:
+            graph.replay()
+
+        return replay
 
     def join(self) -> None:
         self.torch.distributed.init_process_group("nccl")
@@ -149,8 +191,7 @@ class Hpu(Backend):
         core = import_module("habana_frameworks.torch.core")
         self.hpu = import_module("habana_frameworks.torch.hpu")
         self.metric = import_module("habana_frameworks.torch.hpu.metrics").metric_global
-        # Every release that has PyTorch 2.9 is eager unless told otherwise.
-        self.mode = "lazy" if os.environ.get("PT_HPU_LAZY_MODE") == "1" else "eager"
+        self.mode = "lazy" if os.environ["PT_HPU_LAZY_MODE"] == "1" else "eager"
         host.end_step = callback(core.mark_step if self.mode == "lazy" else lambda: None)
         host.wait = callback(self.hpu.synchronize)
         host.compilations = callback(lambda: self.count("graph_compilation"))
@@ -164,6 +205,8 @@ class Hpu(Backend):
 
     def conclude(self) -> None:
         report(environment={"math_library": "SynapseAI", "hpu_mode": self.mode})
+        if self.settings.get("mode") == "tuned" and self.mode == "eager":
+            report(environment={"tuned_as": "eager"})
         if calls := self.count("cpu_fallback"):
             report_flag(
                 "cpu-fallback", f"{calls} operator calls ran on the CPU", "Use a newer Gaudi release."
@@ -179,6 +222,14 @@ def kinds_of_device() -> str:
     if find_spec("habana_frameworks"):
         kinds.insert(0, "hpu")
     return " ".join(kinds)
+
+
+def gaudi_lazy_mode(mode: str | None) -> str:
+    """Always set, since the default differs between releases and the result must say which it was."""
+    if mode in ("graph", "compiled"):
+        return "1"
+    # The first generation of Gaudi ends with PyTorch 2.6, and its software was made for lazy tensors.
+    return os.environ.get("PT_HPU_LAZY_MODE", "1" if metadata.version("torch").startswith("2.6.") else "0")
 
 
 def become_torchrun(library: str, arguments: list[str], devices: str) -> None:
@@ -202,8 +253,11 @@ def run(
 ) -> int:
     if ranked:
         host.local_rank, host.local_ranks = int(os.environ["LOCAL_RANK"]), int(os.environ["LOCAL_WORLD_SIZE"])
-    if (settings["device"], settings.get("mode")) == ("hpu", "graph"):
-        os.environ["PT_HPU_LAZY_MODE"] = "1"  # Gaudi's PyTorch reads it when it is imported.
+    # Both are read when PyTorch's packages are imported.
+    if settings["device"] == "hpu":
+        os.environ["PT_HPU_LAZY_MODE"] = gaudi_lazy_mode(settings.get("mode"))
+    cache = Path(settings.get("--cache", "regatta-cache"))
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(cache.absolute() / "inductor"))
     backends = {"cuda": Cuda, "lazy": Lazy, "xla": Xla, "hpu": Hpu}
     backend = backends.get(settings["device"], Backend)(host, settings)
     distributed = backend.torch.distributed

@@ -20,12 +20,12 @@ class Predictor final : public Workload {
         type_(ApplyPrecision(context)),
         tolerance_(context.params.Is("dtype", "fp32") ? 1e-3 : 0.2) {
     context.events.Metric("parameters", inference_.weights.CountParameters(), "count");
-    forward_ = CaptureInference(
-        context, inference_.weights, [this, tuned = IsTuned(context)](const Tensors& inputs) {
-          const Autocast autocast(device_, type_);
-          ForwardFlop() = 0;
-          return Tensors{inference_.predict(inputs, {.tuned = tuned, .frozen = tuned})};
-        });
+    forward_ = CaptureInference(context, inference_.weights,
+                                [this, pass = InferencePass(context)](const Tensors& inputs) {
+                                  const Autocast autocast(device_, type_);
+                                  ForwardFlop() = 0;
+                                  return Tensors{inference_.predict(inputs, pass)};
+                                });
   }
 
   Work Step() override {
@@ -50,6 +50,17 @@ class Predictor final : public Workload {
       throw Failure(kWrongOutput, "a sample's output is ", error,
                     " of its size away from the same in fp32, alone");
     }
+  }
+
+  std::vector<Output> FirstStepOutputs() override {
+    constexpr std::int64_t kMostValues = 4096;
+    inference_.batches->Rewind();
+    Step();
+    const at::Tensor all = output_.cpu().flatten();
+    const at::Tensor some =
+        all.slice(0, 0, all.numel(), (all.numel() / kMostValues) + 1).to(at::kDouble).contiguous();
+    const auto* values = some.const_data_ptr<double>();
+    return {{"output", {values, values + some.numel()}, tolerance_}};
   }
 
   std::string unit() const override { return inference_.unit; }

@@ -21,7 +21,8 @@ std::optional<std::int64_t> Try(const CatalogEntry& entry, const Context& contex
                       .group = context.group,
                       .budget = context.budget,
                       .cache = context.cache,
-                      .events = events};
+                      .events = events,
+                      .strategy = context.strategy};
   try {
     const std::unique_ptr<Workload> workload = entry.set_up(trial);
     const std::int64_t samples = std::max(workload->Step().samples, workload->Step().samples);
@@ -41,7 +42,8 @@ std::int64_t LargestBatch(const CatalogEntry& entry, const Context& context) {
   if (context.group.size() > 1 || context.device.defers())
     throw Failure(kUnsupported, "batch=max needs a single cpu, cuda or mps device");
   if (context.device.records())
-    throw Failure(kUnsupported, "batch=max does not go with CUDA graphs, which keep their memory");
+    throw Failure(kUnsupported,
+                  "batch=max does not go with CUDA graphs or compiled steps, which keep their memory");
   const auto parameter = std::ranges::find(entry.description.parameters, "batch", &Parameter::name);
   std::int64_t too_large = static_cast<std::int64_t>(parameter->maximum.value_or(1)) + 1;
   std::int64_t fits = 0;

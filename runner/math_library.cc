@@ -3,13 +3,13 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
+#include <ATen/cpu/Utils.h>
 #include <torch/version.h>
 
 #include <cstdlib>
 
 #include "runner/blas.h"
 #include "runner/harness/failure.h"
-#include "runner/mode.h"
 #include "runner/nn/onednn.h"
 
 namespace regatta::runner {
@@ -50,14 +50,22 @@ MathLibrary HalfMathLibrary(const std::string& dtype, const std::string& config,
   return {};
 }
 
+MathLibrary Int8MathLibrary(const std::string& config, Events& events) {
+  if (at::hasMKLDNN() && at::cpu::is_avx512_vnni_supported()) return OneDnn(config);
+  events.Flag("emulated-precision", "PyTorch's fast int8 product needs AVX-512 VNNI, which this CPU lacks",
+              "Use dtype=fp32 here.");
+  return {};
+}
+
 // The one that computes the products.
 MathLibrary ChooseLibrary(const Context& context, const std::string& config) {
   const Params& params = context.params;
   if (params.Has("blas") && !params.Is("blas", "torch")) return {};  // The workload says.
+  if (params.Is("dtype", "int8")) return Int8MathLibrary(config, context.events);
   if (params.Is("dtype", "bf16") || params.Is("dtype", "fp16"))
     return HalfMathLibrary(params.Word("dtype"), config, context.events);
   const bool trains = params.Has("epochs");
-  if (IsTuned(context) && !trains && at::hasMKLDNN()) return OneDnn(config);
+  if (context.strategy.fused && !trains && at::hasMKLDNN()) return OneDnn(config);
   return CpuMathLibrary(config);
 }
 

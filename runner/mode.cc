@@ -5,31 +5,66 @@
 #include "runner/host_memory.h"
 
 namespace regatta::runner {
+namespace {
 
-bool IsTuned(const Context& context) {
-  return context.params.Is("mode", "tuned") && !context.device.defers();
+bool HasCudnnTrials(const Context& context) {
+  return context.strategy.fused && context.device.torch().is_cuda();
+}
+
+}  // namespace
+
+Strategy UsualStrategy(const Params& params, const Device& device, bool has_images) {
+  if (!params.Has("mode") || params.Is("mode", "eager") || device.defers()) return {};
+  if (params.Is("mode", "graph")) return {.graph = true};
+  const bool on_cuda = device.torch().is_cuda();
+  const bool compiled = params.Is("mode", "compiled");
+  // A GPU gains from channels-last only where its tensor cores do the work.
+  const bool gains = device.torch().is_cpu() || (on_cuda && !params.Is("dtype", "fp32"));
+  return {.fused = true,
+          .channels_last = has_images && gains,
+          .winograd = has_images && device.torch().is_cpu() && params.Is("dtype", "fp32") && !compiled,
+          .compiled = compiled,
+          .graph = compiled && on_cuda};
 }
 
 void ApplyMode(const Context& context) {
   if (context.params.Has("mode")) context.events.Environment("mode", context.params.Word("mode"));
-  if (IsTuned(context) && context.device.torch().is_cpu()) ReuseHostMemory();
+  if (context.params.Is("mode", "tuned"))
+    context.events.Environment("tuned_as", context.device.defers() ? "graph" : context.strategy.Name());
+  if (context.strategy.fused && context.device.torch().is_cpu()) ReuseHostMemory();
 }
 
 at::MemoryFormat ImageLayout(const Context& context) {
-  const c10::Device device = context.device.torch();
-  // A GPU gains only where its tensor cores do the work.
-  const bool gains = device.is_cpu() || (device.is_cuda() && !context.params.Is("dtype", "fp32"));
-  return IsTuned(context) && gains ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
+  return context.strategy.channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
 }
 
 Weights NewWeights(const Context& context) { return Weights(context.device.torch(), ImageLayout(context)); }
 
-void Rehearse(const Context& context, Workload& workload) {
-  if (!IsTuned(context) || !context.device.torch().is_cuda() || context.params.Is("epochs", "0")) return;
-  at::globalContext().setBenchmarkCuDNN(true);
-  workload.Step();
+Pass TrainingPass(const Context& context) {
+  const Strategy& strategy = context.strategy;
+  return {
+      .trains = true, .tuned = strategy.fused, .winograd = strategy.winograd, .compiled = strategy.compiled};
+}
+
+Pass InferencePass(const Context& context) {
+  const Strategy& strategy = context.strategy;
+  return {.tuned = strategy.fused,
+          .frozen = strategy.fused,
+          .winograd = strategy.winograd,
+          .compiled = strategy.compiled};
+}
+
+void WithCudnnTrials(const Context& context, const std::function<void()>& work) {
+  at::globalContext().setBenchmarkCuDNN(HasCudnnTrials(context));
+  work();
   at::globalContext().setBenchmarkCuDNN(false);
-  context.device.ForgetPeak();  // The trials take all the workspace that any algorithm could use.
+  // The trials take all the workspace that any algorithm could use.
+  if (HasCudnnTrials(context)) context.device.ForgetPeak();
+}
+
+void Rehearse(const Context& context, Workload& workload) {
+  if (HasCudnnTrials(context) && !context.strategy.captures() && !context.params.Is("epochs", "0"))
+    WithCudnnTrials(context, [&] { workload.Step(); });
 }
 
 }  // namespace regatta::runner

@@ -3,6 +3,9 @@
 #include <ATen/ATen.h>
 #include <ATen/autocast_mode.h>
 
+#include <cstdlib>
+#include <string_view>
+
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {
@@ -16,12 +19,26 @@ bool RoundsLikeTf32(c10::Device device) {
   return at::full({kSize, kSize}, 1 + 0x1p-12, options).mm(at::eye(kSize, options)).max().item<float>() == 1;
 }
 
+// NVIDIA's cards got bf16 and TF32 together. Older ones, such as the V100 and the T4, emulate bf16.
+bool EmulatesBf16(c10::Device device) {
+  const char* allowed = std::getenv("NVIDIA_TF32_OVERRIDE");
+  if (!device.is_cuda() || at::detail::getCUDAHooks().hasROCM() ||
+      (allowed != nullptr && std::string_view(allowed) == "0"))
+    return false;
+  at::globalContext().setAllowTF32CuBLAS(true);
+  return !RoundsLikeTf32(device);
+}
+
 }  // namespace
 
 c10::ScalarType ApplyPrecision(const Context& context) {
   const std::string& dtype = context.params.Word("dtype");
   const c10::Device device = context.device.torch();
   const bool tf32 = dtype == "tf32";
+  if (dtype == "bf16" && EmulatesBf16(device)) {
+    context.events.Flag("emulated-precision", "this GPU has no bf16 instructions, so PyTorch emulates them",
+                        "Use dtype=fp16 here.");
+  }
   if (device.is_cuda()) {
     at::globalContext().setAllowTF32CuBLAS(tf32);
     at::globalContext().setAllowTF32CuDNN(tf32);
@@ -29,11 +46,14 @@ c10::ScalarType ApplyPrecision(const Context& context) {
   }
   if ((tf32 && !(device.is_cuda() && RoundsLikeTf32(device))) ||
       (dtype == "fp64" && (device.is_mps() || context.device.defers())) ||
+      (dtype == "fp8" && !device.is_cuda()) || (dtype == "int8" && !device.is_cuda() && !device.is_cpu()) ||
       (dtype != "fp32" && device.is_lazy())) {
     throw Failure(kUnsupported, "this ", context.device.kind(), " device has no ", dtype);
   }
   if (dtype == "fp16") return at::kHalf;
   if (dtype == "bf16") return at::kBFloat16;
+  if (dtype == "fp8") return at::kFloat8_e4m3fn;
+  if (dtype == "int8") return at::kChar;
   return dtype == "fp64" ? at::kDouble : at::kFloat;
 }
 

@@ -10,9 +10,10 @@ namespace {
 // For the largest error, as a share of an element's expected size. That of fp32 is tight enough to catch
 // TF32.
 double Tolerance(const std::string& dtype) {
+  if (dtype == "int8") return 0;
   if (dtype == "fp64") return 1e-11;
   if (dtype == "fp32") return 2e-4;
-  return dtype == "bf16" ? 0.1 : 0.02;
+  return dtype == "bf16" || dtype == "fp8" ? 0.1 : 0.02;  // An fp8 product is rounded to bf16.
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ void CheckProduct(const at::Tensor& a, const at::Tensor& b, const at::Tensor& pr
   const std::int64_t n = a.size(0);
   const at::Tensor rows = n <= kAllRowsUpTo ? at::arange(n, at::kLong)
                                             : at::linspace(0, n - 1, kSampledRows, at::kDouble).to(at::kLong);
-  const at::Tensor left = a.cpu().index_select(0, rows).to(at::kDouble);
+  const at::Tensor left = a.cpu().to(at::kDouble).index_select(0, rows);
   const at::Tensor right = b.cpu().to(at::kDouble);
   const at::Tensor found = product.cpu();
   if (!found.isfinite().all().item<bool>())

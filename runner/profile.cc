@@ -44,7 +44,7 @@ std::unique_ptr<at::ObserverContext> Enter(const at::RecordFunction& /*function*
 
 void Leave(const at::RecordFunction& function, at::ObserverContext* context) {
   Ledger& ledger = TheLedger();
-  const OperatorCall& call = *static_cast<Call*>(context);
+  const OperatorCall& call = *static_cast<OperatorCall*>(context);
   ledger.device->Synchronize();
   const Seconds self_time = Clock::now() - call.start - time_in_callees;
   const std::scoped_lock lock(ledger.mutex);

@@ -25,8 +25,10 @@ foreach(folder agent cli core runner spec)
 endforeach()
 
 # Lets tests/parity/ compare the runner's models with their references in Python.
-add_executable(parity_probe parity/probe.cc)
-target_link_libraries(parity_probe PRIVATE regatta_runner)
+add_library(parity SHARED parity/probe.cc)
+target_link_libraries(parity PRIVATE regatta_runner)
+add_executable(parity_probe ../runner/main.cc)
+target_link_libraries(parity_probe PRIVATE parity)
 set_target_properties(parity_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Stand-ins for hardware that is absent.

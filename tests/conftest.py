@@ -1,3 +1,4 @@
+import os
 import random
 
 import pytest
@@ -31,6 +32,12 @@ def fragile(tmp_path):
     """A stack to break, with the agent `one` and short leases."""
     with Fleet(tmp_path, lease="3s") as fleet:
         yield fleet
+
+
+@pytest.fixture(scope="session")
+def inductor_cache(tmp_path_factory):
+    """Lets the processes that are started from now on share what they compile."""
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.mktemp("inductor")))
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ class Loader final : public Batches {
         collate_(std::move(collate)),
         device_(context.device.torch()),
         layout_(ImageLayout(context)),
-        pinned_(IsTuned(context) && device_.is_cuda()),
+        pinned_(context.strategy.fused && device_.is_cuda()),
         side_(context.params.Integer("size")),
         batch_size_(std::min(context.params.Integer("batch"), set_.size)),
         seed_(context.params.Integer("seed")),

@@ -92,6 +92,22 @@ void Events::Steps(const std::string& unit, const StepLog& warmup, const StepLog
                  {"work", Join(warmup.work(), measured.work())}}}});
 }
 
+void Events::Latencies(const std::vector<double>& seconds) {
+  Write(out_, {{"steps", {{"latencies", seconds}}}});
+}
+
+void Events::Candidate(const std::string& name, std::optional<double> rate, const std::string& unit,
+                       const std::string& note) {
+  Write(out_, {{"candidate", {{"name", name}, {"rate", OrNull(rate)}, {"unit", unit}, {"note", note}}}});
+}
+
+void Events::Outputs(const std::vector<Output>& outputs) {
+  for (const auto& [name, values, tolerance] : outputs) {
+    for (const double value : values) RequireFinite(name, value);
+    Write(out_, {{"output", {{"name", name}, {"values", values}, {"tolerance", tolerance}}}});
+  }
+}
+
 void Events::AwaitTurn() { Write(out_, {{"awaits_turn", true}}); }
 
 void Events::Fail(const std::string& reason, const std::string& message) {

@@ -24,8 +24,16 @@ class Events {
   void Epoch(std::int64_t number, Seconds time, const Scores& scores);
   void Flag(const std::string& name, const std::string& detail, const std::string& remedy);
   void Steps(const std::string& unit, const StepLog& warmup, const StepLog& measured, bool pooled);
+  void Latencies(const std::vector<double>& seconds);
+  void Candidate(const std::string& name, std::optional<double> rate, const std::string& unit,
+                 const std::string& note);
   void AwaitTurn();
   void Fail(const std::string& reason, const std::string& message);
+
+  // Passes on a line that another runner wrote.
+  void Forward(const std::string& line) { out_ << line + "\n" << std::flush; }
+  // Only a trial of `mode=tuned` writes this, and only the runner that started it reads it.
+  void Outputs(const std::vector<Output>& outputs);
 
   // The answer to `describe`: a Runtime of workload.proto.
   void Runtime(const std::string& version, const std::vector<std::string>& devices, bool hosted,

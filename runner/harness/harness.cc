@@ -20,10 +20,23 @@ constexpr Seconds kProgressInterval = 500ms;
 constexpr Seconds kLongestWarmup = 1s;
 constexpr int kFewestWarmupSteps = 3;
 
+// A wait costs microseconds, and then the device stands idle while the host prepares a step. So a window is
+// long both in time and in steps, as far as the budget leaves enough windows for an interval.
+constexpr Seconds kWindowTime = 200ms;
+constexpr double kWindowSteps = 16;
+constexpr int kFewestPreciseWindows = 10;
+constexpr int kWindowGrowth = 4;
+
+constexpr std::size_t kMostLatencies = 1000;
+constexpr std::size_t kLatenciesForP99 = 100;
+
+// No host takes longer than this to launch a step.
+constexpr Seconds kLongestLaunch = 250ms;
+constexpr double kLaunchBoundShare = 0.5;
+
 constexpr double kDefaultPrecision = 0.01;
 // A shorter stretch can look precise while missing how the machine's speed wanders.
 constexpr Seconds kShortestPreciseRun = 2s;
-constexpr int kFewestPreciseSteps = 10;
 
 constexpr double kInputBoundShare = 0.1;
 constexpr double kRecompiledShare = 0.1;
@@ -32,6 +45,13 @@ constexpr int kMostCompilationsInARow = 50;
 constexpr Seconds kTurn = 30ms;
 // A longer step loses next to nothing to cold caches and sleeping threads.
 constexpr Seconds kLongestColdStep = 100ms;
+
+std::int64_t StepsInAWindow(Seconds step, Seconds budget) {
+  const Seconds longest = budget / kFewestPreciseWindows;
+  const Seconds window =
+      std::clamp<Seconds>(kWindowSteps * step, std::min(kWindowTime, longest / 2), longest);
+  return std::max<std::int64_t>(static_cast<std::int64_t>(window / std::max<Seconds>(step, 100ns)), 1);
+}
 
 std::string Describe(const Scores& scores) {
   std::string text;
@@ -61,7 +81,7 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   events_.Progress("setup");
   const Seconds start = last_lap_ = instruments_.now();
   workload_ = set_up();
-  Training* training = workload_->training();
+  Training* training = stopping_.rate_only ? nullptr : workload_->training();
   if (stopping_.until && training == nullptr)
     throw Failure(kBadInput, "a target needs training on real data");
   if (!workload_->unit().empty()) unit_ = workload_->unit();
@@ -73,6 +93,16 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   }
 
   WarmUp();
+  Seconds warmup_time = warmup_.elapsed();
+  // These come before the measuring, so that they add nothing to its energy or to what it trains.
+  if (instruments_.end_step && !instruments_.await_turn && !stopping_.rate_only) {
+    const Seconds before = last_lap_;
+    if (full_window_ > 1) MeasureLatencies();
+    if (instruments_.occupy && step_time_ < kLongestLaunch) MeasureDeviceTime();
+    warmup_time += last_lap_ - before;
+  }
+  compiling_.work = 0;
+  events_.Progress("measure", 0);
   const std::string stopped_by = Measure(training);
   if (measured_.steps() == 0) throw Failure("recompiling", "the device compiled in every step; raise epochs");
   Lap();
@@ -88,11 +118,14 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   workload_->Check();
   log_ << "the output is right\n";
   events_.Environment("stopped_by", stopped_by);
-  events_.Metric("warmup_time", warmup_.elapsed().count(), "s");
+  if (instruments_.end_step) events_.Environment("timing", "windows");
+  events_.Metric("warmup_time", warmup_time.count(), "s");
   events_.Metric("total_time", total_time.count(), "s");
   ReportWork();
+  ReportWaiting();
   ReportCompilation();
   events_.Steps(unit_, warmup_, measured_, workload_->pooled());
+  if (!latencies_.empty()) events_.Latencies(latencies_);
 }
 
 Seconds Harness::Lap() {
@@ -105,29 +138,39 @@ Seconds Harness::Lap() {
   return now - std::exchange(last_lap_, now);
 }
 
-std::optional<std::pair<Work, Seconds>> Harness::TimeStep() {
-  const Work work = workload_->Step();
-  const Seconds time = Lap();
-  compiling_.steps_in_a_row = compiling_.in_last_lap ? compiling_.steps_in_a_row + 1 : 0;
-  if (!compiling_.in_last_lap) return std::pair(work, time);
-  compiling_.time += time;
-  compiling_.work += work.amount;
-  if (compiling_.steps_in_a_row == kMostCompilationsInARow) {
+std::optional<Harness::Window> Harness::TimeWindow(std::int64_t steps) {
+  Window window{.steps = steps, .work = workload_->Step()};
+  for (std::int64_t step = 1; step < steps; ++step) {
+    instruments_.end_step();
+    window.work += workload_->Step();
+  }
+  window.time = Lap();
+  compiling_.windows_in_a_row = compiling_.in_last_lap ? compiling_.windows_in_a_row + 1 : 0;
+  if (!compiling_.in_last_lap) return window;
+  compiling_.time += window.time;
+  compiling_.work += window.work.amount;
+  next_window_ = 1;  // One compilation is often followed by more, and each costs a whole window.
+  if (compiling_.windows_in_a_row == kMostCompilationsInARow) {
     throw Failure("recompiling", "the device compiled in each of ", kMostCompilationsInARow,
                   " steps in a row; the input's shapes keep changing, as data=synthetic's do not");
   }
   return std::nullopt;
 }
 
-bool Harness::MeasureStep() {
-  const auto timed = TimeStep();
-  if (!timed) return false;
-  const auto& [work, time] = *timed;
-  measured_.Add(time, work.amount);
-  total_.amount += work.amount;
-  total_.flop += work.flop;
-  total_.waited += work.waited;
+bool Harness::MeasureWindow(std::int64_t steps) {
+  const std::optional<Window> window = TimeWindow(steps);
+  if (!window) return false;
+  measured_.Add(window->time, window->work.amount, steps);
+  total_ += window->work;
+  next_window_ = std::min(next_window_ * kWindowGrowth, full_window_);
   return true;
+}
+
+// At least one step, and otherwise no more than fit in what is left of the budget.
+std::int64_t Harness::NextWindow(std::optional<Seconds> budget) const {
+  if (next_window_ == 1 || !budget || measured_.steps() == 0) return next_window_;
+  const double fitting = (*budget - measured_.elapsed()) / (measured_.elapsed() / measured_.steps());
+  return static_cast<std::int64_t>(std::clamp(fitting, 1.0, static_cast<double>(next_window_)));
 }
 
 // A step that compiled did its work too, so it is given the time that the others took for as much.
@@ -163,13 +206,49 @@ void Harness::WarmUp() {
   const Seconds budget = stopping_.budget();
   Lap();
   do {
-    if (const auto timed = TimeStep()) warmup_.Add(timed->second, timed->first.amount);
+    const std::optional<Window> window = TimeWindow(next_window_);
+    if (!window) continue;
+    warmup_.Add(window->time, window->work.amount, window->steps);
+    step_time_ = window->time / window->steps;
+    if (instruments_.end_step) full_window_ = StepsInAWindow(step_time_, budget);
+    next_window_ = std::min(next_window_ * kWindowGrowth, full_window_);
   } while (warmup_.steps() == 0 || warmup_.elapsed() < std::min(kLongestWarmup, budget / 5) ||
            (warmup_.steps() < kFewestWarmupSteps && warmup_.ElapsedAfterNext() < budget));
-  compiling_.work = 0;
   log_ << Text("warmed up with ", warmup_.steps(), " steps in ", std::setprecision(4),
                warmup_.elapsed().count(), " s\n");
-  events_.Progress("measure", 0);
+}
+
+// For a fifth of the budget, and for up to the whole of it if the 99th percentile is then within reach.
+void Harness::MeasureLatencies() {
+  const Seconds budget = stopping_.budget();
+  const std::size_t fewest =
+      step_time_ * kLatenciesForP99 < budget ? kLatenciesForP99 : kFewestPreciseWindows;
+  Lap();
+  for (const Seconds start = last_lap_; latencies_.size() < fewest || (latencies_.size() < kMostLatencies &&
+                                                                       last_lap_ - start < budget / 5);) {
+    if (const std::optional<Window> window = TimeWindow(1)) latencies_.push_back(window->time.count());
+  }
+}
+
+// Steps that are queued behind other work run without waiting for the host, so the time that they add to that
+// work is the device's own. A step in which the host waits for the device adds all of its time.
+void Harness::MeasureDeviceTime() {
+  constexpr Seconds kShortestSample = 2ms;
+  constexpr double kMostSteps = 100;  // A queue is only so long.
+  constexpr int kSamples = 3;
+  const auto steps = static_cast<std::int64_t>(std::clamp(kShortestSample / step_time_, 1.0, kMostSteps));
+  const Seconds head_start = 2 * steps * step_time_;
+  instruments_.occupy(head_start);  // The first call has things to prepare.
+  Lap();
+  std::vector<Seconds> samples;
+  for (int i = 0; i < kSamples; ++i) {
+    instruments_.occupy(head_start);
+    const Seconds alone = Lap();
+    instruments_.occupy(head_start);
+    if (const std::optional<Window> both = TimeWindow(steps)) samples.push_back((both->time - alone) / steps);
+  }
+  std::ranges::sort(samples);
+  if (!samples.empty()) device_time_ = samples[samples.size() / 2];
 }
 
 std::string Harness::Measure(Training* training) {
@@ -185,7 +264,7 @@ std::string Harness::MeasureTurns() {
     if (starts_cold) workload_->Step();
     Lap();
     const Seconds start = measured_.elapsed();
-    while (measured_.elapsed() - start < kTurn) MeasureStep();
+    while (measured_.elapsed() - start < kTurn) MeasureWindow(next_window_);
     events_.AwaitTurn();
   }
   if (measured_.steps() == 0) throw Failure(kBadInput, "the runner was given no turn");
@@ -195,12 +274,13 @@ std::string Harness::MeasureTurns() {
 std::string Harness::MeasureForTime() {
   // A duration alone is measured in full.
   const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
+  Lap();
   for (;;) {
-    if (!MeasureStep()) continue;
+    if (!MeasureWindow(NextWindow(stopping_.budget()))) continue;
     if (measured_.ElapsedAfterNext() > stopping_.budget()) return "budget";
     if (!ProgressIsDue()) continue;
     events_.Progress("measure", measured_.elapsed() / stopping_.budget(), RateSoFar());
-    if (measured_.elapsed() < kShortestPreciseRun || measured_.steps() < kFewestPreciseSteps) continue;
+    if (measured_.elapsed() < kShortestPreciseRun || measured_.windows() < kFewestPreciseWindows) continue;
     const Estimate rate = EstimateRate(measured_.work(), measured_.seconds());
     if (rate.margin && *rate.margin < precision * rate.value) return "precision";
   }
@@ -248,12 +328,18 @@ bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
   events_.Progress("measure", 0, Text("epoch ", epoch, "/", training.epochs()));
   Lap();  // Validation is not training.
   const std::int64_t steps = training.steps_per_epoch();
-  for (std::int64_t step = 0; step < steps; ++step) {
+  // A device is likeliest to compile for an epoch's first steps, and for its last, whose batch may be short.
+  const bool may_compile = static_cast<bool>(instruments_.compilations);
+  if (may_compile) next_window_ = 1;
+  for (std::int64_t done = 0; done < steps;) {
     if (stopping_.duration && measured_.steps() > 0 && measured_.ElapsedAfterNext() > *stopping_.duration)
       return false;
-    MeasureStep();
+    const std::int64_t left = std::max<std::int64_t>(steps - done - (may_compile ? 1 : 0), 1);
+    const std::int64_t window = std::min(NextWindow(stopping_.duration), left);
+    MeasureWindow(window);
+    done += window;
     if (ProgressIsDue()) {
-      events_.Progress("measure", static_cast<double>(step + 1) / static_cast<double>(steps),
+      events_.Progress("measure", static_cast<double>(done) / static_cast<double>(steps),
                        Text("epoch ", epoch, "/", training.epochs(), ", ", RateSoFar()));
     }
   }
@@ -276,16 +362,27 @@ void Harness::ReportCompilation() {
   }
 }
 
+void Harness::ReportWaiting() {
+  if (total_.waited > Seconds::zero()) events_.Metric("data_wait_time", total_.waited.count(), "s");
+  if (const double share = total_.waited / measured_.elapsed(); share > kInputBoundShare) {
+    events_.Flag("input-bound", Text(std::lround(share * 100), "% of the time went on waiting for data"),
+                 "Raise loaders, use a faster disk, or measure the device alone with data=synthetic.");
+  } else if (device_time_) {
+    const double idle = std::min(1 - (*device_time_ * measured_.steps() / measured_.elapsed()), 1.0);
+    if (idle <= kLaunchBoundShare) return;
+    events_.Flag("launch-bound",
+                 Text("the device spent about ", std::lround(idle * 100),
+                      "% of the time waiting for the host to launch work, so this measures the host"),
+                 "Give each step more work with a larger batch, n or mib. For a model, mode=tuned and "
+                 "mode=graph launch less.");
+  }
+}
+
 void Harness::ReportWork() {
   const double seconds = measured_.elapsed().count();
   if (total_.flop > 0) {
     events_.Metric("flops", total_.flop / 1e9 / seconds, "GFLOP/s");
     events_.Metric("flop_per_item", total_.flop / 1e9 / total_.amount, "GFLOP");
-  }
-  if (total_.waited > Seconds::zero()) events_.Metric("data_wait_time", total_.waited.count(), "s");
-  if (const double share = total_.waited / measured_.elapsed(); share > kInputBoundShare) {
-    events_.Flag("input-bound", Text(std::lround(share * 100), "% of the time went on waiting for data"),
-                 "Raise loaders, use a faster disk, or measure the device alone with data=synthetic.");
   }
   if (const std::optional<Projection> projection = workload_->projection();
       projection && whole_epochs_ == 0) {

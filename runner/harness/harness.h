@@ -5,6 +5,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "runner/harness/events.h"
 #include "runner/harness/request.h"
@@ -22,9 +23,17 @@ struct Instruments {
   std::function<std::int64_t()> compilations;
   // Set for one side of an A/B run. Blocks until its next turn, and returns false when there are no more.
   std::function<bool()> await_turn;
+  // Set for a device with a queue, which works while the host goes on. Hands it a step without waiting.
+  std::function<void()> end_step;
+  // May be set for such a device. Queues other work that lasts at least this long, and equally long each
+  // time.
+  std::function<void(Seconds)> occupy;
 };
 
 // Sets a workload up, warms it up, times it, checks it, and reports all of that as events.
+//
+// Steps are timed in windows, with one wait for the device at the end of each. On a CPU a window is one step.
+// On a device with a queue it is many, since the queue runs empty at each wait.
 class Harness {
  public:
   // `unit` is that of the throughput. `log` gets a line for people at each milestone.
@@ -38,17 +47,26 @@ class Harness {
   Workload& workload() { return *workload_; }
 
  private:
+  struct Window {
+    std::int64_t steps = 0;
+    Work work;
+    Seconds time{};
+  };
+
   // The time since the last lap, with the device synchronised. Laps leave no gaps, so no work goes untimed.
   Seconds Lap();
-  // Absent for a step in which the device compiled, which counts toward neither time nor work.
-  std::optional<std::pair<Work, Seconds>> TimeStep();
-  bool MeasureStep();  // Returns whether it counted.
+  // Absent for a window in which the device compiled, which counts toward neither time nor work.
+  std::optional<Window> TimeWindow(std::int64_t steps);
+  bool MeasureWindow(std::int64_t steps);  // Returns whether it counted.
+  std::int64_t NextWindow(std::optional<Seconds> budget) const;
   Seconds TrainingTime() const;
   bool ProgressIsDue();
   std::string RateSoFar() const;
 
   void Evaluate(Training& training);
   void WarmUp();
+  void MeasureLatencies();
+  void MeasureDeviceTime();
   // Each of these returns what stopped it.
   std::string Measure(Training* training);
   std::string MeasureForTime();
@@ -57,6 +75,7 @@ class Harness {
   bool StepThroughEpoch(const Training& training, std::int64_t epoch);
   void ReportScores(const Scores& scores);
   void ReportWork();
+  void ReportWaiting();
   void ReportCompilation();
 
   Instruments instruments_;
@@ -71,10 +90,16 @@ class Harness {
   Work total_;  // Of the measured steps.
   std::int64_t whole_epochs_ = 0;
 
+  std::int64_t full_window_ = 1;  // In steps, as the warm-up found it.
+  std::int64_t next_window_ = 1;  // Grows toward the full one, and starts again after a compilation.
+  Seconds step_time_{};           // In the warm-up's last window.
+  std::vector<double> latencies_;
+  std::optional<Seconds> device_time_;  // Of a step for which the device need not wait.
+
   struct Compiling {
     std::int64_t seen = 0;
     bool in_last_lap = false;
-    int steps_in_a_row = 0;
+    int windows_in_a_row = 0;
     Seconds time{};
     double work = 0;  // Of the steps that would have been measured.
   } compiling_;

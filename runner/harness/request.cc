@@ -83,6 +83,10 @@ Request::Request(std::span<const std::string> arguments) {
       save = value;
     } else if (name == "--turns") {
       turns = value;
+    } else if (name == "--tuned-as") {
+      tuned_as = value;
+    } else if (name == "--trial") {
+      stopping.rate_only = value == "yes";
     } else if (name == "--profile") {
       profile = value == "yes";
     } else if (name == "--seconds") {

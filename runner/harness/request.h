@@ -28,6 +28,7 @@ class Params {
   const std::string& Word(const std::string& name) const;
   double Number(const std::string& name) const;
   std::int64_t Integer(const std::string& name) const { return static_cast<std::int64_t>(Number(name)); }
+  const std::map<std::string, std::string>& all() const { return values_; }
 
  private:
   std::map<std::string, std::string> values_;
@@ -45,6 +46,8 @@ struct Stopping {
   std::optional<Seconds> duration;
   std::optional<double> precision;
   std::optional<Target> until;
+  // For a trial of `mode=tuned`: even training on real data is measured for a time, and without latencies.
+  bool rate_only = false;
 
   // The most time that a workload without epochs is measured for.
   Seconds budget() const { return duration.value_or(std::chrono::seconds(10)); }
@@ -64,6 +67,7 @@ struct Request {
   bool profile = false;
   std::string turns;  // A FIFO with a `t` for each turn, and then anything else. Empty if it runs alone.
   Stopping stopping;
+  std::string tuned_as;  // The strategy that `mode=tuned` takes without choosing. Empty if it chooses.
 };
 
 }  // namespace regatta::runner

@@ -15,12 +15,12 @@ StepLog::StepLog(std::size_t capacity) : capacity_(capacity) {
   work_.reserve(capacity);
 }
 
-void StepLog::Add(Seconds time, double work) {
-  if (steps_ % steps_per_entry_ == 0) {
+void StepLog::Add(Seconds time, double work, std::int64_t steps) {
+  if (windows_ % windows_per_entry_ == 0) {
     if (seconds_.size() == capacity_) {
       PoolPairs(seconds_);
       PoolPairs(work_);
-      steps_per_entry_ *= 2;
+      windows_per_entry_ *= 2;
     }
     seconds_.push_back(0);
     work_.push_back(0);
@@ -28,7 +28,8 @@ void StepLog::Add(Seconds time, double work) {
   seconds_.back() += time.count();
   work_.back() += work;
   elapsed_ += time;
-  ++steps_;
+  steps_ += steps;
+  ++windows_;
 }
 
 }  // namespace regatta::runner

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace regatta::runner {
 
@@ -17,6 +18,21 @@ struct Work {
   double flop = 0;                         // Zero if the workload does not count them.
   std::int64_t samples = 0;                // In its batch.
   std::chrono::duration<double> waited{};  // For its input.
+
+  Work& operator+=(const Work& more) {
+    amount += more.amount;
+    flop += more.flop;
+    samples += more.samples;
+    waited += more.waited;
+    return *this;
+  }
+};
+
+// Numbers that a step computed, by which two ways of computing it are compared.
+struct Output {
+  std::string name;
+  std::vector<double> values;
+  double tolerance = 0;  // For the distance between two right ones, as a share of their norm.
 };
 
 // A data set whose epoch is to be foretold from the throughput.
@@ -49,6 +65,9 @@ class Workload {
 
   // Called after the last step. Throws if what the steps computed is wrong.
   virtual void Check() = 0;
+
+  // Goes back to the initial state and computes the first step again, with nothing left to chance.
+  virtual std::vector<Output> FirstStepOutputs() { return {}; }
 
   // Whether a step gathers the work of several concurrent calls, so that its time is no latency.
   virtual bool pooled() const { return false; }

@@ -30,7 +30,8 @@ at::Tensor Attend(const at::Tensor& query, const at::Tensor& key, const at::Tens
   // The CPU's fused kernel has no dropout, and without MKL it is twenty times slower in 16 bits than in fp32.
   const bool fused_is_best = !query.is_cpu() || (pass.frozen && query.scalar_type() == at::kFloat);
   if (!pass.tuned || fused_is_best)
-    return at::scaled_dot_product_attention(query, key, value, mask, pass.trains ? kDropout : 0);
+    return at::scaled_dot_product_attention(query, key, value, mask,
+                                            pass.trains && pass.drops ? kDropout : 0);
   const at::Tensor scores =
       at::baddbmm(at::zeros({}, query.options()), query.flatten(0, 1), key.flatten(0, 1).mT(),
                   /*beta=*/0, /*alpha=*/1 / std::sqrt(query.size(3)))

@@ -28,11 +28,11 @@ ResNet50::Bottleneck::Bottleneck(const Scope& scope, std::int64_t inputs, std::i
                                  std::int64_t stride)
     : reduce(Normed(scope / "conv1", scope / "bn1", {inputs, width})),
       filter(Normed(scope / "conv2", scope / "bn2",
-                  {.inputs = width, .outputs = width, .kernel = 3, .stride = stride})),
+                    {.inputs = width, .outputs = width, .kernel = 3, .stride = stride})),
       expand(Normed(scope / "conv3", scope / "bn3", {width, width * kExpansion})) {
   if (inputs != width * kExpansion) {
     shortcut = Normed(scope / "downsample.0", scope / "downsample.1",
-                    {.inputs = inputs, .outputs = width * kExpansion, .stride = stride});
+                      {.inputs = inputs, .outputs = width * kExpansion, .stride = stride});
   }
 }
 

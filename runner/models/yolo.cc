@@ -14,7 +14,9 @@ struct Unit {
       : convolution(scope / "conv", {inputs, outputs, kernel, stride, (kernel - 1) / 2, /*bias=*/false}),
         norm(scope / "bn", outputs, 1e-3, 0.03) {}
 
-  at::Tensor operator()(const at::Tensor& x, Pass pass) const { return at::silu(norm(convolution(x), pass)); }
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const {
+    return at::silu(norm(convolution(x, pass), pass));
+  }
 
   Convolution convolution;
   BatchNorm norm;
@@ -84,7 +86,7 @@ struct Detector {
   }
 
   at::Tensor operator()(const at::Tensor& x) const {
-    return convolution(x).unflatten(1, {kYoloAnchors, -1}).permute({0, 1, 3, 4, 2}).contiguous();
+    return convolution(x, Pass()).unflatten(1, {kYoloAnchors, -1}).permute({0, 1, 3, 4, 2}).contiguous();
   }
 
   Convolution convolution;

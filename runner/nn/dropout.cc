@@ -35,8 +35,10 @@ void DrawFactors(std::span<Real> factors, double share) {
 }  // namespace
 
 at::Tensor Dropout(const at::Tensor& x, Pass pass, double share) {
+  if (!pass.trains || !pass.drops || share == 0) return x;
+  if (pass.compiled) return std::get<0>(at::native_dropout(x, share, /*train=*/true));
   // Without MKL, PyTorch takes two numbers from a Mersenne twister for each element.
-  if (!pass.trains || share == 0 || !pass.tuned || !x.is_cpu()) return at::dropout(x, share, pass.trains);
+  if (!pass.tuned || !x.is_cpu()) return at::dropout(x, share, /*train=*/true);
   const std::size_t count = (x.numel() + kDrawsInAWord - 1) / kDrawsInAWord * kDrawsInAWord;
   const at::Tensor factors = at::empty({static_cast<std::int64_t>(count)}, x.options());
   if (x.scalar_type() == at::kFloat) {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "runner/nn/onednn.h"
+#include "runner/nn/winograd.h"
 
 namespace regatta::runner {
 namespace {
@@ -48,19 +49,23 @@ at::Tensor FrozenLinear::operator()(const at::Tensor& x, Activation activation) 
 }
 
 FrozenConvolution::FrozenConvolution(const at::Tensor& weight, const at::Tensor& bias, std::int64_t stride,
-                                     std::int64_t padding, const at::Tensor& example)
+                                     std::int64_t padding, const at::Tensor& example, bool winograd)
     : weight_(InPrecision(weight)),
       bias_(InPrecision(bias)),
       stride_(Twice(stride)),
-      padding_(Twice(padding)) {
-  if (Packs(weight_)) {
+      padding_(Twice(padding)),
+      winograd_(winograd) {
+  if (winograd) {
+    weight_ = WinogradKernel(weight_);
+  } else if (Packs(weight_)) {
     weight_ =
         CallOneDnn("_reorder_convolution_weight", {weight_, padding_, stride_, Twice(1), 1, example.sizes()})
             .toTensor();
   }
 }
 
-at::Tensor FrozenConvolution::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
+at::Tensor FrozenConvolution::operator()(const at::Tensor& x, Pass pass, const Epilogue& epilogue) const {
+  if (winograd_) return epilogue(WinogradInference(x, weight_, padding_[0]).add_(bias_.view({-1, 1, 1})));
   if (!weight_.is_mkldnn()) return epilogue(at::conv2d(x, weight_, bias_, stride_, padding_));
   const at::Tensor input = InPrecision(x).contiguous(at::MemoryFormat::ChannelsLast);
   const char* activation = NameOf(epilogue.activation);
@@ -69,9 +74,11 @@ at::Tensor FrozenConvolution::operator()(const at::Tensor& x, const Epilogue& ep
                                                  activation, Scalars(), kAlgorithm})
         .toTensor();
   }
-  return CallOneDnn("_convolution_pointwise_.binary",
-                    {epilogue.residual, input, weight_, bias_, padding_, stride_, Twice(1), 1, "add", 1.0,
-                     activation, Scalars(), kAlgorithm})
+  // Inductor cannot trace the variant that overwrites the residual.
+  const at::Tensor& residual = epilogue.residual;
+  return CallOneDnn(pass.compiled ? "_convolution_pointwise.binary" : "_convolution_pointwise_.binary",
+                    {pass.compiled ? input : residual, pass.compiled ? residual : input, weight_, bias_,
+                     padding_, stride_, Twice(1), 1, "add", 1.0, activation, Scalars(), kAlgorithm})
       .toTensor();
 }
 

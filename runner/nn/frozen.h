@@ -21,14 +21,15 @@ class FrozenLinear {
 class FrozenConvolution {
  public:
   FrozenConvolution(const at::Tensor& weight, const at::Tensor& bias, std::int64_t stride,
-                    std::int64_t padding, const at::Tensor& example);
-  at::Tensor operator()(const at::Tensor& x, const Epilogue& epilogue) const;
+                    std::int64_t padding, const at::Tensor& example, bool winograd);
+  at::Tensor operator()(const at::Tensor& x, Pass pass, const Epilogue& epilogue) const;
 
  private:
   at::Tensor weight_;
   at::Tensor bias_;
   std::vector<std::int64_t> stride_;
   std::vector<std::int64_t> padding_;
+  bool winograd_;
 };
 
 }  // namespace regatta::runner

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "runner/nn/winograd.h"
+
 namespace regatta::runner {
 namespace {
 
@@ -48,8 +50,20 @@ Convolution::Convolution(const Scope& scope, const Shape& of_shape) : shape(of_s
   if (shape.bias) bias = scope.Parameter("bias", Uniform({shape.outputs}, fan_in));
 }
 
-at::Tensor Convolution::operator()(const at::Tensor& x) const {
+at::Tensor Convolution::operator()(const at::Tensor& x, Pass pass) const {
+  if (TakesWinograd(x, pass)) {
+    const at::Tensor y = WinogradConvolution(x, weight, shape.padding);
+    return Counted(bias.defined() ? y.add_(bias.view({-1, 1, 1})) : y);
+  }
+  // For one pixel the algorithm is a plain product, whose gradients the BLAS computes faster than oneDNN
+  // does.
+  if (pass.winograd && shape.kernel == 1 && shape.stride == 1)
+    return Counted(at::linear(x.permute({0, 2, 3, 1}), weight.flatten(1), bias).permute({0, 3, 1, 2}));
   return Counted(at::conv2d(x, weight, bias, {shape.stride, shape.stride}, {shape.padding, shape.padding}));
+}
+
+bool Convolution::TakesWinograd(const at::Tensor& x, Pass pass) const {
+  return pass.winograd && SuitsWinograd(x, weight, shape.stride, shape.padding);
 }
 
 at::Tensor Convolution::Counted(at::Tensor y) const {
@@ -67,17 +81,18 @@ BatchNorm::BatchNorm(const Scope& scope, std::int64_t channels, double of_epsilo
 
 at::Tensor BatchNorm::operator()(const at::Tensor& x, Pass pass) const {
   return at::batch_norm(x, weight, bias, mean, variance, pass.trains, momentum, epsilon,
-                        /*cudnn_enabled=*/true);
+                        /*cudnn_enabled=*/!pass.compiled);
 }
 
 at::Tensor NormedConvolution::operator()(const at::Tensor& x, Pass pass, const Epilogue& epilogue) const {
-  if (!pass.frozen) return epilogue(norm(convolution(x), pass));
+  if (!pass.frozen) return epilogue(norm(convolution(x, pass), pass));
   if (!frozen) {
     const at::Tensor gain = norm.weight * (norm.variance + norm.epsilon).rsqrt();
     frozen.emplace(convolution.weight * gain.view({-1, 1, 1, 1}), norm.bias - (norm.mean * gain),
-                   convolution.shape.stride, convolution.shape.padding, x);
+                   convolution.shape.stride, convolution.shape.padding, x,
+                   convolution.TakesWinograd(x, pass));
   }
-  return convolution.Counted((*frozen)(x, epilogue));
+  return convolution.Counted((*frozen)(x, pass, epilogue));
 }
 
 LayerNorm::LayerNorm(const Scope& scope, std::int64_t width, double of_epsilon)

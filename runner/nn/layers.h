@@ -35,8 +35,9 @@ struct Convolution {
   };
 
   Convolution(const Scope& scope, const Shape& of_shape);
-  at::Tensor operator()(const at::Tensor& x) const;
-  // Adds the work behind an output to ForwardFlop, and returns the output.
+  at::Tensor operator()(const at::Tensor& x, Pass pass) const;
+  bool TakesWinograd(const at::Tensor& x, Pass pass) const;
+  // Adds the work of computing an output directly to ForwardFlop, and returns the output.
   at::Tensor Counted(at::Tensor y) const;
 
   Shape shape;

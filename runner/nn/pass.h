@@ -8,9 +8,12 @@ namespace regatta::runner {
 
 // How to go through a model. The default is plain evaluation, with the operators that a script would call.
 struct Pass {
-  bool trains = false;  // With dropout, and with the batch's own statistics.
-  bool tuned = false;   // Any operators will do that compute the same function.
-  bool frozen = false;  // Nor will there be a gradient, or a change of weights or precision.
+  bool trains = false;    // With dropout, and with the batch's own statistics.
+  bool tuned = false;     // Any operators will do that compute the same function.
+  bool frozen = false;    // Nor will there be a gradient, or a change of weights or precision.
+  bool winograd = false;  // The convolutions that suit it take Winograd's algorithm.
+  bool compiled = false;  // It is traced, so it may only call operators, and those that Inductor knows.
+  bool drops = true;      // Without this, training has no dropout.
 };
 
 enum class Activation : std::uint8_t { kNone, kRelu, kGelu };

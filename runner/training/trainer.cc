@@ -45,7 +45,8 @@ class Trainer final : public Workload, private Training {
         gradients_(context, parameters_),
         synthetic_(context.params.Is("data", "synthetic")),
         projection_(ChooseProjection(context.params, recipe_)),
-        optimizer_(MakeOptimizer(parameters_, recipe_.optimizer, IsTuned(context_))) {
+        optimizer_(MakeOptimizer(parameters_, recipe_.optimizer, context.strategy)),
+        pass_(TrainingPass(context)) {
     if (synthetic_ && epochs_ == 0)
       throw Failure(kBadInput, "epochs=0 only evaluates, so it needs real data");
     if (!recipe_.validation && epochs_ == 0)
@@ -54,15 +55,7 @@ class Trainer final : public Workload, private Training {
       throw Failure(kBadInput, "batch is over all devices, so ", context.group.size(),
                     " of them need at least as many samples");
     if (context.group.size() > 1) StartRanksAlike();
-    graph_ = CaptureTraining(context, [this](Tensors inputs) {
-      Batch batch{.targets = inputs.back()};
-      inputs.pop_back();
-      batch.inputs = std::move(inputs);
-      const Assessment assessment = Differentiate(batch);
-      Tensors outputs = {assessment.loss.detach(), assessment.correct};
-      for (const at::Tensor& parameter : parameters_) outputs.push_back(parameter.grad());
-      return outputs;
-    });
+    Capture();
     for (const Weights::Named& each : recipe_.weights.all()) {
       initial_state_.push_back(
           each.tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));
@@ -72,8 +65,7 @@ class Trainer final : public Workload, private Training {
 
   Work Step() override {
     const Batch batch = recipe_.training->Next();
-    const Assessment assessment = graph_ ? Replay(batch) : Differentiate(batch);
-    optimizer_->Step(learning_rate_ * recipe_.schedule(Progress()));
+    const Assessment assessment = Learn(batch, learning_rate_ * recipe_.schedule(Progress()));
     ++steps_;
     tally_.Add(assessment, batch);
     // The backward pass has two products for each of the forward pass's.
@@ -101,6 +93,29 @@ class Trainer final : public Workload, private Training {
     if (!context_.save.empty() && context_.group.rank() == 0) SaveSafetensors(context_.save, recipe_.weights);
   }
 
+  // The gradients of a new network magnify any other order of summing, so only their sizes can be compared.
+  std::vector<Output> FirstStepOutputs() override {
+    constexpr double kLearningRate = 1e-3;  // A schedule's first is lost in rounding.
+    if (recipe_.has_dropout) {
+      pass_.drops = false;
+      Capture();
+      recipe_.training->Rewind();
+      Step();  // So that the next is a replay.
+    }
+    Restart();
+    const auto loss = Learn(recipe_.training->Next(), kLearningRate).loss.item<double>();
+    std::vector<double> parameter_changes;
+    std::vector<double> buffer_changes;
+    for (std::size_t i = 0; const auto& [name, tensor] : recipe_.weights.all()) {
+      (tensor.requires_grad() ? parameter_changes : buffer_changes)
+          .push_back((tensor.detach().cpu() - initial_state_[i++]).norm().item<double>());
+    }
+    const bool exact = context_.params.Is("dtype", "fp32");
+    return {{"loss", {loss}, exact ? 1e-3 : 0.1},
+            {"update of the weights", parameter_changes, exact ? 0.05 : 0.3},
+            {"update of the norms' statistics", buffer_changes, exact ? 0.01 : 0.1}};
+  }
+
   bool Isolate() override {
     gradients_.Isolate();
     return true;
@@ -110,26 +125,41 @@ class Trainer final : public Workload, private Training {
   std::optional<Projection> projection() const override { return projection_; }
 
  private:
-  // Each of these two leaves the parameters with their gradients.
-  Assessment Differentiate(const Batch& batch) {
+  Assessment Learn(const Batch& batch, double learning_rate) {
+    optimizer_->SetLearningRate(learning_rate);
+    if (!graph_) return Update(batch);
+    Tensors inputs = batch.inputs;
+    inputs.push_back(batch.targets);
+    const Tensors outputs = graph_(inputs);
+    return {.loss = outputs[0], .correct = outputs[1]};
+  }
+
+  // Forward, backward and through the optimiser.
+  Assessment Update(const Batch& batch) {
     Assessment assessment;
     gradients_.Compute(
         [&] {
           ForwardFlop() = 0;
-          assessment = recipe_.assess(batch, {.trains = true, .tuned = IsTuned(context_)});
+          assessment = recipe_.assess(batch, pass_);
           return assessment.loss;
         },
         recipe_.gradient_gain * batch.weight());
+    optimizer_->Step();
     return assessment;
   }
 
-  Assessment Replay(const Batch& batch) {
-    Tensors inputs = batch.inputs;
-    inputs.push_back(batch.targets);
-    const Tensors outputs = graph_(inputs);
-    for (std::size_t i = 2; const at::Tensor& parameter : parameters_)
-      parameter.mutable_grad() = outputs[i++];
-    return {.loss = outputs[0], .correct = outputs[1]};
+  void Capture() {
+    if (!context_.strategy.captures()) return;
+    Tensors state = optimizer_->State();
+    for (const Weights::Named& each : recipe_.weights.all()) state.push_back(each.tensor);
+    graph_ = CaptureTraining(context_, std::move(state), [this](Tensors inputs) {
+      Batch batch{.targets = inputs.back()};
+      inputs.pop_back();
+      batch.inputs = std::move(inputs);
+      const Assessment assessment = Update(batch);
+      for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
+      return Tensors{assessment.loss.detach(), assessment.correct};
+    });
   }
 
   std::int64_t epochs() const override { return epochs_; }
@@ -139,7 +169,7 @@ class Trainer final : public Workload, private Training {
     const at::NoGradGuard no_grad;
     for (std::size_t i = 0; const Weights::Named& each : recipe_.weights.all())
       each.tensor.copy_(initial_state_[i++]);
-    optimizer_ = MakeOptimizer(parameters_, recipe_.optimizer, IsTuned(context_));
+    optimizer_->Reset();
     recipe_.training->Rewind();
     SeedDropout();
     tally_ = {};
@@ -195,7 +225,8 @@ class Trainer final : public Workload, private Training {
   std::optional<Projection> projection_;
   std::vector<at::Tensor> initial_state_;  // On the CPU.
   std::unique_ptr<Optimizer> optimizer_;
-  Computation graph_;  // Of Differentiate. Null unless the step is captured.
+  Pass pass_;
+  Computation graph_;  // Of Update. Null unless the step is captured.
   Tally tally_;
   std::int64_t steps_ = 0;
 };

@@ -21,6 +21,7 @@ struct Recipe {
   // The factor on `lr`, by the share of all steps that is done.
   std::function<double(double)> schedule = [](double) { return 1; };
   double gradient_gain = 1;  // The factor on the loss that is differentiated.
+  bool has_dropout = false;
 
   std::unique_ptr<Batches> training;
   std::unique_ptr<Batches> validation;  // May be null.

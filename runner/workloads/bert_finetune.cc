@@ -106,9 +106,9 @@ std::int64_t UseRealData(const Context& context, const EncoderConfig& config, Re
   return std::ssize(data.classes);
 }
 
-std::unique_ptr<Workload> SetUp(const Context& context) {
+std::unique_ptr<Workload> SetUpFinetuning(const Context& context) {
   const EncoderConfig config = ChooseEncoder(context, context.params.Integer("length") - 2);
-  Recipe recipe{.weights = NewWeights(context), .usual_data_set = "imdb"};
+  Recipe recipe{.weights = NewWeights(context), .has_dropout = true, .usual_data_set = "imdb"};
   const std::int64_t classes =
       (context.params.Is("data", "synthetic") ? UseSyntheticData : UseRealData)(context, config, recipe);
   recipe.assess = [model = MakeTextClassifier(Scope(recipe.weights), config, classes)](const Batch& batch,
@@ -133,7 +133,7 @@ CatalogEntry BertFinetuneEntry() {
                 IntegerParameter("length", "The most tokens of a text, with its two markers", 128, 3, 8192),
                 LearningRateParameter("The peak learning rate", "5e-05")}),
            .metrics = TrainingMetrics("samples/s")},
-          SetUp};
+          SetUpFinetuning};
 }
 
 const Registration kBertFinetune(BertFinetuneEntry);

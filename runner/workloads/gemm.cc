@@ -8,6 +8,7 @@
 #include "runner/harness/crew.h"
 #include "runner/harness/failure.h"
 #include "runner/precision.h"
+#include "runner/product.h"
 #include "runner/product_check.h"
 
 namespace regatta::runner {
@@ -20,11 +21,12 @@ void RefuseIfHopeless(std::int64_t n, at::ScalarType type, Seconds budget) {
   constexpr double kBenefitOfDoubt = 4;  // Large products run at a higher rate than small ones.
   constexpr Seconds kAlwaysAffordable = std::chrono::seconds(2);
   if (n <= kProbeSize) return;
-  const at::Tensor probe = at::randn({kProbeSize, kProbeSize}).to(type);
+  const Factors probe = RandomFactors(kProbeSize, type, at::kCPU);
+  at::Tensor product = probe.UnwrittenProduct();
   Seconds fastest = Seconds::max();
   for (int i = 0; i < 3; ++i) {
     const auto start = std::chrono::steady_clock::now();
-    probe.mm(probe);
+    probe.MultiplyInto(product);
     fastest = std::min<Seconds>(fastest, std::chrono::steady_clock::now() - start);
   }
   const Seconds expected = fastest * std::pow(static_cast<double>(n) / kProbeSize, 3);
@@ -66,9 +68,8 @@ class Gemm final : public Workload {
     blas_ = ChooseBlas(context, type);
     const std::int64_t n = context.params.Integer("n");
     if (device.is_cpu()) RefuseIfHopeless(n, type, context.budget);
-    a_ = at::randn({n, n}).to(device, type);
-    b_ = at::randn({n, n}).to(device, type);
-    for (int i = 0; i < workers_; ++i) products_.push_back(at::full_like(a_, NAN));
+    factors_ = RandomFactors(n, type, device);
+    for (int i = 0; i < workers_; ++i) products_.push_back(factors_.UnwrittenProduct());
     gflop_ = 2 * std::pow(static_cast<double>(n), 3) / 1e9;
     context.events.Environment("workers", std::to_string(workers_));
   }
@@ -90,7 +91,8 @@ class Gemm final : public Workload {
   void Check() override {
     crew_.reset();
     for (const at::Tensor& product : products_) {
-      if (&product == products_.data() || !product.equal(products_[0])) CheckProduct(a_, b_, product, dtype_);
+      if (&product == products_.data() || !product.equal(products_[0]))
+        CheckProduct(factors_.a, factors_.b, product, dtype_);
     }
   }
 
@@ -99,9 +101,9 @@ class Gemm final : public Workload {
  private:
   void Multiply(int worker) {
     if (blas_) {
-      blas_->Multiply(a_, b_, products_[worker]);
+      blas_->Multiply(factors_.a, factors_.b, products_[worker]);
     } else {
-      at::mm_out(products_[worker], a_, b_);
+      factors_.MultiplyInto(products_[worker]);
     }
   }
 
@@ -109,8 +111,7 @@ class Gemm final : public Workload {
   int workers_;
   std::optional<Blas> blas_;
   double gflop_ = 0;
-  at::Tensor a_;
-  at::Tensor b_;
+  Factors factors_;
   std::vector<at::Tensor> products_;
   std::optional<Crew> crew_;
 };
@@ -119,7 +120,8 @@ CatalogEntry GemmEntry() {
   return {{.name = "gemm",
            .summary = "Multiplies two square matrices of random numbers",
            .parameters = {IntegerParameter("n", "The matrices' side", 768, 1, 65536),
-                          ChoiceParameter("dtype", "Precision", {"fp32", "tf32", "fp16", "bf16", "fp64"}),
+                          ChoiceParameter("dtype", "Precision",
+                                          {"fp32", "tf32", "fp16", "bf16", "fp64", "fp8", "int8"}),
                           BlasParameter(),
                           IntegerParameter(
                               "workers",

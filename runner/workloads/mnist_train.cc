@@ -31,7 +31,8 @@ struct Network {
     const auto pooled = [&](const at::Tensor& x) {
       return pass.tuned ? at::max_pool2d(x, 2).relu_() : at::max_pool2d(x.relu(), 2);
     };
-    return output(hidden(pooled(second(pooled(first(images)))).flatten(1), pass, Activation::kRelu), pass);
+    return output(
+        hidden(pooled(second(pooled(first(images, pass)), pass)).flatten(1), pass, Activation::kRelu), pass);
   }
 
   Convolution first;
@@ -69,7 +70,7 @@ Batch LoadSplit(const Context& context, const std::filesystem::path& folder, con
                   at::from_blob(labels.bytes.data(), labels.shape, at::kByte), context.device.torch());
 }
 
-std::unique_ptr<Workload> SetUp(const Context& context) {
+std::unique_ptr<Workload> SetUpMnist(const Context& context) {
   const Params& params = context.params;
   Recipe recipe{.weights = NewWeights(context)};
   recipe.assess = [network = Network(Scope(recipe.weights))](const Batch& batch, Pass pass) {
@@ -103,7 +104,8 @@ CatalogEntry MnistTrainEntry() {
                               {"synthetic", "mnist", "fashion-mnist"}),
                 LearningRateParameter("Adam's learning rate", "0.001")}),
            .metrics = TrainingMetrics("images/s")},
-          SetUp};
+          SetUpMnist,
+          /*has_images=*/true};
 }
 
 const Registration kMnistTrain(MnistTrainEntry);

@@ -95,7 +95,7 @@ class UsersModel final : public Workload {
   Tensors outputs_;
 };
 
-std::unique_ptr<Workload> SetUp(const Context& context) {
+std::unique_ptr<Workload> SetUpUsersModel(const Context& context) {
   if (!context.params.Has("file") || !context.params.Has("input"))
     throw Failure(kBadInput, "name the model and its input, as in file=ranker.pt input=f32:64x512");
   if (context.device.defers()) throw Failure(kUnsupported, "a saved model runs on cpu, cuda or mps");
@@ -120,7 +120,7 @@ CatalogEntry ModelEntry() {
                        .minimum = 0}},
        .metrics = {{"throughput", "samples/s", "By the first axis of the first input"},
                    {"output_error", "fraction", "The distance from the CPU's output, over its size"}}},
-      SetUp};
+      SetUpUsersModel};
 }
 
 const Registration kModel(ModelEntry);

@@ -80,7 +80,8 @@ CatalogEntry TrainingEntry() {
                {DataParameter(), SizeParameter(224), LoadersParameter(),
                 LearningRateParameter("The peak learning rate, for each 256 images of a batch", "0.1")}),
            .metrics = TrainingMetrics("images/s")},
-          SetUpTraining};
+          SetUpTraining,
+          /*has_images=*/true};
 }
 
 CatalogEntry InferenceEntry() {
@@ -88,7 +89,8 @@ CatalogEntry InferenceEntry() {
            .summary = "Classifies images with ResNet-50 v1.5",
            .parameters = ModelParameters(32, {DataParameter(), SizeParameter(224), LoadersParameter()}),
            .metrics = InferenceMetrics("images/s", "With decoding, if the images are real")},
-          SetUpInference};
+          SetUpInference,
+          /*has_images=*/true};
 }
 
 const Registration kTraining(TrainingEntry);

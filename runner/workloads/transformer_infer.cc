@@ -54,7 +54,7 @@ Corpus ReadCorpus(const Context& context) {
   return corpus;
 }
 
-std::unique_ptr<Workload> SetUp(const Context& context) {
+std::unique_ptr<Workload> SetUpEncoding(const Context& context) {
   const Params& params = context.params;
   if (params.Integer("stride") > params.Integer("window"))
     throw Failure(kBadInput, "a stride beyond the window would skip text");
@@ -91,7 +91,7 @@ CatalogEntry TransformerInferEntry() {
             IntegerParameter("window", "Tokens of text in a window, beside its two markers", 128, 1, 8192),
             IntegerParameter("stride", "Tokens from one window's start to the next's", 96, 1, 8192)}),
        .metrics = InferenceMetrics("words/s", "Overlap counts once. On synthetic ids the unit is tokens/s")},
-      SetUp};
+      SetUpEncoding};
 }
 
 const Registration kTransformerInfer(TransformerInferEntry);

@@ -46,11 +46,14 @@ Batch SyntheticBatch(const Context& context, std::int64_t side, int classes) {
   return batch;
 }
 
-std::unique_ptr<Workload> SetUp(const Context& context) {
+std::unique_ptr<Workload> SetUpYolo(const Context& context) {
   const Params& params = context.params;
   const auto side = static_cast<int>(params.Integer("size"));
   const auto classes = static_cast<int>(params.Integer("classes"));
   if (side % kYoloStrides.back() != 0) throw Failure(kBadInput, "size must be a multiple of 32, not ", side);
+  if (context.strategy.captures())
+    throw Failure(kUnsupported,
+                  "YOLO's loss assigns objects to anchors in plain C++, which cannot be captured");
 
   Recipe recipe{
       .weights = NewWeights(context), .gradient_gain = params.Number("batch"), .usual_data_set = "coco"};
@@ -83,7 +86,8 @@ CatalogEntry YoloTrainEntry() {
                 SizeParameter(640), IntegerParameter("classes", "Kinds of object", 80, 1, 10000),
                 LoadersParameter(), LearningRateParameter("The peak learning rate", "0.01")}),
            .metrics = TrainingMetrics("images/s", /*has_accuracy=*/false)},
-          SetUp};
+          SetUpYolo,
+          /*has_images=*/true};
 }
 
 const Registration kYoloTrain(YoloTrainEntry);

@@ -29,6 +29,15 @@ def wait_for(condition, seconds=60):
     return found
 
 
+def in_python_host(library="regatta_runner", host=BUILD / "lib" / "regatta_host.py"):
+    """The start of a command that has a Python host call a library with the runner's entry point."""
+    return [
+        Path(os.environ["CONDA_PREFIX"], "bin", "python3"),
+        host,
+        *(BUILD / "lib").glob(f"lib{library}.*"),
+    ]
+
+
 def free_address():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

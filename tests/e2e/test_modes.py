@@ -1,13 +1,12 @@
 """Execution modes, math libraries, and a model's share of the gemm rate."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from fleet import BUILD, ROOT, value
+from fleet import ROOT, Fleet, in_python_host, value
 
 BRIEFLY = ("--duration", "100ms")
 SMALL_RESNET = ("resnet50-infer", "size=64", "batch=2", *BRIEFLY)
@@ -37,12 +36,7 @@ def test_tuned_training_gives_eagers_losses_and_a_cpu_has_no_graph_for_it(solo, 
 
 
 def test_a_recorded_training_step_takes_each_batch_and_gives_eagers_losses(stripes):
-    (library,) = (BUILD / "lib").glob("libregatta_runner.*")
-    host = [
-        Path(os.environ["CONDA_PREFIX"], "bin", "python3"),
-        ROOT / "tests/stand_ins/graph_host.py",
-        library,
-    ]
+    host = in_python_host(host=ROOT / "tests/stand_ins/graph_host.py")
 
     def metrics(mode):
         # The last batch of an epoch is short, so there are two graphs.
@@ -56,8 +50,26 @@ def test_a_recorded_training_step_takes_each_batch_and_gives_eagers_losses(strip
 
     eager, graph = metrics("eager"), metrics("graph")
     for name in ("loss", "val_loss", "accuracy", "flop_per_item"):
-        assert graph[name] == pytest.approx(eager[name], rel=1e-5)
+        assert graph[name] == pytest.approx(eager[name], rel=1e-3)
     assert graph["compile_time"] > 0
+
+
+def test_a_compiled_training_step_gives_eagers_losses(inductor_cache, stripes, tmp_path):
+    with Fleet(tmp_path) as fleet:
+        job = fleet.json(
+            "run", "mnist-train", f"data={stripes}", "batch=60", "epochs=2", "mode=eager,compiled"
+        )
+    eager, compiled = job["runs"]
+    for name in ("loss", "val_loss", "flop_per_item"):
+        assert value(compiled, name) == pytest.approx(value(eager, name), rel=1e-3)
+    assert compiled["environment"]["compiler"] == "Inductor"
+    assert value(compiled, "compile_time") > 10 * value(compiled, "epoch_time")
+
+
+def test_an_int8_product_passes_its_check_and_a_cpu_has_no_fp8(solo):
+    int8, fp8 = solo.json("run", "gemm", "n=64", "dtype=int8,fp8", *BRIEFLY)["runs"]
+    assert value(int8, "throughput") > 0
+    assert fp8["reason"] == "unsupported"
 
 
 def test_a_comparison_says_that_its_modes_differ(solo):

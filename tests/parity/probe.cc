@@ -1,7 +1,8 @@
-// parity_probe WHAT FOLDER MODE ARGUMENT
+// parity_probe run WHAT FOLDER ARGUMENT mode=MODE
 //
 // Runs one of the runner's parts on FOLDER/inputs.safetensors, with the weights or the tokenizer in FOLDER,
-// and writes each result to FOLDER/NAME.f64 as bare doubles.
+// and writes each result to FOLDER/NAME.f64 as bare doubles. MODE may also be a strategy. It has the runner's
+// entry point, so that the Python host can call it for `mode=compiled`.
 
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
@@ -27,10 +28,13 @@ namespace {
 
 class Probe {
  public:
-  Probe(std::filesystem::path folder, const std::string& mode, std::string argument)
-      : folder_(std::move(folder)), argument_(std::move(argument)) {
+  Probe(std::filesystem::path folder, std::string argument, const std::string& mode, const RegattaHost& host)
+      : folder_(std::move(folder)), argument_(std::move(argument)), host_(host) {
     at::manual_seed(0);
     params_.Set("mode", mode);
+    params_.Set("dtype", "fp32");
+    context_.strategy = mode.starts_with("fused") ? Strategy::Named(mode)
+                                                  : UsualStrategy(params_, device_, /*has_images=*/true);
     ApplyMode(context_);
     weights_ = NewWeights(context_);
   }
@@ -41,8 +45,12 @@ class Probe {
     Write("logits",
           Infer([&](const Tensors& images, Pass pass) { return model(images[0], pass); }, {Input("images")}));
     Write("flop", at::tensor(ForwardFlop()));
-    if (!Captures(context_))
-      Backpropagate(at::cross_entropy_loss(model(Input("images"), Learning(true)), Input("labels")));
+    if (context_.strategy.graph) return;
+    Backpropagate(
+        [&](const Tensors& given) {
+          return at::cross_entropy_loss(model(given[0], Learning(true)), given[1]);
+        },
+        {Input("images"), Input("labels")});
   }
 
   // The argument is the model's files.
@@ -57,15 +65,18 @@ class Probe {
     const TextModel model =
         MakeTextClassifier(Scope(weights_), EncoderConfig::Read(folder_ / "config.json"), 3);
     Load();
-    Backpropagate(at::cross_entropy_loss(model({Input("ids"), Input("mask").to(at::kBool)}, Learning(false)),
-                                         Input("labels")));
+    Backpropagate(
+        [&](const Tensors& given) {
+          return at::cross_entropy_loss(model({given[0], given[1]}, Learning(false)), given[2]);
+        },
+        {Input("ids"), Input("mask").to(at::kBool), Input("labels")});
   }
 
   void Yolo() {
     const auto model = MakeYoloV5s(Scope(weights_), 80);
     const YoloLoss loss = ComputeYoloLoss(model(Input("images"), Learning(true)), Input("objects"));
     Write("parts", at::stack({loss.box, loss.objectness, loss.classes}));
-    Backpropagate(loss.box + loss.objectness + loss.classes);
+    (loss.box + loss.objectness + loss.classes).backward();
   }
 
   void Tokenize() {
@@ -81,11 +92,12 @@ class Probe {
     const at::Tensor matrix = Scope(weights_).Parameter("matrix", Input("matrix").clone());
     OptimizerOptions options = SgdOptions{.weight_decay = 0.1, .nesterov = argument_ == "nesterov"};
     if (argument_ == "adamw") options = AdamOptions{.weight_decay = 0.1};
-    const auto optimizer = MakeOptimizer({matrix}, options, IsTuned(context_));
+    const auto optimizer = MakeOptimizer({matrix}, options, context_.strategy);
     for (int step = 0; step < 5; ++step) {
       matrix.mutable_grad() =
           matrix.detach().sin().contiguous();  // As the ranks' sums are, whatever its layout.
-      optimizer->Step(0.1);
+      optimizer->SetLearningRate(0.1 / (step + 1));
+      optimizer->Step();
     }
     Write("matrix", matrix);
   }
@@ -101,20 +113,31 @@ class Probe {
   }
 
  private:
-  Pass Learning(bool trains) const { return {.trains = trains, .tuned = IsTuned(context_)}; }
+  Pass Learning(bool trains) const {
+    Pass pass = TrainingPass(context_);
+    pass.trains = trains;
+    return pass;
+  }
+
+  static Tensors Reversed(Tensors inputs) {
+    for (at::Tensor& input : inputs) input = input.flip(0);
+    return inputs;
+  }
 
   // The first call, which prepares or captures, has the samples in another order.
   at::Tensor Infer(const std::function<at::Tensor(const Tensors&, Pass)>& model,
                    const Tensors& inputs) const {
     const at::NoGradGuard no_grad;
-    const Computation forward = CaptureInference(context_, weights_, [&](const Tensors& given) {
+    const Computation compute = [&](const Tensors& given) {
       ForwardFlop() = 0;
-      return Tensors{model(given, {.tuned = IsTuned(context_), .frozen = IsTuned(context_)})};
-    });
-    Tensors others;
-    for (const at::Tensor& input : inputs) others.push_back(input.flip(0));
-    forward(others);
-    return forward(inputs)[0];
+      return Tensors{model(given, InferencePass(context_))};
+    };
+    const Tensors parameters = weights_.Parameters();
+    const Computation forward = CaptureInference(context_, weights_, compute);
+    forward(Reversed(inputs));
+    const at::Tensor output = forward(inputs)[0];
+    for (const at::Tensor& parameter : parameters) parameter.set_requires_grad(true);
+    return output;
   }
 
   ModelFiles Files() { return {argument_, folder_ / "cache", events_}; }
@@ -123,11 +146,27 @@ class Probe {
     return ReadSafetensors(folder_ / "inputs.safetensors").at(name).clone();
   }
 
-  void Backpropagate(const at::Tensor& loss) const {
-    loss.backward();
-    Write("loss", loss);
-    for (const auto& [name, tensor] : weights_.all())
-      Write(name, tensor.requires_grad() ? tensor.grad() : tensor);
+  // A captured pass is replayed on other inputs than it was captured with. The last input is the labels.
+  void Backpropagate(const std::function<at::Tensor(const Tensors&)>& loss_of, const Tensors& inputs) const {
+    Computation differentiate = [&](const Tensors& given) {
+      const at::Tensor loss = loss_of(given);
+      loss.backward();
+      Tensors outputs = {loss.detach()};
+      for (const at::Tensor& parameter : weights_.Parameters())
+        outputs.push_back(std::exchange(parameter.mutable_grad(), {}));
+      return outputs;
+    };
+    if (context_.strategy.captures()) {
+      differentiate = CaptureTraining(context_, {}, differentiate);
+      Tensors others = Reversed(inputs);
+      others.back() = inputs.back();
+      differentiate(others);
+      Load();
+    }
+    const Tensors outputs = differentiate(inputs);
+    Write("loss", outputs[0]);
+    for (std::size_t i = 1; const auto& [name, tensor] : weights_.all())
+      Write(name, tensor.requires_grad() ? outputs[i++] : tensor);
   }
 
   void Write(const std::string& name, const at::Tensor& tensor) const {
@@ -140,7 +179,7 @@ class Probe {
   std::string argument_;
   Events events_{std::cerr};
   Params params_;
-  RegattaHost host_{.devices = "cpu", .local_ranks = 1};
+  RegattaHost host_;
   Device device_{"cpu", host_};
   Group group_{host_};
   Context context_{.params = params_, .device = device_, .group = group_, .events = events_};
@@ -150,12 +189,14 @@ class Probe {
 }  // namespace
 }  // namespace regatta::runner
 
-int main(int /*argc*/, char** argv) {
+int RegattaRunnerMain(int /*argc*/, char** argv, const RegattaHost* host) {
   using regatta::runner::Probe;
   const std::map<std::string, void (Probe::*)()> parts = {
       {"resnet", &Probe::ResNet}, {"encoder", &Probe::Encoder},   {"classifier", &Probe::Classifier},
       {"yolo", &Probe::Yolo},     {"tokenize", &Probe::Tokenize}, {"optimize", &Probe::Optimize},
       {"decode", &Probe::Decode}, {"drop", &Probe::Drop}};
-  Probe probe(argv[2], argv[3], argv[4]);
-  (probe.*parts.at(argv[1]))();
+  Probe probe(argv[3], argv[4], std::string(argv[5]).substr(std::string("mode=").size()),
+              host != nullptr ? *host : RegattaHost{.devices = "cpu", .local_ranks = 1});
+  (probe.*parts.at(argv[2]))();
+  return 0;
 }

@@ -1,13 +1,15 @@
 """The runner's models, optimisers, tokenizers and decoders against their references."""
 
+import copy
 import subprocess
+from itertools import product
 
 import numpy as np
 import pytest
 import torch
 import torchvision
 import transformers
-from fleet import BUILD
+from fleet import BUILD, in_python_host
 from hub import download
 from PIL import Image
 from safetensors.torch import save_file
@@ -21,13 +23,15 @@ TEXT = (
 
 
 @pytest.fixture
-def probe(tmp_path):
+def probe(tmp_path, inductor_cache):
     """Runs a part of the runner, and returns a function that reads its results."""
     torch.manual_seed(0)
 
     def run(what, argument="", mode="eager", **inputs):
         save_file(inputs, tmp_path / "inputs.safetensors")
-        subprocess.run([BUILD / "tests" / "parity_probe", what, tmp_path, mode, argument], check=True)
+        hosted = mode == "compiled" and what != "optimize"
+        program = in_python_host("parity") if hosted else [BUILD / "tests" / "parity_probe"]
+        subprocess.run([*program, "run", what, tmp_path, argument, f"mode={mode}"], check=True)
         return lambda name: torch.from_numpy(np.fromfile(tmp_path / f"{name}.f64"))
 
     return run
@@ -38,7 +42,7 @@ def assert_close(ours, reference, tolerance=1e-4, name=""):
     assert (ours - reference).norm() <= tolerance * reference.norm() + 1e-7, name
 
 
-@pytest.mark.parametrize("mode", ["eager", "graph", "tuned"])
+@pytest.mark.parametrize("mode", ["eager", "graph", "fused+channels-last", "tuned", "compiled"])
 def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe, tmp_path, mode):
     model = torchvision.models.resnet50()
     for tensor in model.state_dict().values():
@@ -52,17 +56,34 @@ def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe
     assert_close(ours("logits"), model.eval()(images))
     if mode == "graph":  # A CPU has no graph of a training step.
         return
-    if mode == "tuned":
-        # Fifty norms over two images magnify any other order of summing.
+    # Fifty norms over two images magnify any other order of summing. Where the order cannot be copied, the
+    # gradients are held against fp64's, and may be a few times as far from them as torchvision's own are.
+    if mode != "eager":
         model.to(memory_format=torch.channels_last)
-    torch.nn.functional.cross_entropy(model.train()(images), labels).backward()
-    for name, parameter in model.named_parameters():
-        assert_close(ours(name), parameter.grad, 1e-3, name)
+    reference, tolerance = model, 1e-3
+    if mode in ("tuned", "compiled"):
+        reference = copy.deepcopy(model).double()
+        torch.nn.functional.cross_entropy(reference.train()(images.double()), labels).backward()
+    loss = torch.nn.functional.cross_entropy(model.train()(images), labels)
+    loss.backward()
+    assert_close(ours("loss"), loss)
+    if reference is not model:
+        pairs = zip(model.parameters(), reference.parameters(), strict=True)
+        tolerance = 3 * max((a.grad - b.grad).norm() / b.grad.norm() for a, b in pairs)
+        assert tolerance < 0.12
+    for name, parameter in reference.named_parameters():
+        assert_close(ours(name), parameter.grad, tolerance, name)
+    print(
+        tolerance,
+        max((ours(n) - p.grad.flatten()).norm() / p.grad.norm() for n, p in reference.named_parameters()),
+    )
     assert_close(ours("layer4.2.bn3.running_var"), model.layer4[2].bn3.running_var)
 
 
-@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
-@pytest.mark.parametrize("mode", ["eager", "tuned"])
+@pytest.mark.parametrize(
+    ("family", "mode"),
+    [*product(["bert", "distilbert", "roberta"], ["eager", "tuned"]), ("bert", "compiled")],
+)
 def test_text_classifiers_have_hugging_faces_loss_and_gradients(probe, tmp_path, family, mode):
     sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 99}
     config = transformers.AutoConfig.for_model(family, num_labels=3, initializer_range=0.1, **sizes)
@@ -96,7 +117,7 @@ def test_pretrained_encoders_have_hugging_faces_hidden_states(probe, name):
     )
     reference = transformers.AutoModel.from_pretrained(folder)(**batch).last_hidden_state
     real = batch["attention_mask"].bool()
-    for mode in ("eager", "graph", "tuned"):
+    for mode in ("eager", "graph", "tuned", *(["compiled"] if name.startswith("google-bert/") else [])):
         ours = probe("encoder", folder, mode, ids=batch["input_ids"], mask=batch["attention_mask"])
         assert_close(ours("hidden").view(reference.shape)[real].flatten(), reference[real], name=mode)
 
@@ -133,7 +154,7 @@ def test_token_ids_are_hugging_faces(probe, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["sgd", "nesterov", "adamw"])
-@pytest.mark.parametrize("mode", ["eager", "tuned"])
+@pytest.mark.parametrize("mode", ["eager", "graph", "tuned", "compiled"])
 def test_optimisers_step_as_pytorchs_do(probe, name, mode):
     matrix = torch.randn(4, 5, 3, 3)
     ours = probe("optimize", name, mode, matrix=matrix)
@@ -143,7 +164,8 @@ def test_optimisers_step_as_pytorchs_do(probe, name, mode):
         optimizer = torch.optim.SGD(
             [matrix], lr=0.1, momentum=0.9, weight_decay=0.1, nesterov=name == "nesterov"
         )
-    for _ in range(5):
+    for step in range(5):
+        optimizer.param_groups[0]["lr"] = 0.1 / (step + 1)
         matrix.grad = matrix.sin()
         optimizer.step()
     assert_close(ours("matrix"), matrix, 1e-6)

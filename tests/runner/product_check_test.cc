@@ -1,5 +1,6 @@
 #include <ATen/ATen.h>
 
+#include "runner/product.h"
 #include "runner/product_check.h"
 #include "tests/support/refusal.h"
 
@@ -22,6 +23,19 @@ TEST(ProductCheck, CatchesOneWrongElementAndALowerPrecision) {
   EXPECT_REFUSED(CheckProduct(a, b, product, "fp32"), "differs from an fp64 one");
   product[199][3] = NAN;
   EXPECT_REFUSED(CheckProduct(a, b, product, "fp32"), "not finite");
+}
+
+// A CPU only emulates fp8, which is enough to show that the operator is called rightly.
+TEST(ProductCheck, PassesOneByteProductsAndCatchesOneThatWasNeverWritten) {
+  for (const auto& [name, type] : {std::pair("int8", at::kChar), std::pair("fp8", at::kFloat8_e4m3fn)}) {
+    const Factors factors = RandomFactors(64, type, at::kCPU);
+    at::Tensor product = factors.UnwrittenProduct();
+    EXPECT_REFUSED(CheckProduct(factors.a, factors.b, product, name), "the product");
+    factors.MultiplyInto(product);
+    EXPECT_NO_THROW(CheckProduct(factors.a, factors.b, product, name));
+    product[5][7] += 2;
+    EXPECT_REFUSED(CheckProduct(factors.a, factors.b, product, name), "differs from an fp64 one");
+  }
 }
 
 }  // namespace

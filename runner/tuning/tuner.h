@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "runner/harness/events.h"
+#include "runner/harness/request.h"
+#include "runner/tuning/search.h"
+#include "runner/tuning/trial_file.h"
+
+namespace regatta::runner {
+
+// What `mode=tuned` needs to know of the machine.
+struct TuningSite {
+  std::string device;    // Its kind.
+  std::string identity;  // Tells this device and runtime from others.
+};
+
+// Finds the strategy of one `mode=tuned` run. Each trial is a process of its own, so that a candidate which
+// crashes, leaves the device in a failed state or compiles for too long takes nothing with it.
+class Tuner {
+ public:
+  // The request's parameters must be complete, and `arguments` are those that it was read from.
+  Tuner(const Request& request, std::vector<std::string> arguments, TuningSite site, SearchSpace space,
+        Events& events, std::ostream& log);
+
+  // Tries the candidates, unless their trials are remembered or there is no time for them.
+  void Prepare();
+
+  // Makes the whole run in the Python host, for as long as the choice is one that needs it. A choice that
+  // fails there before it is measured drops out. Returns the exit status, or nothing if the run is still to
+  // be made.
+  std::optional<int> RunInHost();
+
+  Strategy choice() const;
+  // Emits the candidates.
+  void Report() const;
+
+ private:
+  Trial RunTrial(Strategy strategy);
+
+  const Request& request_;
+  std::vector<std::string> arguments_;
+  TuningSite site_;
+  SearchSpace space_;
+  Events& events_;
+  std::ostream& log_;
+
+  Seconds allowance_;  // For all the trials.
+  TrialFile file_;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;  // From the end of the first set-up on.
+  bool worth_remembering_ = true;
+  std::vector<Candidate> candidates_;
+};
+
+// Makes the whole run in the Python host, and returns its exit status.
+int RunInHost(const std::vector<std::string>& arguments, Events& events);
+
+// The file that trials lock while they measure, so that those of concurrent runs do not disturb each other.
+std::filesystem::path MeasuringLock(const Request& request);
+
+}  // namespace regatta::runner
