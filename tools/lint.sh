@@ -22,4 +22,5 @@ tools/check_deploy.sh
 ruff format --check
 ruff check
 mypy
+tools/check_libcxx.sh
 python tools/tidy.py "$@"

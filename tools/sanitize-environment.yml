@@ -1,4 +1,4 @@
-# What `./dev sanitize` and `./dev fuzz` need, since libFuzzer is Clang's.
+# What `./dev clang`, `./dev sanitize` and `./dev fuzz` need, since libFuzzer is Clang's.
 name: regatta-sanitize
 channels:
   - conda-forge

@@ -1,15 +1,20 @@
 # shellcheck shell=bash
-# The commands of ./dev that build with the `asan` and `tsan` presets.
+# The commands of ./dev that build with Clang: the `clang`, `asan` and `tsan` presets.
 
-build_sanitized() {
+build_with_clang() {
   local preset=$1 gcc
   shift
-  [[ $(uname) == Linux ]] || die "the sanitizers are set up for Linux"
+  [[ $(uname) == Linux ]] || die "this command is set up for Linux"
   gcc="--gcc-install-dir=$(dirname "$(c++ -print-libgcc-file-name)") --sysroot=$(c++ -print-sysroot)"
   add_tools tools/sanitize-environment.yml
   [[ -e build-$preset/build.ninja ]] ||
     CXXFLAGS="--no-default-config $gcc" cmake --preset "$preset" --log-level=WARNING
   cmake --build "build-$preset" --target "$@"
+}
+
+check_with_clang() {
+  build_with_clang clang all
+  ctest --test-dir build-clang --output-on-failure --no-tests=error
 }
 
 # Any report fails it, even from a daemon whose death no test would notice.
@@ -20,7 +25,7 @@ sanitize() {
   # TSan cannot see the locks inside the prebuilt gRPC, and would report every call between the programs.
   (($#)) || [[ $preset == tsan ]] || set -- tests/e2e/test_{access,failures,jobs,joining,schedules,server}.py
   build regatta-runner test_programs
-  build_sanitized "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
+  build_with_clang "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
   ln -sf ../../build/bin/regatta-{runner,host} "build-$preset/bin"
   add_test_tools
 
@@ -42,7 +47,7 @@ fuzz() {
   local seconds=${1:-30} seeds=(tests/fuzz/seeds/*) target work failed=()
   shift || true
   (($#)) || set -- "${seeds[@]##*/}"
-  build_sanitized asan fuzz
+  build_with_clang asan fuzz
   for target; do
     work=build-asan/fuzzing/$target
     mkdir -p "$work/corpus"

@@ -1,5 +1,8 @@
 """Runs clang-tidy on each C++ file of the build, or on those named, and remembers which passed.
 
+It parses them as a Mac would: with Clang's warnings as errors, and against libc++'s headers. Files that the
+build compiles together are checked together, since most of a file's time goes on its headers.
+
 A file is checked again only when it, a project header that it reaches, its flags or the configuration change.
 The flags name the environment, so a change of libraries counts too.
 """
@@ -10,72 +13,112 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PASSED = Path(os.environ["CONDA_PREFIX"]).parent / "tidy-passed"
+PROJECT_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 
+@functools.cache
 def output_of(*command: str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
 
-@functools.cache
 def toolchain_flags() -> list[str]:
-    """Points clang at the headers that the environment's GCC uses."""
-    flags = ["-isystem", f"{os.environ['CONDA_PREFIX']}/include"]
-    if sys.platform == "linux":
-        gcc_folder = Path(output_of("c++", "-print-libgcc-file-name")).parent
-        flags += [f"--gcc-install-dir={gcc_folder}", f"--sysroot={output_of('c++', '-print-sysroot')}"]
-    return flags
+    libcxx = Path(str(shutil.which("clang-tidy"))).parent.parent / "include" / "c++" / "v1"
+    flags = ["-nostdinc++", "-isystem", str(libcxx), "-isystem", f"{os.environ['CONDA_PREFIX']}/include"]
+    return [*flags, f"--sysroot={output_of('c++', '-print-sysroot')}"] if sys.platform == "linux" else flags
 
 
 def flags_of(command: str) -> list[str]:
-    """Leaves out the precompiled header, which also proves that the file includes what it needs."""
-    return shlex.split(re.sub(r" -Winvalid-pch .*cmake_pch\.hxx| -o \S+ -c \S+$", "", command))[1:]
+    """Leaves out the precompiled header, which also proves that the files include what they need."""
+    own = shlex.split(re.sub(r" -Winvalid-pch .*cmake_pch\.hxx| -o \S+ -c \S+$", "", command))[1:]
+    return own + toolchain_flags()
 
 
 def headers_reached(file: Path, seen: set[Path]) -> set[Path]:
     seen.add(file)
-    for name in re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE):
+    for name in PROJECT_INCLUDE.findall(file.read_text()):
         for header in (ROOT / name, BUILD / "generated" / name):
             if header.exists() and header not in seen:
                 headers_reached(header, seen)
     return seen
 
 
-def check(file: Path, flags: list[str], version: str) -> bool:
+def stamp_of(file: Path, flags: list[str]) -> Path:
+    version = output_of("clang-tidy", "--version")
     digest = hashlib.sha256(" ".join([version, *flags]).replace(str(ROOT), "").encode())
     for each in sorted({*headers_reached(file, set()), ROOT / ".clang-tidy", ROOT / "tests" / ".clang-tidy"}):
         digest.update(each.read_bytes())
-    stamp = PASSED / digest.hexdigest()
-    if stamp.exists():
-        return True
-    command = ["clang-tidy", "--quiet", str(file), "--", *flags, *toolchain_flags()]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout + result.stderr, flush=True)
+    return PASSED / digest.hexdigest()
+
+
+def concatenate(files: list[Path]) -> tuple[str, list[str]]:
+    """Returns the text, and each line's FILE:LINE. Some checks pass over a file that is only included."""
+    lines: list[str] = []
+    origins = []
+    for file in files:
+        included = {line for line in lines if line.startswith("#include")}
+        for number, line in enumerate(file.read_text().splitlines(), 1):
+            lines.append("" if line in included else line)
+            origins.append(f"{file}:{number}")
+    return "\n".join([*lines, ""]), origins
+
+
+def complaints(files: list[Path], flags: list[str]) -> str:
+    if files[0].is_relative_to(BUILD):  # Generated code only has to compile.
+        command = ["clang++", "--no-default-config", "-fsyntax-only", str(files[0]), *flags]
+        done = subprocess.run(command, capture_output=True, text=True)
+        return done.stderr[:2000] if done.returncode else ""
+    text, origins = concatenate(files)
+    # Beside the first, so that it gets the same configuration.
+    with tempfile.NamedTemporaryFile("w", dir=files[0].parent, prefix=".tidy-", suffix=".cc") as joined:
+        print(text, end="", file=joined, flush=True)
+        command = ["clang-tidy", "--quiet", joined.name, "--", *flags]
+        done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode == 0:
+        return ""
+    place = re.escape(joined.name) + r":(\d+)"
+    return re.sub(place, lambda found: origins[int(found[1]) - 1], done.stdout + done.stderr) or "it crashed"
+
+
+def check(files: list[Path], flags: list[str]) -> bool:
+    stamps = {file: stamp for file in files if not (stamp := stamp_of(file, flags)).exists()}
+    if stamps and (found := complaints(list(stamps), flags)):
+        print(found, flush=True)
         return False
-    stamp.touch()
+    for stamp in stamps.values():
+        stamp.touch()
     return True
+
+
+def sources_of(unit: Path) -> list[Path]:
+    if unit.parent.name == "Unity":
+        return [Path(name).resolve() for name in PROJECT_INCLUDE.findall(unit.read_text())]
+    is_ours = not unit.is_relative_to(BUILD) or "EmbeddedFile" in unit.read_text()
+    return [unit] if is_ours else []
 
 
 def main() -> int:
     named = {Path(name).resolve() for name in sys.argv[1:]}
-    sources = {
-        file: flags_of(entry["command"])
+    groups = [
+        (files, flags_of(entry["command"]))
         for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        if not (file := Path(entry["file"]).resolve()).is_relative_to(BUILD) and (not named or file in named)
-    }
-    version = output_of("clang-tidy", "--version")
+        if (
+            files := [file for file in sources_of(Path(entry["file"]).resolve()) if file in (named or {file})]
+        )
+    ]
     PASSED.mkdir(exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = list(pool.map(lambda file: check(file, sources[file], version), sources))
-    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+        passed = list(pool.map(lambda group: check(*group), groups))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} groups of files are clean")
     return 0 if passed and all(passed) else 1
 
 

@@ -45,6 +45,13 @@ jobs:
           name: archives-${{ runner.arch }}
           path: dist/*.tar.gz
 
+  clang:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./dev clang
+
   macos:
     runs-on: macos-15 # Apple Silicon
     timeout-minutes: 120
