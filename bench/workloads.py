@@ -1,24 +1,21 @@
-"""Regatta's models against Python's, on the same PyTorch build, threads, shapes and precision.
+"""Regatta's workloads against Python's, on the same PyTorch build, threads, shapes and precision.
 
-All the sides of a row stay resident and take turns, in an order that is reversed from one round to the
-next. A side that waits is stopped, so that its threads do not spin. A ratio is the median over the rounds.
+All the sides of a row stay resident and take turns. A ratio is the median over the rounds.
 """
 
 import argparse
-import json
+import os
 import signal
 import statistics
-import subprocess
 import sys
-import time
+import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from support.sides import Side, play
 from support.stack import BIN, median_interval
 
-TURN_SECONDS = 0.03  # The runner's.
 FEWEST_SECONDS = {"cpu": 15, "cuda": 4}
 GEMM_SIDE = {"cpu": 2048, "cuda": 8192}
 REFERENCE = Path(__file__).parent / "support" / "reference.py"
@@ -26,143 +23,160 @@ REFERENCE = Path(__file__).parent / "support" / "reference.py"
 
 @dataclass
 class Row:
-    batches: dict[str, int]  # By device.
-    target: float  # Against stock PyTorch.
-    settings: tuple[str, ...]  # Of which the best is the other yardstick.
+    workload: str
+    sizes: dict[str, int]  # The batch, or a matrix's side, by device.
+    settings: tuple[str, ...] = ()  # Python's, other than stock.
     params: tuple[str, ...] = ()
-    turns: int = 1  # In a row, in each round. Short steps need several, since threads are slow to wake.
+    turns: int = 1  # In a row, in each round on a CPU. Short steps need several: threads are slow to wake.
 
 
 # "options" is channels-last, a fused optimiser and cuDNN's autotuning. "frozen" and "compiled" have them too.
 ROWS = {
-    "resnet50-infer": Row({"cpu": 16, "cuda": 128}, 1.6, ("frozen", "compiled")),
-    "resnet50-train": Row({"cpu": 16, "cuda": 128}, 1.3, ("options", "compiled")),
-    "mnist-train": Row({"cpu": 128, "cuda": 128}, 1.3, ("options", "compiled"), turns=7),
-    "transformer-infer": Row({"cpu": 8, "cuda": 64}, 1.05, ("frozen", "compiled"), ("window=126",)),
-    "bert-finetune": Row({"cpu": 8, "cuda": 64}, 1.05, ("options", "compiled")),
+    "gemm-768": Row("gemm", {"cpu": 768, "cuda": 768}, turns=7),
+    "gemm-8192": Row("gemm", {"cpu": 8192, "cuda": 8192}),
+    "resnet50-infer": Row("resnet50-infer", {"cpu": 16, "cuda": 128}, ("frozen", "compiled")),
+    "resnet50-train": Row("resnet50-train", {"cpu": 16, "cuda": 128}, ("options", "compiled")),
+    "mnist-train": Row("mnist-train", {"cpu": 128, "cuda": 128}, ("options", "compiled"), turns=7),
+    "transformer-infer": Row(
+        "transformer-infer", {"cpu": 8, "cuda": 64}, ("frozen", "compiled"), ("window=126",)
+    ),
+    "bert-finetune": Row("bert-finetune", {"cpu": 8, "cuda": 64}, ("options", "compiled")),
 }
 
 
-class Side:
-    def __init__(self, cleanup: ExitStack, *command: object) -> None:
-        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        self.process = subprocess.Popen(list(map(str, command)), text=True, **pipes)
-        cleanup.callback(self.process.kill)
-        self.metrics: dict[str, Any] = {}
+def targets(row: Row, device: str, dtype: str) -> dict[str, float]:
+    """For the speed of `tuned` over that of stock PyTorch and of its best, and for its share of `gemm`."""
+    if row.workload == "gemm":
+        return {"stock": 0.97}
+    if row.workload == "mnist-train":
+        return {"stock": 3} if device == "cuda" else {"stock": 1.3, "best": 1}
+    if device == "cuda":
+        return {"best": 1}
+    if row.workload.endswith("infer"):
+        return {"best": 1.1 if dtype == "fp32" else 1}
+    return {"best": 1.2, "gemm": 0.85} if dtype == "fp32" else {"best": 1.2}
 
-    def warm_up(self) -> None:
-        self.read("awaits_turn")
-        self.process.send_signal(signal.SIGSTOP)
 
-    def read(self, wanted: str) -> Any:
-        for line in self.process.stdout or ():
-            event = json.loads(line)
-            if wanted in event:
-                return event[wanted]
-            if "failure" in event:
-                raise ChildProcessError(event["failure"])
-            self.metrics |= event.get("metrics", {})
-        raise ChildProcessError(f"{self.process.args!r} ended early")
+def ratio(ours: list[float], theirs: list[float], target: float | None = None, scale: float = 1) -> str:
+    median, low, high = median_interval([scale * a / b for a, b in zip(ours, theirs, strict=True)])
+    verdict = f", target {target}: {'met' if median >= target else 'missed'}" if target else ""
+    return f"{median:.2f} ({low:.2f} to {high:.2f}){verdict}"
 
-    def tell(self, letter: str) -> None:
-        self.process.send_signal(signal.SIGCONT)
-        print(letter, end="", file=self.process.stdin, flush=True)
 
-    def take_turns(self, count: int) -> None:
-        for _ in range(count):
-            self.tell("t")
-            self.read("awaits_turn")
-        self.process.send_signal(signal.SIGSTOP)
+class Contest:
+    """One row at one precision."""
 
-    def finish(self, turns: int) -> list[float]:
-        """The steps a second in each round."""
-        self.tell(".")
-        steps = self.read("steps")
-        self.gflop_a_step = (
-            steps.get("work", [0])[-1] * self.metrics.get("flop_per_item", {"value": 1})["value"]
+    def __init__(self, name: str, dtype: str, options: argparse.Namespace) -> None:
+        self.name, self.row, self.dtype, self.options = name, ROWS[name], dtype, options
+        self.size = self.row.sizes[options.device]
+
+    def runner(self, cleanup: ExitStack, *arguments: str) -> Side:
+        shared = (f"device={self.options.device}", f"dtype={self.dtype}", f"--cache={self.options.cache}")
+        return Side(cleanup, self.options.runner, "run", *arguments, *shared, "--turns=/dev/stdin")
+
+    def model(self, cleanup: ExitStack, mode: str) -> Side:
+        return self.runner(cleanup, self.row.workload, f"batch={self.size}", *self.row.params, f"mode={mode}")
+
+    def script(self, cleanup: ExitStack, settings: str) -> Side:
+        arguments = (self.row.workload, self.options.device, self.dtype, self.size, settings)
+        return Side(cleanup, sys.executable, REFERENCE, *arguments)
+
+    def start_sides(self, cleanup: ExitStack) -> dict[str, Side]:
+        """They warm up one at a time, since cuDNN and Inductor choose kernels by timing them."""
+        scripts = {settings: self.script(cleanup, settings) for settings in ("stock", *self.row.settings)}
+        for script in scripts.values():
+            script.await_turn()
+        sides = {}
+        for name in ("tuned",) if self.row.workload == "gemm" else ("tuned", "eager", "gemm"):
+            if name == "gemm" or self.row.workload == "gemm":
+                side = GEMM_SIDE[self.options.device] if name == "gemm" else self.size
+                sides[name] = self.runner(cleanup, "gemm", f"n={side}")
+            else:
+                sides[name] = self.model(cleanup, name)
+            sides[name].await_turn()
+        for script in scripts.values():
+            script.tell("w")
+            script.await_turn()
+        return sides | scripts
+
+    def measure(self) -> None:
+        device = self.options.device
+        turns = self.row.turns if device == "cpu" else 1
+        with ExitStack() as cleanup:
+            sides = self.start_sides(cleanup)
+            play(list(sides.values()), self.options.rounds, FEWEST_SECONDS[device], turns)
+            rates = {name: side.finish(turns) for name, side in sides.items()}
+        print(*self.describe(sides, rates), sep="\n  ", flush=True)
+
+    def describe(self, sides: dict[str, Side], rates: dict[str, list[float]]) -> list[str]:
+        medians = {name: statistics.median(each) for name, each in rates.items()}
+        tuned, ours, goals = (
+            sides["tuned"],
+            rates["tuned"],
+            targets(self.row, self.options.device, self.dtype),
         )
-        rates, turn = [], []
-        for seconds in steps["seconds"][steps["warmup"] :]:
-            turn.append(seconds)
-            if sum(turn) >= TURN_SECONDS:
-                rates.append(len(turn) / sum(turn))
-                turn = []
-        return [statistics.median(rates[first : first + turns]) for first in range(0, len(rates), turns)]
+        if self.row.workload == "gemm":
+            return [
+                f"{self.name} {self.dtype}: {medians['tuned'] * tuned.gflop_a_step:.1f} GFLOP/s",
+                f"against a bare loop: {ratio(ours, rates['stock'], goals['stock'])}",
+            ]
+        best = max(("stock", *self.row.settings), key=lambda name: medians[name])
+        products_a_step = tuned.gflop_a_step / sides["gemm"].gflop_a_step
+        return [
+            f"{self.name} {self.dtype}: {medians['tuned'] * self.size:.1f} samples a second",
+            f"against stock: {ratio(ours, rates['stock'], goals.get('stock'))}",
+            f"against its best, {best}: {ratio(ours, rates[best], goals.get('best'))}",
+            f"eager against stock: {ratio(rates['eager'], rates['stock'])}",
+            f"share of gemm: {ratio(ours, rates['gemm'], goals.get('gemm'), products_a_step)}",
+            "steps a second: " + ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items()),
+            f"Python's model is from {sides['stock'].environment['model']}",
+            f"tuned as {tuned.environment['tuned_as']}, from",
+            *(f"  {each['name']}: " + (each["note"] or f"{each['rate']:.4g}") for each in tuned.candidates),
+        ]
 
 
-def play(sides: list[Side], rounds: int, seconds: float, turns: int) -> None:
-    start = time.monotonic()
-    while rounds > 0 or time.monotonic() - start < seconds:
-        for side in sides:
-            side.take_turns(turns)
-        sides.reverse()
-        rounds -= 1
-
-
-def ratio(ours: list[float], theirs: list[float], scale: float = 1) -> str:
-    ratios = [scale * a / b for a, b in zip(ours, theirs, strict=True)]
-    return "{:.2f} ({:.2f} to {:.2f})".format(*median_interval(ratios))
-
-
-def start_sides(cleanup: ExitStack, workload: str, dtype: str, device: str, runner: Path) -> dict[str, Side]:
-    """They warm up one at a time, since cuDNN and Inductor choose kernels by timing them."""
-    row = ROWS[workload]
-    batch = row.batches[device]
-    scripts = {
-        settings: Side(cleanup, sys.executable, REFERENCE, workload, device, dtype, batch, settings)
-        for settings in ("stock", *row.settings)
-    }
-    model = (workload, f"batch={batch}", *row.params)
-    commands = {
-        "tuned": (runner, "run", *model, "mode=tuned"),
-        "eager": (runner, "run", *model, "mode=eager"),
-        "gemm": (runner, "run", "gemm", f"n={GEMM_SIDE[device]}"),
-    }
-    sides = {}
-    for name, command in commands.items():
-        sides[name] = Side(cleanup, *command, f"device={device}", f"dtype={dtype}", "--turns=/dev/stdin")
-        sides[name].warm_up()
-    for script in scripts.values():
-        script.tell("w")
-        script.warm_up()
-    return sides | scripts
-
-
-def measure(workload: str, dtype: str, options: argparse.Namespace) -> None:
-    row = ROWS[workload]
+def fill_cache(contests: list[Contest], stage: str) -> None:
+    """Does for all the rows at once what each would otherwise do in its own set-up."""
     with ExitStack() as cleanup:
-        sides = start_sides(cleanup, workload, dtype, options.device, options.runner)
-        play(list(sides.values()), options.rounds, FEWEST_SECONDS[options.device], row.turns)
-        rates = {name: side.finish(row.turns) for name, side in sides.items()}
-    medians = {name: statistics.median(each) for name, each in rates.items()}
-    best = max(("stock", *row.settings), key=lambda name: medians[name])
-    products_a_step = sides["tuned"].gflop_a_step / sides["gemm"].gflop_a_step
-    print(
-        f"{workload} {dtype}: {medians['tuned'] * row.batches[options.device]:.1f} samples a second",
-        f"  against stock: {ratio(rates['tuned'], rates['stock'])}, target {row.target}",
-        f"  against its best, {best}: {ratio(rates['tuned'], rates[best])}, target 1",
-        f"  eager against stock: {ratio(rates['eager'], rates['stock'])}, target 0.97 to 1.1",
-        f"  share of gemm: {ratio(rates['tuned'], rates['gemm'], products_a_step)}",
-        "  steps a second: " + ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items()),
-        sep="\n",
-        flush=True,
-    )
+        models = [contest for contest in contests if contest.row.workload != "gemm"]
+        scripts = [contest.script(cleanup, "compiled") for contest in models if stage == "compiled"]
+        runners = [contest.model(cleanup, stage) for contest in models]
+        for side in scripts + runners:
+            side.tell("w." if side in scripts else "t.")
+        # One that fails, as for lack of memory among so many, tries again when its row is measured.
+        for side in scripts + runners:
+            side.process.communicate()
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--dtype", nargs="+", choices=["fp32", "bf16"], default=["fp32", "bf16"])
     parser.add_argument("--rounds", type=int, default=9, help="the fewest; six give an interval")
     parser.add_argument("--device", choices=GEMM_SIDE, default="cpu")
     parser.add_argument(
-        "--runner", type=Path, default=BIN / "regatta-runner", help="one for this Python's PyTorch"
+        "--runner", type=Path, default=BIN / "regatta-runner", help="for this Python's PyTorch"
     )
+    parser.add_argument("--cache", type=Path, help="keeps compiled code and the choices of mode=tuned")
+    parser.add_argument("--fill-cache", choices=["compiled", "tuned"], help="only that, for all rows at once")
     options = parser.parse_args()
-    for workload in options.only:
-        for dtype in options.dtype:
-            measure(workload, dtype, options)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that no side is left behind, stopped.
+    with tempfile.TemporaryDirectory() as temporary:
+        options.cache = options.cache or Path(temporary)
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(options.cache.absolute() / "inductor")
+        contests = [Contest(name, dtype, options) for name in options.only for dtype in options.dtype]
+        if options.fill_cache:
+            fill_cache(contests, options.fill_cache)
+            return 0
+        status = 0
+        for contest in contests:
+            try:
+                contest.measure()
+            except ChildProcessError as error:
+                print(f"{contest.name} {contest.dtype} failed: {error}", flush=True)
+                status = 1
+        return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

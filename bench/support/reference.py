@@ -1,20 +1,31 @@
 """The workloads as a PyTorch user would write them, taking turns as `regatta-runner --turns` does.
 
-Usage: reference.py WORKLOAD DEVICE DTYPE BATCH SETTINGS
+Usage: reference.py WORKLOAD DEVICE DTYPE SIZE SETTINGS
 
 It builds the model, and waits for a letter on standard input before it warms up.
 """
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 torch: Any = import_module("torch")
 TOKENS = 128
 TURN_SECONDS = 0.03
+
+
+def report(**event: object) -> None:
+    print(json.dumps(event), flush=True)
+
+
+def await_letter() -> str:
+    report(awaits_turn=True)
+    return sys.stdin.read(1)
 
 
 def mnist_network() -> Any:
@@ -35,17 +46,25 @@ class FirstOutput(torch.nn.Module):  # type: ignore[misc]
 
 
 def model_and_input(workload: str, batch: int, attention: str) -> tuple[Any, Any]:
+    library = "torchvision" if workload.startswith("resnet50") else "transformers"
+    plain = import_module("plain_models")
+    is_plain = workload == "mnist-train" or not find_spec(library)
+    report(environment={"model": "torch.nn" if is_plain else library})
     if workload == "mnist-train":
         return mnist_network(), torch.rand(batch, 1, 28, 28)
     if workload.startswith("resnet50"):
-        return import_module("torchvision.models").resnet50(), torch.randn(batch, 3, 224, 224)
+        models = plain if is_plain else import_module("torchvision.models")
+        return models.resnet50(), torch.randn(batch, 3, 224, 224)
+    ids = torch.randint(plain.VOCABULARY, (batch, TOKENS))
+    if is_plain:
+        return plain.Bert(classifies=workload == "bert-finetune"), ids
     transformers = import_module("transformers")
     config = transformers.BertConfig(attn_implementation=attention)
     if workload == "bert-finetune":
         model = transformers.BertForSequenceClassification(config)
     else:
         model = transformers.BertModel(config, add_pooling_layer=False)
-    return FirstOutput(model), torch.randint(config.vocab_size, (batch, TOKENS))
+    return FirstOutput(model), ids
 
 
 def compiled(model: Any, inputs: Any) -> Any:
@@ -90,10 +109,19 @@ def training(workload: str, model: Any, inputs: Any, precision: Any, settings: s
     return step
 
 
+def product(device: str, dtype: str, side: int) -> Callable[[], object]:
+    kind = torch.bfloat16 if dtype == "bf16" else torch.float32
+    a, b, out = (torch.randn(side, side).to(device, kind) for _ in range(3))
+    await_letter()
+    return lambda: torch.mm(a, b, out=out)
+
+
 def make_step(workload: str, device: str, dtype: str, batch: int, settings: str) -> Callable[[], object]:
     def precision(**options: bool) -> Any:
         return torch.autocast(device, torch.bfloat16, enabled=dtype == "bf16", **options)
 
+    if workload == "gemm":
+        return product(device, dtype, batch)
     best = settings != "stock"
     torch.backends.cudnn.allow_tf32 = False  # Or fp32 would not be.
     torch.backends.cudnn.benchmark = best
@@ -102,7 +130,7 @@ def make_step(workload: str, device: str, dtype: str, batch: int, settings: str)
     model, inputs = (each.to(device) for each in model_and_input(workload, batch, attention))
     if best and inputs.dim() == 4 and (device, dtype) != ("cuda", "fp32"):
         model, inputs = (each.to(memory_format=torch.channels_last) for each in (model, inputs))
-    sys.stdin.read(1)
+    await_letter()
     if workload.endswith("infer"):
         return inference(model, inputs, precision, settings)
     return training(workload, model, inputs, precision, settings)
@@ -112,25 +140,25 @@ def main(workload: str, device: str, dtype: str, batch: str, settings: str) -> N
     step = make_step(workload, device, dtype, int(batch), settings)
     synchronize = torch.get_device_module(device).synchronize
 
-    def timed() -> float:
+    def timed(steps: int = 1) -> float:
         start = time.perf_counter()
-        step()
+        for _ in range(steps):
+            step()
         synchronize()
         return time.perf_counter() - start
 
-    starts_cold = min(timed() for _ in range(4)) < 0.1
+    shortest = min(timed() for _ in range(4))
+    # A GPU is awaited once for a window of steps, which is as long as the runner's.
+    window = 1 if device == "cpu" else math.ceil(min(max(16 * shortest, 0.2), 1) / (timed(16) / 16))
     seconds: list[float] = []
-    while True:
-        print(json.dumps({"awaits_turn": True}), flush=True)
-        if sys.stdin.read(1) != "t":
-            break
-        if starts_cold:
+    while await_letter() == "t":
+        if shortest < 0.1:  # It starts cold.
             timed()
-        turn = [timed()]
+        turn = [timed(window)]
         while sum(turn) < TURN_SECONDS:
-            turn.append(timed())
+            turn.append(timed(window))
         seconds += turn
-    print(json.dumps({"steps": {"warmup": 0, "seconds": seconds}}))
+    report(steps={"warmup": 1, "seconds": [shortest, *seconds], "work": [1] + [window] * len(seconds)})
 
 
 if __name__ == "__main__":

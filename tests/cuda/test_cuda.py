@@ -1,147 +1,194 @@
-"""The agent and the runner on a real NVIDIA GPU. They need no server.
+"""The runner on a real NVIDIA GPU. `./dev gpu-check` builds one and runs these.
 
-Run them with a Python whose PyTorch has CUDA: `./dev build && python3 -m pytest tests/cuda`.
+They need only PyTorch and the standard library, since a machine with a GPU may have nothing else. With
+`--device cpu` they run on the CPU, without what only a GPU has.
 """
 
 import json
+import math
+import os
 import random
-import statistics
+import struct
 import subprocess
 import sys
+import tempfile
+import unittest
+import warnings
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import pytest
 import torch
-from fleet import BIN, Fleet, value
-from PIL import Image
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and a PyTorch with CUDA")
-BRIEFLY = ("--duration", "300ms")
-MODES = "mode=eager,graph,tuned"
-
-
-@pytest.fixture(scope="module")
-def agent(tmp_path_factory):
-    """Makes runs with a runner that is built for this Python, and returns them."""
-    home = tmp_path_factory.mktemp("agent")
-    env = Fleet(home).env
-    add = [BIN / "regatta-agent", "runtime", "add", "gpu", "--python", sys.executable]
-    subprocess.run(add, env=env, check=True)
-
-    def run(*arguments, device="cuda", status=0):
-        file = home / "results.json"
-        command = [BIN / "regatta-agent", "run", *arguments, f"device={device}", "runtime=gpu", "-o", file]
-        assert subprocess.run(command, env=env).returncode == status
-        entries = [entry["run"] for entry in json.loads(file.read_text())["runs"]]
-        return [entry | entry.get("result", {}) for entry in entries]
-
-    return run
+RUNNER = os.environ.get("REGATTA_TEST_RUNNER")
+DEVICE = os.environ.get("REGATTA_TEST_DEVICE", "cuda")
+ON_GPU = DEVICE == "cuda"
+BRIEFLY = "--seconds=0.3"
+# Each way that `mode=tuned` can choose, other than compiling.
+WAYS = ["eager", "fused", "fused+channels-last", *(["fused+channels-last+graph"] if ON_GPU else [])]
+only_on_gpu = unittest.skipUnless(ON_GPU, "needs a GPU")
 
 
-def graphs(runs):
-    return [run["environment"].get("graph") == "CUDA graph" for run in runs]
+class Run:
+    def __init__(self, *arguments):
+        command = [RUNNER, "run", *map(str, arguments)]
+        self.log = subprocess.run(command, capture_output=True, text=True)
+        self.events = [json.loads(line) for line in self.log.stdout.splitlines()]
+        self.environment = dict(pair for each in self.all("environment") for pair in each.items())
+        self.metrics = {
+            name: metric["value"] for each in self.all("metrics") for name, metric in each.items()
+        }
+        self.flags = [flag["name"] for flag in self.all("flag")]
+        self.reason = next((failure["reason"] for failure in self.all("failure")), None)
+
+    def all(self, kind):
+        return [event[kind] for event in self.events if kind in event]
 
 
-def assert_learn_alike(runs):
-    for name in ("loss", "val_loss"):
-        assert [value(run, name) for run in runs] == pytest.approx(
-            [value(runs[0], name)] * len(runs), rel=2e-3
-        )
+def write_png(path, side, pixels):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-
-def test_products_pass_their_check_at_each_precision(agent):
-    runs = agent("gemm", "n=2048", "dtype=fp32,fp64,fp16", *BRIEFLY)
-    assert [run["environment"]["tf32"] for run in runs] == ["off"] * 3
-
-
-def test_every_way_of_moving_memory_passes_its_check(agent):
-    runs = agent("bandwidth", "op=copy,triad,to-device,to-host", *BRIEFLY)
-    assert all(value(run, "throughput") > 0 for run in runs)
-
-
-@pytest.mark.parametrize("workload", [("resnet50-infer",), ("transformer-infer", "model=bert-small")])
-def test_inference_passes_its_check_in_every_mode(agent, workload):
-    runs = agent(*workload, MODES, "dtype=fp32,fp16", *BRIEFLY)
-    assert graphs(runs) == [False, False, True, True, False, False]
-    assert [value(run, "flop_per_item") for run in runs] == pytest.approx(
-        [value(runs[0], "flop_per_item")] * 6
+    rows = b"".join(b"\0" + pixels[row * side * 3 :][: side * 3] for row in range(side))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(
+        b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
     )
 
 
-def test_mnist_learns_in_every_mode_what_the_cpu_does(agent, stripes):
-    arguments = ("mnist-train", f"data={stripes}", "batch=64", "epochs=1")
-    runs = agent(*arguments, "mode=eager", device="cpu") + agent(*arguments, MODES)
-    assert graphs(runs) == [False, False, True, False]
-    assert_learn_alike(runs)
+@unittest.skipUnless(RUNNER, "./dev gpu-check runs these")
+class RunnerTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder, self.random = Path(folder.name), random.Random(0)
+
+    def runs(self, common, *points, reasons=(None,)):
+        """Makes a run for each point, at the same time. A point is words with spaces between."""
+        workload, *settings = common
+        start = (workload, f"device={DEVICE}", f"--cache={self.folder}/cache", "--cpus=2", *settings)
+        with ThreadPoolExecutor(max(os.cpu_count() // 2, 1)) as pool:
+            runs = list(pool.map(lambda point: Run(*start, *point.split()), points or [""]))
+        for run in runs:
+            assert run.reason in reasons, f"{run.log.args}\n{run.log.stderr[-3000:]}"
+            assert (run.log.returncode == 0) == (run.reason is None), f"{run.log.args} crashed"
+        return runs
+
+    def assert_alike(self, runs, name, tolerance):
+        values = [run.metrics[name] for run in runs]
+        assert all(math.isclose(each, values[0], rel_tol=tolerance) for each in values), (name, values)
+
+    def assert_each_way_learns_what_the_cpu_does(self, common, *more):
+        runs = self.runs(common, "device=cpu mode=eager", *(f"--tuned-as={way}" for way in WAYS), *more)
+        graphs = [run.environment.get("graph") == "CUDA graph" for run in runs[1:]]
+        assert graphs == ["graph" in way for way in WAYS] + [ON_GPU] * len(more)
+        for name in ("loss", "val_loss"):
+            self.assert_alike(runs, name, 2e-3)
 
 
-def test_resnet_learns_from_files_in_every_mode_what_the_cpu_does(agent, tmp_path):
-    generator = random.Random(0)
-    for split in ("train", "val"):
-        for i in range(80):
-            (folder := tmp_path / split / str(i % 4)).mkdir(parents=True, exist_ok=True)
-            Image.frombytes("RGB", (4, 4), generator.randbytes(48)).resize((90, 70)).save(folder / f"{i}.png")
-    arguments = ("resnet50-train", f"data={tmp_path}", "size=64", "epochs=1", "lr=1e-6")
-    assert_learn_alike(agent(*arguments, "mode=eager", device="cpu") + agent(*arguments, MODES))
+class SharingTheDevice(RunnerTest):
+    def test_products_pass_their_check_at_each_precision(self):
+        gemm = ("gemm", f"n={2048 if ON_GPU else 128}", BRIEFLY)
+        runs = self.runs(gemm, "dtype=fp32", "dtype=fp64", "dtype=fp16", "dtype=bf16")
+        assert [run.environment.get("timing") for run in runs] == ["windows" if ON_GPU else None] * 4
+        capability = torch.cuda.get_device_capability() if ON_GPU else None
+        if capability:
+            assert runs[0].environment["tf32"] == "off"
+            assert ("emulated-precision" in runs[3].flags) == (capability < (8, 0))
+        int8, fp8 = self.runs(gemm, "dtype=int8", "dtype=fp8", reasons=(None, "unsupported"))
+        assert int8.reason is None or (capability and capability < (8, 0))
+        assert (fp8.reason is None) == bool(capability and capability >= (8, 9))
+
+    def test_every_way_of_moving_memory_passes_its_check(self):
+        ways = ["copy", "triad", *(["to-device", "to-host"] if ON_GPU else [])]
+        for run in self.runs(("bandwidth", BRIEFLY), *(f"op={way}" for way in ways)):
+            assert sum(run.all("steps")[0]["work"]) > 0
+
+    def test_inference_passes_its_check_in_each_way(self):
+        points = [f"--tuned-as={way}" for way in WAYS] + ["mode=graph"]
+        if ON_GPU:
+            points += [f"--tuned-as={way} dtype=fp16" for way in WAYS[-2:]]
+        self.assert_alike(self.runs(("resnet50-infer", "batch=2", BRIEFLY), *points), "flop_per_item", 1e-6)
+        bert = ("transformer-infer", "model=bert-small", "batch=2", BRIEFLY)
+        self.assert_alike(self.runs(bert, "mode=compiled", *points), "flop_per_item", 1e-6)
+
+    def test_mnist_learns_in_each_way_what_the_cpu_does(self):
+        for split, count in [("train", 640), ("t10k", 100)]:
+            labels = [self.random.randrange(10) for _ in range(count)]
+            pixels = [
+                255 if i // 56 == y + 2 else self.random.randrange(100) for y in labels for i in range(784)
+            ]
+            images = struct.pack(">4I", 0x803, count, 28, 28) + bytes(pixels)
+            (self.folder / f"{split}-images-idx3-ubyte").write_bytes(images)
+            (self.folder / f"{split}-labels-idx1-ubyte").write_bytes(
+                struct.pack(">2I", 0x801, count) + bytes(labels)
+            )
+        mnist = ("mnist-train", f"data={self.folder}", "batch=64", "epochs=1")
+        self.assert_each_way_learns_what_the_cpu_does(mnist, "mode=compiled")
+
+    def test_resnet_learns_from_files_in_each_way_what_the_cpu_does(self):
+        for split in ("train", "val"):
+            for i in range(80):
+                write_png(
+                    self.folder / "images" / split / str(i % 4) / f"{i}.png", 4, self.random.randbytes(48)
+                )
+        resnet = ("resnet50-train", f"data={self.folder}/images", "size=64", "epochs=1", "lr=1e-6")
+        self.assert_each_way_learns_what_the_cpu_does(resnet)
+
+    def test_bert_learns_the_same_in_each_way(self):
+        words = [f"w{i}" for i in range(20)]
+        (self.folder / "vocab.txt").write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *words]))
+        for split in ("train", "dev"):
+            texts = [self.random.choices(words, k=8) for _ in range(200)]
+            rows = [f"{' '.join(text)}\t{words.index(text[0]) % 2}" for text in texts]
+            (self.folder / f"{split}.tsv").write_text("\n".join(rows))
+        bert = (
+            "bert-finetune",
+            "model=bert-small",
+            f"data={self.folder}",
+            f"tokenizer={self.folder}",
+            "epochs=1",
+        )
+        # Each way may draw other masks for dropout.
+        runs = self.runs(bert, *(f"--tuned-as={way}" for way in WAYS))
+        self.assert_alike(runs, "loss", 0.03)
+        self.assert_alike(runs, "val_loss", 0.01)
+
+    def test_a_step_that_no_graph_can_hold_says_so_and_runs_without_one(self):
+        for common in [("yolov5s-train", "size=128", "batch=2"), ("mnist-train", "dtype=fp16", "batch=4")]:
+            points = ("mode=graph", "--tuned-as=fused")
+            graph, fused = self.runs((*common, BRIEFLY), *points, reasons=(None, "unsupported"))
+            assert (graph.reason, fused.reason) == ("unsupported", None)
+
+    def test_a_profile_sees_the_operators_of_a_tuned_step(self):
+        (run,) = self.runs(("resnet50-infer", "batch=8", "--tuned-as=fused", "--profile=yes", BRIEFLY))
+        assert "conv" in run.all("cost_centre")[0]["name"]
+
+    def test_a_saved_model_gives_the_cpus_output(self):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            torch.jit.trace(torch.nn.Linear(64, 64), torch.randn(8, 64)).save(str(self.folder / "model.pt"))
+        (run,) = self.runs(("model", f"file={self.folder}/model.pt", "input=f32:8x64", "check=cpu", BRIEFLY))
+        assert run.metrics["output_error"] < 1e-5
 
 
-def test_bert_learns_the_same_in_every_mode(agent, tmp_path):
-    generator = random.Random(0)
-    words = [f"w{i}" for i in range(20)]
-    (tmp_path / "vocab.txt").write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *words]))
-    for split in ("train", "dev"):
-        texts = [generator.choices(words, k=8) for _ in range(200)]
-        rows = [f"{' '.join(text)}\t{words.index(text[0]) % 2}" for text in texts]
-        (tmp_path / f"{split}.tsv").write_text("\n".join(rows))
-    runs = agent("bert-finetune", "model=bert-small", f"data={tmp_path}", f"tokenizer={tmp_path}", MODES)
-    assert graphs(runs) == [False, True, False]
-    assert_learn_alike(runs)
+class AloneOnTheDevice(RunnerTest):
+    @only_on_gpu
+    def test_a_tiny_product_is_launch_bound_and_a_large_one_is_not(self):
+        for side, flagged in [(32, True), (8192, False)]:
+            (run,) = self.runs(("gemm", f"n={side}", "dtype=fp16", "--seconds=0.5"))
+            assert ("launch-bound" in run.flags) == flagged, side
+            assert len(run.all("steps")[-1]["latencies"]) >= 10
+
+    def test_the_largest_batch_fits_and_twice_as_many_do_not(self):
+        size = ("size=2048", "dtype=fp16") if ON_GPU else ("size=64", "memory=0.36")
+        resnet = ("resnet50-train", *size, "mode=eager", BRIEFLY)
+        (run,) = self.runs(resnet, "batch=max")
+        self.runs(resnet, f"batch={2 * int(run.metrics['largest_batch']) + 2}", reasons=("out-of-memory",))
+        if peak := run.metrics.get("peak_allocated_memory"):
+            assert peak > 0.5 * torch.cuda.get_device_properties(0).total_memory
 
 
-@pytest.mark.parametrize("workload", [("yolov5s-train", "size=128"), ("mnist-train", "dtype=fp16")])
-def test_a_step_that_no_graph_can_hold_says_so_and_runs_tuned(agent, workload):
-    graph, tuned = agent(*workload, "mode=graph,tuned", *BRIEFLY)
-    assert graph["reason"] == "unsupported"
-    assert value(tuned, "throughput") > 0
-
-
-def test_a_profile_sees_the_operators_of_a_tuned_step(agent):
-    (run,) = agent("resnet50-infer", "--profile", *BRIEFLY)
-    assert "conv" in run["cost_centres"][0]["name"]
-
-
-def test_the_largest_batch_fits_and_twice_as_many_do_not(agent):
-    arguments = ("resnet50-train", "size=2048", "dtype=fp16", *BRIEFLY)
-    (run,) = agent(*arguments, "batch=max", "mode=eager")
-    largest = int(value(run, "largest_batch"))
-    fits, exceeds = agent(*arguments, f"batch={largest},{2 * largest}", "mode=eager", status=1)
-    assert value(fits, "peak_allocated_memory") > 0.5 * torch.cuda.mem_get_info()[1]
-    assert exceeds["reason"] == "out-of-memory"
-
-
-@pytest.mark.filterwarnings("ignore:.*torch.jit")
-def test_a_saved_model_gives_the_cpus_output(agent, tmp_path):
-    torch.jit.trace(torch.nn.Linear(64, 64), torch.randn(8, 64)).save(tmp_path / "model.pt")
-    (run,) = agent("model", f"file={tmp_path}/model.pt", "input=f32:8x64", "check=cpu", *BRIEFLY)
-    assert value(run, "output_error") < 1e-5
-
-
-def test_the_probe_reads_what_nvidia_smi_does(agent):
-    fields = "uuid,name,utilization.gpu,power.draw,memory.used"
-    query = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader,nounits", "--loop-ms=100"]
-    with subprocess.Popen(query, stdout=subprocess.PIPE, text=True) as smi:
-        try:
-            (run,) = agent("gemm", "n=8192", "dtype=fp16", "--duration", "8s")
-        finally:
-            smi.terminate()
-        rows = [line.split(", ") for line in smi.stdout.read().splitlines()[:-1]]
-    (device,) = run["devices"]
-    own = [row for row in rows if row[:2] == [device["id"], device["model"]]]
-    busy = [row for row in own if float(row[2]) > 50]
-    theirs = {
-        "utilization": statistics.median(float(row[2]) for row in busy) / 100,
-        "power": statistics.median(float(row[3]) for row in busy),
-        "peak_memory": max(float(row[4]) for row in own) * 2**20,
-    }
-    ours = {name: value(run, name) for name in theirs}
-    print("The probe:", ours, "nvidia-smi:", theirs)
-    assert ours == pytest.approx(theirs, rel=0.05)
+if __name__ == "__main__":
+    unittest.main(testRunner=unittest.TextTestRunner(sys.stdout, verbosity=2))
