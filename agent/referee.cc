@@ -120,6 +120,9 @@ void Referee::OnEnd(int side, v1::Outcome outcome) {
     return;
   }
   ScorePair(*a.result, *b.result);
+  // The trials of `mode=tuned` come once, in the first pair, and are no part of the budget.
+  const auto tuned = [](const Side& each) { return each.result->metrics().contains("tuning_time"); };
+  if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, tuned)) start_ = Clock::now();
 
   const int pairs = result_.verdict().pairs_size();
   const bool another_fits = (Clock::now() - start_) / pairs * (pairs + 1) <= FromProto(contest_.budget());

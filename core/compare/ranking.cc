@@ -25,9 +25,11 @@ std::string SettingOf(const v1::Run& run, const std::string& name) {
   if (name == "origin")
     return run.imported_from().empty() ? "measured here" : "imported from " + run.imported_from();
   const std::string effective = Lookup(run.result().environment(), name);
-  // How another tool timed its steps is unknown.
-  if (name == "timing" && effective.empty())
-    return run.imported_from().empty() || run.imported_from() == "regatta" ? "single steps" : "";
+  // How another tool timed its steps is unknown, and a CPU has no queue for it to matter to.
+  if (name == "timing" && effective.empty()) {
+    const bool is_ours = run.imported_from().empty() || run.imported_from() == "regatta";
+    return is_ours && run.task().device() != "cpu" ? "single steps" : "";
+  }
   return effective.empty() ? Lookup(run.task().params(), name) : effective;
 }
 

@@ -57,7 +57,8 @@ ResNet50::ResNet50(const Scope& scope, std::int64_t classes)
 }
 
 at::Tensor ResNet50::operator()(const at::Tensor& images, Pass pass) const {
-  at::Tensor x = at::max_pool2d(stem_(images, pass, Relu()), 3, 2, 1);
+  // An older Inductor takes no single number for both sides.
+  at::Tensor x = at::max_pool2d(stem_(images, pass, Relu()), {3, 3}, {2, 2}, {1, 1}, {1, 1});
   for (const Bottleneck& block : blocks_) x = block(x, pass);
   return head_(x.mean({2, 3}), pass);
 }

@@ -69,16 +69,16 @@ at::Tensor FrozenConvolution::operator()(const at::Tensor& x, Pass pass, const E
   if (!weight_.is_mkldnn()) return epilogue(at::conv2d(x, weight_, bias_, stride_, padding_));
   const at::Tensor input = InPrecision(x).contiguous(at::MemoryFormat::ChannelsLast);
   const char* activation = NameOf(epilogue.activation);
-  if (!epilogue.residual.defined()) {
-    return CallOneDnn("_convolution_pointwise", {input, weight_, bias_, padding_, stride_, Twice(1), 1,
-                                                 activation, Scalars(), kAlgorithm})
+  const auto convolve = [&](const char* then) {
+    return CallOneDnn("_convolution_pointwise",
+                      {input, weight_, bias_, padding_, stride_, Twice(1), 1, then, Scalars(), kAlgorithm})
         .toTensor();
-  }
-  // Inductor cannot trace the variant that overwrites the residual.
-  const at::Tensor& residual = epilogue.residual;
-  return CallOneDnn(pass.compiled ? "_convolution_pointwise.binary" : "_convolution_pointwise_.binary",
-                    {pass.compiled ? input : residual, pass.compiled ? residual : input, weight_, bias_,
-                     padding_, stride_, Twice(1), 1, "add", 1.0, activation, Scalars(), kAlgorithm})
+  };
+  if (!epilogue.residual.defined()) return convolve(activation);
+  if (pass.compiled) return epilogue(convolve(NameOf(Activation::kNone)));  // The next cannot be traced.
+  return CallOneDnn("_convolution_pointwise_.binary",
+                    {epilogue.residual, input, weight_, bias_, padding_, stride_, Twice(1), 1, "add", 1.0,
+                     activation, Scalars(), kAlgorithm})
       .toTensor();
 }
 

@@ -57,6 +57,14 @@ std::string NoteOf(const json& failure) {
   return (failure.at("reason") == kOutOfMemory ? "it does not fit: " : "it failed: ") + first_line;
 }
 
+// No strategy would fare better, and a server that has refused a download is not asked twice.
+void ThrowIfAboutInput(const json& failure) {
+  for (const char* reason : {kBadInput, "download"}) {
+    if (!failure.is_null() && failure["reason"] == reason)
+      throw Failure(reason, failure["message"].get<std::string>());
+  }
+}
+
 double RateOf(const json& steps) {
   const auto measured = [&](const char* field) {
     return std::vector<double>(steps.at(field).begin() + steps.at("warmup").get<int>(),
@@ -172,13 +180,8 @@ Trial Tuner::RunTrial(Strategy strategy) {
       const json& output = event["output"];
       trial.outputs.push_back({output.at("name"), output.at("values"), output.at("tolerance")});
     }
-    // The first set-up may download the data, which the run would have had to do anyway.
-    if (deadline_ || !event.contains("progress")) continue;
-    if (PhaseOf(event) == "warmup") {
-      deadline_ = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(allowance_);
-    } else if (!event["progress"].value("note", "").empty()) {
-      events_.Forward(*line);
-    }
+    if (!deadline_ && event.contains("progress"))
+      FollowFirstSetUp(PhaseOf(event), event["progress"].value("note", ""), *line);
   }
 
   if (child.timed_out()) {
@@ -186,8 +189,11 @@ Trial Tuner::RunTrial(Strategy strategy) {
   } else if (const std::string ending = child.Await(); !ending.empty() || steps.is_null()) {
     candidate.failed = true;
     candidate.note = failure.is_null() ? "it failed: " + ending : NoteOf(failure);
-    // What stops `eager`, such as a missing file, is likely to stop the run too, and to be put right.
-    if (strategy == Strategy()) worth_remembering_ = !failure.is_null() && failure["reason"] == kOutOfMemory;
+    if (strategy == Strategy()) {
+      ThrowIfAboutInput(failure);
+      // What else stops `eager` is likely to stop the run too, and to be put right.
+      worth_remembering_ = !failure.is_null() && failure["reason"] == kOutOfMemory;
+    }
   } else {
     candidate.rate = RateOf(steps);
     candidate.unit = steps.at("unit");
@@ -195,6 +201,16 @@ Trial Tuner::RunTrial(Strategy strategy) {
   log_ << Text("tried ", strategy.Name(), ": ",
                candidate.rate ? Text(*candidate.rate, " ", candidate.unit) : candidate.note, "\n");
   return trial;
+}
+
+// It may download the data, which the run would have had to do anyway. So the time for trials starts after
+// it.
+void Tuner::FollowFirstSetUp(const std::string& phase, const std::string& note, const std::string& event) {
+  if (phase == "warmup") {
+    deadline_ = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(allowance_);
+  } else if (!note.empty()) {
+    events_.Forward(event);
+  }
 }
 
 Strategy Tuner::choice() const {

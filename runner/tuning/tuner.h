@@ -40,6 +40,7 @@ class Tuner {
 
  private:
   Trial RunTrial(Strategy strategy);
+  void FollowFirstSetUp(const std::string& phase, const std::string& note, const std::string& event);
 
   const Request& request_;
   std::vector<std::string> arguments_;

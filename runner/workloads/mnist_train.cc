@@ -29,7 +29,8 @@ struct Network {
   at::Tensor operator()(const at::Tensor& images, Pass pass) const {
     // The two commute, and pooling leaves a quarter as much to rectify.
     const auto pooled = [&](const at::Tensor& x) {
-      return pass.tuned ? at::max_pool2d(x, 2).relu_() : at::max_pool2d(x.relu(), 2);
+      const at::Tensor y = at::max_pool2d(pass.tuned ? x : x.relu(), {2, 2}, {2, 2}, {0, 0}, {1, 1});
+      return pass.tuned ? y.relu_() : y;
     };
     return output(
         hidden(pooled(second(pooled(first(images, pass)), pass)).flatten(1), pass, Activation::kRelu), pass);

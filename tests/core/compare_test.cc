@@ -175,6 +175,9 @@ TEST(Compare, NotesRowsThatWereTimedDifferently) {
   (*runs[1].mutable_result()->mutable_environment())["timing"] = "windows";
   const v1::Comparison mixed = Compare(runs, {});
   EXPECT_THAT(mixed.notes(), Contains(note));
+  std::vector with_a_cpu = runs;
+  with_a_cpu[0].mutable_task()->set_device("cpu");
+  EXPECT_THAT(Compare(with_a_cpu, {}).notes(), testing::Not(Contains(HasSubstr("timing"))));
   EXPECT_THAT(mixed.rows(0).mismatches(), ElementsAre("timing"));
   (*runs[0].mutable_result()->mutable_environment())["timing"] = "windows";
   EXPECT_THAT(Compare(runs, {}).notes(), testing::Not(Contains(HasSubstr("timing"))));

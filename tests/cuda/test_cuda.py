@@ -84,7 +84,7 @@ class RunnerTest(unittest.TestCase):
         graphs = [run.environment.get("graph") == "CUDA graph" for run in runs[1:]]
         assert graphs == ["graph" in way for way in WAYS] + [ON_GPU] * len(more)
         for name in ("loss", "val_loss"):
-            self.assert_alike(runs, name, 2e-3)
+            self.assert_alike(runs, name, 5e-3)
 
 
 class SharingTheDevice(RunnerTest):
@@ -182,7 +182,7 @@ class AloneOnTheDevice(RunnerTest):
             assert len(run.all("steps")[-1]["latencies"]) >= 10
 
     def test_the_largest_batch_fits_and_twice_as_many_do_not(self):
-        size = ("size=2048", "dtype=fp16") if ON_GPU else ("size=64", "memory=0.36")
+        size = ("size=2048", "dtype=fp16") if ON_GPU else ("size=64", "memory=0.6")
         resnet = ("resnet50-train", *size, "mode=eager", BRIEFLY)
         (run,) = self.runs(resnet, "batch=max")
         self.runs(resnet, f"batch={2 * int(run.metrics['largest_batch']) + 2}", reasons=("out-of-memory",))

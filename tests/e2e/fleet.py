@@ -17,6 +17,7 @@ FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 SHARED = Path(os.environ.get("REGATTA_SHARED", "/nonexistent"))
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="REGATTA_SHARED is not set")
 QUICK = ("gemm", "n=64", "threads=1", "--duration", "100ms")
+WITHOUT_TRIALS = "devices=1"  # With it, mode=tuned takes the usual way.
 ENDLESS = ("gemm", "n=64", "threads=1", "--duration", "10m")
 
 

@@ -38,9 +38,9 @@ def test_bad_input_gets_one_message_and_makes_no_job(pair, arguments, message):
 
 
 def test_a_suite_error_that_only_the_server_can_see_has_its_line(pair, tmp_path):
-    (tmp_path / "s.yaml").write_text("benchmarks:\n- workload: gemm\n  params:\n    n: 64\n    dtype: fp8\n")
+    (tmp_path / "s.yaml").write_text("benchmarks:\n- workload: gemm\n  params:\n    n: 64\n    dtype: fp7\n")
     result = pair.cli("run", "--suite", "s.yaml", "--json", status=2, cwd=tmp_path)
-    assert json.loads(result.stdout)["error"].startswith("s.yaml:5: bad value 'fp8'")
+    assert json.loads(result.stdout)["error"].startswith("s.yaml:5: bad value 'fp7'")
 
 
 def test_an_absent_server_is_status_three(tmp_path):

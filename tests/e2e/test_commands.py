@@ -70,7 +70,7 @@ def test_candidates_and_latencies_reach_every_view_and_survive_an_export(trustin
         ("", "0.25"),
     ]
 
-    trusting.cli("export", job, "--format", "json", "-o", tmp_path / "job.json")
+    trusting.cli("export", job, "--format", "json", "--steps", "-o", tmp_path / "job.json")
     (run,) = solo.json("show", solo.json("import", tmp_path / "job.json")["job"], "--steps")["runs"]
     assert (value(run, "throughput"), value(run, "latency_p50")) == (50, 0.25)
     assert run["steps"]["latencies"] == [0.5, 0.25]

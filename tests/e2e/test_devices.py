@@ -174,7 +174,7 @@ def test_a_run_shorter_than_its_cards_mean_of_power_is_flagged_and_has_no_energy
     box = Mimic(solo, "lagging").gpus("name, uuid, power.draw, power.draw.instant", "A10, GPU-a, 90, [N/A]")
     phase = """echo '{{"progress": {{"phase": "{}"}}}}' >$REGATTA_EVENTS""".format
     run = box.start().run(
-        f"{phase('setup')}; sleep 0.5; {phase('measure')}; sleep 0.1; {phase('latency')}; sleep 1.2"
+        f"{phase('setup')}; sleep 0.5; {phase('measure')}; sleep 0.1; {phase('check')}; sleep 1.2"
     )
     assert "energy" not in run["metrics"]
     assert "no power or energy" in run["flag_details"]["short-for-energy"]["detail"]

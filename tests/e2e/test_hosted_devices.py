@@ -6,13 +6,13 @@ import subprocess
 import sys
 
 import pytest
-from fleet import BUILD, value
+from fleet import BUILD, WITHOUT_TRIALS, value
 
 
 def test_training_gives_the_cpus_losses_and_reports_compilation_apart(solo, stripes):
-    cpu, lazy = solo.json("run", "mnist-train", f"data={stripes}", "batch=64", "epochs=2", "device=cpu,lazy")[
-        "runs"
-    ]
+    cpu, lazy = solo.json(
+        "run", "mnist-train", f"data={stripes}", "batch=64", "epochs=2", WITHOUT_TRIALS, "device=cpu,lazy"
+    )["runs"]
     for ours, theirs in zip(lazy["epochs"], cpu["epochs"], strict=True):
         assert (ours["loss"], ours["val_loss"]) == pytest.approx(
             (theirs["loss"], theirs["val_loss"]), rel=1e-3

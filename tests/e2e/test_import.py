@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from fleet import QUICK, SHARED, Fleet, needs_shared, value
+from fleet import QUICK, SHARED, WITHOUT_TRIALS, Fleet, needs_shared, value
 
 
 def study(fleet, name, *options):
@@ -99,9 +99,9 @@ def test_importing_twice_adds_nothing_and_a_bad_row_imports_nothing(solo, tmp_pa
 
 def test_an_export_arrives_whole_on_another_server(solo, stripes, tmp_path):
     solo.cli("price", "set", "one", "2")
-    job = solo.json("run", "mnist-train", f"data={stripes}", "epochs=2", "device=cpu,cuda", "--profile")[
-        "job"
-    ]
+    job = solo.json(
+        "run", "mnist-train", f"data={stripes}", "epochs=2", WITHOUT_TRIALS, "device=cpu,cuda", "--profile"
+    )["job"]
     file = tmp_path / "job.json"
     solo.cli("export", job, "--steps", "-o", file)
     assert solo.json("import", file)["job"] == job

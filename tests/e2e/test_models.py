@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from fleet import FASHION_MNIST
+from fleet import FASHION_MNIST, WITHOUT_TRIALS
 from hub import download
 from PIL import Image
 
@@ -51,9 +51,15 @@ def test_models_have_their_published_size(solo, arguments, parameters):
 
 
 def test_mixed_precision_learns_nearly_but_not_exactly_what_fp32_does(solo, stripes):
-    runs = solo.json("run", "mnist-train", f"data={stripes}", "epochs=1", "batch=64", "dtype=fp32,bf16,fp16")[
-        "runs"
-    ]
+    runs = solo.json(
+        "run",
+        "mnist-train",
+        f"data={stripes}",
+        "epochs=1",
+        "batch=64",
+        "dtype=fp32,bf16,fp16",
+        WITHOUT_TRIALS,
+    )["runs"]
     full, *mixed = (value(run, "val_loss") for run in runs)
     assert mixed == pytest.approx([full, full], rel=0.1)
     assert full not in mixed
@@ -87,7 +93,7 @@ def test_running_out_of_memory_skips_larger_batches_and_no_others(solo):
 
 
 def test_batch_max_is_the_largest_that_fits(solo, stripes):
-    common = ("mnist-train", f"data={stripes}", "epochs=1", "threads=1", "memory=0.03")
+    common = ("mnist-train", f"data={stripes}", "epochs=1", "threads=1", "memory=0.03", WITHOUT_TRIALS)
     largest = int(value(solo.run(*common, "batch=max"), "largest_batch"))
     assert solo.run(*common, f"batch={largest + 1}", status=1)["reason"] == "out-of-memory"
 
@@ -126,7 +132,7 @@ def test_resnet_trains_on_a_folder_as_people_have_it_and_names_a_damaged_image(s
                 Image.new("RGB", (90, 70), colour).convert(mode).save(folder / name)
             for stray in (".DS_Store", "._a.JPG", "Thumbs.db"):
                 (folder / stray).write_text("stray")
-    arguments = ("resnet50-train", f"data={tmp_path}", *TINY_IMAGES, "epochs=2")
+    arguments = ("resnet50-train", f"data={tmp_path}", *TINY_IMAGES, "epochs=2", WITHOUT_TRIALS)
     first, second = solo.json("run", *arguments, "loaders=1,3")["runs"]
     assert first["environment"]["data"].startswith("8 training and 8 validation images in 2 classes")
     assert [epoch["loss"] for epoch in first["epochs"]] == [epoch["loss"] for epoch in second["epochs"]]
@@ -152,7 +158,15 @@ def test_yolos_loss_falls_on_photographs_of_clothes(solo, tmp_path):
         (tmp_path / "labels" / "train" / f"{i}.txt").write_text(
             f"{labels[i]} {(x + 14) / 96} {(y + 14) / 80} {28 / 96} {28 / 80}"
         )
-    arguments = ("yolov5s-train", f"data={tmp_path}", "size=96", "classes=10", "batch=16", "epochs=12")
+    arguments = (
+        "yolov5s-train",
+        WITHOUT_TRIALS,
+        f"data={tmp_path}",
+        "size=96",
+        "classes=10",
+        "batch=16",
+        "epochs=12",
+    )
     epochs = solo.run(*arguments)["epochs"]
     assert epochs[-1]["loss"] < 0.9 * epochs[0]["loss"]
 

@@ -13,6 +13,14 @@ SMALL_RESNET = ("resnet50-infer", "size=64", "batch=2", *BRIEFLY)
 BLIS = next(Path(sys.prefix, "lib").glob("libblis.*"))
 
 
+def assert_learn_alike(run, eager):
+    """One activation that rounds to the other side of a ReLU grows to a few thousandths in two epochs."""
+    for ours, theirs in zip(run["epochs"], eager["epochs"], strict=True):
+        assert (ours["loss"], ours["val_loss"]) == pytest.approx(
+            (theirs["loss"], theirs["val_loss"]), abs=0.01
+        )
+
+
 @pytest.mark.parametrize(
     "workload",
     [SMALL_RESNET, ("transformer-infer", "model=bert-small", "batch=2", "window=8", "stride=8", *BRIEFLY)],
@@ -29,8 +37,7 @@ def test_inference_does_the_same_work_in_every_mode_and_precision(solo, workload
 def test_tuned_training_gives_eagers_losses_and_a_cpu_has_no_graph_for_it(solo, stripes):
     job = solo.json("run", "mnist-train", f"data={stripes}", "batch=64", "epochs=2", "mode=eager,tuned,graph")
     eager, tuned, graph = job["runs"]
-    for name in ("loss", "val_loss"):
-        assert value(tuned, name) == pytest.approx(value(eager, name), rel=1e-3)
+    assert_learn_alike(tuned, eager)
     assert tuned["environment"]["math_library"] == eager["environment"]["math_library"]
     assert (graph["state"], graph["reason"]) == ("skipped", "unsupported")
 
@@ -60,8 +67,8 @@ def test_a_compiled_training_step_gives_eagers_losses(inductor_cache, stripes, t
             "run", "mnist-train", f"data={stripes}", "batch=60", "epochs=2", "mode=eager,compiled"
         )
     eager, compiled = job["runs"]
-    for name in ("loss", "val_loss", "flop_per_item"):
-        assert value(compiled, name) == pytest.approx(value(eager, name), rel=1e-3)
+    assert_learn_alike(compiled, eager)
+    assert value(compiled, "flop_per_item") == pytest.approx(value(eager, "flop_per_item"))
     assert compiled["environment"]["compiler"] == "Inductor"
     assert value(compiled, "compile_time") > 10 * value(compiled, "epoch_time")
 

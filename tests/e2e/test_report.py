@@ -1,4 +1,5 @@
 from browser import needs_chromium, render, sections
+from fleet import WITHOUT_TRIALS
 
 pytestmark = needs_chromium
 
@@ -9,7 +10,9 @@ def test_a_report_draws_every_part_with_the_conclusion_first(pair, stripes, tmp_
     sweep = pair.json("run", "gemm", "n=32,64", "dtype=fp32,tf32", "--duration", "100ms", "--repeat", 2)[
         "job"
     ]
-    training = pair.json("run", "mnist-train", f"data={stripes}", "epochs=2", "--profile")["job"]
+    training = pair.json("run", "mnist-train", f"data={stripes}", "epochs=2", WITHOUT_TRIALS, "--profile")[
+        "job"
+    ]
     parts = sections(render(pair, tmp_path, sweep, training))
     assert next(iter(parts)) == "Conclusion"
     assert "is cheapest" in parts["Conclusion"]

@@ -108,9 +108,8 @@ def test_a_change_of_timing_neither_opens_a_finding_nor_closes_one(trusting, tmp
 
     def ticks(count, rate, **environment):
         """Returns the states of the findings, the oldest first."""
-        events.write_text(
-            json.dumps({"metrics": {"throughput": {"value": rate}}, "environment": environment})
-        )
+        steps = {"unit": "images/s", "seconds": [1] * 10, "work": [rate] * 10}
+        events.write_text(json.dumps({"steps": steps, "environment": environment}))
         for _ in range(count):
             trusting.cli("schedule", "trigger", "timed")
             wait_for(lambda: trusting.sql(pending) == "0")

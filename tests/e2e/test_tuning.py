@@ -1,6 +1,7 @@
 """How `mode=tuned` finds the way that it computes a step."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -45,7 +46,8 @@ def runner_with_host(tmp_path):
         (tmp_path / folder).mkdir()
     shutil.copy(BIN / "regatta-runner", tmp_path / "bin")
     shutil.copy(next((BUILD / "lib").glob("libregatta_runner.*")), tmp_path / "lib")
-    subprocess.run(["patchelf", "--set-rpath", tmp_path / "lib", tmp_path / "bin/regatta-runner"], check=True)
+    libraries = f"{tmp_path}/lib:{os.environ['CONDA_PREFIX']}/lib"
+    subprocess.run(["patchelf", "--set-rpath", libraries, tmp_path / "bin/regatta-runner"], check=True)
 
     def run(script):
         (tmp_path / "bin/regatta-host").write_text(f"#!/bin/sh\n{script}\n")

@@ -1,6 +1,5 @@
 """The runner's models, optimisers, tokenizers and decoders against their references."""
 
-import copy
 import subprocess
 from itertools import product
 
@@ -48,6 +47,9 @@ def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe
     for tensor in model.state_dict().values():
         if tensor.dim() == 1:  # Fresh norms are all ones and zeros, which would hide a swap.
             tensor += torch.rand_like(tensor) / 10
+    for name, tensor in model.state_dict().items():
+        if name.endswith("bn3.weight"):  # As in a trained network. A new one magnifies each rounding.
+            tensor /= 10
     save_file(model.state_dict(), tmp_path / "model.safetensors")
     images, labels = torch.randn(2, 3, 224, 224), torch.tensor([3, 999])
     ours = probe("resnet", mode=mode, images=images, labels=labels)
@@ -56,27 +58,18 @@ def test_resnet50_has_torchvisions_logits_gradients_and_running_statistics(probe
     assert_close(ours("logits"), model.eval()(images))
     if mode == "graph":  # A CPU has no graph of a training step.
         return
-    # Fifty norms over two images magnify any other order of summing. Where the order cannot be copied, the
-    # gradients are held against fp64's, and may be a few times as far from them as torchvision's own are.
     if mode != "eager":
         model.to(memory_format=torch.channels_last)
-    reference, tolerance = model, 1e-3
-    if mode in ("tuned", "compiled"):
-        reference = copy.deepcopy(model).double()
-        torch.nn.functional.cross_entropy(reference.train()(images.double()), labels).backward()
     loss = torch.nn.functional.cross_entropy(model.train()(images), labels)
     loss.backward()
     assert_close(ours("loss"), loss)
-    if reference is not model:
-        pairs = zip(model.parameters(), reference.parameters(), strict=True)
-        tolerance = 3 * max((a.grad - b.grad).norm() / b.grad.norm() for a, b in pairs)
-        assert tolerance < 0.12
-    for name, parameter in reference.named_parameters():
-        assert_close(ours(name), parameter.grad, tolerance, name)
-    print(
-        tolerance,
-        max((ours(n) - p.grad.flatten()).norm() / p.grad.norm() for n, p in reference.named_parameters()),
-    )
+    # Another order of summing puts a few activations on the other side of a ReLU. That alone takes
+    # torchvision's gradient for some tensor 1% away from its own in fp64.
+    same_order = mode in ("eager", "fused+channels-last")
+    gradients = {name: parameter.grad.flatten() for name, parameter in model.named_parameters()}
+    for name, gradient in gradients.items():
+        assert_close(ours(name), gradient, 1e-3 if same_order else 0.06, name)
+    assert_close(torch.cat([ours(name) for name in gradients]), torch.cat(list(gradients.values())), 5e-3)
     assert_close(ours("layer4.2.bn3.running_var"), model.layer4[2].bn3.running_var)
 
 

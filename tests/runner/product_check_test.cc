@@ -27,7 +27,8 @@ TEST(ProductCheck, CatchesOneWrongElementAndALowerPrecision) {
 
 // A CPU only emulates fp8, which is enough to show that the operator is called rightly.
 TEST(ProductCheck, PassesOneByteProductsAndCatchesOneThatWasNeverWritten) {
-  for (const auto& [name, type] : {std::pair("int8", at::kChar), std::pair("fp8", at::kFloat8_e4m3fn)}) {
+  for (const at::ScalarType type : {at::kChar, at::kFloat8_e4m3fn}) {
+    const std::string name = type == at::kChar ? "int8" : "fp8";
     const Factors factors = RandomFactors(64, type, at::kCPU);
     at::Tensor product = factors.UnwrittenProduct();
     EXPECT_REFUSED(CheckProduct(factors.a, factors.b, product, name), "the product");

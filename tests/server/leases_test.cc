@@ -142,7 +142,7 @@ TEST_F(LeasesTest, AgentsThatRaceForJobsForAnyOneEachTakeAWholeJob) {
   claims.reserve(sessions.size());
   for (const Session& session : sessions)
     claims.push_back(std::async(std::launch::async, [&] { return Claim(session); }));
-  for (auto& claim : claims) claim.get();
+  for (auto& claim : claims) std::ignore = claim.get();
   EXPECT_EQ(Sql("SELECT count(DISTINCT (job_id, agent_id)) || '/' || count(DISTINCT agent_id) FROM runs"),
             "4/4");
 }
