@@ -28,7 +28,8 @@ namespace {
 constexpr std::chrono::milliseconds kHostPoll{200};
 constexpr std::chrono::hours kLongestPreparation{1};
 
-constexpr std::array kPhases = {"setup", "download", "warmup", "measure", "validate", "profile", "check"};
+constexpr std::array kPhases = {"tune",    "setup",    "download", "warmup",
+                                "measure", "validate", "profile",  "check"};
 
 // Of its accelerators if it has any, and otherwise of its CPUs.
 void AddPortion(const v1::Agent& agent, const Grant& grant, v1::Result& result) {

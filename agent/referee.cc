@@ -66,7 +66,8 @@ void Referee::StartPair() {
   sides_ = {};
   turns_ = 0;
   Start(SideOfTurn(0));
-  if (resident() && !failure_) Start(SideOfTurn(1));
+  // The sides of the first pair set up one after the other, so that neither disturbs the other's tuning.
+  if (resident() && !failure_ && result_.verdict().pairs_size() > 0) Start(SideOfTurn(1));
 }
 
 void Referee::Start(int side) {
@@ -87,6 +88,7 @@ void Referee::Start(int side) {
 
 void Referee::OnTurn(int side) {
   sides_.at(side).ready = true;
+  if (turns_ == 0 && !failure_ && !sides_.at(1 - side).trial) Start(1 - side);
   if (!std::ranges::all_of(sides_, [](const Side& each) { return each.ready && each.trial; })) return;
   if (turns_ == 0) first_turn_ = Clock::now();
   if (turns_ > 0 && turns_ % kTurnsInARound == 0 && Clock::now() - first_turn_ >= stretch()) {

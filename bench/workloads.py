@@ -135,16 +135,17 @@ class Contest:
         ]
 
 
-def fill_cache(contests: list[Contest], stage: str) -> None:
-    """Does for all the rows at once what each would otherwise do in its own set-up."""
+def compile_all(contests: list[Contest]) -> None:
+    """Fills the cache for all the rows at once. Otherwise each compiles in its own set-up, on one core."""
     with ExitStack() as cleanup:
-        models = [contest for contest in contests if contest.row.workload != "gemm"]
-        scripts = [contest.script(cleanup, "compiled") for contest in models if stage == "compiled"]
-        runners = [contest.model(cleanup, stage) for contest in models]
-        for side in scripts + runners:
-            side.tell("w." if side in scripts else "t.")
+        sides = []
+        for contest in contests:
+            if "compiled" in contest.row.settings:
+                sides += [contest.script(cleanup, "compiled"), contest.model(cleanup, "compiled")]
+                sides[-2].tell("w.")
+                sides[-1].tell("t.")
         # One that fails, as for lack of memory among so many, tries again when its row is measured.
-        for side in scripts + runners:
+        for side in sides:
             side.process.communicate()
 
 
@@ -158,15 +159,15 @@ def main() -> int:
         "--runner", type=Path, default=BIN / "regatta-runner", help="for this Python's PyTorch"
     )
     parser.add_argument("--cache", type=Path, help="keeps compiled code and the choices of mode=tuned")
-    parser.add_argument("--fill-cache", choices=["compiled", "tuned"], help="only that, for all rows at once")
+    parser.add_argument("--compile-only", action="store_true", help="fill --cache for all rows at once")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that no side is left behind, stopped.
     with tempfile.TemporaryDirectory() as temporary:
         options.cache = options.cache or Path(temporary)
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(options.cache.absolute() / "inductor")
         contests = [Contest(name, dtype, options) for name in options.only for dtype in options.dtype]
-        if options.fill_cache:
-            fill_cache(contests, options.fill_cache)
+        if options.compile_only:
+            compile_all(contests)
             return 0
         status = 0
         for contest in contests:

@@ -81,18 +81,13 @@ void Measure(const CatalogEntry& entry, const Request& request, const Context& c
   std::function<void(Workload&)> profile;
   if (request.profile) profile = [&](Workload& workload) { Profile(workload, context); };
   Harness harness(instruments, request.stopping, entry.description.metrics.front().unit, context.events, log);
-  const bool is_trial = request.stopping.rate_only;
-  std::optional<FileLock> measuring;
   const auto set_up = [&] {
     std::unique_ptr<Workload> workload = entry.set_up(context);
     Rehearse(context, *workload);
-    if (is_trial && context.strategy.captures()) workload->Step();  // Others may measure while it compiles.
-    if (is_trial) measuring.emplace(MeasuringLock(request));
     return workload;
   };
   harness.Run(set_up, profile);
-  measuring.reset();
-  if (is_trial) context.events.Outputs(harness.workload().FirstStepOutputs());
+  if (request.stopping.rate_only) context.events.Outputs(harness.workload().FirstStepOutputs());
   if (const std::optional<double> peak = device.PeakAllocated()) {
     const double highest = std::max(*peak, peak_before_occupying.value_or(0));
     context.events.Metric("peak_allocated_memory", context.group.Max({highest})[0], "bytes");
@@ -117,6 +112,15 @@ TuningSite SiteOf(const Request& request, const Device& device, const RegattaHos
                            card != nullptr ? Text(", card ", card) : "")};
 }
 
+SearchSpace SpaceOf(const CatalogEntry& entry, const Params& params, const Device& device, Strategy usual) {
+  const bool infers_text = !entry.has_images && !params.Has("epochs");
+  return {.usual = usual,
+          .has_images = entry.has_images,
+          .has_packed_products =
+              infers_text && device.torch().is_cpu() && params.Is("dtype", "fp32") && at::hasMKLDNN(),
+          .has_graphs = device.torch().is_cuda()};
+}
+
 // `arguments` start with `run`. Returns the exit status.
 int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& events, std::ostream& log) {
   Request request{std::span(arguments).subspan(1)};
@@ -139,8 +143,7 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
   if (needs_python && &host == &kNoHost) return RunInHost(arguments, events);
   if (HasChoiceToMake(request, device)) {
     Tuner tuner(request, arguments, SiteOf(request, device, host),
-                {.usual = strategy, .has_images = entry->has_images, .has_graphs = device.torch().is_cuda()},
-                events, log);
+                SpaceOf(*entry, request.params, device, strategy), events, log);
     tuner.Prepare();
     if (const std::optional<int> status = tuner.RunInHost()) return *status;
     tuner.Report();

@@ -65,7 +65,7 @@ MathLibrary ChooseLibrary(const Context& context, const std::string& config) {
   if (params.Is("dtype", "bf16") || params.Is("dtype", "fp16"))
     return HalfMathLibrary(params.Word("dtype"), config, context.events);
   const bool trains = params.Has("epochs");
-  if (context.strategy.fused && !trains && at::hasMKLDNN()) return OneDnn(config);
+  if (context.strategy.fused && !context.strategy.blas && !trains && at::hasMKLDNN()) return OneDnn(config);
   return CpuMathLibrary(config);
 }
 

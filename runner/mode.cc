@@ -51,6 +51,7 @@ Pass InferencePass(const Context& context) {
   return {.tuned = strategy.fused,
           .frozen = strategy.fused,
           .winograd = strategy.winograd,
+          .blas = strategy.blas,
           .compiled = strategy.compiled};
 }
 

@@ -87,8 +87,7 @@ def checking(options: argparse.Namespace, runner: Path, cache: Path) -> list[lis
         first.append(Step("Tests", [*tests, "SharingTheDevice"]))
         then.append([Step("Tests that need the device alone", [*tests, "AloneOnTheDevice"])])
     if any(not name.startswith("gemm") for name in rows):
-        first.append(Step("Compiling the models", [*bench, *rows, "--fill-cache", "compiled"], prepares=True))
-        then.append([Step("Tuning the models", [*bench, *rows, "--fill-cache", "tuned"], prepares=True)])
+        first.append(Step("Compiling the models", [*bench, *rows, "--compile-only"], prepares=True))
     return [first, *then, *([Step(f"Measuring {name}", [*bench, name])] for name in rows)]
 
 

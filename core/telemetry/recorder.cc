@@ -24,6 +24,11 @@ Seconds SleepBetween(Instant from, Instant to) {
   return (to.elapsed - from.elapsed) - (to.awake - from.awake);
 }
 
+bool IsMemory(const Sample& sample) {
+  return sample.quantity.name == quantity::kMemory.name ||
+         sample.quantity.name == quantity::kProcessMemory.name;
+}
+
 bool IsMeanOverWindow(const Sample& sample) {
   return sample.window > Seconds::zero() && sample.quantity.name != quantity::kEnergy.name;
 }
@@ -77,7 +82,7 @@ void Recorder::Add(const Samples& samples, Instant now) {
     Track& track = found->second;
     if (IsMeanOverWindow(sample)) IntegrateWindow(track, sample, now);
     track.longest_window = std::max(track.longest_window, sample.window);
-    track.peak = std::max(track.peak, sample.value);
+    if (phase_ != "tune" || !IsMemory(sample)) track.peak = std::max(track.peak, sample.value);
     track.last = sample.value;
     track.last_time = now;
     if (sample.quantity.name != quantity::kEnergy.name) {

@@ -39,7 +39,8 @@ class Recorder {
   // sample whose window reaches outside the measured time.
   std::optional<double> Mean(const std::string& device, const Quantity& quantity) const;
 
-  // Over the whole run. Absent if there was no sample.
+  // Over the whole run. Absent if there was no sample. A peak of memory leaves out the phase `tune`, whose
+  // trials compute the step in other ways than the run does.
   std::optional<double> Peak(const std::string& device, const Quantity& quantity) const;
   std::optional<double> First(const std::string& device, const Quantity& quantity) const;
   std::optional<Seconds> LongestWindow(const std::string& device, const Quantity& quantity) const;

@@ -35,14 +35,18 @@ std::vector<std::int64_t> Twice(std::int64_t value) { return {value, value}; }
 
 }  // namespace
 
-FrozenLinear::FrozenLinear(const at::Tensor& weight, const at::Tensor& bias, const at::Tensor& example)
+FrozenLinear::FrozenLinear(const at::Tensor& weight, const at::Tensor& bias, const at::Tensor& example,
+                           bool blas)
     : weight_(InPrecision(weight)), bias_(InPrecision(bias)) {
-  if (Packs(weight_))
+  if (!blas && Packs(weight_))
     weight_ = CallOneDnn("_reorder_linear_weight", {weight_, example.numel() / example.size(-1)}).toTensor();
 }
 
 at::Tensor FrozenLinear::operator()(const at::Tensor& x, Activation activation) const {
-  if (!weight_.is_mkldnn()) return Epilogue{.activation = activation}(at::linear(x, weight_, bias_));
+  if (!weight_.is_mkldnn()) {
+    at::Tensor y = at::linear(x, weight_, bias_);
+    return activation == Activation::kGelu ? at::gelu_(y) : Epilogue{.activation = activation}(y);
+  }
   return CallOneDnn("_linear_pointwise",
                     {InPrecision(x), weight_, bias_, NameOf(activation), Scalars(), kAlgorithm})
       .toTensor();

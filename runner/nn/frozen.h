@@ -10,7 +10,7 @@ namespace regatta::runner {
 
 class FrozenLinear {
  public:
-  FrozenLinear(const at::Tensor& weight, const at::Tensor& bias, const at::Tensor& example);
+  FrozenLinear(const at::Tensor& weight, const at::Tensor& bias, const at::Tensor& example, bool blas);
   at::Tensor operator()(const at::Tensor& x, Activation activation) const;
 
  private:

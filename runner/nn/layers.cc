@@ -39,7 +39,7 @@ Linear::Linear(const std::vector<const Linear*>& parts) {
 at::Tensor Linear::operator()(const at::Tensor& x, Pass pass, Activation activation) const {
   ForwardFlop() += 2 * static_cast<double>(x.numel() * weight.size(0));
   if (!pass.frozen) return Epilogue{.activation = activation}(at::linear(x, weight, bias));
-  if (!frozen) frozen.emplace(weight, bias, x);
+  if (!frozen) frozen.emplace(weight, bias, x, pass.blas);
   return (*frozen)(x, activation);
 }
 

@@ -12,6 +12,7 @@ struct Pass {
   bool tuned = false;     // Any operators will do that compute the same function.
   bool frozen = false;    // Nor will there be a gradient, or a change of weights or precision.
   bool winograd = false;  // The convolutions that suit it take Winograd's algorithm.
+  bool blas = false;      // Frozen linear layers multiply through the BLAS.
   bool compiled = false;  // It is traced, so it may only call operators, and those that Inductor knows.
   bool drops = true;      // Without this, training has no dropout.
 };

@@ -49,6 +49,7 @@ std::vector<Candidate> Search(const SearchSpace& space, const std::function<Tria
 
   std::vector<Strategy> layouts = {space.usual};
   if (space.usual.winograd) layouts.push_back({.fused = true, .channels_last = true});
+  if (space.has_packed_products) layouts.push_back({.fused = true, .blas = true});
   if (space.has_images) layouts.push_back({.fused = true, .channels_last = !space.usual.channels_last});
   for (const Strategy layout : layouts) candidates.push_back(checked(layout));
   // The usual one seldom loses here, unless something disturbed its trial. So it gets a second.

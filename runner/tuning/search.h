@@ -28,13 +28,14 @@ struct Trial {
 struct SearchSpace {
   Strategy usual;  // What is taken when trials show nothing better.
   bool has_images = false;
+  bool has_packed_products = false;  // As in a text model's inference on a CPU.
   bool has_graphs = false;
   std::string why_not_compiled;  // Empty if compilation is to be tried.
 };
 
-// Tries `eager`, each layout, the usual one without Winograd, each layout in a graph, and then the best of
-// those compiled. A candidate whose outputs are not eager's fails. If `eager` has no rate, nothing can be
-// checked, and it is the only candidate.
+// Tries `eager`, each layout, the other library or algorithm for products, each layout in a graph, and then
+// the best of those compiled. A candidate whose outputs are not eager's fails. If `eager` has no rate,
+// nothing can be checked, and it is the only candidate.
 std::vector<Candidate> Search(const SearchSpace& space, const std::function<Trial(Strategy)>& run_trial);
 
 // The fastest candidate. The usual strategy keeps its place against a near-equal, and when it was not tried.

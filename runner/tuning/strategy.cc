@@ -8,10 +8,11 @@
 namespace regatta::runner {
 namespace {
 
-constexpr std::array<std::pair<const char*, bool Strategy::*>, 5> kStrategyParts = {
+constexpr std::array<std::pair<const char*, bool Strategy::*>, 6> kStrategyParts = {
     {{"fused", &Strategy::fused},
      {"channels-last", &Strategy::channels_last},
      {"winograd", &Strategy::winograd},
+     {"blas", &Strategy::blas},
      {"compiled", &Strategy::compiled},
      {"graph", &Strategy::graph}}};
 
@@ -23,7 +24,7 @@ Strategy Strategy::Named(const std::string& name) {
   if (strategy.Name() != name) {
     throw Failure(
         kBadInput, "'", name,
-        "' is neither eager nor some of fused+channels-last+winograd+compiled+graph, in that order");
+        "' is neither eager nor some of fused+channels-last+winograd+blas+compiled+graph, in that order");
   }
   return strategy;
 }

@@ -18,6 +18,7 @@ struct Strategy {
   bool fused = false;  // The runner picks its own operators.
   bool channels_last = false;
   bool winograd = false;  // For 3×3 convolutions in fp32 on a CPU. It cannot be captured.
+  bool blas = false;  // Inference multiplies through the BLAS, where it would pack its weights for oneDNN.
   bool compiled = false;  // By Inductor.
   bool graph = false;     // A CUDA graph or, on other devices, a frozen trace.
 };

@@ -1,8 +1,6 @@
 #include "runner/tuning/trial_file.h"
 
-#include <fcntl.h>
 #include <nlohmann/json.hpp>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -12,12 +10,6 @@
 
 namespace regatta::runner {
 namespace {
-
-int OpenLockFile(const std::filesystem::path& file) {
-  std::error_code ignored;
-  std::filesystem::create_directories(file.parent_path(), ignored);
-  return open(file.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
-}
 
 // A parameter may be a file's name, which need not be UTF-8.
 std::string Dump(const nlohmann::json& value) {
@@ -51,17 +43,13 @@ void TrialFile::Write(const std::vector<Candidate>& candidates) const {
         {{"name", strategy.Name()}, {"unit", unit}, {"note", note}, {"failed", failed}});
     if (rate) stored["candidates"].back()["rate"] = *rate;
   }
+  std::error_code seen_when_writing;
+  std::filesystem::create_directories(path_.parent_path(), seen_when_writing);
   const std::string part = Text(path_.string(), ".", getpid());
   if (!(std::ofstream(part) << Dump(stored) << '\n'
                             << std::flush) ||
       rename(part.c_str(), path_.c_str()) != 0)
     std::cerr << Text("cannot write ", path_.string(), ", so the next run will try the candidates again\n");
 }
-
-FileLock::FileLock(const std::filesystem::path& file) : descriptor_(OpenLockFile(file)) {
-  flock(descriptor_, LOCK_EX);
-}
-
-FileLock::~FileLock() { close(descriptor_); }
 
 }  // namespace regatta::runner

@@ -44,10 +44,6 @@ std::string PointOf(const Request& request, const TuningSite& site, bool compile
   return point + (compiles ? ", with time to compile" : "");
 }
 
-std::filesystem::path TuningFolder(const Request& request) {
-  return std::filesystem::path(request.cache) / "tuning";
-}
-
 // Empty for an event that is no progress.
 std::string PhaseOf(const json& event) { return event.value(json::json_pointer("/progress/phase"), ""); }
 
@@ -119,7 +115,8 @@ Tuner::Tuner(const Request& request, std::vector<std::string> arguments, TuningS
       events_(events),
       log_(log),
       allowance_(TrialAllowance(request, site_.device == "cpu")),
-      file_(TuningFolder(request), PointOf(request, site_, allowance_ >= kLeastForCompiling)) {
+      file_(std::filesystem::path(request.cache) / "tuning",
+            PointOf(request, site_, allowance_ >= kLeastForCompiling)) {
   if (HostProgram().empty()) {
     space_.has_graphs = false;
     space_.why_not_compiled = "this runtime has no Python";
@@ -130,19 +127,13 @@ Tuner::Tuner(const Request& request, std::vector<std::string> arguments, TuningS
 }
 
 void Tuner::Prepare() {
-  std::optional<FileLock> lock;
-  if (allowance_ >= kLeastForTrials && !RunnerProgram().empty()) {
-    // A second run of this point waits, and takes the same choice. On a CPU all wait, since one's set-up
-    // would slow another's trial.
-    lock.emplace(site_.device == "cpu" ? TuningFolder(request_) / "cpu.lock"
-                                       : std::filesystem::path(file_.path()).replace_extension("lock"));
-  }
   if (const auto remembered = file_.Read()) {
     candidates_ = *remembered;
     log_ << Text("the trials of an earlier run chose ", choice().Name(), "\n");
-  } else if (lock) {
+  } else if (allowance_ >= kLeastForTrials && !RunnerProgram().empty()) {
     const auto start = SteadyClock::now();
     candidates_ = Search(space_, std::bind_front(&Tuner::RunTrial, this));
+    events_.Progress("setup");
     if (worth_remembering_) file_.Write(candidates_);
     events_.Metric("tuning_time", Seconds(SteadyClock::now() - start).count(), "s");
     log_ << Text("the trials chose ", choice().Name(), "\n");
@@ -161,7 +152,7 @@ Trial Tuner::RunTrial(Strategy strategy) {
     candidate.note = "not tried: " + out_of_time;
     return trial;
   }
-  events_.Progress("setup", {}, "trying " + strategy.Name());
+  events_.Progress("tune", {}, "trying " + strategy.Name());
   const Seconds duration = std::clamp<Seconds>(request_.stopping.budget() / 10, 300ms, 1s);
   std::vector<std::string> arguments = arguments_;
   std::erase_if(arguments, [](const std::string& word) { return word.starts_with("--until="); });
@@ -207,6 +198,7 @@ Trial Tuner::RunTrial(Strategy strategy) {
 // it.
 void Tuner::FollowFirstSetUp(const std::string& phase, const std::string& note, const std::string& event) {
   if (phase == "warmup") {
+    events_.Progress("tune", {}, "trying eager");
     deadline_ = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(allowance_);
   } else if (!note.empty()) {
     events_.Forward(event);
@@ -248,10 +240,6 @@ int RunInHost(const std::vector<std::string>& arguments, Events& events) {
   if (HostProgram().empty())
     throw Failure(kUnsupported, "this mode needs Python, and this runtime was built without it");
   return ExitStatusOf(Relay(arguments, events), events);
-}
-
-std::filesystem::path MeasuringLock(const Request& request) {
-  return TuningFolder(request) / "measuring.lock";
 }
 
 }  // namespace regatta::runner

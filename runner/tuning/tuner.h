@@ -59,7 +59,4 @@ class Tuner {
 // Makes the whole run in the Python host, and returns its exit status.
 int RunInHost(const std::vector<std::string>& arguments, Events& events);
 
-// The file that trials lock while they measure, so that those of concurrent runs do not disturb each other.
-std::filesystem::path MeasuringLock(const Request& request);
-
 }  // namespace regatta::runner

@@ -78,6 +78,14 @@ TEST_F(Recording, CoversOnlyTheMeasuredPhases) {
   EXPECT_NEAR(Usage("energy"), 600, 1e-6);
 }
 
+TEST_F(Recording, LeavesTheTrialsOfTuningOutOfThePeakOfMemory) {
+  recorder.EnterPhase("tune", now);
+  Pass(1, {{"cuda:0", quantity::kMemory, 9000}});
+  recorder.EnterPhase("measure", now);
+  Pass(1, {{"cuda:0", quantity::kMemory, 2000}});
+  EXPECT_EQ(Usage("peak_memory"), 2000);
+}
+
 TEST_F(Recording, IntegratesPowerWhereThereIsNoCounter) {
   Pass(10, Samples{{"cuda:0", quantity::kPower, 200}});
   EXPECT_NEAR(Usage("energy"), 2000, 1e-6);

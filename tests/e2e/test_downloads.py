@@ -61,8 +61,7 @@ def test_a_file_with_the_wrong_checksum_is_not_kept(mirror):
         run = mirror.fleet.run("mnist-train", setting, status=1)
         assert run["reason"] == "download"
         assert run["message"].endswith("its checksum is wrong")
-    kept = [file.name for file in (mirror.fleet.home / "agent" / "cache").rglob("*") if file.is_file()]
-    assert kept == ["cpu.lock"]
+    assert not [file for file in (mirror.fleet.home / "agent" / "cache").rglob("*") if file.is_file()]
 
 
 def test_a_model_that_does_not_exist_is_named(mirror):

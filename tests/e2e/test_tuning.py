@@ -57,13 +57,15 @@ def runner_with_host(tmp_path):
         command += ["window=8", "stride=8", "--seconds=60", "--turns=/dev/stdin"]
         lines = subprocess.run(command, input=b"t.", cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout
         events = [json.loads(line) for line in lines.splitlines()]
-        notes = {
-            each["candidate"]["name"]: each["candidate"]["note"] for each in events if "candidate" in each
-        }
+        (note,) = [
+            each["candidate"]["note"]
+            for each in events
+            if "compiled" in each.get("candidate", {}).get("name", "")
+        ]
         (choice,) = [
             each["environment"]["tuned_as"] for each in events if "tuned_as" in each.get("environment", {})
         ]
-        return choice, notes["fused+compiled"]
+        return choice, note
 
     return run
 

@@ -110,7 +110,12 @@ def test_pretrained_encoders_have_hugging_faces_hidden_states(probe, name):
     )
     reference = transformers.AutoModel.from_pretrained(folder)(**batch).last_hidden_state
     real = batch["attention_mask"].bool()
-    for mode in ("eager", "graph", "tuned", *(["compiled"] if name.startswith("google-bert/") else [])):
+    for mode in (
+        "eager",
+        "graph",
+        "tuned",
+        *(["fused+blas", "compiled"] if name.startswith("google-bert/") else []),
+    ):
         ours = probe("encoder", folder, mode, ids=batch["input_ids"], mask=batch["attention_mask"])
         assert_close(ours("hidden").view(reference.shape)[real].flatten(), reference[real], name=mode)
 

@@ -62,6 +62,11 @@ TEST_F(SearchTest, TriesWithoutWinogradAndNeverCompilesIt) {
                                           "fused", "fused+channels-last+compiled"));
 }
 
+TEST_F(SearchTest, TriesTheBlasInPlaceOfPackedProducts) {
+  space = {.usual = {.fused = true}, .has_packed_products = true};
+  EXPECT_EQ(Tune({{"eager", 10}, {"fused", 9}, {"fused+blas", 11}}), "fused+blas");
+}
+
 TEST_F(SearchTest, TakesEagerWhenAllElseFails) { EXPECT_EQ(Tune({{"eager", 10}}), "eager"); }
 
 TEST_F(SearchTest, KeepsTheUsualAgainstANearEqual) {
