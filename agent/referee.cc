@@ -23,6 +23,12 @@ constexpr double kStretch = 0.04;
 constexpr int kTurnsInARound = 4;
 constexpr std::array kNames = {"A", "B"};
 
+// Ranks and devices that a package registers cannot be shared or paused. A mode that needs Python can.
+bool CanStayResident(v1::Task task) {
+  task.mutable_params()->erase("mode");
+  return !NeedsHost(task);
+}
+
 // Keeps what the sides share, and shows both values of the rest.
 void MergeEnvironments(const Params& a, const Params& b, Params& merged) {
   for (const Params* side : {&a, &b}) {
@@ -51,7 +57,7 @@ void Referee::Stop(v1::Outcome outcome) {
 }
 
 bool Referee::resident() const {
-  return !contest_.a().has_command() && !NeedsHost(contest_.a()) && !NeedsHost(contest_.b());
+  return !contest_.a().has_command() && CanStayResident(contest_.a()) && CanStayResident(contest_.b());
 }
 
 Seconds Referee::stretch() const { return FromProto(contest_.budget()) * kStretch; }
@@ -122,9 +128,11 @@ void Referee::OnEnd(int side, v1::Outcome outcome) {
     return;
   }
   ScorePair(*a.result, *b.result);
-  // The trials of `mode=tuned` come once, in the first pair, and are no part of the budget.
-  const auto tuned = [](const Side& each) { return each.result->metrics().contains("tuning_time"); };
-  if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, tuned)) start_ = Clock::now();
+  // Trials and compiling come in the first pair, and are then remembered. They are no part of the budget.
+  const auto prepared = [](const Side& each) {
+    return each.result->metrics().contains("tuning_time") || each.result->environment().contains("compiler");
+  };
+  if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, prepared)) start_ = Clock::now();
 
   const int pairs = result_.verdict().pairs_size();
   const bool another_fits = (Clock::now() - start_) / pairs * (pairs + 1) <= FromProto(contest_.budget());

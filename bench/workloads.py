@@ -131,7 +131,10 @@ class Contest:
             "steps a second: " + ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items()),
             f"Python's model is from {sides['stock'].environment['model']}",
             f"tuned as {tuned.environment['tuned_as']}, from",
-            *(f"  {each['name']}: " + (each["note"] or f"{each['rate']:.4g}") for each in tuned.candidates),
+            *(
+                f"  {each['name']}: " + (f"{each['rate']:.4g}" if each["rate"] else each["note"])
+                for each in tuned.candidates
+            ),
         ]
 
 

@@ -147,7 +147,9 @@ Computation CaptureTraining(const Context& context, Tensors state, Computation c
   if (context.group.size() > 1)
     throw Failure(kUnsupported, "mode=", context.params.Word("mode"), " trains on one device");
   if (context.params.Is("dtype", "fp16"))
-    throw Failure(kUnsupported, "fp16 asks the device about overflow in every step, which a graph cannot do");
+    throw Failure(kUnsupported,
+                  "fp16 asks the device about overflow in every step, which a graph or a compiled step "
+                  "cannot do; use mode=tuned");
   return Graphs(context, std::move(state), std::move(computation));
 }
 

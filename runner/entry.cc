@@ -139,7 +139,8 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
   const bool needs_python = strategy.compiled || (strategy.graph && device.torch().is_cuda());
   if (request.profile && (device.defers() || needs_python))
     throw Failure(kUnsupported, "this ", device.kind(),
-                  " run replays whole graphs, so its operators cannot be timed");
+                  " run replays whole graphs, so its operators cannot be timed",
+                  needs_python ? "; use mode=tuned" : "");
   if (needs_python && &host == &kNoHost) return RunInHost(arguments, events);
   if (HasChoiceToMake(request, device)) {
     Tuner tuner(request, arguments, SiteOf(request, device, host),

@@ -48,7 +48,8 @@ c10::ScalarType ApplyPrecision(const Context& context) {
       (dtype == "fp64" && (device.is_mps() || context.device.defers())) ||
       (dtype == "fp8" && !device.is_cuda()) || (dtype == "int8" && !device.is_cuda() && !device.is_cpu()) ||
       (dtype != "fp32" && device.is_lazy())) {
-    throw Failure(kUnsupported, "this ", context.device.kind(), " device has no ", dtype);
+    throw Failure(kUnsupported, "this ", context.device.kind(), " device has no ", dtype,
+                  dtype == "fp8" ? ", which needs CUDA of compute capability 8.9 or later" : "");
   }
   if (dtype == "fp16") return at::kHalf;
   if (dtype == "bf16") return at::kBFloat16;

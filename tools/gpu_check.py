@@ -137,17 +137,27 @@ def write_report(path: Path, machine: list[str], steps: list[Step]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev gpu-check", description=__doc__)
-    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
+    parser = argparse.ArgumentParser(
+        prog="./dev gpu-check", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument(
+        "--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries the check itself"
+    )
     parser.add_argument("-o", "--output", type=Path, default=Path("gpu-check.md"), help="the report")
     parser.add_argument("--minutes", type=float, default=9.5, help="when to stop, and report what there is")
-    parser.add_argument("--only", nargs="+", choices=["tests", *ROWS], default=["tests", *ROWS])
+    parser.add_argument(
+        "--only", nargs="+", choices=["tests", *ROWS], default=["tests", *ROWS], help="the parts to run"
+    )
     parser.add_argument("--libraries", type=Path, help="a folder with the small libraries' include and lib")
     parser.add_argument("--runner", type=Path, help="one that is built already for this Python's PyTorch")
     options = parser.parse_args()
     deadline = time.monotonic() + 60 * options.minutes
     if not os.access(options.output.parent, os.W_OK) or options.output.is_dir():
         parser.error(f"cannot write the report to {options.output}")
+    if not 0 <= options.minutes <= 24 * 60:
+        parser.error("--minutes takes a number from 0 to 1440")
+    if options.libraries and not (options.libraries / "include").is_dir():
+        parser.error(f"{options.libraries} has no folder include")
     if options.runner and not shutil.which(options.runner.absolute()):
         parser.error(f"{options.runner} is not a program")
     if not options.runner and not shutil.which("cmake"):

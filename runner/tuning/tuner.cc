@@ -129,6 +129,7 @@ Tuner::Tuner(const Request& request, std::vector<std::string> arguments, TuningS
 void Tuner::Prepare() {
   if (const auto remembered = file_.Read()) {
     candidates_ = *remembered;
+    remembered_ = true;
     log_ << Text("the trials of an earlier run chose ", choice().Name(), "\n");
   } else if (allowance_ >= kLeastForTrials && !RunnerProgram().empty()) {
     const auto start = SteadyClock::now();
@@ -138,8 +139,8 @@ void Tuner::Prepare() {
     events_.Metric("tuning_time", Seconds(SteadyClock::now() - start).count(), "s");
     log_ << Text("the trials chose ", choice().Name(), "\n");
   } else {
-    candidates_ = {
-        {.strategy = space_.usual, .note = "taken without trials, for which this run is too short"}};
+    candidates_ = {{.strategy = space_.usual,
+                    .note = "taken without trials, which need a longer --duration or --timeout"}};
   }
 }
 
@@ -232,8 +233,14 @@ std::optional<int> Tuner::RunInHost() {
 }
 
 void Tuner::Report() const {
-  for (const Candidate& each : candidates_)
-    events_.Candidate(each.strategy.Name(), each.rate, each.unit, each.note);
+  for (const Candidate& each : candidates_) {
+    std::string note = each.note;
+    if (each.rate && each.strategy == choice()) {
+      note = each.strategy == space_.usual ? "the usual way, and no other is 3% faster" : "the fastest";
+      if (remembered_) note += " in the trials of an earlier run, which the agent keeps in cache/tuning";
+    }
+    events_.Candidate(each.strategy.Name(), each.rate, each.unit, note);
+  }
 }
 
 int RunInHost(const std::vector<std::string>& arguments, Events& events) {

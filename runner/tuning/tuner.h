@@ -53,6 +53,7 @@ class Tuner {
   TrialFile file_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;  // From the end of the first set-up on.
   bool worth_remembering_ = true;
+  bool remembered_ = false;  // The candidates are an earlier run's.
   std::vector<Candidate> candidates_;
 };
 

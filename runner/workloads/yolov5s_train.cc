@@ -53,7 +53,8 @@ std::unique_ptr<Workload> SetUpYolo(const Context& context) {
   if (side % kYoloStrides.back() != 0) throw Failure(kBadInput, "size must be a multiple of 32, not ", side);
   if (context.strategy.captures())
     throw Failure(kUnsupported,
-                  "YOLO's loss assigns objects to anchors in plain C++, which cannot be captured");
+                  "YOLO's loss assigns objects to anchors in plain C++, which cannot be captured or "
+                  "compiled; use mode=tuned");
 
   Recipe recipe{
       .weights = NewWeights(context), .gradient_gain = params.Number("batch"), .usual_data_set = "coco"};

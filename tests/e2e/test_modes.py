@@ -61,11 +61,14 @@ def test_a_recorded_training_step_takes_each_batch_and_gives_eagers_losses(strip
     assert graph["compile_time"] > 0
 
 
-def test_a_compiled_training_step_gives_eagers_losses(inductor_cache, stripes, tmp_path):
+def test_a_compiled_training_step_gives_eagers_losses_and_can_take_turns(inductor_cache, stripes, tmp_path):
     with Fleet(tmp_path) as fleet:
         job = fleet.json(
             "run", "mnist-train", f"data={stripes}", "batch=60", "epochs=2", "mode=eager,compiled"
         )
+        sides = ("--a", "mode=eager", "--b", "mode=compiled", "--budget", "1s")
+        contest = fleet.json("ab", "mnist-train", "batch=60", *sides)
+        assert contest["environment"]["stopped_by"] == "turns"
     eager, compiled = job["runs"]
     assert_learn_alike(compiled, eager)
     assert value(compiled, "flop_per_item") == pytest.approx(value(eager, "flop_per_item"))

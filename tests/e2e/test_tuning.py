@@ -31,6 +31,7 @@ def test_the_choice_is_shown_with_each_rate_and_is_remembered_for_its_point(solo
     again = solo.run(*MNIST, "seed=7", "--duration", "100ms")
     assert (again["environment"]["tuned_as"], rates(again)) == (choice, rates(first))
     assert "tuning_time" not in again["metrics"]
+    assert ["an earlier run" in each["note"] for each in again["candidates"] if each["chosen"]] == [True]
 
 
 @pytest.mark.parametrize("options", [("--duration", "1s"), ("--duration", "2s", "--timeout", "30s")])
