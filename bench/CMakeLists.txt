@@ -1,6 +1,8 @@
 # What the benchmarks of Regatta itself compare it with. `./dev bench` runs the scripts beside this file.
 find_library(OPENBLAS_LIBRARY openblas REQUIRED)
+find_path(CBLAS_INCLUDE cblas.h REQUIRED)
 add_executable(sgemm_loop sgemm_loop.cc)
+target_include_directories(sgemm_loop SYSTEM PRIVATE ${CBLAS_INCLUDE})
 target_link_libraries(sgemm_loop PRIVATE ${OPENBLAS_LIBRARY})
 set_target_properties(sgemm_loop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -64,9 +64,9 @@ Computation Record(const Device& device, const Computation& computation, const T
       throw Failure(kUnsupported, "part of this step runs on the CPU, which a graph cannot hold");
   }
   const Tensors inputs = CloneEach(example_inputs);
-  Tensors outputs = CloneEach(example_outputs);
+  const Tensors outputs = CloneEach(example_outputs);
   const auto replay = device.Record([=] { CopyEach(outputs, computation(inputs)); });
-  return [inputs, outputs, replay](const Tensors& given) {
+  return [inputs, outputs = outputs, replay](const Tensors& given) {
     CopyEach(inputs, given);
     replay();
     return outputs;
