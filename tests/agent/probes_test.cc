@@ -141,7 +141,7 @@ class Captures : public Nvidia {
 TEST_F(Captures, OfAnH100InMigModeHavePowerAndNoUtilisation) {
   ASSERT_TRUE(Start(Capture("nvidia-smi-csv/h100-mig-load.csv")));
   const Values values = Read(*probe);
-  EXPECT_DOUBLE_EQ(values.at("cuda:0 power"), 433.78);
+  EXPECT_DOUBLE_EQ(values.at("cuda:0 power"), 447.35);  // The instant one. Its mean is 433.78.
   EXPECT_FALSE(values.contains("cuda:0 utilization"));
 }
 
