@@ -25,7 +25,8 @@ void CheckProduct(const at::Tensor& a, const at::Tensor& b, const at::Tensor& pr
   const std::int64_t n = a.size(0);
   const at::Tensor rows = n <= kAllRowsUpTo ? at::arange(n, at::kLong)
                                             : at::linspace(0, n - 1, kSampledRows, at::kDouble).to(at::kLong);
-  const at::Tensor left = a.cpu().to(at::kDouble).index_select(0, rows);
+  // The rows are picked as bytes, since index_select does not take every one-byte type.
+  const at::Tensor left = a.cpu().view(at::kByte).index_select(0, rows).view(a.scalar_type()).to(at::kDouble);
   const at::Tensor right = b.cpu().to(at::kDouble);
   const at::Tensor found = product.cpu();
   if (!found.isfinite().all().item<bool>())
