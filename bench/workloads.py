@@ -52,9 +52,10 @@ def targets(row: Row, device: str, dtype: str) -> dict[str, float]:
         return {"stock": 3} if device == "cuda" else {"stock": 1.3, "best": 1}
     if device == "cuda":
         return {"best": 1}
+    stock = {"stock": {"resnet50-infer": 1.6, "resnet50-train": 1.3}.get(row.workload, 1.05)}
     if row.workload.endswith("infer"):
-        return {"best": 1.1 if dtype == "fp32" else 1}
-    return {"best": 1.2, "gemm": 0.85} if dtype == "fp32" else {"best": 1.2}
+        return stock | {"best": 1.1 if dtype == "fp32" else 1}
+    return stock | ({"best": 1.2, "gemm": 0.85} if dtype == "fp32" else {"best": 1.2})
 
 
 def ratio(ours: list[float], theirs: list[float], target: float | None = None, scale: float = 1) -> str:
@@ -74,8 +75,8 @@ class Contest:
         shared = (f"device={self.options.device}", f"dtype={self.dtype}", f"--cache={self.options.cache}")
         return Side(cleanup, self.options.runner, "run", *arguments, *shared, "--turns=/dev/stdin")
 
-    def model(self, cleanup: ExitStack, mode: str) -> Side:
-        return self.runner(cleanup, self.row.workload, f"batch={self.size}", *self.row.params, f"mode={mode}")
+    def model(self, mode: str) -> tuple[str, ...]:
+        return (self.row.workload, f"batch={self.size}", *self.row.params, f"mode={mode}")
 
     def script(self, cleanup: ExitStack, settings: str) -> Side:
         arguments = (self.row.workload, self.options.device, self.dtype, self.size, settings)
@@ -86,13 +87,13 @@ class Contest:
         scripts = {settings: self.script(cleanup, settings) for settings in ("stock", *self.row.settings)}
         for script in scripts.values():
             script.await_turn()
+        gemm = ("gemm", f"n={GEMM_SIDE[self.options.device]}")
+        runs = {"tuned": self.model("tuned"), "eager": self.model("eager"), "gemm": gemm}
+        if self.row.workload == "gemm":
+            runs = {"tuned": ("gemm", f"n={self.size}")}
         sides = {}
-        for name in ("tuned",) if self.row.workload == "gemm" else ("tuned", "eager", "gemm"):
-            if name == "gemm" or self.row.workload == "gemm":
-                side = GEMM_SIDE[self.options.device] if name == "gemm" else self.size
-                sides[name] = self.runner(cleanup, "gemm", f"n={side}")
-            else:
-                sides[name] = self.model(cleanup, name)
+        for name, arguments in runs.items():
+            sides[name] = self.runner(cleanup, *arguments)
             sides[name].await_turn()
         for script in scripts.values():
             script.tell("w")
@@ -126,7 +127,7 @@ class Contest:
             f"{self.name} {self.dtype}: {medians['tuned'] * self.size:.1f} samples a second",
             f"against stock: {ratio(ours, rates['stock'], goals.get('stock'))}",
             f"against its best, {best}: {ratio(ours, rates[best], goals.get('best'))}",
-            f"eager against stock: {ratio(rates['eager'], rates['stock'])}",
+            f"eager against stock: {ratio(rates['eager'], rates['stock'])}, target 0.97 to 1.1",
             f"share of gemm: {ratio(ours, rates['gemm'], goals.get('gemm'), products_a_step)}",
             "steps a second: " + ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items()),
             f"Python's model is from {sides['stock'].environment['model']}",
@@ -144,7 +145,10 @@ def compile_all(contests: list[Contest]) -> None:
         sides = []
         for contest in contests:
             if "compiled" in contest.row.settings:
-                sides += [contest.script(cleanup, "compiled"), contest.model(cleanup, "compiled")]
+                sides += [
+                    contest.script(cleanup, "compiled"),
+                    contest.runner(cleanup, *contest.model("compiled")),
+                ]
                 sides[-2].tell("w.")
                 sides[-1].tell("t.")
         # One that fails, as for lack of memory among so many, tries again when its row is measured.

@@ -6,6 +6,7 @@ import signal
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -31,17 +32,22 @@ class Side:
         self.read("awaits_turn")
         self.signal(signal.SIGSTOP)
 
-    def read(self, wanted: str) -> Any:
+    def events(self) -> Iterator[dict[str, Any]]:
+        """Those that are still to come. It keeps what they say of the run."""
         for line in self.process.stdout or ():
             event = json.loads(line)
-            if wanted in event:
-                return event[wanted]
             if "failure" in event:
                 raise ChildProcessError(event["failure"])
             if "candidate" in event:
                 self.candidates.append(event["candidate"])
             self.metrics |= event.get("metrics", {})
             self.environment |= event.get("environment", {})
+            yield event
+
+    def read(self, wanted: str) -> Any:
+        for event in self.events():
+            if wanted in event:
+                return event[wanted]
         raise ChildProcessError(f"{self.process.args!r} ended early")
 
     def tell(self, letter: str) -> None:
@@ -58,9 +64,7 @@ class Side:
         """The steps a second in each round of this many turns."""
         self.tell(".")
         steps = self.read("steps")
-        while self.process.stdout and (line := self.process.stdout.readline()):
-            if candidate := json.loads(line).get("candidate"):
-                self.candidates.append(candidate)
+        list(self.events())  # A run in the Python host lists its candidates last.
         # An entry may be a window of many steps, but the first never is.
         work_a_step = steps["work"][0]
         self.gflop_a_step = work_a_step * self.metrics.get("flop_per_item", {"value": 1})["value"]
