@@ -57,7 +57,7 @@ def test_a_recorded_training_step_takes_each_batch_and_gives_eagers_losses(strip
 
     eager, graph = metrics("eager"), metrics("graph")
     for name in ("loss", "val_loss", "accuracy", "flop_per_item"):
-        assert graph[name] == pytest.approx(eager[name], rel=1e-3)
+        assert graph[name] == pytest.approx(eager[name], rel=1e-4)  # A graph has the fused optimiser.
     assert graph["compile_time"] > 0
 
 
