@@ -1,45 +1,6 @@
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
-add_library(regatta_cli STATIC
-  client.cc
-  command.cc
-  compare_request.cc
-  export/grid.cc
-  follow.cc
-  import/formats.cc
-  import/json_tools.cc
-  import/mlperf.cc
-  import/numbers.cc
-  import/price_sheet.cc
-  import/result_sheet.cc
-  import/sheet.cc
-  import/text_file.cc
-  local_files.cc
-  render/access_view.cc
-  render/comparison_json.cc
-  render/comparison_view.cc
-  render/curves_view.cc
-  render/finding_view.cc
-  render/fleet_view.cc
-  render/job_view.cc
-  render/json.cc
-  render/progress_view.cc
-  render/run_view.cc
-  render/schedule_view.cc
-  render/status_view.cc
-  render/table.cc
-  render/task_columns.cc
-  render/terminal.cc
-  render/units.cc
-  render/verdict_view.cc
-  report/report.cc
-  servers.cc
-  stack/config.cc
-  stack/daemon.cc
-  stack/ports.cc
-  stack/postgres.cc
-  stack/privileges_${REGATTA_PLATFORM}.cc
-  stack/stack.cc
-  ${commands})
+regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.cc$")
+add_library(regatta_cli STATIC ${sources})
 regatta_unity_build(regatta_cli 10)
 target_link_libraries(regatta_cli PUBLIC regatta_rpc regatta_spec
                       PRIVATE nlohmann_json::nlohmann_json utf8proc::utf8proc)

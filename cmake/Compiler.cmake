@@ -22,6 +22,19 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
+# Sets OUTPUT to the .cc files in and beneath FOLDERS, so that a new file needs no entry in a list. Of a pair of
+# files that end in _linux and _macos, it takes the one for this system.
+function(regatta_find_sources output)
+  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  if(APPLE)
+    list(FILTER sources EXCLUDE REGEX "_linux\\.cc$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "_macos\\.cc$")
+  endif()
+  set(${output} ${sources} PARENT_SCOPE)
+endfunction()
+
 # Compiles TARGET's sources in PARTS files instead of one by one, since most of a file's time goes on its headers.
 # A source's part follows from its name, so adding one rebuilds one part. Names in an unnamed namespace must not
 # clash within a part.

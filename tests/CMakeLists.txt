@@ -8,7 +8,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 function(regatta_tests folder parts)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  regatta_find_sources(sources ${folder})
   add_executable(${folder}_test ${sources})
   regatta_unity_build(${folder}_test ${parts})
   target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
