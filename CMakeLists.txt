@@ -6,6 +6,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
 # One target for each folder. What a target links is all that its folder may use.
+add_subdirectory(base)
 add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(system)

@@ -11,7 +11,7 @@ target_precompile_headers(regatta_agent PRIVATE ${REGATTA_COMMON_HEADERS}
 
 # `runtime add` finds the runner's sources here, as it does in an installation.
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/share/regatta)
-foreach(folder cmake core deploy runner)
+foreach(folder base cmake deploy runner)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${CMAKE_BINARY_DIR}/share/regatta/${folder} SYMBOLIC)
 endforeach()
 

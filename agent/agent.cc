@@ -6,8 +6,8 @@
 
 #include "agent/describe.h"
 #include "agent/upload_cache.h"
-#include "core/durations.h"
-#include "core/run_state.h"
+#include "base/durations.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "agent/enrolment.h"
 #include "agent/runtimes.h"
-#include "core/access.h"
-#include "core/command.h"
-#include "core/devices.h"
-#include "core/labels.h"
-#include "core/runtimes.h"
+#include "core/access/access.h"
+#include "core/plan/command.h"
+#include "core/plan/devices.h"
+#include "core/plan/runtimes.h"
+#include "core/types/labels.h"
 
 namespace regatta {
 namespace {

@@ -4,9 +4,9 @@
 #include <boost/asio/ip/host_name.hpp>
 #include <spdlog/spdlog.h>
 
-#include "core/access.h"
-#include "core/durations.h"
-#include "core/labels.h"
+#include "base/durations.h"
+#include "core/access/access.h"
+#include "core/types/labels.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "rpc/connection.h"
 #include "system/files.h"

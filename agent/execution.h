@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "agent/activity.h"
-#include "core/devices.h"
+#include "core/plan/devices.h"
 
 namespace regatta {
 

@@ -8,13 +8,13 @@
 #include <cmath>
 
 #include "agent/child.h"
-#include "core/durations.h"
-#include "core/error.h"
-#include "core/labels.h"
-#include "core/limits.h"
-#include "core/metrics.h"
-#include "core/run_state.h"
-#include "core/summary.h"
+#include "base/durations.h"
+#include "base/error.h"
+#include "core/metrics/summary.h"
+#include "core/metrics/values.h"
+#include "core/types/labels.h"
+#include "core/types/limits.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 

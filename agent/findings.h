@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "core/flags.h"
+#include "core/results/flags.h"
 #include "regatta/v1/event.pb.h"
 #include "regatta/v1/run.pb.h"
 

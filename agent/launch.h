@@ -6,8 +6,8 @@
 
 #include "agent/activity.h"
 #include "agent/kept.h"
-#include "core/durations.h"
-#include "core/params.h"
+#include "base/durations.h"
+#include "core/types/params.h"
 
 namespace regatta {
 

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "agent/commands/command.h"
-#include "core/durations.h"
-#include "core/error.h"
+#include "base/durations.h"
+#include "base/error.h"
 #include "spec/completions.h"
 #include "spec/run_options.h"
 #include "system/home.h"

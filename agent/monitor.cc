@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "agent/probes/host.h"
-#include "core/labels.h"
+#include "core/types/labels.h"
 
 namespace regatta {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "agent/container.h"
 #include "agent/upload_cache.h"
-#include "core/command.h"
-#include "core/error.h"
-#include "core/params.h"
-#include "core/run_state.h"
+#include "base/error.h"
+#include "core/plan/command.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

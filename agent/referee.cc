@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/metrics.h"
-#include "core/params.h"
-#include "core/quantity.h"
-#include "core/ranks.h"
-#include "core/run_state.h"
-#include "core/verdict.h"
+#include "core/compare/significance.h"
+#include "core/metrics/quantity.h"
+#include "core/metrics/values.h"
+#include "core/plan/ranks.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

@@ -7,7 +7,7 @@
 #include "agent/child.h"
 #include "agent/probes/kernel_files.h"
 #include "agent/runner_build.h"
-#include "core/labels.h"
+#include "core/types/labels.h"
 #include "system/files.h"
 #include "system/uuid.h"
 

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
 
-#include "core/digest.h"
-#include "core/limits.h"
-#include "core/run_state.h"
+#include "base/digest.h"
+#include "core/types/limits.h"
+#include "core/types/run_state.h"
 #include "system/files.h"
 
 namespace regatta {

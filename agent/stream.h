@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "regatta/v1/agent_service.pb.h"
 #include "rpc/endpoint.h"
 

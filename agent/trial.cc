@@ -7,8 +7,8 @@
 
 #include "agent/launch.h"
 #include "agent/probes/host.h"
-#include "core/metrics.h"
-#include "core/run_state.h"
+#include "core/metrics/values.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 

@@ -6,9 +6,9 @@
 #include "agent/child.h"
 #include "agent/findings.h"
 #include "agent/probes/cgroup.h"
-#include "core/durations.h"
-#include "core/logs/command_log.h"
-#include "core/logs/fallback_watch.h"
+#include "base/durations.h"
+#include "core/formats/command_log.h"
+#include "core/results/cpu_fallback.h"
 
 namespace regatta {
 

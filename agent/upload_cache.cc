@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/digest.h"
-#include "core/limits.h"
-#include "core/manifest.h"
+#include "base/digest.h"
+#include "core/types/limits.h"
+#include "core/uploads/manifest.h"
 #include "regatta/v1/file_service.grpc.pb.h"
 #include "rpc/connection.h"
 #include "system/files.h"

@@ -1,6 +1,6 @@
 #include "bench/simulated_agent.h"
 
-#include "core/durations.h"
+#include "base/durations.h"
 
 namespace regatta {
 

@@ -18,10 +18,10 @@
 #include <random>
 #include <thread>
 
+#include "base/durations.h"
 #include "bench/simulated_agent.h"
 #include "cli/client.h"
-#include "core/access.h"
-#include "core/durations.h"
+#include "core/access/access.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "rpc/connection.h"
 #include "system/program.h"

@@ -4,7 +4,7 @@
 #include <sstream>
 #include <string>
 
-#include "core/schedule.h"
+#include "core/schedule/schedule.h"
 #include "core/watch/detector.h"
 
 int main() {

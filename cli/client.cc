@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "cli/servers.h"
-#include "core/limits.h"
-#include "core/ranks.h"
+#include "core/plan/ranks.h"
+#include "core/types/limits.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "regatta/v1/file_service.grpc.pb.h"
 #include "regatta/v1/finding_service.grpc.pb.h"
@@ -13,7 +13,7 @@
 #include "regatta/v1/result_service.grpc.pb.h"
 #include "regatta/v1/schedule_service.grpc.pb.h"
 #include "rpc/connection.h"
-#include "spec/parcel.h"
+#include "spec/upload_files.h"
 #include "system/uuid.h"
 
 namespace regatta {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/access_service.pb.h"
 #include "regatta/v1/finding.pb.h"
 #include "regatta/v1/fleet_service.pb.h"

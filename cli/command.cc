@@ -3,8 +3,8 @@
 #include <charconv>
 #include <fstream>
 
+#include "base/error.h"
 #include "cli/render/terminal.h"
-#include "core/error.h"
 #include "system/files.h"
 
 namespace regatta {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 
 namespace regatta {
 

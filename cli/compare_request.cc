@@ -3,8 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include "base/error.h"
 #include "cli/command.h"
-#include "core/error.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {

@@ -6,14 +6,14 @@
 #include <iostream>
 #include <thread>
 
+#include "base/error.h"
 #include "cli/render/curves_view.h"
 #include "cli/render/job_view.h"
 #include "cli/render/json.h"
 #include "cli/render/progress_view.h"
 #include "cli/render/run_view.h"
 #include "cli/render/terminal.h"
-#include "core/error.h"
-#include "core/run_state.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

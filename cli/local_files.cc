@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/origin.h"
 #include "cli/render/terminal.h"
-#include "core/origin.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
 #include "spec/benchmark_text.h"
-#include "spec/parcel.h"
+#include "spec/upload_files.h"
 
 namespace regatta {
 

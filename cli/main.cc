@@ -2,12 +2,12 @@
 #include <array>
 #include <span>
 
+#include "base/error.h"
+#include "base/suggest.h"
+#include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
-#include "core/error.h"
-#include "core/suggest.h"
-#include "core/utf8.h"
 #include "spec/completions.h"
 #include "spec/run_options.h"
 #include "system/program.h"

@@ -13,8 +13,7 @@ install(TARGETS regatta regatta-server COMPONENT server)
 install(TARGETS regatta-agent regatta-keeper COMPONENT agent)
 install(DIRECTORY runner DESTINATION share/regatta COMPONENT agent PATTERN __pycache__ EXCLUDE)
 install(FILES cmake/Compiler.cmake DESTINATION share/regatta/cmake COMPONENT agent)
-install(FILES core/delimited.cc core/delimited.h core/interval.cc core/interval.h
-        DESTINATION share/regatta/core COMPONENT agent)
+install(DIRECTORY base/standard DESTINATION share/regatta/base COMPONENT agent)
 
 install(TARGETS regatta-runner COMPONENT runner)
 install(TARGETS regatta_runner LIBRARY DESTINATION lib COMPONENT runner)

@@ -7,7 +7,7 @@
 #include <arpa/inet.h>
 #include <re2/re2.h>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta {
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <memory>
 
-#include "core/digest.h"
-#include "core/error.h"
+#include "base/digest.h"
+#include "base/error.h"
 
 namespace regatta {
 namespace {

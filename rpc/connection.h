@@ -7,7 +7,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "rpc/endpoint.h"
 
 namespace regatta {

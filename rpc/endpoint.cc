@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "core/origin.h"
+#include "base/origin.h"
 #include "rpc/address.h"
 #include "system/files.h"
 #include "system/home.h"

@@ -4,7 +4,7 @@
 
 #include <exception>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta {
 

@@ -5,6 +5,7 @@ if(NOT DEFINED PROJECT_NAME)
   project(regatta-runner LANGUAGES CXX)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "")
   include(../cmake/Compiler.cmake)
+  add_subdirectory(../base/standard base)
 endif()
 
 include(LibTorch.cmake)
@@ -21,8 +22,6 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # What needs no LibTorch. It compiles and tests in seconds.
 add_library(regatta_harness STATIC
-  ../core/delimited.cc
-  ../core/interval.cc
   data/file.cc
   data/idx.cc
   data/image.cc
@@ -48,7 +47,7 @@ add_library(regatta_harness STATIC
   tuning/trial_file.cc
   tuning/tuner.cc)
 regatta_unity_build(regatta_harness 4)
-target_link_libraries(regatta_harness PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE
+target_link_libraries(regatta_harness PUBLIC regatta_standard nlohmann_json::nlohmann_json Threads::Threads PRIVATE
   CURL::libcurl JPEG::JPEG OpenSSL::Crypto PNG::PNG ZLIB::ZLIB ${PCRE2_LIBRARY} ${SENTENCEPIECE_LIBRARY}
   ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 

@@ -1,8 +1,8 @@
 #include "server/access_service.h"
 
-#include "core/durations.h"
-#include "core/error.h"
-#include "core/labels.h"
+#include "base/durations.h"
+#include "base/error.h"
+#include "core/types/labels.h"
 #include "server/store/audit.h"
 #include "server/store/credentials.h"
 

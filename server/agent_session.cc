@@ -5,12 +5,12 @@
 
 #include <utility>
 
-#include "core/durations.h"
-#include "core/error.h"
-#include "core/labels.h"
-#include "core/limits.h"
-#include "core/params.h"
-#include "core/run_state.h"
+#include "base/durations.h"
+#include "base/error.h"
+#include "core/types/labels.h"
+#include "core/types/limits.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
 #include "rpc/status.h"
 #include "server/store/departures.h"
 #include "server/store/leases.h"

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <functional>
 
-#include "core/throttle.h"
+#include "base/rate_limiter.h"
 #include "rpc/endpoint.h"
 #include "server/caller.h"
 #include "server/metrics.h"

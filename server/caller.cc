@@ -1,6 +1,6 @@
 #include "server/caller.h"
 
-#include "core/error.h"
+#include "base/error.h"
 #include "server/backend.h"
 #include "server/store/audit.h"
 #include "server/store/credentials.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/access.h"
+#include "core/access/access.h"
 #include "server/store/database.h"
 
 namespace regatta {

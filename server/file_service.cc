@@ -1,8 +1,8 @@
 #include "server/file_service.h"
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/manifest.h"
+#include "base/error.h"
+#include "core/types/limits.h"
+#include "core/uploads/manifest.h"
 #include "server/store/uploads.h"
 
 namespace regatta {

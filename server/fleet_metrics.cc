@@ -4,11 +4,11 @@
 #include <ranges>
 #include <set>
 
-#include "core/devices.h"
-#include "core/digest.h"
-#include "core/params.h"
-#include "core/price.h"
+#include "base/digest.h"
+#include "core/plan/devices.h"
+#include "core/results/price.h"
 #include "core/telemetry/reading.h"
+#include "core/types/params.h"
 #include "server/store/census.h"
 #include "server/store/findings.h"
 #include "server/store/prices.h"

@@ -4,10 +4,10 @@
 
 #include <map>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/selector.h"
-#include "core/suggest.h"
+#include "base/error.h"
+#include "base/suggest.h"
+#include "core/plan/selector.h"
+#include "core/types/limits.h"
 #include "server/store/agents.h"
 #include "server/store/census.h"
 #include "server/store/departures.h"

@@ -1,6 +1,6 @@
 #include "server/identity.h"
 
-#include "core/origin.h"
+#include "base/origin.h"
 #include "rpc/endpoint.h"
 #include "server/store/authority.h"
 #include "system/files.h"

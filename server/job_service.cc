@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "core/error.h"
-#include "core/gemm_share.h"
-#include "core/limits.h"
-#include "core/own_code.h"
-#include "core/plan.h"
-#include "core/run_state.h"
+#include "base/error.h"
+#include "core/plan/own_code.h"
+#include "core/plan/plan.h"
+#include "core/results/gemm_share.h"
+#include "core/types/limits.h"
+#include "core/types/run_state.h"
 #include "server/store/jobs.h"
 #include "server/store/logs.h"
 #include "server/store/roster.h"

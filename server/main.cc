@@ -7,8 +7,8 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "core/durations.h"
-#include "core/error.h"
+#include "base/durations.h"
+#include "base/error.h"
 #include "rpc/address.h"
 #include "server/access_service.h"
 #include "server/server.h"

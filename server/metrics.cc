@@ -3,7 +3,7 @@
 #include <absl/status/status.h>
 #include <spdlog/spdlog.h>
 
-#include "core/run_state.h"
+#include "core/types/run_state.h"
 #include "server/fleet_metrics.h"
 #include "server/store/census.h"
 

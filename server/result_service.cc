@@ -5,13 +5,13 @@
 
 #include <set>
 
-#include "core/archive.h"
+#include "base/error.h"
 #include "core/compare/compare.h"
-#include "core/error.h"
-#include "core/gemm_share.h"
-#include "core/limits.h"
-#include "core/price.h"
-#include "core/selector.h"
+#include "core/plan/selector.h"
+#include "core/results/archive.h"
+#include "core/results/gemm_share.h"
+#include "core/results/price.h"
+#include "core/types/limits.h"
 #include "server/store/imports.h"
 #include "server/store/jobs.h"
 #include "server/store/prices.h"

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "core/error.h"
-#include "core/schedule.h"
+#include "base/error.h"
+#include "core/schedule/schedule.h"
 #include "server/job_service.h"
 #include "server/store/roster.h"
 #include "server/store/schedules.h"

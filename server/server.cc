@@ -10,8 +10,8 @@
 
 #include <atomic>
 
-#include "core/error.h"
-#include "core/limits.h"
+#include "base/error.h"
+#include "core/types/limits.h"
 #include "grpc/health/v1/health.pb.h"
 #include "rpc/address.h"
 #include "server/access_service.h"

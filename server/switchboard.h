@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/agent_service.grpc.pb.h"
 #include "server/backend.h"
 

@@ -12,7 +12,7 @@
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http.hpp>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta {
 namespace {

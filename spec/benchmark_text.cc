@@ -9,11 +9,11 @@
 
 #include <algorithm>
 
-#include "core/command.h"
-#include "core/durations.h"
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/stopping.h"
+#include "base/durations.h"
+#include "base/error.h"
+#include "core/plan/command.h"
+#include "core/plan/stopping.h"
+#include "core/types/limits.h"
 #include "system/home.h"
 
 namespace regatta {

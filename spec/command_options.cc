@@ -3,9 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
-#include "core/command.h"
-#include "core/error.h"
-#include "core/logs/log_parser.h"
+#include "base/error.h"
+#include "core/formats/log_parser.h"
+#include "core/plan/command.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {

@@ -7,12 +7,12 @@
 
 #include <algorithm>
 
-#include "core/cron.h"
-#include "core/durations.h"
-#include "core/limits.h"
-#include "core/origin.h"
-#include "core/stopping.h"
-#include "core/suggest.h"
+#include "base/durations.h"
+#include "base/origin.h"
+#include "base/suggest.h"
+#include "core/plan/stopping.h"
+#include "core/schedule/cron.h"
+#include "core/types/limits.h"
 #include "spec/benchmark_text.h"
 #include "spec/yaml_file.h"
 #include "system/files.h"

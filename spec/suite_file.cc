@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "core/command.h"
-#include "core/limits.h"
-#include "core/origin.h"
-#include "core/selector.h"
-#include "core/suggest.h"
+#include "base/origin.h"
+#include "base/suggest.h"
+#include "core/plan/command.h"
+#include "core/plan/selector.h"
+#include "core/types/limits.h"
 #include "spec/benchmark_text.h"
 #include "spec/yaml_file.h"
 #include "system/files.h"

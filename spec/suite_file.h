@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/embedded_file.h"
+#include "base/embedded_file.h"
 #include "regatta/v1/job.pb.h"
 
 namespace regatta {

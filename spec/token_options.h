@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/durations.h"
+#include "base/durations.h"
 #include "regatta/v1/access.pb.h"
 
 namespace regatta {

@@ -11,9 +11,9 @@
 #include <sstream>
 #include <utility>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/utf8.h"
+#include "base/error.h"
+#include "base/utf8.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <pwd.h>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta {
 

@@ -16,11 +16,12 @@ function(regatta_tests folder parts)
 endfunction()
 
 regatta_tests(agent 2 regatta_agent)
+regatta_tests(base 1 regatta_base)
 regatta_tests(cli 2 regatta_cli)
 regatta_tests(core 4 regatta_core)
 regatta_tests(spec 1 regatta_spec)
 regatta_tests(runner 3 regatta_runner PNG::PNG ZLIB::ZLIB)
-foreach(folder agent cli core runner spec)
+foreach(folder agent base cli core runner spec)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endforeach()
 
@@ -32,7 +33,8 @@ target_link_libraries(parity_probe PRIVATE parity)
 set_target_properties(parity_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Stand-ins for hardware that is absent.
-add_library(nvml_stand_in MODULE stand_ins/nvml.cc ../core/delimited.cc)
+add_library(nvml_stand_in MODULE stand_ins/nvml.cc)
+target_link_libraries(nvml_stand_in PRIVATE regatta_standard)
 add_executable(tpu_job stand_ins/tpu_job.cc)
 target_link_libraries(tpu_job PRIVATE tpu_proto)
 set_target_properties(nvml_stand_in tpu_job PROPERTIES

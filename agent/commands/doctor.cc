@@ -9,9 +9,9 @@
 #include "agent/commands/command.h"
 #include "agent/monitor.h"
 #include "agent/runtimes.h"
-#include "core/devices.h"
-#include "core/error.h"
-#include "core/quantity.h"
+#include "base/error.h"
+#include "core/metrics/quantity.h"
+#include "core/plan/devices.h"
 
 namespace regatta {
 namespace {

@@ -1,6 +1,6 @@
 #include "agent/commands/command.h"
 #include "agent/enrolment.h"
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta {
 

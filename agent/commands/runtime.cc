@@ -3,7 +3,7 @@
 
 #include "agent/commands/command.h"
 #include "agent/runtimes.h"
-#include "core/error.h"
+#include "base/error.h"
 #include "system/program.h"
 
 namespace regatta {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/params.h"
+#include "core/types/params.h"
 
 namespace regatta {
 

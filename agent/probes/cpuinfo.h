@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/params.h"
+#include "core/types/params.h"
 
 namespace regatta {
 

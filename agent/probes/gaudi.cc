@@ -7,7 +7,7 @@
 #include "agent/probes/hl_smi.h"
 #include "agent/probes/probe.h"
 #include "agent/probes/tool.h"
-#include "core/error.h"
+#include "base/error.h"
 #include "system/home.h"
 
 namespace regatta {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "agent/probes/tool.h"
-#include "core/delimited.h"
-#include "core/error.h"
-#include "core/utf8.h"
+#include "base/error.h"
+#include "base/standard/delimited.h"
+#include "base/utf8.h"
 
 namespace regatta {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "core/params.h"
 #include "core/telemetry/sample.h"
+#include "core/types/params.h"
 
 namespace regatta {
 

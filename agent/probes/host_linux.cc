@@ -13,7 +13,7 @@
 #include "agent/probes/cpuinfo.h"
 #include "agent/probes/host.h"
 #include "agent/probes/kernel_files.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
 #include "system/files.h"
 
 namespace regatta {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "agent/probes/host.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
 
 namespace regatta {
 namespace {

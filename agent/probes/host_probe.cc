@@ -7,8 +7,8 @@
 #include "agent/probes/host.h"
 #include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"
-#include "core/labels.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
+#include "core/types/labels.h"
 
 namespace regatta {
 namespace {

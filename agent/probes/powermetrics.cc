@@ -11,7 +11,7 @@
 
 #include "agent/probes/probe.h"
 #include "agent/probes/tool.h"
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/params.h"
 #include "core/telemetry/sample.h"
+#include "core/types/params.h"
 #include "regatta/v1/agent.pb.h"
 
 namespace regatta {

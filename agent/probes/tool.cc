@@ -10,7 +10,7 @@
 #include <array>
 #include <cerrno>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "system/home.h"
 
 namespace regatta {

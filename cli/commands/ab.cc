@@ -1,15 +1,15 @@
 #include <algorithm>
 
+#include "base/durations.h"
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/local_files.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
-#include "core/command.h"
-#include "core/durations.h"
-#include "core/error.h"
-#include "core/stopping.h"
-#include "core/verdict.h"
+#include "core/compare/significance.h"
+#include "core/plan/command.h"
+#include "core/plan/stopping.h"
 #include "spec/benchmark_text.h"
 #include "spec/command_options.h"
 

@@ -1,13 +1,13 @@
+#include "base/error.h"
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/export/grid.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
-#include "core/archive.h"
-#include "core/archive_json.h"
-#include "core/error.h"
-#include "core/quantity.h"
-#include "core/run_state.h"
+#include "core/formats/archive_json.h"
+#include "core/metrics/quantity.h"
+#include "core/results/archive.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

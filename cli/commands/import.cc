@@ -6,7 +6,7 @@
 #include "cli/follow.h"
 #include "cli/import/formats.h"
 #include "cli/render/terminal.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
 
 namespace regatta {
 namespace {

@@ -1,8 +1,8 @@
+#include "base/error.h"
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/access_view.h"
 #include "cli/servers.h"
-#include "core/error.h"
 
 namespace regatta {
 

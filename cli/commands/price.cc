@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/import/numbers.h"
@@ -5,7 +6,6 @@
 #include "cli/import/text_file.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
-#include "core/error.h"
 
 namespace regatta {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/compare_request.h"
 #include "cli/render/json.h"
 #include "cli/render/terminal.h"
-#include "core/error.h"
 
 namespace regatta {
 namespace {

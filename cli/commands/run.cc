@@ -1,10 +1,10 @@
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/local_files.h"
 #include "cli/render/job_view.h"
 #include "cli/render/json.h"
 #include "cli/render/units.h"
-#include "core/error.h"
 #include "spec/run_options.h"
 
 namespace regatta {

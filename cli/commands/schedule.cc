@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/local_files.h"
 #include "cli/render/schedule_view.h"
-#include "core/cron.h"
-#include "core/error.h"
+#include "core/schedule/cron.h"
 #include "spec/run_options.h"
 #include "spec/schedule_file.h"
 

@@ -1,6 +1,6 @@
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/follow.h"
-#include "core/error.h"
 
 namespace regatta {
 

@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
-#include "core/command.h"
-#include "core/parameter.h"
+#include "core/plan/command.h"
+#include "core/plan/parameter.h"
 #include "spec/suite_file.h"
 
 namespace regatta {

@@ -10,7 +10,7 @@
 #include <set>
 
 #include "cli/render/terminal.h"
-#include "core/run_state.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

@@ -6,11 +6,11 @@
 #include <array>
 #include <map>
 
-#include "core/archive.h"
-#include "core/archive_json.h"
-#include "core/error.h"
-#include "core/origin.h"
-#include "core/params.h"
+#include "base/error.h"
+#include "base/origin.h"
+#include "core/formats/archive_json.h"
+#include "core/results/archive.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

@@ -6,13 +6,13 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
+#include "base/origin.h"
 #include "cli/import/formats.h"
-#include "core/command.h"
-#include "core/error.h"
-#include "core/metrics.h"
-#include "core/origin.h"
-#include "core/run_state.h"
-#include "core/summary.h"
+#include "core/metrics/summary.h"
+#include "core/metrics/values.h"
+#include "core/plan/command.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

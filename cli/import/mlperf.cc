@@ -2,12 +2,12 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include "base/error.h"
+#include "base/origin.h"
 #include "cli/import/formats.h"
 #include "cli/render/terminal.h"
-#include "core/error.h"
-#include "core/logs/loadgen_summary.h"
-#include "core/logs/mlperf_log.h"
-#include "core/origin.h"
+#include "core/formats/loadgen_summary.h"
+#include "core/formats/mlperf_log.h"
 
 namespace regatta {
 

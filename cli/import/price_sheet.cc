@@ -5,9 +5,9 @@
 
 #include <map>
 
+#include "base/error.h"
 #include "cli/import/sheet.h"
-#include "core/error.h"
-#include "core/price.h"
+#include "core/results/price.h"
 
 namespace regatta {
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "cli/export/grid.h"
 #include "cli/import/formats.h"
 #include "cli/import/sheet.h"
-#include "core/error.h"
-#include "core/metrics.h"
+#include "core/metrics/values.h"
 
 namespace regatta {
 namespace {

@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/origin.h"
+#include "base/error.h"
+#include "base/origin.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 namespace {

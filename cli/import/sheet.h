@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/standard/delimited.h"
 #include "cli/import/numbers.h"
 #include "cli/import/text_file.h"
-#include "core/delimited.h"
 
 namespace regatta {
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/utf8.h"
+#include "base/error.h"
+#include "base/utf8.h"
+#include "core/types/limits.h"
 #include "system/files.h"
 
 namespace regatta {

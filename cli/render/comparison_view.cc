@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "base/partition.h"
 #include "cli/render/task_columns.h"
 #include "cli/render/units.h"
-#include "core/partition.h"
 
 namespace regatta {
 namespace {

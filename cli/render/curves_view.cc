@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/render/table.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
 
 namespace regatta {
 namespace {

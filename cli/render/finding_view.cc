@@ -10,7 +10,7 @@
 #include "cli/render/json_parts.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
-#include "core/params.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "cli/render/table.h"
 #include "cli/render/units.h"
-#include "core/devices.h"
-#include "core/params.h"
-#include "core/runtimes.h"
+#include "core/plan/devices.h"
+#include "core/plan/runtimes.h"
 #include "core/telemetry/reading.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "base/partition.h"
 #include "cli/render/task_columns.h"
 #include "cli/render/units.h"
 #include "cli/render/verdict_view.h"
-#include "core/partition.h"
-#include "core/run_state.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/render/terminal.h"
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/job.pb.h"
 
 namespace regatta {

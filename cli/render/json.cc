@@ -6,9 +6,9 @@
 
 #include "cli/render/job_view.h"
 #include "cli/render/json_parts.h"
-#include "core/params.h"
-#include "core/run_state.h"
-#include "core/runtimes.h"
+#include "core/plan/runtimes.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {

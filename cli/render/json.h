@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "cli/stack/stack.h"
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/job_service.pb.h"

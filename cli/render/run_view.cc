@@ -6,7 +6,7 @@
 
 #include "cli/render/task_columns.h"
 #include "cli/render/units.h"
-#include "core/params.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

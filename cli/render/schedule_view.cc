@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/durations.h"
 #include "cli/render/json_parts.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
-#include "core/durations.h"
-#include "core/schedule.h"
+#include "core/schedule/schedule.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {

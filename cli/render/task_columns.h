@@ -7,8 +7,8 @@
 #include <string>
 
 #include "cli/render/table.h"
-#include "core/metrics.h"
-#include "core/params.h"
+#include "core/metrics/values.h"
+#include "core/types/params.h"
 #include "regatta/v1/result.pb.h"
 
 // What the tables of jobs and of comparisons have in common.

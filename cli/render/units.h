@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
 #include "regatta/v1/result.pb.h"
 
 namespace regatta {

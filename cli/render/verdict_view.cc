@@ -5,8 +5,8 @@
 #include <array>
 
 #include "cli/render/task_columns.h"
-#include "core/params.h"
-#include "core/quantity.h"
+#include "core/metrics/quantity.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

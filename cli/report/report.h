@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/embedded_file.h"
 #include "cli/render/json.h"
-#include "core/embedded_file.h"
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/run.pb.h"
 

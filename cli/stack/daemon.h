@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "cli/stack/privileges.h"
-#include "core/error.h"
 
 namespace regatta {
 

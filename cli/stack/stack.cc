@@ -10,8 +10,8 @@
 
 #include "cli/client.h"
 #include "cli/stack/ports.h"
-#include "core/access.h"
-#include "core/labels.h"
+#include "core/access/access.h"
+#include "core/types/labels.h"
 #include "rpc/address.h"
 #include "system/files.h"
 #include "system/home.h"

@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "core/error.h"
-#include "core/stopping.h"
+#include "base/error.h"
+#include "core/plan/stopping.h"
 
 namespace regatta {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/metrics.h"
+#include "core/metrics/values.h"
 #include "regatta/v1/run.pb.h"
 
 namespace regatta {

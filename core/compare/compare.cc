@@ -5,17 +5,17 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/partition.h"
+#include "base/suggest.h"
 #include "core/compare/bound.h"
 #include "core/compare/conclusion.h"
 #include "core/compare/pivot.h"
 #include "core/compare/ranking.h"
-#include "core/cost.h"
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/partition.h"
-#include "core/price.h"
-#include "core/ranks.h"
-#include "core/suggest.h"
+#include "core/plan/ranks.h"
+#include "core/results/cost.h"
+#include "core/results/price.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/compare/ranking.h"
-#include "core/metrics.h"
-#include "core/quantity.h"
-#include "core/verdict.h"
+#include "core/compare/significance.h"
+#include "core/metrics/quantity.h"
+#include "core/metrics/values.h"
 
 namespace regatta {
 namespace {

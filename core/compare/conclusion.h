@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compare/entrant.h"
+#include "core/compare/comparison_row.h"
 
 namespace regatta {
 

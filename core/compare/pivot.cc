@@ -10,8 +10,8 @@
 #include <optional>
 #include <set>
 
-#include "core/params.h"
-#include "core/partition.h"
+#include "base/partition.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

@@ -8,10 +8,10 @@
 #include <map>
 #include <ranges>
 
-#include "core/cost.h"
-#include "core/metrics.h"
-#include "core/params.h"
-#include "core/summary.h"
+#include "core/metrics/summary.h"
+#include "core/metrics/values.h"
+#include "core/results/cost.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

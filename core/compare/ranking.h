@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/compare/entrant.h"
+#include "core/compare/comparison_row.h"
 
 namespace regatta {
 

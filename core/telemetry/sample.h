@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/durations.h"
+#include "base/durations.h"
 
 namespace regatta {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/interval.h"
-#include "core/metrics.h"
-#include "core/params.h"
-#include "core/quantity.h"
+#include "base/standard/interval.h"
+#include "core/metrics/quantity.h"
+#include "core/metrics/values.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

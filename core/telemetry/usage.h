@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/devices.h"
+#include "core/plan/devices.h"
 #include "core/telemetry/recorder.h"
 #include "regatta/v1/result.pb.h"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "core/watch/robust.h"
+#include "base/robust_statistics.h"
 
 namespace regatta {
 namespace {

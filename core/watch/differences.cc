@@ -8,10 +8,10 @@
 #include <map>
 #include <set>
 
-#include "core/metrics.h"
-#include "core/params.h"
-#include "core/quantity.h"
-#include "core/watch/robust.h"
+#include "base/robust_statistics.h"
+#include "core/metrics/quantity.h"
+#include "core/metrics/values.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

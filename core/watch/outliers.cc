@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/devices.h"
-#include "core/params.h"
-#include "core/partition.h"
+#include "base/partition.h"
+#include "base/robust_statistics.h"
+#include "core/plan/devices.h"
+#include "core/types/params.h"
 #include "core/watch/differences.h"
-#include "core/watch/readings.h"
-#include "core/watch/robust.h"
+#include "core/watch/series_values.h"
 
 namespace regatta {
 namespace {

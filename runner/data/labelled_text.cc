@@ -6,7 +6,7 @@
 #include <optional>
 #include <set>
 
-#include "core/delimited.h"
+#include "base/standard/delimited.h"
 #include "runner/data/file.h"
 #include "runner/harness/failure.h"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <memory>
 
-#include "core/delimited.h"
+#include "base/standard/delimited.h"
 #include "runner/data/file.h"
 #include "runner/data/image_folder.h"
 #include "runner/harness/failure.h"

@@ -5,7 +5,7 @@
 #include <iomanip>
 #include <utility>
 
-#include "core/interval.h"
+#include "base/standard/interval.h"
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

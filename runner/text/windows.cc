@@ -4,7 +4,7 @@
 #include <sstream>
 #include <utility>
 
-#include "core/delimited.h"
+#include "base/standard/delimited.h"
 #include "runner/data/file.h"
 #include "runner/text/utf8.h"
 

@@ -8,7 +8,7 @@
 #include <functional>
 #include <set>
 
-#include "core/interval.h"
+#include "base/standard/interval.h"
 #include "runner/harness/failure.h"
 #include "runner/tuning/child_runner.h"
 

@@ -1,8 +1,8 @@
 #include "server/store/agents.h"
 
-#include "core/devices.h"
-#include "core/digest.h"
-#include "core/error.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "core/plan/devices.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

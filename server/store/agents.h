@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/database.h"
 

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

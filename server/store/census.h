@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/durations.h"
+#include "base/durations.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
 

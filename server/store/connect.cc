@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta::store {
 namespace {

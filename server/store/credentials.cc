@@ -1,8 +1,8 @@
 #include "server/store/credentials.h"
 
-#include "core/access.h"
-#include "core/digest.h"
-#include "core/error.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "core/access/access.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/access.pb.h"
 #include "server/store/database.h"
 

@@ -3,7 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/durations.h"
+#include "base/durations.h"
 
 namespace regatta::store {
 

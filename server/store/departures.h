@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "server/store/database.h"
 
 namespace regatta::store {

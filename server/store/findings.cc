@@ -1,6 +1,6 @@
 #include "server/store/findings.h"
 
-#include "core/error.h"
+#include "base/error.h"
 #include "core/watch/differences.h"
 #include "server/store/runs.h"
 #include "server/store/transaction.h"

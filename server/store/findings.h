@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/watch/readings.h"
+#include "core/watch/series_values.h"
 #include "regatta/v1/finding.pb.h"
 #include "server/store/database.h"
 

@@ -1,8 +1,8 @@
 #include "server/store/imports.h"
 
-#include "core/archive.h"
-#include "core/cost.h"
-#include "core/run_state.h"
+#include "core/results/archive.h"
+#include "core/results/cost.h"
+#include "core/types/run_state.h"
 #include "server/store/runs.h"
 #include "server/store/telemetry.h"
 #include "server/store/transaction.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/archive.pb.h"
 #include "server/store/database.h"
 

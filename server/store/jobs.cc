@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/run_state.h"
-#include "core/schedule.h"
+#include "base/error.h"
+#include "core/schedule/schedule.h"
+#include "core/types/run_state.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

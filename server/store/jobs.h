@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.h"
-#include "core/plan.h"
+#include "core/plan/plan.h"
+#include "core/types/ids.h"
 #include "regatta/v1/job.pb.h"
 #include "server/store/database.h"
 

@@ -1,8 +1,8 @@
 #include "server/store/leases.h"
 
-#include "core/devices.h"
-#include "core/error.h"
-#include "core/runtimes.h"
+#include "base/error.h"
+#include "core/plan/devices.h"
+#include "core/plan/runtimes.h"
 #include "server/store/gangs.h"
 #include "server/store/roster.h"
 #include "server/store/transaction.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/durations.h"
+#include "base/durations.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/agents.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 
 namespace regatta::store {
 

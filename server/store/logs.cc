@@ -1,6 +1,6 @@
 #include "server/store/logs.h"
 
-#include "core/limits.h"
+#include "core/types/limits.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

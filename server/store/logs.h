@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
 

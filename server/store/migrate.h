@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/embedded_file.h"
+#include "base/embedded_file.h"
 #include "server/store/database.h"
 
 namespace regatta {

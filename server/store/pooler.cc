@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "server/store/connect.h"
 
 namespace regatta::store {

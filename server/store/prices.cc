@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/price.h"
+#include "core/results/price.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/transaction.h"
 

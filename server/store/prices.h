@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/result.pb.h"
 #include "server/store/database.h"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/selector.h"
+#include "core/plan/selector.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

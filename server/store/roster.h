@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/agent.pb.h"
 #include "regatta/v1/job.pb.h"
 #include "server/store/database.h"

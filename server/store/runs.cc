@@ -1,6 +1,6 @@
 #include "server/store/runs.h"
 
-#include "core/error.h"
+#include "base/error.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

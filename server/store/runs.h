@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/ids.h"
-#include "core/params.h"
+#include "core/types/ids.h"
+#include "core/types/params.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"
 

@@ -1,7 +1,7 @@
 #include "server/store/schedules.h"
 
-#include "core/cron.h"
-#include "core/error.h"
+#include "base/error.h"
+#include "core/schedule/cron.h"
 #include "core/watch/detector.h"
 #include "server/store/transaction.h"
 

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "core/command.h"
-#include "core/schedule.h"
-#include "core/watch/readings.h"
+#include "core/plan/command.h"
+#include "core/schedule/schedule.h"
+#include "core/watch/series_values.h"
 #include "server/store/findings.h"
 #include "server/store/jobs.h"
 #include "server/store/runs.h"

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <optional>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/telemetry.pb.h"
 #include "server/store/database.h"
 

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "core/cron.h"
-#include "core/error.h"
-#include "core/quantity.h"
-#include "core/schedule.h"
+#include "base/error.h"
+#include "core/metrics/quantity.h"
+#include "core/schedule/cron.h"
+#include "core/schedule/schedule.h"
 #include "server/store/jobs.h"
 #include "server/store/roster.h"
 #include "server/store/schedules.h"

@@ -5,7 +5,7 @@
 
 #include <ranges>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace regatta::store {
 

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "server/store/connection.h"
 #include "server/store/database.h"
 

@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include "core/digest.h"
-#include "core/error.h"
-#include "core/limits.h"
-#include "core/manifest.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "core/types/limits.h"
+#include "core/uploads/manifest.h"
 #include "server/store/transaction.h"
 
 namespace regatta::store {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/types/ids.h"
 #include "regatta/v1/manifest.pb.h"
 #include "regatta/v1/run.pb.h"
 #include "server/store/database.h"

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "agent/findings.h"
-#include "core/limits.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "agent/spool.h"
-#include "core/limits.h"
+#include "core/types/limits.h"
 #include "system/files.h"
 #include "tests/support/messages.h"
 #include "tests/support/scratch.h"

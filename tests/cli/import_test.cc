@@ -3,7 +3,7 @@
 #include "cli/export/grid.h"
 #include "cli/import/formats.h"
 #include "cli/import/price_sheet.h"
-#include "core/archive.h"
+#include "core/results/archive.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 #include "tests/support/scratch.h"

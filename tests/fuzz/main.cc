@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "runner/harness/failure.h"
 #include "system/home.h"
 #include "tests/fuzz/targets.h"

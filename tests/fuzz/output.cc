@@ -4,8 +4,8 @@
 #include "agent/probes/cpuinfo.h"
 #include "agent/probes/hl_smi.h"
 #include "agent/probes/powermetrics.h"
-#include "core/logs/command_log.h"
-#include "core/logs/fallback_watch.h"
+#include "core/formats/command_log.h"
+#include "core/results/cpu_fallback.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
 

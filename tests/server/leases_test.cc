@@ -1,6 +1,6 @@
 #include <future>
 
-#include "core/run_state.h"
+#include "core/types/run_state.h"
 #include "server/store/jobs.h"
 #include "server/store/leases.h"
 #include "server/store/logs.h"

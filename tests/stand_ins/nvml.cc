@@ -15,7 +15,7 @@
 #include <span>
 #include <sstream>
 
-#include "core/delimited.h"
+#include "base/standard/delimited.h"
 
 namespace {
 

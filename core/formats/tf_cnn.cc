@@ -1,0 +1,36 @@
+#include <re2/re2.h>
+
+#include "core/formats/log_parser.h"
+#include "core/formats/text/logged_values.h"
+
+namespace regatta {
+namespace {
+
+// TensorFlow's tf_cnn_benchmarks. A step's line has a running rate, which is not the result.
+class TfCnnParser final : public LogParser {
+ public:
+  void Read(std::string_view line, bool /*final*/) override {
+    static const RE2 kTotal(R"(total images/sec: (\S+))");
+    static const RE2 kStep(R"(images/sec: .*\(jitter = \S+\)\s+(\S+))");
+    std::string_view value;
+    if (RE2::PartialMatch(line, kStep, &value)) values_.Take("loss", line, value);
+    if (!RE2::PartialMatch(line, kTotal, &value)) return;
+    values_.Take("throughput", line, value);
+    has_total_ = true;
+  }
+
+  void Finish(v1::Result& result) const override {
+    values_.Report(result, "images/s");
+    if (!has_total_) FlagMissing(result, "throughput", "never appeared: no line has 'total images/sec'");
+  }
+
+ private:
+  LoggedValues values_;
+  bool has_total_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<LogParser> MakeTfCnnParser() { return std::make_unique<TfCnnParser>(); }
+
+}  // namespace regatta

@@ -1,0 +1,96 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <re2/re2.h>
+
+#include "core/formats/log_parser.h"
+#include "core/formats/text/logged_values.h"
+#include "core/formats/tqdm.h"
+#include "core/metrics/values.h"
+
+namespace regatta {
+namespace {
+
+// Sets a loss from its three parts, or to the first of them that is bad.
+void TakeSum(LoggedValues& scores, const std::string& name, const std::vector<std::string_view>& parts) {
+  double sum = 0;
+  for (const std::string_view part : parts) {
+    scores.Take(name, part, part);
+    if (!scores.Get(name)) return;
+    sum += scores.Get(name).value_or(0);
+  }
+  if (!parts.empty()) scores.Set(name, sum);
+}
+
+// What YOLOv5's train.py prints, and its results.csv, which has scores and no times. An epoch's time comes
+// from the mean rate of its finished bar, and is without validation.
+class YoloV5Parser final : public LogParser {
+ public:
+  void Read(std::string_view line, bool /*final*/) override {
+    static const RE2 kTraining(R"(^ *(\d+)/\d+ +\S+G +(\S+) +(\S+) +(\S+) +\S+ +\d+: )");
+    static const RE2 kValidation(R"(^ *all +\d+ +\d+ +(\S+) +(\S+) +(\S+) +(\S+) *$)");
+    std::vector<std::string_view> cells(4);
+    if (RE2::PartialMatch(line, kTraining, cells.data(), &cells[1], &cells[2], &cells[3])) {
+      const std::optional<TqdmBar> bar = TqdmBar::Find(line);
+      if (!bar || bar->done != bar->total) return;
+      if (cells[0] != number_) EndEpoch(epochs_);
+      number_ = cells[0];
+      seconds_ = static_cast<double>(bar->total) / bar->rate;
+      validated_ = false;
+      scores_ = {};
+      TakeSum(scores_, "loss", {cells.begin() + 1, cells.end()});
+    } else if (RE2::PartialMatch(line, kValidation, cells.data(), &cells[1], &cells[2], &cells[3])) {
+      if (std::exchange(validated_, true)) return;  // That of the best weights, after the last epoch.
+      for (std::size_t i = 0; const char* name : {"precision", "recall", "map50", "map50_95"})
+        scores_.Take(name, line, cells[i++]);
+    } else {
+      ReadTableRow(line);
+    }
+  }
+
+  void Finish(v1::Result& result) const override {
+    v1::Result epochs = epochs_;
+    EndEpoch(epochs);
+    result.MergeFrom(epochs);
+    scores_.Report(result);
+    if (epochs.epochs().empty())
+      FlagMissing(result, "epoch_time", "never appeared: no epoch's bar reached its end");
+  }
+
+ private:
+  void EndEpoch(v1::Result& epochs) const {
+    if (seconds_ > 0) AddEpoch(epochs, seconds_, scores_);
+  }
+
+  void ReadTableRow(std::string_view line) {
+    static const std::map<std::string, std::string> kColumns = {{"metrics/precision", "precision"},
+                                                                {"metrics/recall", "recall"},
+                                                                {"metrics/mAP_0.5", "map50"},
+                                                                {"metrics/mAP_0.5:0.95", "map50_95"}};
+    std::vector<std::string_view> cells = absl::StrSplit(line, ',');
+    for (std::string_view& cell : cells) cell = absl::StripAsciiWhitespace(cell);
+    if (cells.size() > 1 && cells[0] == "epoch" && cells[1].starts_with("train/"))
+      header_.assign(cells.begin(), cells.end());
+    if (cells.size() != header_.size() || !RE2::FullMatch(cells[0], R"(\d+)")) return;
+    std::map<std::string, std::vector<std::string_view>> losses;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      // A cell is its own context, since the commas around it are no part of a number.
+      if (kColumns.contains(header_[i])) scores_.Take(kColumns.at(header_[i]), cells[i], cells[i]);
+      if (header_[i].ends_with("_loss"))
+        losses[header_[i].starts_with("val/") ? "val_loss" : "loss"].push_back(cells[i]);
+    }
+    for (const auto& [name, parts] : losses) TakeSum(scores_, name, parts);
+  }
+
+  std::string number_;  // These four are of the latest epoch.
+  double seconds_ = 0;
+  bool validated_ = false;
+  LoggedValues scores_;
+  v1::Result epochs_;
+  std::vector<std::string> header_;
+};
+
+}  // namespace
+
+std::unique_ptr<LogParser> MakeYoloV5Parser() { return std::make_unique<YoloV5Parser>(); }
+
+}  // namespace regatta

@@ -1,0 +1,62 @@
+#include "core/metrics/values.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "core/types/limits.h"
+
+namespace regatta {
+
+std::optional<double> ValueOf(const Metrics& metrics, const std::string& name) {
+  if (!metrics.contains(name)) return std::nullopt;
+  return metrics.at(name).value();
+}
+
+void SetValue(v1::Result& result, const std::string& name, double value, std::string_view unit) {
+  v1::Metric& metric = (*result.mutable_metrics())[name] = {};
+  metric.set_value(value);
+  metric.set_unit(unit);
+}
+
+v1::Metric Scale(v1::Metric metric, double factor, std::string_view unit) {
+  metric.set_value(metric.value() * factor);
+  if (metric.has_low()) metric.set_low(metric.low() * factor);
+  if (metric.has_high()) metric.set_high(metric.high() * factor);
+  metric.set_unit(unit);
+  return metric;
+}
+
+bool LowerIsBetter(std::string_view name, std::string_view unit) {
+  return unit == "s" || unit == "bytes" || unit == "USD" || unit == "W" || unit == "J" ||
+         name.ends_with("loss") || name.ends_with("_to_target");
+}
+
+void CheckMetrics(const v1::Result& result) {
+  if (result.metrics().size() > limits::kMetricsPerRun)
+    throw Invalid("a run may have {} metrics, not {}", limits::kMetricsPerRun, result.metrics().size());
+  for (const auto& [name, metric] : result.metrics()) {
+    if (!std::isfinite(metric.value() + metric.low() + metric.high()))
+      throw Invalid("{} is not finite", name);
+  }
+  for (const v1::Candidate& candidate : result.candidates()) {
+    if (!std::isfinite(candidate.rate()))
+      throw Invalid("the rate of the candidate '{}' is not finite", candidate.name());
+  }
+  for (const v1::Epoch& epoch : result.epochs()) {
+    for (const auto& [name, score] : epoch.scores()) {
+      if (!std::isfinite(score + epoch.seconds()))
+        throw Invalid("{} is not finite in epoch {}", name, epoch.number());
+    }
+  }
+}
+
+void AddFlag(v1::Result& result, std::string_view name, std::string_view detail, std::string_view remedy) {
+  if (std::ranges::count(result.flags(), name, &v1::Flag::name) > 0) return;
+  v1::Flag& flag = *result.add_flags();
+  flag.set_name(name);
+  flag.set_detail(detail);
+  flag.set_remedy(remedy);
+}
+
+}  // namespace regatta

@@ -1,0 +1,113 @@
+#include "core/plan/command.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "core/formats/log_parser.h"
+#include "core/plan/devices.h"
+#include "core/plan/stopping.h"
+#include "core/types/limits.h"
+#include "core/types/params.h"
+
+namespace regatta {
+
+v1::Workload CommandWorkload() {
+  v1::Workload workload;
+  workload.set_name(kCommand);
+  workload.set_summary("Runs your own program, given after --. Each {NAME} in its arguments is a parameter");
+  for (const auto& [name, description] :
+       {std::pair("devices", "How many accelerators it sees (default: one)"),
+        {"nodes", "Machines that run it together (default: one)"}}) {
+    v1::Parameter& count = *workload.add_parameters();
+    count.set_name(name);
+    count.set_description(description);
+    count.set_type(v1::Parameter::TYPE_INTEGER);
+    count.set_minimum(1);
+    count.set_maximum(1024);
+  }
+  v1::Parameter& image = *workload.add_parameters();
+  image.set_name(kImage);
+  image.set_description("A container image to run it in");
+  image.set_type(v1::Parameter::TYPE_TEXT);
+  v1::MetricInfo& time = *workload.add_metrics();
+  time.set_name("total_time");
+  time.set_unit("s");
+  time.set_description("Wall time from its start to its exit");
+  return workload;
+}
+
+std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::Axis& axis) {
+  static const RE2 kRange(R"(\s*-?[0-9.]*[0-9]\.\.-?[0-9][0-9.]*(:[xX]?[0-9.]+)?\s*)");
+  const auto uses = [&](const std::string& argument) {
+    return absl::StrContains(argument, "{" + axis.name() + "}");
+  };
+  if (axis.name() == kCommand || axis.name() == "devices" || axis.name() == "nodes" ||
+      std::ranges::none_of(command.argv(), uses))
+    return std::nullopt;
+  v1::Parameter parameter;
+  parameter.set_name(axis.name());
+  const bool ranges = std::ranges::any_of(
+      axis.values(), [](const std::string& each) { return RE2::FullMatch(each, kRange); });
+  parameter.set_type(ranges ? v1::Parameter::TYPE_NUMBER : v1::Parameter::TYPE_TEXT);
+  return parameter;
+}
+
+void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) {
+  const v1::Command& command = benchmark.command();
+  if (benchmark.has_upload() && workload.name() != kCommand && workload.name() != kModel)
+    throw Invalid("{} is built in, and takes no upload", workload.name());
+  if (workload.name() != kCommand) {
+    if (benchmark.has_command())
+      throw Invalid("{} is built in, and takes no command, --metric or --parse", workload.name());
+    return;
+  }
+  if (command.argv().empty() || command.argv(0).empty()) {
+    throw Invalid("name the program after --, as in `regatta run command -- python train.py`");
+  }
+  if (command.ByteSizeLong() > limits::kCommandBytes)
+    throw Invalid("a command may have {} bytes", limits::kCommandBytes);
+  MakeLogParsers(command);
+  if (SaysWhenToStop(benchmark.stopping()) || benchmark.profile()) {
+    throw Invalid(
+        "a command runs until it exits, so it takes a timeout and no duration, precision, target or profile");
+  }
+}
+
+void CheckImage(const v1::Task& task) {
+  static const RE2 kReference(R"([a-zA-Z0-9][\w./:@-]*)");
+  if (task.params().contains(kImage) && !RE2::FullMatch(Lookup(task.params(), kImage), kReference))
+    throw Invalid("'{}' is not the name of a container image", Lookup(task.params(), kImage));
+}
+
+std::vector<std::string> FillArguments(const v1::Task& task) {
+  std::vector<std::pair<std::string, std::string>> values = {{"{device}", KindOf(task.device())}};
+  if (task.has_rendezvous()) values.emplace_back("{node}", std::to_string(task.rendezvous().node()));
+  for (const char* name : {"devices", "nodes"}) {
+    if (!task.params().contains(name)) values.emplace_back(fmt::format("{{{}}}", name), "1");
+  }
+  for (const auto& [name, value] : task.params()) {
+    if (name != kCommand) values.emplace_back("{" + name + "}", value);
+  }
+  std::vector<std::string> argv;
+  for (const std::string& argument : task.command().argv())
+    argv.push_back(absl::StrReplaceAll(argument, values));
+  return argv;
+}
+
+std::string QuoteCommand(const v1::Command& command) {
+  static const RE2 kPlain(R"([\w@%+=:,./{}-]+)");
+  std::vector<std::string> words;
+  for (const std::string& word : command.argv()) {
+    words.push_back(RE2::FullMatch(word, kPlain) ? word
+                                                 : "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'");
+  }
+  return fmt::to_string(fmt::join(words, " "));
+}
+
+}  // namespace regatta

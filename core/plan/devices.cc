@@ -1,0 +1,58 @@
+#include "core/plan/devices.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/plan/ranks.h"
+
+namespace regatta {
+
+std::string KindOf(std::string_view device) { return std::string(device.substr(0, device.find(':'))); }
+
+Grant::Grant(const v1::Agent& agent, const v1::Task& task)
+    : kind(KindOf(task.device())), wanted(DevicesPerNode(task)) {
+  bool reached = task.device() == kind;
+  for (const v1::Device& device : agent.devices()) {
+    ++on_agent[KindOf(device.name())];
+    reached |= device.name() == task.device();
+    if (!reached || KindOf(device.name()) != kind || std::ssize(devices) == wanted) continue;
+    if (agent.drained().contains(device.name()) || std::ranges::count(task.drained(), device.name()) > 0) {
+      if (drained.empty()) drained = device.name();
+    } else {
+      devices.push_back(device);
+    }
+  }
+  if (std::ssize(devices) == wanted && drained != task.device()) drained.clear();
+}
+
+std::vector<std::string> Grant::Names() const {
+  std::vector<std::string> names;
+  std::ranges::transform(devices, std::back_inserter(names), &v1::Device::name);
+  return names;
+}
+
+std::map<std::string, std::string> Grant::Variables() const {
+  std::map<std::string, std::string> variables;
+  if (on_agent.contains("cuda")) variables["CUDA_VISIBLE_DEVICES"] = "";
+  if (devices.empty() || devices[0].visible_as().empty()) return variables;
+
+  std::vector<std::string> names;
+  std::ranges::transform(devices, std::back_inserter(names), &v1::Device::visible_as);
+  const std::string list = fmt::to_string(fmt::join(names, ","));
+  if (kind == "cuda") variables["CUDA_VISIBLE_DEVICES"] = list;
+  if (kind == "hpu") variables["HABANA_VISIBLE_MODULES"] = list;
+  // Gaudi's PyTorch picks from that list only for a rank of several. A lone process takes any free card.
+  if (kind == "hpu" && devices.size() == 1) variables["HLS_MODULE_ID"] = list;
+  if (kind == "xla" && std::ssize(devices) < on_agent.at(kind)) {
+    // libtpu must also be told the shape of the part that it gets.
+    variables["TPU_VISIBLE_CHIPS"] = list;
+    variables["TPU_PROCESS_BOUNDS"] = "1,1,1";
+    variables["TPU_CHIPS_PER_PROCESS_BOUNDS"] =
+        devices.size() == 4 ? "2,2,1" : fmt::format("1,{},1", devices.size());
+  }
+  return variables;
+}
+
+}  // namespace regatta

@@ -1,0 +1,244 @@
+#include "core/plan/plan.h"
+
+#include <absl/strings/match.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/origin.h"
+#include "base/suggest.h"
+#include "core/plan/ab_plan.h"
+#include "core/plan/command.h"
+#include "core/plan/devices.h"
+#include "core/plan/gangs.h"
+#include "core/plan/newer_choices.h"
+#include "core/plan/ranks.h"
+#include "core/plan/runtimes.h"
+#include "core/plan/selector.h"
+#include "core/plan/sweep.h"
+#include "core/types/limits.h"
+#include "core/types/run_state.h"
+
+namespace regatta {
+namespace {
+
+using Agents = std::vector<const v1::Agent*>;
+
+Agents ChooseAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
+  Agents agents = SelectAgents(spec.selector(), fleet);
+  if (spec.selector().empty()) {
+    std::erase_if(
+        agents, [](const v1::Agent* agent) { return !agent->online() || agent->drained().contains(kHost); });
+    if (agents.empty())
+      throw Invalid("no agent is online and in service; --on all queues the job until they return");
+  }
+  return agents;
+}
+
+Error UnknownWorkload(const std::string& name, const Agents& agents) {
+  for (const char* own_code : {kCommand, kModel}) {
+    if (absl::EqualsIgnoreCase(name, own_code))
+      return Invalid("no matching agent was started with --allow {}s", own_code);
+  }
+  if (std::ranges::all_of(agents, [](const v1::Agent* agent) { return KindsOf(*agent).empty(); }))
+    return Invalid("no matching agent has a PyTorch yet; see `regatta-agent runtime add --help`");
+  std::set<std::string> known;
+  for (const v1::Agent* agent : agents) {
+    for (const v1::Runtime& runtime : agent->runtimes()) {
+      for (const v1::Workload& workload : runtime.workloads()) known.insert(workload.name());
+    }
+  }
+  return Invalid("unknown workload '{}'; {}", name, Suggest(name, {known.begin(), known.end()}));
+}
+
+// A runtime that no agent has is most likely misspelt.
+void CheckRuntime(const v1::Task& task, const Agents& agents) {
+  if (task.has_contest()) {
+    CheckRuntime(task.contest().a(), agents);
+    CheckRuntime(task.contest().b(), agents);
+  } else if (std::ranges::none_of(
+                 agents, [&](const v1::Agent* agent) { return RuntimeFor(*agent, task) != nullptr; })) {
+    throw Invalid("{}", Obstacle(*agents[0], task));
+  }
+}
+
+// A benchmark's tasks as each agent understands them. Agents of different versions may differ, but most
+// describe a workload alike, so each distinct description is expanded once.
+class Readings {
+ public:
+  Readings(const v1::Benchmark& benchmark, const Agents& agents) : adapts_(!benchmark.devices().empty()) {
+    std::string first_refusal;
+    for (const v1::Agent* agent : agents) {
+      const v1::Workload* workload = FindWorkload(*agent, benchmark.workload());
+      const auto [entry, is_new] =
+          distinct_.try_emplace(workload != nullptr ? workload->SerializeAsString() : "");
+      Reading& reading = entry->second;
+      by_agent_[agent] = &reading;
+      if (!is_new || workload == nullptr) continue;
+      try {
+        // Obstacle then skips the points that have a choice which the agent lacks.
+        const v1::Workload widened = WithNewerChoices(*workload, benchmark);
+        reading.tasks = benchmark.has_sides() ? std::vector{MakeContest(benchmark, widened)}
+                                              : ExpandSweep(benchmark, widened);
+        if (accepted_ == nullptr) accepted_ = &reading;
+      } catch (const Error& error) {
+        reading.refusal = fmt::format("{} (another agent takes this, so upgrade the agent)", error.what());
+        if (first_refusal.empty()) first_refusal = error.what();
+      }
+    }
+    if (accepted_ == nullptr && !first_refusal.empty()) throw Invalid("{}", first_refusal);
+    At(benchmark.origin(), [&] {
+      if (accepted_ == nullptr) throw UnknownWorkload(benchmark.workload(), agents);
+      for (const v1::Task& task : accepted_->tasks) CheckRuntime(task, agents);
+    });
+  }
+
+  // A copy would point into the original.
+  Readings(const Readings&) = delete;
+  Readings(Readings&&) = default;
+
+  std::size_t points() const { return accepted_->tasks.size(); }
+
+  std::size_t Bytes() const {
+    std::size_t bytes = 0;
+    for (const v1::Task& task : accepted_->tasks) bytes += task.ByteSizeLong();
+    return bytes;
+  }
+
+  // Unbound runs, skipped where the agent cannot make them.
+  std::vector<v1::Run> RunsFor(const v1::Agent& agent) const {
+    const Reading& reading = *by_agent_.at(&agent);
+    std::vector<v1::Run> runs;
+    for (const v1::Task& task : reading.tasks.empty() ? accepted_->tasks : reading.tasks) {
+      const std::string obstacle = Obstacle(agent, task);
+      if (adapts_ && LacksDevices(agent, task) && ReasonFor(obstacle) != reason::kDrained) continue;
+      v1::Run& run = runs.emplace_back();
+      *run.mutable_task() = task;
+      run.set_message(obstacle.empty() ? reading.refusal : obstacle);
+      run.set_state(run.message().empty() ? v1::RUN_STATE_QUEUED : v1::RUN_STATE_SKIPPED);
+      if (!run.message().empty()) run.set_reason(ReasonFor(run.message()));
+    }
+    return runs;
+  }
+
+ private:
+  struct Reading {
+    std::vector<v1::Task> tasks;
+    std::string refusal;
+  };
+
+  bool adapts_;
+  std::map<std::string, Reading> distinct_;
+  std::map<const v1::Agent*, const Reading*> by_agent_;
+  const Reading* accepted_ = nullptr;
+};
+
+int RepeatCount(const v1::Benchmark& benchmark) {
+  if (benchmark.repeat() < 0 || benchmark.repeat() > limits::kRepeats) {
+    throw Invalid("repeat takes 1 to {}, not {}", limits::kRepeats, benchmark.repeat());
+  }
+  return std::max(benchmark.repeat(), 1);
+}
+
+// The agents that can make the most of the job's runs.
+Agents MostCapable(const Agents& agents, const std::vector<Readings>& readings) {
+  std::map<std::ptrdiff_t, Agents> by_runs;
+  for (const v1::Agent* agent : agents) {
+    std::ptrdiff_t runs = 0;
+    for (const Readings& each : readings) {
+      runs += std::ranges::count(each.RunsFor(*agent), v1::RUN_STATE_QUEUED, &v1::Run::state);
+    }
+    by_runs[runs].push_back(agent);
+  }
+  return by_runs.rbegin()->second;
+}
+
+// One run or, with `per_device`, one for each of the agent's accelerators of its kind.
+std::vector<v1::Run> Bind(v1::Run run, const v1::Agent& agent, bool per_device) {
+  run.set_agent_id(agent.id());
+  run.set_machine(agent.name());
+  ChooseDevice(agent, *run.mutable_task());
+  std::vector<v1::Run> runs;
+  for (const v1::Device& device : agent.devices()) {
+    if (per_device && KindOf(device.name()) == run.task().device() &&
+        !agent.drained().contains(device.name()))
+      runs.emplace_back(run).mutable_task()->set_device(device.name());
+  }
+  if (runs.empty()) runs.push_back(std::move(run));
+  return runs;
+}
+
+void AddRuns(std::vector<v1::Run> runs, int repeat, const v1::Agent& agent, const v1::JobSpec& spec,
+             std::vector<v1::Run>& planned) {
+  for (v1::Run& run : runs) {
+    run.set_repeat(repeat);
+    if (Nodes(run.task()) > 1 && (spec.any() || spec.per_device()))
+      throw Invalid("several nodes do not go with --any or --per-device; choose their agents with --on");
+    if (spec.any()) {
+      planned.push_back(std::move(run));
+    } else {
+      std::ranges::move(Bind(std::move(run), agent, spec.per_device()), std::back_inserter(planned));
+    }
+  }
+}
+
+std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {
+  if (spec.benchmarks().empty()) throw Invalid("the job names no workload");
+  std::vector<Readings> readings;
+  std::size_t points = 0;
+  std::size_t runs = 0;
+  std::size_t bytes = 0;
+  for (const v1::Benchmark& benchmark : spec.benchmarks()) {
+    readings.emplace_back(benchmark, agents);
+    const int repeats = At(benchmark.origin(), [&] { return RepeatCount(benchmark); });
+    const std::size_t copies = repeats * (spec.any() ? 1 : agents.size());
+    runs += readings.back().points() * copies;
+    bytes +=
+        readings.back().Bytes() * (runs > limits::kRunsPerJob ? 1 : copies);  // Then the runs are the cause.
+    CheckPlanBytes(bytes);
+    points += readings.back().points();
+    if (points > limits::kPointsPerJob) {
+      throw Invalid("the suite has more than the {} points that a job may have", limits::kPointsPerJob);
+    }
+  }
+  if (runs > limits::kRunsPerJob) {
+    throw Invalid("points × agents × repeats make {} runs, and a job may have {}", runs, limits::kRunsPerJob);
+  }
+  return readings;
+}
+
+}  // namespace
+
+Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
+  if (spec.ByteSizeLong() > limits::kSpecBytes)
+    throw Invalid("a job's spec may have {} bytes", limits::kSpecBytes);
+  if (spec.any() && spec.per_device())
+    throw Invalid("--per-device needs to know its agents, so it does not go with --any");
+  Agents agents = ChooseAgents(spec, fleet);
+  const std::vector<Readings> readings = ReadBenchmarks(spec, agents);
+
+  Plan plan;
+  int gangs = 0;
+  if (spec.any()) {
+    agents = MostCapable(agents, readings);
+    for (const v1::Agent* agent : agents) plan.candidates.push_back({agent->id()});
+    agents.resize(1);
+  }
+  for (int i = 0; i < spec.benchmarks_size(); ++i) {
+    for (int repeat = 1; repeat <= RepeatCount(spec.benchmarks(i)); ++repeat) {
+      std::vector<v1::Run> runs;
+      for (const v1::Agent* agent : agents) AddRuns(readings[i].RunsFor(*agent), repeat, *agent, spec, runs);
+      FormGangs(runs, agents, gangs);
+      std::ranges::move(runs, std::back_inserter(plan.runs));
+      if (plan.runs.size() > limits::kRunsPerJob)
+        throw Invalid("with each device in turn, the job has more than {} runs", limits::kRunsPerJob);
+    }
+  }
+  if (plan.runs.empty()) throw Invalid("no matching agent has any of the devices that the job is for");
+  return plan;
+}
+
+}  // namespace regatta

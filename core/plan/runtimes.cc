@@ -1,0 +1,187 @@
+#include "core/plan/runtimes.h"
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/suggest.h"
+#include "core/plan/command.h"
+#include "core/plan/devices.h"
+#include "core/plan/newer_choices.h"
+#include "core/plan/own_code.h"
+#include "core/plan/ranks.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
+
+namespace regatta {
+namespace {
+
+const v1::Workload* FindIn(const v1::Runtime& runtime, std::string_view name) {
+  for (const v1::Workload& workload : runtime.workloads()) {
+    if (absl::EqualsIgnoreCase(workload.name(), name)) return &workload;
+  }
+  return nullptr;
+}
+
+// A command's `runtime` is a placeholder like any other.
+std::string NamedRuntime(const v1::Task& task) {
+  return task.workload() == kCommand ? "" : Lookup(task.params(), kRuntime);
+}
+
+std::string WhyAbsent(const v1::Agent& agent, const std::string& workload) {
+  if (workload == kCommand || workload == kModel)
+    return fmt::format("{} was not started with --allow {}s", agent.name(), workload);
+  return KindsOf(agent).empty()
+             ? fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name())
+             : fmt::format("{} has no workload '{}'", agent.name(), workload);
+}
+
+bool HasKind(const v1::Runtime& runtime, const v1::Task& task) {
+  return task.device().empty() || std::ranges::count(runtime.devices(), KindOf(task.device())) > 0;
+}
+
+bool IsShort(const Grant& grant) {
+  return grant.kind != "cpu" && grant.wanted > std::max<std::ptrdiff_t>(std::ssize(grant.devices), 1);
+}
+
+// Why the runtime is too old for the task. Empty if it is not.
+std::string WhyTooOld(const v1::Agent& agent, const v1::Runtime& runtime, const v1::Task& task) {
+  const std::string choice = UndeclaredChoice(*FindIn(runtime, task.workload()), task);
+  if (choice.empty()) return "";
+  if (runtime.name().empty() || runtime.name() == "default")
+    return fmt::format("{} is too old for {}; upgrade the agent", agent.name(), choice);
+  return fmt::format("the runtime '{}' of {} is too old for {}; upgrade the agent, and add the runtime again",
+                     runtime.name(), agent.name(), choice);
+}
+
+// A built-in workload has one process for each chip, and torch_xla joins those only across whole machines.
+// Empty if the task is not one that this rules out.
+std::string WhyTpusCannotJoin(const v1::Agent& agent, const v1::Task& task, const Grant& grant) {
+  if (task.workload() == kCommand || grant.kind != "xla" || grant.devices.empty() ||
+      (grant.wanted == 1 && Nodes(task) == 1))
+    return "";
+  if (const std::string& model = grant.devices[0].model(); model == "TPU v2" || model == "TPU v3") {
+    return fmt::format(
+        "a built-in workload can use only one chip of the {} of {}, since XLA would wait for a process on "
+        "each "
+        "of a chip's two cores; a command can use several",
+        model, agent.name());
+  }
+  if (const int chips = grant.on_agent.at(grant.kind); grant.wanted < chips) {
+    return fmt::format("a built-in workload can use one TPU chip, or all {} of {}; a command can use {}",
+                       chips, agent.name(), grant.wanted);
+  }
+  return "";
+}
+
+}  // namespace
+
+const v1::Workload* FindWorkload(const v1::Agent& agent, std::string_view name) {
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if (const v1::Workload* workload = FindIn(runtime, name)) return workload;
+  }
+  return nullptr;
+}
+
+const v1::Runtime* RuntimeFor(const v1::Agent& agent, const v1::Task& task) {
+  const std::string named = NamedRuntime(task);
+  const auto fitness = [&](const v1::Runtime& runtime) {
+    return std::tuple(HasKind(runtime, task), runtime.hosted() || !NeedsHost(task),
+                      task.device().empty() && !runtime.devices().empty() && runtime.devices(0) != "cpu",
+                      UndeclaredChoice(*FindIn(runtime, task.workload()), task).empty());
+  };
+  const v1::Runtime* best = nullptr;
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if ((!named.empty() && named != runtime.name()) || FindIn(runtime, task.workload()) == nullptr) continue;
+    if (best == nullptr || fitness(runtime) > fitness(*best)) best = &runtime;
+  }
+  return best;
+}
+
+std::vector<std::string> KindsOf(const v1::Agent& agent) {
+  std::vector<std::string> kinds;
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    for (const std::string& kind : runtime.devices()) {
+      if (FindIn(runtime, kCommand) == nullptr && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+    }
+  }
+  return kinds;
+}
+
+std::string VersionsOf(const v1::Agent& agent) {
+  std::vector<std::string> versions;
+  for (const v1::Runtime& runtime : agent.runtimes()) {
+    if (!runtime.version().empty())
+      versions.push_back((runtime.name() == "default" ? "" : runtime.name() + ": ") + runtime.version());
+  }
+  return fmt::to_string(fmt::join(versions, ", "));
+}
+
+std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
+  if (agent.drained().contains(kHost)) return fmt::format("{} is drained", agent.name());
+  if (task.has_contest()) {
+    const std::string obstacle = Obstacle(agent, task.contest().a());
+    return obstacle.empty() ? Obstacle(agent, task.contest().b()) : obstacle;
+  }
+  if (FindWorkload(agent, task.workload()) == nullptr) return WhyAbsent(agent, task.workload());
+  const v1::Runtime* runtime = RuntimeFor(agent, task);
+  if (runtime == nullptr) {
+    std::vector<std::string> names;
+    for (const v1::Runtime& each : agent.runtimes()) {
+      if (FindIn(each, task.workload()) != nullptr) names.push_back(each.name());
+    }
+    return fmt::format("{} has no runtime '{}'; {}", agent.name(), NamedRuntime(task),
+                       Suggest(NamedRuntime(task), names));
+  }
+  if (!HasKind(*runtime, task)) {
+    return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
+                       fmt::join(runtime->devices(), " and "));
+  }
+  if (task.workload() != kCommand && RunsOwnCode(task) && FindIn(*runtime, kModel) == nullptr)
+    return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
+  if (std::string why = WhyTooOld(agent, *runtime, task); !why.empty()) return why;
+  v1::Task placed = task;
+  ChooseDevice(agent, placed);
+  if (NeedsHost(placed) && !runtime->hosted())
+    return fmt::format(
+        "the runtime '{}' of {} has no Python, which several devices, CUDA graphs and mode=compiled need",
+        runtime->name(), agent.name());
+  const Grant grant(agent, placed);
+  if (!grant.drained.empty()) return fmt::format("{} of {} is drained", grant.drained, agent.name());
+  if (placed.device() != grant.kind && grant.devices.empty())
+    return fmt::format("{} has no device {}", agent.name(), placed.device());
+  if (IsShort(grant))
+    return fmt::format("{} does not have {} {} devices", agent.name(), grant.wanted, grant.kind);
+  return WhyTpusCannotJoin(agent, placed, grant);
+}
+
+bool LacksDevices(const v1::Agent& agent, const v1::Task& task) {
+  const v1::Runtime* runtime = RuntimeFor(agent, task);
+  if (runtime == nullptr) return false;
+  const Grant grant(agent, task);
+  const bool lacks_named_card = task.device() != grant.kind && grant.devices.empty();
+  return !HasKind(*runtime, task) || lacks_named_card || IsShort(grant);
+}
+
+std::string_view ReasonFor(std::string_view obstacle) {
+  return obstacle.ends_with(" is drained") ? reason::kDrained : reason::kUnsupported;
+}
+
+void ChooseDevice(const v1::Agent& agent, v1::Task& task) {
+  if (task.has_contest()) {
+    v1::Contest& contest = *task.mutable_contest();
+    const bool neither_names_one = contest.a().device().empty() && contest.b().device().empty();
+    ChooseDevice(agent, *contest.mutable_a());
+    // Two runtimes may differ in their best device, and that is not the difference that was asked about.
+    if (neither_names_one) contest.mutable_b()->set_device(contest.a().device());
+    ChooseDevice(agent, *contest.mutable_b());
+    task.set_device(contest.a().device());
+  }
+  const v1::Runtime* runtime = RuntimeFor(agent, task);
+  if (task.device().empty() && runtime != nullptr && !runtime->devices().empty())
+    task.set_device(runtime->devices(0));
+}
+
+}  // namespace regatta

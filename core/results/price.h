@@ -1,0 +1,31 @@
+#pragma once
+
+#include <absl/time/civil_time.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/types/params.h"
+#include "regatta/v1/price.pb.h"
+
+namespace regatta {
+
+// The canonical spelling of `On Demand`, `reserved` or `SPOT`. Throws on anything else.
+std::string ParsePlan(std::string_view text);
+
+// Reads 2026-03-01, 2026/3/1, 1.3.2026, 1 Mar 2026, March 1, 2026 and 25/12/2026, with or without a time.
+// Throws on a date such as 01/02/2026, which has two readings.
+absl::CivilDay ParseDate(std::string_view text);
+
+// The price with its plan and date in their canonical spellings, or their defaults. Throws if it cannot be
+// stored.
+v1::Price CompletePrice(v1::Price price, absl::CivilDay today);
+
+// The price in force on `day` for a machine, by its name or else by its `instance`. Without a plan it takes
+// the machine's `plan` or, if there is none, the first of on-demand, reserved and spot that has a price. Null
+// if there is no price.
+const v1::Price* FindPrice(std::span<const v1::Price> prices, const std::string& machine, const Params& facts,
+                           const std::string& plan, absl::CivilDay day);
+
+}  // namespace regatta
