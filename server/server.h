@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rpc/endpoint.h"
-#include "server/identity.h"
+#include "server/backend/identity.h"
 
 namespace regatta {
 

@@ -7,7 +7,7 @@
 
 #include "cli/stack/ports.h"
 #include "cli/stack/postgres.h"
-#include "server/store/database.h"
+#include "server/store/database/database.h"
 #include "tests/support/scratch.h"
 
 namespace regatta {

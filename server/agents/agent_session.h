@@ -1,0 +1,78 @@
+#pragma once
+
+#include <boost/asio/strand.hpp>
+
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "regatta/v1/agent_service.pb.h"
+#include "server/backend/backend.h"
+#include "server/store/fleet/agents.h"
+
+namespace regatta {
+
+class Switchboard;
+
+// The server's end of one agent's stream. It reads the next message only when the last is stored, which is
+// all the back-pressure there is. Any failure ends the stream, and the agent's next Hello sorts out the rest.
+class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>,
+                           public std::enable_shared_from_this<AgentSession> {
+ public:
+  // The session owns itself until gRPC is done with it.
+  static AgentSession* Start(const Backend& backend, Switchboard& switchboard,
+                             const grpc::CallbackServerContext& context);
+
+  // Has it look for work or a cancellation. Any thread may call this.
+  void Wake();
+
+  // Whether its heartbeats are held up behind a message that the server has yet to store. Any thread may ask.
+  bool Backlogged() const;
+
+  AgentSession(const Backend& backend, Switchboard& switchboard);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void OnReadDone(bool ok) override;
+  void OnWriteDone(bool ok) override;
+  void OnCancel() override;
+  void OnDone() override;
+
+  // Runs the step on the strand, unless the stream has ended. Everything below runs there.
+  void Post(std::function<void()> step);
+
+  void Handle(const v1::ConnectRequest& request);
+  void Greet(const v1::ConnectRequest::Hello& hello);
+  void Beat(const v1::ConnectRequest::Heartbeat& heartbeat);
+  void Renew(const v1::AgentState* state = nullptr);
+  void Dispatch();
+  void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
+  void Send(v1::ConnectResponse response);
+  void End(const grpc::Status& status);
+
+  const Backend& backend_;
+  Switchboard& switchboard_;
+  boost::asio::strand<boost::asio::thread_pool::executor_type> strand_;
+  std::shared_ptr<AgentSession> self_;
+  std::atomic<bool> woken_ = false;
+  std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();
+
+  v1::ConnectRequest request_;
+  std::deque<v1::ConnectResponse> outbox_;  // The first is being written.
+  bool ended_ = false;
+
+  v1::Credential credential_;
+  bool greeted_ = false;
+  std::string name_;
+  store::Session session_;
+  std::optional<v1::AttemptId> held_;
+  bool ready_ = false;
+  std::string holding_back_;
+  Clock::time_point next_idle_beat_ = Clock::time_point::min();
+};
+
+}  // namespace regatta

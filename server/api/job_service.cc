@@ -1,0 +1,149 @@
+#include "server/api/job_service.h"
+
+#include <set>
+
+#include "base/error.h"
+#include "core/plan/own_code.h"
+#include "core/plan/plan.h"
+#include "core/results/gemm_share.h"
+#include "core/types/limits.h"
+#include "core/types/run_state.h"
+#include "server/store/fleet/agent_lists.h"
+#include "server/store/jobs/jobs.h"
+#include "server/store/jobs/logs.h"
+#include "server/store/jobs/uploads.h"
+#include "server/store/results/runs.h"
+#include "server/store/results/telemetry.h"
+
+namespace regatta {
+namespace {
+
+constexpr std::size_t kRequestIdBytes = 128;
+constexpr int kRunningShown = 16;
+constexpr int kRunsPerPage = 200;
+constexpr int kDefaultJobsPerPage = 20;
+constexpr int kMostJobsPerPage = 1000;
+
+template <typename Message>
+void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Message> messages) {
+  for (Message& message : messages) field->Add(std::move(message));
+}
+
+JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request) {
+  if (request.request_id().size() > kRequestIdBytes)
+    throw Invalid("a request id may have {} bytes", kRequestIdBytes);
+  CheckSubmission(backend, caller, request.spec());
+  // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
+  for (;;) {
+    if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
+    const Plan plan = PlanJob(request.spec(), store::FleetFor(backend.database, request.spec()));
+    if (const auto job = store::CreateJob(backend.database, request.spec(), request.request_id(), plan,
+                                          caller.credential().name())) {
+      caller.Record("submit", fmt::format("job {}", job->value));
+      for (const v1::Run& run : plan.runs) {
+        if (IsFinal(run.state())) backend.metrics.CountFinishedRun(run.task().workload(), run.state());
+      }
+      return *job;
+    }
+  }
+}
+
+}  // namespace
+
+void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
+  if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
+  for (const v1::Benchmark& benchmark : spec.benchmarks()) {
+    if (RunsOwnCode(benchmark)) caller.Require(Need::kRunCode);
+    if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
+      throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
+  }
+}
+
+grpc::ServerUnaryReactor* JobService::SubmitJob(Context* context, const v1::SubmitJobRequest* request,
+                                                v1::SubmitJobResponse* response) {
+  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+    *response->mutable_job() = store::GetJob(backend_.database, Submit(backend_, caller, *request));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJobRequest* request,
+                                              v1::PlanJobResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    MoveInto(response->mutable_runs(),
+             regatta::PlanJob(request->spec(), store::FleetFor(backend_.database, request->spec())).runs);
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobRequest* request,
+                                             v1::GetJobResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    const JobId job{request->job_id()};
+    *response->mutable_job() = store::GetJob(backend_.database, job);
+    MoveInto(response->mutable_running(), store::ListRunningRuns(backend_.database, job, kRunningShown));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJobsRequest* request,
+                                               v1::ListJobsResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    if (request->limit() < 0 || request->limit() > kMostJobsPerPage) {
+      throw Invalid("the limit takes 1 to {}, not {}", kMostJobsPerPage, request->limit());
+    }
+    const JobId before{request->before_id() > 0 ? request->before_id() : INT64_MAX};
+    const int limit = request->limit() > 0 ? request->limit() : kDefaultJobsPerPage;
+    MoveInto(response->mutable_jobs(), store::ListJobs(backend_.database, before, limit));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListRunsRequest* request,
+                                               v1::ListRunsResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    const JobId job{request->job_id()};
+    std::vector<v1::Run> runs = store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage);
+    AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
+    MoveInto(response->mutable_runs(), std::move(runs));
+    if (response->runs().empty()) store::GetJob(backend_.database, job);  // Throws if there is none.
+    response->set_more(response->runs_size() == kRunsPerPage);
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::CancelJobRequest* request,
+                                                v1::CancelJobResponse* response) {
+  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+    const JobId job{request->job_id()};
+    if (store::GetJob(backend_.database, job).submitted_by() != caller.credential().name())
+      caller.Require(Need::kAdminister);
+    const store::Cancellation cancellation = store::CancelJob(backend_.database, job);
+    caller.Record("cancel", fmt::format("job {}", job.value));
+    for (const std::string& workload : cancellation.cancelled) {
+      backend_.metrics.CountFinishedRun(workload, v1::RUN_STATE_CANCELLED);
+    }
+    response->set_runs(static_cast<int>(cancellation.cancelled.size()) + cancellation.stopping);
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::ReadLog(Context* context, const v1::ReadLogRequest* request,
+                                              v1::ReadLogResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    response->set_data(store::ReadLog(backend_.database, request->attempt(), request->offset()));
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetStepsRequest* request,
+                                               v1::GetStepsResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
+      *response->mutable_steps() = std::move(*steps);
+    }
+  });
+}
+
+grpc::ServerUnaryReactor* JobService::GetTelemetry(Context* context, const v1::GetTelemetryRequest* request,
+                                                   v1::GetTelemetryResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    if (auto telemetry = store::GetTelemetry(backend_.database, {request->run_id()}))
+      *response->mutable_telemetry() = std::move(*telemetry);
+  });
+}
+
+}  // namespace regatta

@@ -1,0 +1,118 @@
+#include "server/api/result_service.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "core/compare/compare.h"
+#include "core/plan/selector.h"
+#include "core/results/archive.h"
+#include "core/results/gemm_share.h"
+#include "core/results/price.h"
+#include "core/types/limits.h"
+#include "server/store/fleet/agent_lists.h"
+#include "server/store/fleet/prices.h"
+#include "server/store/jobs/jobs.h"
+#include "server/store/results/imports.h"
+#include "server/store/results/runs.h"
+
+namespace regatta {
+namespace {
+
+std::vector<v1::Run> ReadRuns(store::Database& database, const v1::CompareRequest& request) {
+  if (request.job_ids().empty() == request.workload().empty())
+    throw Invalid("name either jobs or a workload");
+  constexpr int kOneTooMany = limits::kRunsPerJob + 1;
+  std::vector<v1::Run> runs;
+  if (request.job_ids().empty()) {
+    const std::string workload = absl::AsciiStrToLower(request.workload());
+    runs = store::ListLatestRuns(database, workload, request.params(), kOneTooMany);
+    // Any other result lets Narrow say which parameter is at fault.
+    if (runs.empty()) runs = store::ListLatestRuns(database, workload, {}, limits::kRunsPerJob);
+    if (runs.empty()) throw NotFound("no agent has a result for the workload '{}'", request.workload());
+  }
+  for (const std::int64_t job : std::set(request.job_ids().begin(), request.job_ids().end())) {
+    store::GetJob(database, {job});  // Throws if there is none.
+    if (runs.size() < kOneTooMany)
+      std::ranges::move(store::ListRuns(database, {job}, {}, kOneTooMany), std::back_inserter(runs));
+  }
+  if (runs.size() >= kOneTooMany) throw Invalid("a comparison may have {} runs", limits::kRunsPerJob);
+  return runs;
+}
+
+void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::CompareRequest& request) {
+  if (!request.selector().empty()) {
+    const std::vector<v1::Agent> fleet = store::ListAgents(database);
+    std::set<std::string> agents;
+    for (const v1::Agent* agent : SelectAgents(request.selector(), fleet)) agents.insert(agent->id());
+    std::erase_if(runs, [&](const v1::Run& run) { return !agents.contains(run.agent_id()); });
+    if (runs.empty())
+      throw NotFound("none of these results is from an agent that matches '{}'", request.selector());
+  }
+  for (const auto& param : request.params()) {
+    const std::string& name = param.first;
+    const std::string& value = param.second;
+    std::erase_if(runs, [&](const v1::Run& run) {
+      return !absl::EqualsIgnoreCase(
+          name == "device" ? run.task().device() : Lookup(run.task().params(), name), value);
+    });
+    if (runs.empty()) throw NotFound("none of these results has {}={}", name, value);
+  }
+}
+
+}  // namespace
+
+grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::CompareRequest* request,
+                                                 v1::CompareResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    std::vector<v1::Run> runs = ReadRuns(backend_.database, *request);
+    Narrow(runs, backend_.database, *request);
+    AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
+    const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
+    *response->mutable_comparison() = regatta::Compare(
+        std::move(runs), request->options(), {.prices = prices, .today = store::Today(backend_.database)});
+  });
+}
+
+grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::ImportRequest* request,
+                                                v1::ImportResponse* response) {
+  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+    if (request->files().empty()) throw Invalid("an import names its files");
+    CheckArchive(request->archive());
+    const store::Imported imported = store::ImportJob(backend_.database, request->archive(),
+                                                      {request->files().begin(), request->files().end()});
+    if (!imported.known) caller.Record("import", fmt::format("job {}", imported.job.value));
+    response->set_job_id(imported.job.value);
+    response->set_known(imported.known);
+  });
+}
+
+grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::SetPricesRequest* request,
+                                                   v1::SetPricesResponse* response) {
+  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
+    if (std::cmp_greater(request->prices_size(), limits::kPricesAtOnce)) {
+      throw Invalid("{} prices may be set at once, not {}", limits::kPricesAtOnce, request->prices_size());
+    }
+    const absl::CivilDay today = store::Today(backend_.database);
+    std::vector<v1::Price> prices;
+    for (const v1::Price& price : request->prices()) prices.push_back(CompletePrice(price, today));
+    store::SetPrices(backend_.database, prices);
+    caller.Record("set-prices", prices.size() == 1 ? fmt::format("{}: {} USD/h", prices[0].subject(),
+                                                                 prices[0].usd_per_hour())
+                                                   : fmt::format("{} prices", prices.size()));
+    response->mutable_prices()->Assign(prices.begin(), prices.end());
+  });
+}
+
+grpc::ServerUnaryReactor* ResultService::ListPrices(Context* context,
+                                                    const v1::ListPricesRequest* /*request*/,
+                                                    v1::ListPricesResponse* response) {
+  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+    const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
+    response->mutable_prices()->Assign(prices.begin(), prices.end());
+  });
+}
+
+}  // namespace regatta

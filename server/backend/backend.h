@@ -1,0 +1,40 @@
+#pragma once
+
+#include <boost/asio/thread_pool.hpp>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/server_callback.h>
+
+#include <chrono>
+#include <functional>
+
+#include "base/rate_limiter.h"
+#include "rpc/endpoint.h"
+#include "server/backend/caller.h"
+#include "server/monitoring/server_metrics.h"
+#include "server/store/database/database.h"
+
+namespace regatta {
+
+// What the parts of one server share. It outlives them.
+struct Backend {
+  store::Database& database;
+  Metrics& metrics;
+  // Where calls to the store run, since gRPC's own threads must never block. Agents' streams have a pool of
+  // their own, so that people get answers during a backlog.
+  boost::asio::thread_pool& workers;
+  boost::asio::thread_pool& stream_workers;
+  std::chrono::milliseconds lease;
+  Throttle& throttle;
+  std::string id;       // A UUID, new at each start.
+  Endpoint advertised;  // For tokens. It has no secret.
+
+  // Answers a unary call from a worker, with the status of whatever the handler throws. A caller that does
+  // not meet the need never reaches the handler.
+  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, const char* method, Need need,
+                                   std::function<void(const Caller&)> handler) const;
+};
+
+// Empty if the call has no such header.
+std::string AuthorizationOf(const grpc::CallbackServerContext& context);
+
+}  // namespace regatta

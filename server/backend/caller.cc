@@ -1,0 +1,41 @@
+#include "server/backend/caller.h"
+
+#include "base/error.h"
+#include "server/backend/backend.h"
+#include "server/store/access/audit.h"
+#include "server/store/access/credentials.h"
+
+namespace regatta {
+
+Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer, Need need)
+    : database_(backend.database), peer_(std::move(peer)) {
+  if (authorization.empty())
+    throw UnknownCaller("this server needs a token; use `regatta login`, or set REGATTA_TOKEN");
+  const auto found =
+      store::FindCredential(database_, authorization.substr(authorization.find_last_of(" /") + 1));
+  if (!found) throw UnknownCaller("this server does not know that token");
+  credential_ = *found;
+  backend.throttle.Admit(credential_.id());
+  Require(need);
+}
+
+void Caller::Require(Need need) const {
+  try {
+    regatta::Require(credential_, need);
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::kForbidden) Record("denied", error.what());
+    throw;
+  }
+}
+
+void Caller::Record(std::string_view action, std::string_view detail) const {
+  v1::AuditEntry entry;
+  entry.set_actor(credential_.name());
+  entry.set_credential_id(credential_.id());
+  entry.set_peer(peer_);
+  entry.set_action(action);
+  entry.set_detail(detail);
+  store::AddAuditEntry(database_, entry);
+}
+
+}  // namespace regatta

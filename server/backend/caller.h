@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/access/access.h"
+#include "server/store/database/database.h"
+
+namespace regatta {
+
+struct Backend;
+
+// Whoever makes a call. Its functions block on the database.
+class Caller {
+ public:
+  // `authorization` is the header: "Bearer ", and a token or only its secret. Throws unless that meets the
+  // need, and is within its rate of calls.
+  Caller(const Backend& backend, std::string_view authorization, std::string peer, Need need);
+
+  const v1::Credential& credential() const { return credential_; }
+
+  // Throws unless it meets this need too. A refusal goes into the audit trail.
+  void Require(Need need) const;
+
+  // Adds to the audit trail.
+  void Record(std::string_view action, std::string_view detail) const;
+
+ private:
+  store::Database& database_;
+  std::string peer_;
+  v1::Credential credential_;
+};
+
+}  // namespace regatta

@@ -1,0 +1,24 @@
+#include "server/store/database/connection.h"
+
+#include "server/store/database/connect.h"
+
+namespace regatta::store {
+
+Connection::Connection(const std::string& url) : link_(Connect(url)) {
+  // A plan that was made while a table was small must still suit it when it is large, and a server that hangs
+  // must not keep its locks.
+  pqxx::nontransaction(link_).exec(
+      "SET enable_seqscan = off; SET jit = off; SET idle_in_transaction_session_timeout = '2min'");
+}
+
+pqxx::prepped Connection::Prepare(std::string_view sql) {
+  auto found = names_.find(sql);
+  if (found == names_.end()) {
+    const std::string name = "regatta_" + std::to_string(names_.size());
+    link_.prepare(name, std::string(sql));
+    found = names_.emplace(sql, name).first;
+  }
+  return pqxx::prepped(found->second);
+}
+
+}  // namespace regatta::store

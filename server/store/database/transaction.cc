@@ -1,0 +1,61 @@
+#include "server/store/database/transaction.h"
+
+#include <fmt/ranges.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <ranges>
+
+#include "base/error.h"
+
+namespace regatta::store {
+
+std::string ToJson(const google::protobuf::Message& message) {
+  std::string json;
+  const absl::Status status = google::protobuf::util::MessageToJsonString(
+      message, &json, {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true});
+  if (!status.ok()) throw Invalid("cannot store a {}: {}", message.GetTypeName(), status.message());
+  return json;
+}
+
+void FromJson(std::string_view json, google::protobuf::Message& message) {
+  const absl::Status status =
+      google::protobuf::util::JsonStringToMessage(json, &message, {.ignore_unknown_fields = true});
+  if (!status.ok()) throw Failed("cannot read a stored {}: {}", message.GetTypeName(), status.message());
+}
+
+std::string ReadBytes(const pqxx::field_ref& field) {
+  const auto bytes = field.as<pqxx::bytes>();
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Transaction::Transaction(Connection& connection, Unit unit) : connection_(connection) {
+  if (unit == Unit::kBody) {
+    work_ = std::make_unique<pqxx::work>(connection.link());
+  } else {
+    work_ = std::make_unique<pqxx::nontransaction>(connection.link());
+  }
+}
+
+void Transaction::Append(pqxx::params& params, std::int64_t number) { params.append(std::to_string(number)); }
+
+void Transaction::Append(pqxx::params& params, const std::string& text) {
+  // libpq would end the text there.
+  if (text.find('\0') != std::string::npos) throw Invalid("text cannot hold a NUL character");
+  params.append(text);
+}
+
+void Transaction::Append(pqxx::params& params, Bytes bytes) { params.append(pqxx::binary_cast(bytes.data)); }
+
+void Transaction::Append(pqxx::params& params, std::chrono::milliseconds duration) {
+  params.append(fmt::format("{} milliseconds", duration.count()));
+}
+
+void Transaction::Append(pqxx::params& params, const google::protobuf::Message& message) {
+  params.append(ToJson(message));
+}
+
+void Transaction::Append(pqxx::params& params, const std::vector<AgentId>& agents) {
+  params.append(fmt::format("{{{}}}", fmt::join(agents | std::views::transform(&AgentId::value), ",")));
+}
+
+}  // namespace regatta::store

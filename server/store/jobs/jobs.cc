@@ -1,0 +1,135 @@
+#include "server/store/jobs/jobs.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "core/schedule/schedule.h"
+#include "core/types/run_state.h"
+#include "server/store/database/transaction.h"
+
+namespace regatta::store {
+namespace {
+
+constexpr std::string_view kInsertJob = R"(
+  INSERT INTO jobs (request_id, spec, submitted_by) VALUES (nullif($1, ''), $2, $3)
+  ON CONFLICT (request_id) DO NOTHING RETURNING id)";
+
+constexpr std::string_view kInsertScheduledJob = R"(
+  INSERT INTO jobs (spec, submitted_by, schedule, confirms, deadline)
+  VALUES ($1, format('%s %s', CASE $3::integer WHEN 1 THEN 'rerun for' ELSE 'schedule' END, $2::text), $2, $3 = 1,
+          now() + $4::interval)
+  RETURNING id)";
+
+constexpr std::string_view kSelectJobs = R"(
+  SELECT jsonb_build_object(
+    'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at, 'submitted_by', submitted_by,
+    'counts', (SELECT jsonb_object_agg(state, count)
+               FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
+    'spend', (SELECT sum((SELECT sum(spend) FROM attempts WHERE run_id = runs.id)) FROM runs WHERE job_id = jobs.id),
+    'waiting_for', ARRAY(
+      SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE holding_back END)
+      FROM agents
+      WHERE (departed_at IS NULL AND (online_until <= now() OR holding_back IS NOT NULL)) IS TRUE AND id = ANY (ARRAY(
+        SELECT coalesce(runs.agent_id, job_candidates.agent_id)
+        FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND finished_at IS NULL AND lease_expires_at IS NULL) runs
+        LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL))
+      ORDER BY name LIMIT 5))
+  FROM jobs WHERE id BETWEEN $1 AND $2 ORDER BY id DESC LIMIT $3)";
+
+constexpr std::string_view kLockJob = "SELECT FROM jobs WHERE id = $1 FOR NO KEY UPDATE";
+
+constexpr std::string_view kCancelRuns = R"(
+  UPDATE runs
+  SET cancel_requested = true,
+      state = CASE state WHEN 'queued' THEN 'cancelled' ELSE state END,
+      reason = CASE state WHEN 'queued' THEN 'cancelled' ELSE reason END,
+      finished_at = CASE state WHEN 'queued' THEN now() END
+  WHERE job_id = $1 AND finished_at IS NULL
+  RETURNING state, task->>'workload')";
+
+Error NoSuchJob(JobId job) { return NotFound("there is no job {}; `regatta jobs` lists them", job.value); }
+
+std::optional<JobId> FirstId(const pqxx::result& rows) {
+  if (rows.empty()) return std::nullopt;
+  return JobId{rows[0][0].as<std::int64_t>()};
+}
+
+void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
+  using Nullable = std::optional<std::string>;
+  auto runs = pqxx::stream_to::table(tx.work(), {"runs"},
+                                     {"job_id", "agent_id", "task", "device", "repeat", "priority", "state",
+                                      "reason", "message", "finished_at", "gang", "node"});
+  for (const v1::Run& run : plan.runs) {
+    runs.write_values(job.value, run.agent_id().empty() ? Nullable() : run.agent_id(), ToJson(run.task()),
+                      run.task().device(), run.repeat(), priority, StateName(run.state()), run.reason(),
+                      run.message(), IsFinal(run.state()) ? Nullable("now") : Nullable(), run.gang(),
+                      run.node());
+  }
+  runs.complete();
+
+  const bool for_one = std::ranges::all_of(
+      plan.runs, [&](const v1::Run& run) { return run.agent_id() == plan.runs[0].agent_id(); });
+  tx.Notify(for_one ? AgentId{plan.runs.at(0).agent_id()} : AgentId());
+
+  if (plan.candidates.empty()) return;
+  auto candidates = pqxx::stream_to::table(tx.work(), {"job_candidates"}, {"job_id", "agent_id"});
+  for (const AgentId& agent : plan.candidates) candidates.write_values(job.value, agent.value);
+  candidates.complete();
+}
+
+}  // namespace
+
+std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
+                               const Plan& plan, const std::string& submitter) {
+  return Transact(database, [&](Transaction& tx) {
+    const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec, submitter));
+    if (job) InsertPlan(tx, *job, spec.priority(), plan);
+    return job;
+  });
+}
+
+JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, const ScheduledJob& scheduled) {
+  const JobId job{
+      tx.Exec(kInsertScheduledJob, spec, scheduled.schedule, scheduled.confirms ? 1 : 0, scheduled.deadline)
+          .one_field()
+          .as<std::int64_t>()};
+  InsertPlan(tx, job, kScheduledPriority + (scheduled.confirms ? 1 : 0), plan);
+  return job;
+}
+
+std::optional<JobId> FindRequest(Database& database, const std::string& request_id) {
+  return Transact(database, [&](Transaction& tx) {
+    return FirstId(tx.Exec("SELECT id FROM jobs WHERE request_id = $1", request_id));
+  });
+}
+
+v1::Job GetJob(Database& database, JobId job) {
+  auto jobs =
+      Transact(database, [&](Transaction& tx) { return tx.Query<v1::Job>(kSelectJobs, job, job, 1); });
+  if (jobs.empty()) throw NoSuchJob(job);
+  return std::move(jobs[0]);
+}
+
+std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit) {
+  return Transact(
+      database, [&](Transaction& tx) { return tx.Query<v1::Job>(kSelectJobs, 0, before.value - 1, limit); });
+}
+
+Cancellation CancelJob(Database& database, JobId job) {
+  return Transact(database, [&](Transaction& tx) {
+    if (tx.Exec(kLockJob, job).empty()) throw NoSuchJob(job);
+    Cancellation cancellation;
+    const pqxx::result rows = tx.Exec(kCancelRuns, job);
+    for (const auto row : rows) {
+      if (row[0].view() == "running") {
+        ++cancellation.stopping;
+      } else {
+        cancellation.cancelled.push_back(row[1].as<std::string>());
+      }
+    }
+    if (cancellation.stopping > 0) tx.Notify();
+    return cancellation;
+  });
+}
+
+}  // namespace regatta::store

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/plan/plan.h"
+#include "core/types/ids.h"
+#include "regatta/v1/job.pb.h"
+#include "server/store/database/database.h"
+
+namespace regatta::store {
+
+// Stores a job with all of its runs. Absent, with nothing stored, if a job already has the non-empty request
+// id.
+std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
+                               const Plan& plan, const std::string& submitter = "");
+
+// A job that a schedule makes, below every other in priority.
+struct ScheduledJob {
+  std::string schedule;
+  std::chrono::milliseconds deadline{};
+  bool confirms = false;
+};
+JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, const ScheduledJob& scheduled);
+
+std::optional<JobId> FindRequest(Database& database, const std::string& request_id);
+
+// Throws kNotFound.
+v1::Job GetJob(Database& database, JobId job);
+
+// The newest first.
+std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit);
+
+struct Cancellation {
+  std::vector<std::string> cancelled;  // The workload of each queued run, which is now over.
+  int stopping = 0;                    // Running runs, which are over once their agents report.
+};
+Cancellation CancelJob(Database& database, JobId job);
+
+}  // namespace regatta::store

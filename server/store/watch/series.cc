@@ -1,0 +1,120 @@
+#include "server/store/watch/series.h"
+
+#include <map>
+#include <set>
+
+#include "core/plan/command.h"
+#include "core/schedule/schedule.h"
+#include "core/watch/series_values.h"
+#include "server/store/database/transaction.h"
+#include "server/store/jobs/jobs.h"
+#include "server/store/results/runs.h"
+#include "server/store/watch/findings.h"
+
+namespace regatta::store {
+namespace {
+
+constexpr std::string_view kTakeUnjudged = R"(
+  WITH taken AS (
+    DELETE FROM unjudged WHERE (job_id, agent_id) = (
+      SELECT job_id, agent_id FROM unjudged WHERE NOT EXISTS (
+        SELECT FROM runs WHERE (job_id, agent_id) = (unjudged.job_id, unjudged.agent_id) AND finished_at IS NULL)
+      ORDER BY job_id LIMIT 1)
+    RETURNING job_id, agent_id)
+  SELECT job_id, agent_id, confirms, coalesce(definition, jsonb_build_object('name', schedule))
+  FROM taken JOIN jobs ON jobs.id = job_id LEFT JOIN schedules ON name = schedule)";
+
+constexpr std::string_view kOpenSeries = R"(
+  INSERT INTO series (agent_id, point, metric, unit, schedule) VALUES ($1, $2, $3, $4, $5)
+  ON CONFLICT (agent_id, point, metric, unit) DO UPDATE SET schedule = excluded.schedule
+  RETURNING id, watch)";
+
+constexpr std::string_view kSaveSeries = R"(
+  UPDATE series
+  SET watch = $2, usual_run_id = coalesce(nullif($3::bigint, 0), usual_run_id),
+      since = CASE WHEN $2::jsonb->>'phase' IN ('PHASE_SUSPECT', 'PHASE_LIKELY', 'PHASE_CONFIRMED')
+                   THEN coalesce(since, (SELECT finished_at FROM runs WHERE id = $4)) END
+  WHERE id = $1)";
+
+Consequence Judge(Transaction& tx, const v1::Schedule& schedule, const Reading& reading) {
+  const pqxx::result row = tx.Exec(kOpenSeries, reading.run->agent_id(), reading.point, reading.metric,
+                                   reading.unit, schedule.name());
+  const auto series = row[0][0].as<std::int64_t>();
+  v1::Watch watch;
+  FromJson(row[0][1].view(), watch);
+  const Consequence consequence = Observe(watch, reading.observation, MinChangeOf(schedule));
+  const bool usual =
+      consequence == Consequence::kJoinedBaseline && watch.phase() == v1::Watch::PHASE_UNSPECIFIED;
+  tx.Exec(kSaveSeries, series, watch, usual ? reading.run->id() : 0, reading.run->id());
+  if (consequence == Consequence::kConfirmed) AddChange(tx, series, watch, reading);
+  if (consequence == Consequence::kRecovered) MarkRecovered(tx, series);
+  return consequence;
+}
+
+// For people, and for `regatta rerun`.
+void Describe(const v1::Task& task, v1::Benchmark& benchmark) {
+  benchmark.set_workload(task.workload());
+  benchmark.set_repeat(kReruns);
+  benchmark.set_profile(task.profile());
+  *benchmark.mutable_stopping() = task.stopping();
+  if (task.has_command()) *benchmark.mutable_command() = task.command();
+  if (!task.upload().empty()) benchmark.mutable_upload()->set_id(task.upload());
+  std::map<std::string, std::string> params(task.params().begin(), task.params().end());
+  params.erase(kCommand);
+  params["device"] = task.device();
+  for (const auto& [name, value] : params) {
+    v1::Axis& axis = *benchmark.add_sweep();
+    axis.set_name(name);
+    axis.add_values(value);
+  }
+}
+
+void QueueReruns(Transaction& tx, const v1::Schedule& schedule, const std::set<const v1::Run*>& suspects,
+                 const std::vector<v1::Run>& runs) {
+  v1::JobSpec spec;
+  spec.set_selector("name=" + (*suspects.begin())->machine());
+  Plan plan;
+  int gangs = 0;
+  for (int repeat = 1; repeat <= kReruns; ++repeat) {
+    for (const v1::Run* suspect : suspects) {
+      if (repeat == 1) Describe(suspect->task(), *spec.add_benchmarks());
+      const int gang = suspect->gang() > 0 ? ++gangs : 0;
+      for (const v1::Run& run : runs) {
+        if (&run != suspect && (gang == 0 || run.gang() != suspect->gang())) continue;
+        v1::Run& again = plan.runs.emplace_back();
+        *again.mutable_task() = run.task();
+        again.set_agent_id(run.agent_id());
+        again.set_state(v1::RUN_STATE_QUEUED);
+        again.set_repeat(repeat);
+        again.set_gang(gang);
+        again.set_node(run.node());
+      }
+    }
+  }
+  CreateJob(tx, spec, plan,
+            {.schedule = schedule.name(), .deadline = DeadlineOf(schedule), .confirms = true});
+}
+
+}  // namespace
+
+bool JudgeResults(Database& database) {
+  return Transact(database, [](Transaction& tx) {
+    LockFindings(tx);
+    const pqxx::result taken = tx.Exec(kTakeUnjudged);
+    if (taken.empty()) return false;
+    const AgentId agent{taken[0][1].as<std::string>()};
+    v1::Schedule schedule;
+    FromJson(taken[0][3].view(), schedule);
+    const std::vector<v1::Run> runs = ListAgentsRuns(tx, {taken[0][0].as<std::int64_t>()}, agent);
+    std::set<const v1::Run*> suspects;
+    for (Reading& reading : TakeReadings(runs)) {
+      reading.observation.rerun = taken[0][2].as<bool>();
+      if (reading.run->agent_id() == agent.value && Judge(tx, schedule, reading) == Consequence::kRerun)
+        suspects.insert(reading.run);
+    }
+    if (!suspects.empty()) QueueReruns(tx, schedule, suspects, runs);
+    return true;
+  });
+}
+
+}  // namespace regatta::store

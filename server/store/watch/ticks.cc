@@ -1,0 +1,131 @@
+#include "server/store/watch/ticks.h"
+
+#include <set>
+
+#include "base/error.h"
+#include "core/metrics/quantity.h"
+#include "core/schedule/cron.h"
+#include "core/schedule/schedule.h"
+#include "server/store/database/transaction.h"
+#include "server/store/fleet/agent_lists.h"
+#include "server/store/jobs/jobs.h"
+#include "server/store/watch/schedules.h"
+
+namespace regatta::store {
+namespace {
+
+constexpr std::string_view kLockDue = R"(
+  SELECT name, extract(epoch FROM next_at)::bigint FROM schedules WHERE next_at <= now()
+  ORDER BY next_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)";
+
+// The queued runs that meet the condition, and with them the rest of their gangs.
+std::string Skip(std::string_view condition, std::string_view message) {
+  return fmt::format(R"(
+    WITH late AS (
+      SELECT runs.id, job_id, gang
+      FROM jobs, LATERAL (SELECT * FROM runs WHERE job_id = jobs.id AND finished_at IS NULL OFFSET 0) runs
+      LEFT JOIN agents ON agents.id = agent_id
+      WHERE deadline IS NOT NULL AND runs.state = 'queued' AND {})
+    UPDATE runs SET state = 'skipped', reason = 'missed', message = '{}', finished_at = now()
+    WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
+      SELECT id FROM late UNION SELECT runs.id FROM late JOIN runs USING (job_id, gang) WHERE runs.gang > 0)))",
+                     condition, message);
+}
+
+constexpr std::string_view kAway = "(online_until <= now() OR holding_back IS NOT NULL)";
+
+constexpr std::string_view kEndDeadlines = R"(
+  UPDATE jobs SET deadline = NULL
+  WHERE deadline IS NOT NULL AND (SELECT true FROM runs WHERE job_id = jobs.id AND finished_at IS NULL LIMIT 1) IS NULL)";
+
+constexpr std::string_view kBusyAgents = R"(
+  SELECT DISTINCT agent_id FROM jobs JOIN runs ON job_id = jobs.id
+  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND finished_at IS NULL)";
+
+constexpr std::string_view kInsertTick = R"(
+  INSERT INTO ticks VALUES ($1, 'epoch'::timestamptz + $2::bigint * interval '1 microsecond', $3, nullif($4::bigint, 0), $5, $6))";
+
+// Takes out the runs of agents that still have work from an earlier tick. Returns how many those are.
+std::size_t LeaveOutBusy(Transaction& tx, const v1::Schedule& schedule, Plan& plan) {
+  std::set<std::string> busy;
+  const pqxx::result rows = tx.Exec(kBusyAgents, schedule.name());
+  for (const auto row : rows) busy.insert(row[0].as<std::string>(""));
+  std::set<int> gangs;
+  for (const v1::Run& run : plan.runs) {
+    if (run.gang() > 0 && busy.contains(run.agent_id())) gangs.insert(run.gang());
+  }
+  std::erase_if(plan.runs, [&](const v1::Run& run) {
+    return schedule.spec().any() ? !busy.empty()
+                                 : busy.contains(run.agent_id()) || gangs.contains(run.gang());
+  });
+  return busy.size();
+}
+
+v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int missed) {
+  // So that a machine which is away has one tick waiting, and never a backlog.
+  tx.Exec(Skip(fmt::format("schedule = $1 AND (agent_id IS NULL OR {})", kAway),
+               "its agent was still away at the next tick"),
+          schedule.name());
+  v1::Tick tick;
+  tick.mutable_at()->set_seconds(absl::ToUnixSeconds(due));
+  tick.set_missed(missed);
+  Plan plan;
+  const std::vector<v1::Agent> fleet = FleetFor(tx, SpecOf(schedule));
+  try {
+    plan = PlanJob(SpecOf(schedule), fleet);
+  } catch (const Error& error) {
+    tick.set_outcome("failed");
+    tick.set_message(error.what());
+  }
+  if (tick.outcome().empty()) {
+    if (const std::size_t busy = schedule.allow_overlap() ? 0 : LeaveOutBusy(tx, schedule, plan); busy > 0)
+      tick.set_message(fmt::format("{} still had the work of an earlier tick", Count(busy, "agent")));
+    tick.set_outcome(plan.runs.empty() ? "overlap" : "fired");
+  }
+  if (!plan.runs.empty())
+    tick.set_job_id(
+        CreateJob(tx, SpecOf(schedule), plan, {.schedule = schedule.name(), .deadline = DeadlineOf(schedule)})
+            .value);
+  tx.Exec(kInsertTick, schedule.name(), absl::ToUnixMicros(due), tick.outcome(), tick.job_id(), missed,
+          tick.message());
+  return tick;
+}
+
+}  // namespace
+
+bool FireDueSchedule(Database& database) {
+  return Transact(database, [](Transaction& tx) {
+    const pqxx::result found = tx.Exec(kLockDue);
+    if (found.empty()) return false;
+    const v1::Schedule schedule = LockSchedule(tx, found[0][0].as<std::string>());
+    const Cron cron(schedule.cron(), schedule.zone());
+    const absl::Time now = tx.Now();
+    absl::Time due = absl::FromUnixSeconds(found[0][1].as<std::int64_t>());
+    int missed = 0;
+    for (; cron.Next(due) <= now; ++missed) due = cron.Next(due);
+    // The tick is there already if the database's clock was set back.
+    if (tx.Exec("SELECT FROM ticks WHERE schedule = $1 AND at = to_timestamp($2)", schedule.name(),
+                absl::ToUnixSeconds(due))
+            .empty())
+      Fire(tx, schedule, due, missed);
+    tx.Exec("UPDATE schedules SET next_at = to_timestamp($2) WHERE name = $1", schedule.name(),
+            absl::ToUnixSeconds(cron.Next(due)));
+    return true;
+  });
+}
+
+v1::Tick TriggerSchedule(Database& database, const std::string& name) {
+  return Transact(database, [&](Transaction& tx) { return Fire(tx, LockSchedule(tx, name), tx.Now(), 0); });
+}
+
+void EnforceDeadlines(Database& database) {
+  database.Transact([](Transaction& tx) {
+    tx.Exec(Skip(fmt::format(R"(deadline < now() AND ({} OR NOT EXISTS (
+                                  SELECT FROM runs begun WHERE (begun.job_id, begun.agent_id) = (jobs.id, runs.agent_id) AND attempt > 0)))",
+                             kAway),
+                 "its agent was away or busy until the deadline"));
+    tx.Exec(kEndDeadlines);
+  });
+}
+
+}  // namespace regatta::store
