@@ -7,8 +7,8 @@
 #include <memory>
 #include <optional>
 
-#include "agent/backoff.h"
-#include "agent/stream.h"
+#include "agent/link/backoff.h"
+#include "agent/link/stream.h"
 
 namespace regatta {
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "agent/settings.h"
+#include "agent/settings/settings.h"
 #include "rpc/endpoint.h"
 
 namespace regatta {

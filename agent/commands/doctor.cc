@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "agent/commands/command.h"
-#include "agent/monitor.h"
-#include "agent/runtimes.h"
+#include "agent/runtimes/runtimes.h"
+#include "agent/sampling/monitor.h"
 #include "base/error.h"
 #include "core/metrics/quantity.h"
 #include "core/plan/devices.h"

@@ -1,5 +1,5 @@
 #include "agent/commands/command.h"
-#include "agent/enrolment.h"
+#include "agent/link/enrolment.h"
 #include "base/error.h"
 
 namespace regatta {

@@ -2,11 +2,11 @@
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
+#include "agent/attempt/execution.h"
+#include "agent/attempt/upload_cache.h"
 #include "agent/commands/command.h"
-#include "agent/describe.h"
-#include "agent/execution.h"
-#include "agent/monitor.h"
-#include "agent/upload_cache.h"
+#include "agent/link/describe.h"
+#include "agent/sampling/monitor.h"
 #include "base/error.h"
 #include "core/formats/archive_json.h"
 #include "core/metrics/quantity.h"

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "agent/commands/command.h"
-#include "agent/runtimes.h"
+#include "agent/runtimes/runtimes.h"
 #include "base/error.h"
 #include "system/program.h"
 

@@ -3,9 +3,9 @@
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
 
-#include "agent/agent.h"
 #include "agent/commands/command.h"
-#include "agent/enrolment.h"
+#include "agent/link/agent.h"
+#include "agent/link/enrolment.h"
 #include "system/files.h"
 
 namespace regatta {

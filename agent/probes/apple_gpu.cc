@@ -2,7 +2,7 @@
 #include <re2/re2.h>
 
 #include "agent/probes/probe.h"
-#include "agent/probes/tool.h"
+#include "agent/probes/support/tool.h"
 #include "base/error.h"
 
 namespace regatta {

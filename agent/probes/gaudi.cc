@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "agent/probes/hl_smi.h"
 #include "agent/probes/probe.h"
-#include "agent/probes/tool.h"
+#include "agent/probes/support/hl_smi.h"
+#include "agent/probes/support/tool.h"
 #include "base/error.h"
 #include "system/home.h"
 

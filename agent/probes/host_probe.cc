@@ -3,10 +3,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "agent/probes/cgroup.h"
-#include "agent/probes/host.h"
-#include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"
+#include "agent/probes/support/cgroup.h"
+#include "agent/probes/support/host.h"
+#include "agent/probes/support/kernel_files.h"
 #include "core/metrics/quantity.h"
 #include "core/types/labels.h"
 

@@ -9,8 +9,8 @@
 #include <optional>
 #include <set>
 
-#include "agent/probes/nvml.h"
 #include "agent/probes/probe.h"
+#include "agent/probes/support/nvml.h"
 
 namespace regatta {
 namespace {

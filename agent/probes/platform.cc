@@ -4,10 +4,10 @@
 
 #include <ctime>
 
-#include "agent/probes/cloud.h"
-#include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"
-#include "agent/probes/tool.h"
+#include "agent/probes/support/cloud.h"
+#include "agent/probes/support/kernel_files.h"
+#include "agent/probes/support/tool.h"
 #include "system/home.h"
 
 namespace regatta {

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "agent/probes/probe.h"
-#include "agent/probes/tool.h"
+#include "agent/probes/support/tool.h"
 #include "base/error.h"
 
 namespace regatta {

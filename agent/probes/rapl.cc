@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "agent/probes/host.h"
-#include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"
+#include "agent/probes/support/host.h"
+#include "agent/probes/support/kernel_files.h"
 
 namespace regatta {
 namespace {

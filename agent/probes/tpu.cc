@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "agent/probes/kernel_files.h"
 #include "agent/probes/probe.h"
+#include "agent/probes/support/kernel_files.h"
 #include "rpc/connection.h"
 #include "system/home.h"
 #include "tpu/metrics_service.grpc.pb.h"

@@ -1,9 +1,9 @@
 // What other programs print.
 
-#include "agent/findings.h"
-#include "agent/probes/cpuinfo.h"
-#include "agent/probes/hl_smi.h"
+#include "agent/attempt/event_collector.h"
 #include "agent/probes/powermetrics.h"
+#include "agent/probes/support/cpuinfo.h"
+#include "agent/probes/support/hl_smi.h"
 #include "core/formats/command_log.h"
 #include "core/results/cpu_fallback.h"
 #include "tests/fuzz/targets.h"

@@ -3,7 +3,7 @@
 // error. Three more columns may be there: `energy.rate` in watts, `process.memory` in bytes, and
 // `mig.instances`. Without a column `power.draw.instant`, that field is `power.draw`.
 
-#include "agent/probes/nvml.h"
+#include "agent/probes/support/nvml.h"
 
 #include <algorithm>
 #include <array>

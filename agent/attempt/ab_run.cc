@@ -1,0 +1,190 @@
+#include "agent/attempt/ab_run.h"
+
+#include <boost/asio/post.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/compare/significance.h"
+#include "core/metrics/quantity.h"
+#include "core/metrics/values.h"
+#include "core/plan/ranks.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
+
+namespace regatta {
+namespace {
+
+constexpr int kFewestPairs = 3;
+constexpr int kMostPairs = 10'000;
+// Each resident pair takes turns for this share of the budget.
+constexpr double kStretch = 0.04;
+constexpr int kTurnsInARound = 4;
+constexpr std::array kNames = {"A", "B"};
+
+// Ranks and devices that a package registers cannot be shared or paused. A mode that needs Python can.
+bool CanStayResident(v1::Task task) {
+  task.mutable_params()->erase("mode");
+  return !NeedsHost(task);
+}
+
+// Keeps what the sides share, and shows both values of the rest.
+void MergeEnvironments(const Params& a, const Params& b, Params& merged) {
+  for (const Params* side : {&a, &b}) {
+    for (const auto& [name, value] : *side) {
+      merged[name] = Lookup(a, name) == Lookup(b, name)
+                         ? value
+                         : fmt::format("A: {}; B: {}", Lookup(a, name), Lookup(b, name));
+    }
+  }
+}
+
+}  // namespace
+
+Referee::Referee(Site site, v1::Contest contest, Handlers handlers)
+    : site_(std::move(site)), contest_(std::move(contest)), handlers_(std::move(handlers)) {
+  result_.mutable_verdict()->set_margin(contest_.margin());
+  StartPair();
+}
+
+void Referee::Stop(v1::Outcome outcome) {
+  if (!failure_) failure_ = outcome;
+  for (const Side& side : sides_) {
+    if (side.trial) side.trial->Stop(outcome);
+  }
+  if (!sides_[0].trial && !sides_[1].trial) Finish();
+}
+
+bool Referee::resident() const {
+  return !contest_.a().has_command() && CanStayResident(contest_.a()) && CanStayResident(contest_.b());
+}
+
+Seconds Referee::stretch() const { return FromProto(contest_.budget()) * kStretch; }
+
+void Referee::StartPair() {
+  v1::Progress progress;
+  progress.set_phase("measure");
+  progress.set_fraction(std::min(Seconds(Clock::now() - start_) / FromProto(contest_.budget()), 1.0));
+  progress.set_note(fmt::format("pair {}", result_.verdict().pairs_size() + 1));
+  handlers_.on_progress(progress);
+
+  sides_ = {};
+  turns_ = 0;
+  Start(SideOfTurn(0));
+  // The sides of the first pair set up one after the other, so that neither disturbs the other's tuning.
+  if (resident() && !failure_ && result_.verdict().pairs_size() > 0) Start(SideOfTurn(1));
+}
+
+void Referee::Start(int side) {
+  std::optional<Trial::Turns> turns;
+  if (resident())
+    turns = {.side = kNames.at(side), .expected = stretch(), .on_turn = [this, side] { OnTurn(side); }};
+  try {
+    sides_.at(side).trial = std::make_unique<Trial>(
+        site_, side == 0 ? contest_.a() : contest_.b(),
+        Handlers{.on_output = handlers_.on_output,
+                 .on_progress = [](const v1::Progress&) {},
+                 .on_end = [this, side](v1::Outcome outcome) { OnEnd(side, std::move(outcome)); }},
+        std::move(turns));
+  } catch (const std::exception& error) {
+    Stop(Ending(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+  }
+}
+
+void Referee::OnTurn(int side) {
+  sides_.at(side).ready = true;
+  if (turns_ == 0 && !failure_ && !sides_.at(1 - side).trial) Start(1 - side);
+  if (!std::ranges::all_of(sides_, [](const Side& each) { return each.ready && each.trial; })) return;
+  if (turns_ == 0) first_turn_ = Clock::now();
+  if (turns_ > 0 && turns_ % kTurnsInARound == 0 && Clock::now() - first_turn_ >= stretch()) {
+    for (const Side& each : sides_) {
+      each.trial->child().Resume();
+      each.trial->child().Signal(/*another_turn=*/false);
+    }
+    return;
+  }
+  const int next = SideOfTurn(turns_++);
+  sides_.at(1 - next).trial->child().Pause();
+  sides_.at(next).trial->child().Resume();
+  sides_.at(next).trial->child().Signal(/*another_turn=*/true);
+}
+
+void Referee::OnEnd(int side, v1::Outcome outcome) {
+  sides_.at(side).trial.reset();
+  if (outcome.has_result() && resident() && turns_ == 0) {
+    outcome =
+        Ending(v1::RUN_STATE_FAILED, reason::kBadInput, "it measured no steps, so it cannot take turns");
+  }
+  if (failure_ || !outcome.has_result()) {
+    outcome.set_message(fmt::format("side {}: {}", kNames.at(side), outcome.message()));
+    Stop(std::move(outcome));
+    return;
+  }
+  sides_.at(side).result = outcome.result();
+  const auto& [a, b] = sides_;
+  if (!a.result || !b.result) {
+    if (!resident()) Start(1 - side);
+    return;
+  }
+  ScorePair(*a.result, *b.result);
+  // Trials and compiling come in the first pair, and are then remembered. They are no part of the budget.
+  const auto prepared = [](const Side& each) {
+    return each.result->metrics().contains("tuning_time") || each.result->environment().contains("compiler");
+  };
+  if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, prepared)) start_ = Clock::now();
+
+  const int pairs = result_.verdict().pairs_size();
+  const bool another_fits = (Clock::now() - start_) / pairs * (pairs + 1) <= FromProto(contest_.budget());
+  if (!failure_ && (pairs < kFewestPairs || (another_fits && pairs < kMostPairs))) {
+    StartPair();
+  } else {
+    Finish();
+  }
+}
+
+// Commands that do not both report a throughput are judged by their wall time.
+void Referee::ScorePair(const v1::Result& a, const v1::Result& b) {
+  const bool by_rate = a.metrics().contains("throughput") && b.metrics().contains("throughput");
+  const auto rate = [&](const v1::Result& side) {
+    return by_rate ? side.metrics().at("throughput").value()
+                   : 1 / ValueOf(side.metrics(), "total_time").value_or(0);
+  };
+  const auto unit = [&](const v1::Result& side) {
+    return by_rate ? side.metrics().at("throughput").unit() : "runs/s";
+  };
+  v1::Verdict& verdict = *result_.mutable_verdict();
+  if (verdict.pairs().empty()) verdict.set_unit(unit(a));
+  v1::Verdict::Pair& pair = *verdict.add_pairs();
+  pair.set_a(rate(a));
+  pair.set_b(rate(b));
+  const std::string scores = fmt::format("A has {} and B has {}", FormatQuantity(pair.a(), unit(a)),
+                                         FormatQuantity(pair.b(), unit(b)));
+  handlers_.on_output(fmt::format("pair {}: {}\n", verdict.pairs_size(), scores));
+  if (unit(a) != verdict.unit() || unit(b) != verdict.unit() ||
+      !std::isfinite(std::log(pair.a()) + std::log(pair.b()))) {
+    failure_ = Ending(v1::RUN_STATE_FAILED, reason::kBadResult, scores + ", which cannot be compared");
+  }
+
+  MergeEnvironments(a.environment(), b.environment(), *result_.mutable_environment());
+  for (const v1::Result* side : {&a, &b}) {
+    for (const v1::Flag& flag : side->flags()) {
+      // These two doubt one process's own interval, which the verdict does not use.
+      if (flag.name() != "unsteady" && flag.name() != "few-steps")
+        AddFlag(result_, flag.name(), flag.detail(), flag.remedy());
+    }
+  }
+}
+
+void Referee::Finish() {
+  if (std::exchange(finished_, true)) return;
+  v1::Outcome outcome = failure_.value_or(Ending(v1::RUN_STATE_SUCCEEDED, "", ""));
+  if (!failure_) {
+    Judge(*result_.mutable_verdict());
+    (*result_.mutable_metrics())["ratio"] = result_.verdict().ratio();
+    *outcome.mutable_result() = result_;
+  }
+  boost::asio::post(site_.io, [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
+}
+
+}  // namespace regatta

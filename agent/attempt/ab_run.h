@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "agent/attempt/task_process.h"
+
+namespace regatta {
+
+// Makes an A/B run: pair after pair of fresh processes, until the budget is spent. Two runners stay resident
+// and take short turns in the order ABBA, so that the machine's drift falls on both alike. Two commands, or
+// runners that need the Python host, run whole, one after the other. The side that goes first alternates.
+//
+// The number of pairs depends on time alone. Stopping as soon as the answer looked clear would raise false
+// alarms.
+class Referee final : public Activity {
+ public:
+  Referee(Site site, v1::Contest contest, Handlers handlers);
+
+  void Stop(v1::Outcome outcome) override;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Side {
+    std::unique_ptr<Trial> trial;  // Null before it starts and after it ends.
+    bool ready = false;
+    std::optional<v1::Result> result;
+  };
+
+  void StartPair();
+  void Start(int side);
+  void OnTurn(int side);
+  void OnEnd(int side, v1::Outcome outcome);
+  void ScorePair(const v1::Result& a, const v1::Result& b);
+  void Finish();
+
+  bool resident() const;
+  int SideOfTurn(int turn) const { return (((turn + 1) / 2) + result_.verdict().pairs_size()) % 2; }
+  Seconds stretch() const;
+
+  Site site_;
+  v1::Contest contest_;
+  Handlers handlers_;
+  Clock::time_point start_ = Clock::now();
+
+  std::array<Side, 2> sides_;
+  int turns_ = 0;  // That this pair has been given.
+  Clock::time_point first_turn_;
+
+  v1::Result result_;
+  std::optional<v1::Outcome> failure_;
+  bool finished_ = false;
+};
+
+}  // namespace regatta

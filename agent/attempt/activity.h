@@ -1,0 +1,47 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+
+#include <functional>
+#include <stop_token>
+#include <string_view>
+
+#include "agent/settings/settings.h"
+#include "regatta/v1/agent.pb.h"
+#include "regatta/v1/run.pb.h"
+
+namespace regatta {
+
+class Monitor;
+
+// Gives a blob of the attempt's upload. It blocks, is called from another thread, and throws kUnavailable if
+// asking again may help.
+using BlobSource = std::function<std::string(const std::string& name, const std::stop_token& stop)>;
+
+// Where an attempt takes place. What it refers to outlives the attempt.
+struct Site {
+  boost::asio::io_context& io;
+  const AgentSettings& settings;
+  const v1::Agent& agent;
+  Monitor& monitor;
+  BlobSource blobs;
+  int host_lock = -1;  // The descriptor, once it is this agent's turn.
+};
+
+// Something that starts when it is made, runs processes, and ends with an outcome.
+class Activity {
+ public:
+  struct Handlers {
+    std::function<void(std::string_view)> on_output;
+    std::function<void(v1::Progress)> on_progress;
+    // Called once, when none of its processes is left. It may destroy the Activity.
+    std::function<void(v1::Outcome)> on_end;
+  };
+
+  virtual ~Activity() = default;
+
+  // Ends it with this outcome, unless it is already ending.
+  virtual void Stop(v1::Outcome outcome) = 0;
+};
+
+}  // namespace regatta

@@ -1,0 +1,103 @@
+#include "agent/attempt/container.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <unistd.h>
+
+#include "agent/attempt/launch.h"
+#include "agent/probes/support/kernel_files.h"
+#include "agent/sampling/monitor.h"
+#include "base/error.h"
+#include "core/plan/devices.h"
+#include "core/types/params.h"
+#include "system/program.h"
+#include "system/user.h"
+#include "system/uuid.h"
+
+namespace regatta {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string Engine(const AgentSettings& settings) {
+  if (!settings.container_engine.empty()) return settings.container_engine;
+  for (const char* name : {"docker", "podman"}) {
+    if (!FindOnPath(name).empty()) return name;
+  }
+  throw Failed("neither docker nor podman is on the agent's PATH");
+}
+
+// It may change the variables that name the devices.
+Words DeviceOptions(const Site& site, const v1::Task& task, bool podman,
+                    std::map<std::string, std::string>& variables) {
+  const Grant grant(site.agent, task);
+  Words options;
+  if (grant.kind == "cuda") {
+    // WSL2 passes all of its GPUs or none, and there only CUDA_VISIBLE_DEVICES narrows them.
+    const bool all =
+        grant.devices.empty() || Lookup(site.monitor.inventory().facts, "virtualization") == "wsl2";
+    const std::string cards = all ? "all" : variables.at("CUDA_VISIBLE_DEVICES");
+    if (!podman) return {all ? "--gpus=all" : fmt::format(R"(--gpus="device={}")", cards)};
+    for (const std::string_view card : absl::StrSplit(cards, ','))
+      options.push_back(fmt::format("--device=nvidia.com/gpu={}", card));
+  } else if (grant.kind == "hpu") {
+    variables["HABANA_VISIBLE_DEVICES"] = "all";  // HABANA_VISIBLE_MODULES narrows them.
+    variables["HABANA_LOGS"] = fmt::format("/regatta/{}", kGaudiLogs);
+    options = {"--runtime=habana", "--cap-add=sys_nice"};
+  } else if (grant.kind == "xla") {
+    for (const char* folder : {"dev", "dev/vfio"}) {
+      for (const std::filesystem::path& node : ListEntries(site.settings.system_root / folder)) {
+        if (node.filename().string().starts_with("accel") || node.parent_path().filename() == "vfio")
+          options.push_back(fmt::format("--device=/{}/{}", folder, node.filename().string()));
+      }
+    }
+    options.emplace_back("--ulimit=memlock=-1");
+  } else if (grant.kind != "cpu") {
+    throw Failed("a container cannot use a {} device", grant.kind);
+  }
+  return options;
+}
+
+}  // namespace
+
+Invocation InContainer(Invocation invocation, const std::string& image, const Site& site,
+                       const v1::Task& task) {
+  const std::string engine = Engine(site.settings);
+  const bool podman = absl::StrContains(std::filesystem::path(engine).filename().string(), "podman");
+  const std::string name = "regatta-" + RandomUuid();
+  // The host's shared memory, since PyTorch's loaders outgrow a container's 64 MB.
+  Words argv = {engine,
+                "run",
+                "--rm",
+                "--init",
+                "--name=" + name,
+                "--ipc=host",
+                fmt::format("--volume={}:/regatta", invocation.folder.string()),
+                "--workdir=/regatta/work"};
+  // The other nodes and the TPU probe connect to it.
+  if (task.has_rendezvous() || KindOf(task.device()) == "xla") argv.emplace_back("--network=host");
+  // Or Docker would leave files that the agent cannot remove. Rootless Podman maps root to the agent.
+  if (!invocation.user.empty()) {
+    const User user(std::exchange(invocation.user, ""));
+    argv.push_back(fmt::format("--user={}:{}", user.id, user.group));
+  } else if (!podman) {
+    argv.push_back(fmt::format("--user={}:{}", geteuid(), getegid()));
+  }
+  std::map<std::string, std::string> variables = std::exchange(invocation.variables, {});
+  variables["REGATTA_EVENTS"] = "/regatta/events";
+  variables["HOME"] = "/regatta/work";
+  variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
+  std::ranges::move(DeviceOptions(site, task, podman, variables), std::back_inserter(argv));
+  for (const auto& [variable, value] : variables) argv.push_back(fmt::format("--env={}={}", variable, value));
+  argv.push_back(image);
+  invocation.argv.insert(invocation.argv.begin(), argv.begin(), argv.end());
+  invocation.finally = {engine, "rm", "--force", name};
+  return invocation;
+}
+
+std::vector<std::string> PullCommand(const AgentSettings& settings, const std::string& image) {
+  return {"sh", "-c", R"("$0" image inspect "$1" >/dev/null 2>&1 || exec "$0" pull "$1")", Engine(settings),
+          image};
+}
+
+}  // namespace regatta

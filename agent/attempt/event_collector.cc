@@ -1,0 +1,135 @@
+#include "agent/attempt/event_collector.h"
+
+#include <absl/strings/ascii.h>
+#include <google/protobuf/util/json_util.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "agent/process/child.h"
+#include "base/durations.h"
+#include "base/error.h"
+#include "core/metrics/summary.h"
+#include "core/metrics/values.h"
+#include "core/types/labels.h"
+#include "core/types/limits.h"
+#include "core/types/run_state.h"
+
+namespace regatta {
+
+void Findings::Read(std::string_view bytes) {
+  while (!bytes.empty() && malformed_.empty()) {
+    const std::size_t end = bytes.find('\n');
+    partial_line_ += bytes.substr(0, end);
+    if (partial_line_.size() > limits::kEventBytes) {
+      Exceed(fmt::format("event {} is longer than {} bytes", lines_ + 1, limits::kEventBytes));
+    }
+    if (end == std::string_view::npos || !malformed_.empty()) return;
+    ReadLine(std::exchange(partial_line_, {}));
+    bytes.remove_prefix(end + 1);
+  }
+}
+
+void Findings::ReadLine(std::string_view line) {
+  const Seconds elapsed = std::chrono::steady_clock::now() - started_;
+  if (static_cast<double>(++lines_ - limits::kEventsAtOnce) > limits::kEventsPerSecond * elapsed.count()) {
+    Exceed(fmt::format("{} wrote more than {} events a second", child_, limits::kEventsPerSecond));
+    return;
+  }
+  if (absl::StripAsciiWhitespace(line).empty()) return;
+  v1::Event event;
+  if (!google::protobuf::util::JsonStringToMessage(line, &event, {.ignore_unknown_fields = true}).ok()) {
+    malformed_ = fmt::format("event {} is not a JSON object of the event protocol", lines_);
+  } else if (event.steps().seconds_size() > limits::kSteps) {
+    Exceed(fmt::format("event {} has more than {} steps", lines_, limits::kSteps));
+  } else if (event.steps().latencies_size() + steps_.latencies_size() > limits::kSteps) {
+    Exceed(fmt::format("event {} takes the run past {} latencies", lines_, limits::kSteps));
+  } else {
+    if (event.has_steps()) AddSteps(std::move(*event.mutable_steps()));
+    event.clear_steps();
+    if (event.ByteSizeLong() + result_.ByteSizeLong() > limits::kResultBytes) {
+      Exceed(fmt::format("event {} takes the result past {} bytes", lines_, limits::kResultBytes));
+    } else {
+      Apply(std::move(event));
+    }
+  }
+  if (result_.metrics().size() > limits::kMetricsPerRun)
+    Exceed(fmt::format("event {} takes the run past {} metrics", lines_, limits::kMetricsPerRun));
+  if (result_.candidates_size() > limits::kCandidates)
+    Exceed(fmt::format("event {} takes the run past {} candidates", lines_, limits::kCandidates));
+}
+
+// Step times replace the earlier ones, and latencies are appended.
+void Findings::AddSteps(v1::Steps steps) {
+  has_steps_ = true;
+  steps_.mutable_latencies()->MergeFrom(steps.latencies());
+  if (HasOnlyLatencies(steps)) return;
+  steps.mutable_latencies()->Swap(steps_.mutable_latencies());
+  steps_ = std::move(steps);
+}
+
+// Several ranks may each report the same one.
+void Findings::AddCandidate(v1::Candidate candidate) {
+  auto& candidates = *result_.mutable_candidates();
+  const auto earlier = std::ranges::find(candidates, candidate.name(), &v1::Candidate::name);
+  (earlier != candidates.end() ? *earlier : *candidates.Add()) = std::move(candidate);
+}
+
+void Findings::Exceed(std::string what) {
+  malformed_ = std::move(what);
+  excessive_ = true;
+}
+
+void Findings::Apply(v1::Event event) {
+  if (event.has_progress()) progress_ = event.progress();
+  waiting_ |= event.awaits_turn();
+  if (event.has_failure() && !failure_)
+    failure_ = event.failure();  // With several ranks, the rest follow from it.
+  for (const auto& [name, value] : event.environment()) (*result_.mutable_environment())[name] = value;
+  for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
+  if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
+  if (event.has_cost_centre()) *result_.add_cost_centres() = std::move(*event.mutable_cost_centre());
+  if (event.has_candidate()) AddCandidate(std::move(*event.mutable_candidate()));
+  if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
+}
+
+std::optional<v1::Progress> Findings::TakeProgress() { return std::exchange(progress_, std::nullopt); }
+
+v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstances) {
+  if (failure_) {
+    const std::string_view why = IsLabelWord(failure_->reason()) ? failure_->reason() : reason::kError;
+    const bool skipped = why == reason::kUnsupported || why == reason::kOverBudget;
+    return Ending(skipped ? v1::RUN_STATE_SKIPPED : v1::RUN_STATE_FAILED, why, failure_->message());
+  }
+  if (wait_status != 0) {
+    return Ending(v1::RUN_STATE_FAILED, WIFSIGNALED(wait_status) ? reason::kCrashed : reason::kError,
+                  child_ + " " + DescribeExit(wait_status));
+  }
+  Read("\n");
+  try {
+    if (!malformed_.empty()) throw Invalid("{}", malformed_);
+    return Succeed(circumstances);
+  } catch (const Error& error) {
+    return Ending(v1::RUN_STATE_FAILED, reason::kBadResult, error.what());
+  }
+}
+
+v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
+  v1::Outcome outcome;
+  outcome.set_state(v1::RUN_STATE_SUCCEEDED);
+  v1::Result& result = *outcome.mutable_result() = offered_;
+  if (!result_.epochs().empty()) result.clear_epochs();
+  result.MergeFrom(result_);
+  if (has_steps_) {
+    Summarize(steps_, result);
+    *outcome.mutable_steps() = steps_;
+  }
+  if (result.metrics().empty())
+    return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");
+  CheckMetrics(result);
+  AddFlags(circumstances, result);
+  return outcome;
+}
+
+}  // namespace regatta

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <boost/asio/steady_timer.hpp>
+#include <fmt/format.h>
+
+#include <memory>
+#include <optional>
+
+#include "agent/attempt/activity.h"
+#include "core/plan/devices.h"
+
+namespace regatta {
+
+// One attempt on this machine: the wait for the host, the files, the work, its timeout, and what the machine
+// adds to its result.
+class Execution final : public Activity {
+ public:
+  Execution(const Site& site, v1::Task task, Handlers handlers);
+
+  void Stop(v1::Outcome outcome) override;
+
+ private:
+  void AwaitHost(std::chrono::milliseconds delay);
+  std::optional<Descriptor> TryLock() const;
+  void Prepare(Descriptor host_lock);
+  void Start();
+  void Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message);
+  void AddTelemetry(v1::Outcome& outcome);
+  void End(v1::Outcome outcome);
+
+  Site site_;
+  v1::Task task_;
+  Handlers handlers_;
+  Grant grant_;
+  boost::asio::steady_timer timer_;  // For the next look at the host's lock, and then for the timeout.
+  Descriptor host_lock_;
+  std::optional<google::protobuf::Timestamp> started_at_;
+  std::unique_ptr<Activity> work_;
+  std::optional<v1::Outcome> stopped_early_;
+};
+
+}  // namespace regatta

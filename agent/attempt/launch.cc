@@ -1,0 +1,127 @@
+#include "agent/attempt/launch.h"
+
+#include <absl/strings/numbers.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "agent/attempt/container.h"
+#include "agent/attempt/upload_cache.h"
+#include "agent/process/child.h"
+#include "agent/runtimes/runtimes.h"
+#include "agent/sampling/monitor.h"
+#include "core/plan/command.h"
+#include "core/plan/devices.h"
+#include "core/plan/own_code.h"
+#include "core/plan/ranks.h"
+#include "core/plan/runtimes.h"
+#include "core/plan/stopping.h"
+#include "core/types/params.h"
+#include "system/files.h"
+#include "system/home.h"
+#include "system/user.h"
+#include "system/uuid.h"
+
+namespace regatta {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool ChangesUser(const Site& site, const v1::Task& task) {
+  return !site.settings.run_as.empty() && RunsOwnCode(task);
+}
+
+// Gaudi's libraries must be able to write their logs, and another user or a container's cannot use the usual
+// folder.
+bool NeedsGaudiLogFolder(const Site& site, const v1::Task& task) {
+  return KindOf(task.device()) == "hpu" && (ChangesUser(site, task) || task.params().contains(kImage));
+}
+
+std::vector<std::string> RunnerArguments(const Site& site, const v1::Task& task, const fs::path& scratch,
+                                         const Allowance& allowance) {
+  const fs::path runner = RunnerOf(site.settings, RuntimeFor(site.agent, task)->name());
+  // The agent's cache is closed to another user.
+  const fs::path cache = (ChangesUser(site, task) ? scratch : site.settings.state) / "cache";
+  std::vector<std::string> argv = {
+      NeedsHost(task) ? HostOf(runner) : runner,
+      "run",
+      task.workload(),
+      "device=" + KindOf(task.device()),
+      fmt::format("--cpus={}", CpusForThreads(site.monitor.inventory().facts, allowance.cpus)),
+      "--cache=" + cache.string()};
+  if (allowance.memory > 0) argv.push_back(fmt::format("--memory={}", allowance.memory));
+  if (task.profile()) argv.emplace_back("--profile=yes");
+  for (const auto& [name, value] : task.params()) {
+    if (name != kRuntime) argv.push_back(fmt::format("{}={}", name, value));
+  }
+  const v1::Stopping& stopping = task.stopping();
+  if (allowance.turns) argv.push_back("--turns=" + Child::TurnsPath(scratch).string());
+  if (allowance.turns || stopping.has_duration())
+    argv.push_back(
+        fmt::format("--seconds={}", allowance.turns.value_or(FromProto(stopping.duration())).count()));
+  if (stopping.has_precision()) argv.push_back(fmt::format("--precision={}", stopping.precision()));
+  if (stopping.has_until()) argv.push_back("--until=" + FormatTarget(stopping.until()));
+  return argv;
+}
+
+// torchrun takes its options from the PET_ variables, and other launchers use the rest.
+void AddRendezvous(const v1::Task& task, std::map<std::string, std::string>& variables) {
+  const v1::Rendezvous& rendezvous = task.rendezvous();
+  for (const std::string prefix : {"", "PET_"}) {
+    variables[prefix + "NNODES"] = std::to_string(Nodes(task));
+    variables[prefix + "NODE_RANK"] = std::to_string(rendezvous.node());
+    variables[prefix + "MASTER_ADDR"] = rendezvous.host();
+    variables[prefix + "MASTER_PORT"] = std::to_string(rendezvous.port());
+  }
+}
+
+}  // namespace
+
+int CpusForThreads(const Params& facts, int usable_cpus) {
+  int fast = 0;
+  if (Lookup(facts, "os") != "macos" || !absl::SimpleAtoi(Lookup(facts, "performance_cores"), &fast) ||
+      fast < 1)
+    return usable_cpus;
+  return std::min(fast, usable_cpus);
+}
+
+Invocation Launch(const Site& site, const v1::Task& task, const std::string& name,
+                  const Allowance& allowance) {
+  Invocation invocation{.variables = Grant(site.agent, task).Variables(),
+                        .folder = site.settings.state / "scratch" / name,
+                        .host_lock = site.host_lock};
+  if (task.has_rendezvous()) AddRendezvous(task, invocation.variables);
+  if (ChangesUser(site, task)) {
+    const User user(site.settings.run_as);
+    invocation.user = user.name;
+    invocation.folder =
+        fs::temp_directory_path() / ("regatta-" + RandomUuid());  // The agent's own are closed to it.
+    invocation.variables.insert({{"USER", user.name}, {"LOGNAME", user.name}, {"HOME", user.home}});
+  } else if (EnvironmentVariable("USER").empty() && getpwuid(geteuid()) == nullptr) {
+    invocation.variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
+  }
+  if (NeedsGaudiLogFolder(site, task)) invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
+  if (task.workload() != kCommand) {
+    // So that `mode=tuned` does not spend on trials the time that the run needs.
+    invocation.variables["REGATTA_TIMEOUT"] = fmt::to_string(Seconds(Timeout(task.stopping())).count());
+    invocation.argv = RunnerArguments(site, task, invocation.folder, allowance);
+    return invocation;
+  }
+  invocation.argv = FillArguments(task);
+  invocation.variables["PYTHONUNBUFFERED"] = "1";  // Or its progress would come in blocks, and late.
+  const std::string image = Lookup(task.params(), kImage);
+  return image.empty() ? invocation : InContainer(invocation, image, site, task);
+}
+
+void Furnish(const Site& site, const v1::Task& task, const fs::path& scratch) {
+  if (!task.upload().empty()) UploadCache(site.settings).Unpack(task.upload(), scratch / "work");
+  if (NeedsGaudiLogFolder(site, task)) fs::create_directory(scratch / kGaudiLogs);
+  if (!ChangesUser(site, task)) return;
+  const User user(site.settings.run_as);
+  const auto give = [&](const fs::path& path) {
+    if (lchown(path.c_str(), user.id, user.group) != 0) throw SystemError("give away " + path.string());
+  };
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(scratch)) give(entry.path());
+  give(scratch);
+}
+
+}  // namespace regatta

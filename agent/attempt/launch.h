@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "agent/attempt/activity.h"
+#include "agent/process/supervised_process.h"
+#include "base/durations.h"
+#include "core/types/params.h"
+
+namespace regatta {
+
+// The USER of a process whose user id has no name, as in most containers. PyTorch's compiler fails without
+// one.
+inline constexpr const char* kUnnamedUser = "regatta";
+
+// The folder for Gaudi's logs, within a run's scratch folder.
+inline constexpr const char* kGaudiLogs = "habana_logs";
+
+// What a process is given of the machine.
+struct Allowance {
+  int cpus = 1;
+  std::int64_t memory = 0;       // In bytes. Zero if it is unknown.
+  std::optional<Seconds> turns;  // For a runner that takes turns with another: about how long they go on.
+};
+
+// How many CPUs a runner spreads its threads over, unless its task says. On a Mac those are the performance
+// cores, as in PyTorch, since each parallel operator waits for its slowest thread. `facts` are the host
+// probe's.
+int CpusForThreads(const Params& facts, int usable_cpus);
+
+// How to start the process that makes a task. `name` tells its folder from that of another at the same time.
+Invocation Launch(const Site& site, const v1::Task& task, const std::string& name,
+                  const Allowance& allowance);
+
+// Puts the task's upload in the working folder, and gives all of the scratch folder to whoever runs the task.
+void Furnish(const Site& site, const v1::Task& task, const std::filesystem::path& scratch);
+
+}  // namespace regatta

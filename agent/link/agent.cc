@@ -1,0 +1,277 @@
+#include "agent/link/agent.h"
+
+#include <spdlog/spdlog.h>
+
+#include <random>
+
+#include "agent/attempt/upload_cache.h"
+#include "agent/link/describe.h"
+#include "base/durations.h"
+#include "core/types/run_state.h"
+
+namespace regatta {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Gathering output for this long keeps a chatty child from becoming a load on its own benchmark.
+constexpr auto kFlushDelay = 200ms;
+constexpr auto kTimeToReport = 3s;
+constexpr std::size_t kLogChunkBytes = 64 << 10;
+
+template <typename Action>
+void After(boost::asio::steady_timer& timer, std::chrono::nanoseconds delay, Action action) {
+  timer.expires_after(delay);
+  timer.async_wait([action](boost::system::error_code cancelled) {
+    if (!cancelled) action();
+  });
+}
+
+v1::Outcome HandedBack() { return Ending(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""); }
+
+}  // namespace
+
+Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor)
+    : io_(io),
+      settings_(settings),
+      server_(std::move(server)),
+      monitor_(monitor),
+      description_(DescribeAgent(settings, monitor.inventory())),
+      spool_(settings.state / "spool"),
+      held_(spool_.Recover()),
+      link_timer_(io),
+      flush_timer_(io),
+      owner_(settings.only_when),
+      owner_timer_(io),
+      idle_timer_(io),
+      leave_timer_(io) {
+  server_.turn = std::random_device()();  // Spreads a fleet over its servers.
+  WatchIdleness();
+  if (!settings.only_when.empty()) WatchOwner();
+  Connect();
+}
+
+void Agent::Shutdown() {
+  leaving_ = true;
+  if (execution_) execution_->Stop(HandedBack());
+  Flush();
+  LeaveIfDone();
+}
+
+void Agent::Connect() {
+  if (stream_) return;
+  stream_ = Stream::Open(io_, server_,
+                         {.on_message = [this](const v1::ConnectResponse& message) { OnMessage(message); },
+                          .on_writable = [this] { Flush(); },
+                          .on_closed = [this](const Error& why) { OnClosed(why); }});
+  v1::ConnectRequest request;
+  *request.mutable_hello()->mutable_agent() = description_;
+  if (held_) *request.mutable_hello()->add_attempts() = held_->attempt();
+  stream_->Write(std::move(request));
+}
+
+void Agent::OnClosed(const Error& why) {
+  const bool refused = (!conversation_.welcomed && why.kind() == Error::Kind::kInvalid) ||
+                       why.kind() == Error::Kind::kUnknownCaller || why.kind() == Error::Kind::kForbidden;
+  stream_.reset();
+  conversation_ = {};
+  if (refused && !leaving_) refusal_ = why;
+  if (refused || leaving_) {
+    Shutdown();
+    return;
+  }
+  if (std::exchange(complaints_[server_.Current()], why.what()) != why.what()) {
+    spdlog::warn("no connection to {}, will keep trying: {}", server_.Current(), why.what());
+  }
+  ++server_.turn;
+  // At most a heartbeat apart, so that the agent is back within the grace that follows an outage.
+  After(link_timer_, backoff_.Next(heartbeat_interval_), [this] { Connect(); });
+}
+
+void Agent::OnMessage(const v1::ConnectResponse& message) {
+  switch (message.message_case()) {
+    case v1::ConnectResponse::kWelcome:
+      OnWelcome(message.welcome());
+      break;
+    case v1::ConnectResponse::kAssignment:
+      Begin(message.assignment());
+      break;
+    case v1::ConnectResponse::kAbandon:
+      Abandon(message.abandon());
+      break;
+    case v1::ConnectResponse::kSettled:
+      Forget(message.settled());
+      break;
+    case v1::ConnectResponse::MESSAGE_NOT_SET:
+      break;  // From a newer server.
+  }
+  Flush();
+}
+
+void Agent::OnWelcome(const v1::ConnectResponse::Welcome& welcome) {
+  spdlog::info("joined {} as {}", server_.Current(), description_.name());
+  conversation_.welcomed = true;
+  conversation_.heartbeat_due = true;
+  may_stream_ = true;
+  heartbeat_interval_ = std::chrono::ceil<std::chrono::milliseconds>(FromProto(welcome.heartbeat_interval()));
+  AwaitHeartbeat();
+  for (const v1::ConnectResponse::Verdict& verdict : welcome.verdicts()) {
+    conversation_.log_sent = verdict.log_size();
+    if (!verdict.keep()) Abandon(verdict.attempt());
+  }
+}
+
+void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
+  spdlog::info("run {}: starting {}", assignment.attempt().run_id(), assignment.task().workload());
+  *held_.emplace().mutable_attempt() = assignment.attempt();
+  conversation_.asked_for_work = false;
+  spool_.Begin(assignment.attempt());
+  const auto on_output = [this](std::string_view bytes) {
+    spool_.AppendLog(bytes);
+    FlushSoon();
+  };
+  const auto on_progress = [this](v1::Progress progress) {
+    progress_ = std::move(progress);
+    FlushSoon();
+  };
+  execution_ = std::make_unique<Execution>(
+      Site{io_, settings_, description_, monitor_, ServersBlobs(server_, assignment.attempt())},
+      assignment.task(), Execution::Handlers{on_output, on_progress, [this](v1::Outcome outcome) {
+                                               OnEnd(std::move(outcome));
+                                             }});
+  if (leaving_) execution_->Stop(HandedBack());
+}
+
+void Agent::Abandon(const v1::AttemptId& attempt) {
+  if (execution_ && Holds(attempt)) execution_->Stop(Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
+}
+
+void Agent::OnEnd(v1::Outcome outcome) {
+  if (!held_) return;
+  Spool::Report& report = *held_;
+  spdlog::info("run {}: {} {}", report.attempt().run_id(), StateName(outcome.state()), outcome.reason());
+  execution_.reset();
+  progress_.reset();
+  *report.mutable_outcome() = std::move(outcome);
+  spool_.Finish(report);
+  Flush();
+  LeaveIfDone();
+}
+
+void Agent::Forget(const v1::AttemptId& attempt) {
+  if (execution_ || !Holds(attempt)) return;
+  spool_.Clear();
+  held_.reset();
+  conversation_.reported = false;
+  conversation_.log_sent = 0;
+  WatchIdleness();
+  LeaveIfDone();
+}
+
+bool Agent::Holds(const v1::AttemptId& attempt) const {
+  return held_ && SameAttempt(held_->attempt(), attempt);
+}
+
+void Agent::WatchOwner() {
+  const std::string objection = owner_.Objection(monitor_.State());
+  if (std::exchange(holding_back_, objection) != objection) {
+    spdlog::info("{}", objection.empty() ? "taking work again" : "holding back: " + objection);
+    conversation_.heartbeat_due = true;
+    if (!objection.empty()) conversation_.asked_for_work = false;
+    Flush();
+  }
+  if (execution_ && !objection.empty())
+    execution_->Stop(Ending(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
+  After(owner_timer_, 1s, [this] { WatchOwner(); });
+}
+
+void Agent::WatchIdleness() {
+  if (!settings_.longest_idle) return;
+  After(idle_timer_, *settings_.longest_idle, [this] {
+    if (held_) return;  // The wait starts again when that is settled.
+    spdlog::info("stopping, since no work has come");
+    Shutdown();
+  });
+}
+
+void Agent::AwaitHeartbeat() {
+  After(link_timer_, heartbeat_interval_, [this] {
+    if (!conversation_.welcomed) return;
+    // Only a connection that has lasted counts as a recovery.
+    backoff_.Reset();
+    complaints_.clear();
+    conversation_.heartbeat_due = true;
+    if (!execution_) conversation_.description_due |= RefreshRuntimes(settings_, description_);
+    Flush();
+    AwaitHeartbeat();
+  });
+}
+
+void Agent::FlushSoon() {
+  if (std::exchange(flush_due_, true)) return;
+  After(flush_timer_, kFlushDelay, [this] {
+    flush_due_ = false;
+    may_stream_ = true;
+    Flush();
+  });
+}
+
+void Agent::Flush() {
+  if (!conversation_.welcomed || !stream_->writable()) return;
+  if (std::optional<v1::ConnectRequest> request = NextMessage()) stream_->Write(std::move(*request));
+}
+
+std::optional<v1::ConnectRequest> Agent::NextMessage() {
+  v1::ConnectRequest request;
+  if (std::exchange(conversation_.heartbeat_due, false)) {
+    v1::AgentState& state = *request.mutable_heartbeat()->mutable_state() = monitor_.State();
+    state.set_holding_back(holding_back_);
+    return request;
+  }
+  if (std::exchange(conversation_.description_due, false)) {
+    *request.mutable_description() = description_;
+    return request;
+  }
+  if (!held_ && leaving_ && settings_.ephemeral && !std::exchange(conversation_.said_goodbye, true)) {
+    request.mutable_leave();
+    return request;
+  }
+  if (!held_) {
+    if (leaving_ || !holding_back_.empty() || std::exchange(conversation_.asked_for_work, true))
+      return std::nullopt;
+    request.mutable_ready();
+    return request;
+  }
+  if (!may_stream_ && execution_) return std::nullopt;
+  if (progress_) {
+    *request.mutable_update()->mutable_attempt() = held_->attempt();
+    *request.mutable_update()->mutable_progress() = std::move(*progress_);
+    progress_.reset();
+    return request;
+  }
+  if (std::string data = spool_.ReadLog(conversation_.log_sent, kLogChunkBytes); !data.empty()) {
+    *request.mutable_output()->mutable_attempt() = held_->attempt();
+    request.mutable_output()->set_offset(conversation_.log_sent);
+    conversation_.log_sent += std::ssize(data);
+    may_stream_ = data.size() == kLogChunkBytes;
+    request.mutable_output()->set_data(std::move(data));
+    return request;
+  }
+  if (execution_ || std::exchange(conversation_.reported, true)) return std::nullopt;
+  *request.mutable_report() = *held_;
+  return request;
+}
+
+void Agent::LeaveIfDone() {
+  if (!leaving_ || execution_) return;
+  if (!stream_) {
+    io_.stop();
+    return;
+  }
+  // An outcome that cannot be settled in time waits in the spool for the next start.
+  After(leave_timer_, held_ || settings_.ephemeral ? kTimeToReport : 0s, [this] {
+    if (stream_ && !execution_) stream_->Cancel();
+  });
+}
+
+}  // namespace regatta

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "agent/attempt/execution.h"
+#include "agent/link/backoff.h"
+#include "agent/link/spool.h"
+#include "agent/link/stream.h"
+#include "agent/sampling/monitor.h"
+#include "agent/sampling/only_when.h"
+#include "agent/settings/settings.h"
+
+namespace regatta {
+
+// Keeps a stream to the server, and works through one attempt at a time: take it, run it, report it, forget
+// it. An attempt goes on while the stream is down. Everything happens on the io_context's one thread.
+class Agent {
+ public:
+  Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor);
+
+  // Hands any running attempt back, and then stops the io_context.
+  void Shutdown();
+
+  // Why the server will not have this agent, if that is what stopped the io_context.
+  const std::optional<Error>& refusal() const { return refusal_; }
+
+ private:
+  // What the current stream has seen. A new stream starts from nothing.
+  struct Conversation {
+    bool welcomed = false;
+    bool heartbeat_due = false;
+    bool description_due = false;
+    bool asked_for_work = false;
+    bool reported = false;
+    bool said_goodbye = false;
+    std::int64_t log_sent = 0;
+  };
+
+  void Connect();
+  void OnClosed(const Error& why);
+  void OnMessage(const v1::ConnectResponse& message);
+  void OnWelcome(const v1::ConnectResponse::Welcome& welcome);
+  void Begin(const v1::ConnectResponse::Assignment& assignment);
+  void Abandon(const v1::AttemptId& attempt);
+  void OnEnd(v1::Outcome outcome);
+  void Forget(const v1::AttemptId& attempt);
+  bool Holds(const v1::AttemptId& attempt) const;
+
+  void WatchOwner();
+  void WatchIdleness();
+  void AwaitHeartbeat();
+  void FlushSoon();
+  void Flush();
+  std::optional<v1::ConnectRequest> NextMessage();
+  void LeaveIfDone();
+
+  boost::asio::io_context& io_;
+  const AgentSettings& settings_;
+  Endpoint server_;
+  Monitor& monitor_;
+  v1::Agent description_;
+  Spool spool_;
+
+  std::optional<Spool::Report> held_;  // It has no outcome while execution_ runs.
+  std::unique_ptr<Execution> execution_;
+  std::optional<v1::Progress> progress_;
+
+  std::unique_ptr<Stream> stream_;
+  Conversation conversation_;
+  Backoff backoff_;
+  std::chrono::milliseconds heartbeat_interval_ = std::chrono::seconds(5);
+  boost::asio::steady_timer link_timer_;  // For the next heartbeat or, without a stream, the next dial.
+  boost::asio::steady_timer flush_timer_;
+  bool flush_due_ = false;
+  bool may_stream_ = false;                        // From the flush timer until the log has caught up.
+  std::map<std::string, std::string> complaints_;  // The last that was logged of each server.
+
+  OwnerWatch owner_;
+  boost::asio::steady_timer owner_timer_;
+  std::string holding_back_;
+
+  boost::asio::steady_timer idle_timer_;
+  bool leaving_ = false;
+  boost::asio::steady_timer leave_timer_;
+  std::optional<Error> refusal_;
+};
+
+}  // namespace regatta

@@ -1,0 +1,78 @@
+#include "agent/link/describe.h"
+
+#include <boost/asio/ip/host_name.hpp>
+
+#include <algorithm>
+
+#include "agent/link/enrolment.h"
+#include "agent/runtimes/runtimes.h"
+#include "core/access/access.h"
+#include "core/plan/command.h"
+#include "core/plan/devices.h"
+#include "core/plan/runtimes.h"
+#include "core/types/labels.h"
+
+namespace regatta {
+namespace {
+
+v1::Runtime Offered(const AgentSettings& settings, v1::Runtime runtime) {
+  if (std::ranges::count(settings.allowed, "models") == 0)
+    google::protobuf::erase_if(*runtime.mutable_workloads(),
+                               [](const v1::Workload& each) { return each.name() == kModel; });
+  return runtime;
+}
+
+}  // namespace
+
+v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventory) {
+  v1::Agent agent;
+  agent.set_name(NameOf(settings));
+  agent.set_ephemeral(settings.ephemeral);
+  agent.set_version(REGATTA_VERSION);
+
+  agent.mutable_devices()->Assign(inventory.devices.begin(), inventory.devices.end());
+  Labels& labels = *agent.mutable_labels() = inventory.labels;
+  for (const auto& [key, value] : ParseLabels(settings.labels)) labels[key] = value;
+  labels["name"] = agent.name();
+  CheckLabels(labels);
+
+  agent.set_id(AgentIdOf(IdentityOf(settings)).value);
+  agent.set_peer_address(settings.peer_address.empty() ? boost::asio::ip::host_name()
+                                                       : settings.peer_address);
+  if (const auto runtime = DescribeDefaultRuntime(settings))
+    *agent.add_runtimes() = Offered(settings, *runtime);
+  if (std::ranges::count(settings.allowed, "commands") > 0) {
+    v1::Runtime commands;
+    commands.set_name("commands");
+    const auto offer = [&](const std::string& kind) {
+      if (std::ranges::count(commands.devices(), kind) == 0) commands.add_devices(kind);
+    };
+    // A command brings its own framework, so it can use what the runner cannot.
+    for (const v1::Device& device : agent.devices()) offer(KindOf(device.name()));
+    for (const std::string& kind : KindsOf(agent)) {
+      if (kind == "cuda" || kind == "mps") offer(kind);
+    }
+    offer("cpu");
+    *commands.add_workloads() = CommandWorkload();
+    *agent.add_runtimes() = commands;
+  }
+  RefreshRuntimes(settings, agent);
+  return agent;
+}
+
+bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent) {
+  auto& runtimes = *agent.mutable_runtimes();
+  const auto first_added = std::ranges::find_if(runtimes, [](const v1::Runtime& each) {
+    return each.name() != "default" && each.name() != "commands";
+  });
+  std::vector<v1::Runtime> added = AddedRuntimes(settings);
+  for (v1::Runtime& runtime : added) runtime = Offered(settings, runtime);
+  const auto bytes = [](const v1::Runtime& runtime) { return runtime.SerializeAsString(); };
+  if (std::ranges::equal(std::ranges::subrange(first_added, runtimes.end()), added, {}, bytes, bytes))
+    return false;
+  runtimes.erase(first_added, runtimes.end());
+  runtimes.Add(added.begin(), added.end());
+  return true;
+}
+
+}  // namespace regatta

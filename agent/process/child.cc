@@ -1,0 +1,108 @@
+#include "agent/process/child.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <charconv>
+#include <cstring>
+#include <tuple>
+
+#include "system/files.h"
+
+namespace regatta {
+namespace {
+
+// Holding it open for writing too means that it never ends while writers come and go.
+Descriptor MakeFifo(const std::filesystem::path& path) {
+  if (mkfifo(path.c_str(), 0600) != 0) throw SystemError("make " + path.string());
+  return Open(path, O_RDWR);
+}
+
+// Passes on one buffer's worth. Returns would_block if there was nothing, and another error at the end.
+boost::system::error_code Pass(boost::asio::posix::stream_descriptor& stream,
+                               const std::function<void(std::string_view)>& sink) {
+  std::array<char, 65536> buffer{};
+  boost::system::error_code error;
+  const std::size_t size = stream.read_some(boost::asio::buffer(buffer), error);
+  if (size > 0) sink({buffer.data(), size});
+  return error;
+}
+
+}  // namespace
+
+Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
+             const std::function<void(const std::filesystem::path&)>& furnish)
+    : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), lifeline_(io) {
+  std::filesystem::remove_all(scratch_);
+  std::filesystem::create_directories(scratch_);
+  std::filesystem::permissions(scratch_, std::filesystem::perms::owner_all);
+  invocation.folder /= "work";
+  std::filesystem::create_directory(invocation.folder);
+  events_.assign(MakeFifo(scratch_ / "events").Release());
+  turns_ = MakeFifo(TurnsPath(scratch_));
+  invocation.variables["REGATTA_EVENTS"] = scratch_ / "events";
+  if (furnish) furnish(scratch_);
+
+  Kept kept = StartKept(std::move(invocation));
+  keeper_ = kept.keeper;
+  output_.assign(kept.output.Release());
+  lifeline_.assign(kept.lifeline.Release());
+  output_.non_blocking(true);
+  events_.non_blocking(true);
+  Follow(output_, handlers_.on_output);
+  Follow(events_, handlers_.on_events);
+  lifeline_.async_wait(Stream::wait_read, [this](boost::system::error_code error) {
+    if (!error) Finish();
+  });
+}
+
+Child::~Child() {
+  std::error_code ignored;
+  std::filesystem::remove_all(scratch_, ignored);
+}
+
+void Child::Stop() { shutdown(lifeline_.native_handle(), SHUT_WR); }
+
+void Child::Pause() { send(lifeline_.native_handle(), "p", 1, MSG_NOSIGNAL); }
+
+void Child::Resume() { send(lifeline_.native_handle(), "r", 1, MSG_NOSIGNAL); }
+
+void Child::Signal(bool another_turn) { WriteAll(turns_, another_turn ? "t" : "."); }
+
+void Child::Follow(Stream& stream, const Sink& sink) {
+  stream.async_wait(Stream::wait_read, [&stream, &sink](boost::system::error_code error) {
+    if (error) return;
+    error = Pass(stream, sink);
+    if (!error || error == boost::asio::error::would_block) Follow(stream, sink);
+  });
+}
+
+void Child::Finish() {
+  int status = 0;
+  while (waitpid(keeper_, &status, 0) < 0 && errno == EINTR) {
+  }
+  // Take what the pipes hold, without waiting for an end that a process beyond our reach could put off for
+  // ever.
+  constexpr int kMostBuffersInAPipe = 32;
+  for (int i = 0; i < kMostBuffersInAPipe && !Pass(output_, handlers_.on_output); ++i) {
+  }
+  for (int i = 0; i < kMostBuffersInAPipe && !Pass(events_, handlers_.on_events); ++i) {
+  }
+  output_.close();
+  events_.close();
+  std::int64_t nanoseconds = 0;
+  std::ignore = Pass(lifeline_, [&](std::string_view text) {
+    std::from_chars(text.data(), text.data() + text.size(), nanoseconds);
+  });
+  handlers_.on_exit({.wait_status = status, .lifetime = std::chrono::nanoseconds(nanoseconds)});
+}
+
+std::string DescribeExit(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+}
+
+}  // namespace regatta

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <sys/types.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/process/supervised_process.h"
+#include "system/descriptor.h"
+
+namespace regatta {
+
+struct Exit {
+  int wait_status = 0;
+  std::chrono::nanoseconds lifetime{};  // Of the program itself, without what it left behind.
+};
+
+// A program run under regatta-keeper, in a fresh folder. All of it happens on the io_context's one thread.
+class Child {
+ public:
+  struct Handlers {
+    std::function<void(std::string_view)> on_output;  // Standard output and error, as they come.
+    std::function<void(std::string_view)> on_events;  // What it writes to REGATTA_EVENTS, as it comes.
+    // The last call, once every process that the program started is gone. It must not destroy the Child.
+    std::function<void(const Exit&)> on_exit;
+  };
+
+  // The invocation's folder is emptied now and removed at the end. The program works in `work` beneath it.
+  // `furnish` is given the folder just before the program starts.
+  Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
+        const std::function<void(const std::filesystem::path&)>& furnish = {});
+  ~Child();
+
+  // Ends the program's processes: politely, and by force after a few seconds.
+  void Stop();
+
+  // Freezes and thaws every thread of the program, so that one that spins while it waits takes nothing.
+  void Pause();
+  void Resume();
+
+  // Writes a byte to the FIFO at TurnsPath, on which a runner that takes turns waits.
+  void Signal(bool another_turn);
+  static std::filesystem::path TurnsPath(const std::filesystem::path& folder) { return folder / "turns"; }
+
+ private:
+  using Stream = boost::asio::posix::stream_descriptor;
+  using Sink = std::function<void(std::string_view)>;
+
+  static void Follow(Stream& stream, const Sink& sink);
+  void Finish();
+
+  std::filesystem::path scratch_;
+  Handlers handlers_;
+  Stream output_;
+  Stream events_;
+  Stream lifeline_;  // The keeper stops when our side closes, and its side closes when it exits.
+  Descriptor turns_;
+  pid_t keeper_ = 0;
+};
+
+// "exited with status 3", or "was killed by signal 11 (Segmentation fault)".
+std::string DescribeExit(int wait_status);
+
+}  // namespace regatta

@@ -1,0 +1,129 @@
+#include "agent/sampling/monitor.h"
+
+#include <cmath>
+
+#include "agent/probes/support/host.h"
+#include "core/types/labels.h"
+
+namespace regatta {
+namespace {
+
+// Longer than any probe's interval, so only what a probe has stopped giving goes stale.
+constexpr Seconds kStale = std::chrono::seconds(45);
+// A child may change its phase without end, and each change costs every probe a read.
+constexpr Seconds kShortestPhase = std::chrono::milliseconds(20);
+
+}  // namespace
+
+std::vector<std::unique_ptr<Probe>> MakeProbes(const AgentSettings& settings) {
+  const std::filesystem::path& root = settings.system_root;
+  std::vector<std::unique_ptr<Probe>> probes;
+  probes.push_back(MakeHostProbe(root));
+  probes.push_back(MakePlatformProbe(root, std::ranges::count(settings.only_when, "idle") > 0));
+  probes.push_back(MakeRaplProbe(root));
+  probes.push_back(MakeNvidiaProbe(root));
+  probes.push_back(MakeAppleGpuProbe());
+  probes.push_back(MakePowermetricsProbe());
+  probes.push_back(MakeGaudiProbe());
+  probes.push_back(MakeTpuProbe(root));
+  return probes;
+}
+
+Monitor::Monitor(std::vector<std::unique_ptr<Probe>> probes, std::chrono::milliseconds patience) {
+  samplers_.reserve(probes.size());
+  for (std::unique_ptr<Probe>& probe : probes) {
+    samplers_.emplace_back(std::move(probe), [this](const Occasion& occasion, const Samples& samples) {
+      Take(occasion, samples);
+    });
+  }
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (Sampler& sampler : samplers_) {
+    const Inventory found = sampler.AwaitDiscovery(deadline);
+    inventory_.facts.insert(found.facts.begin(), found.facts.end());
+    inventory_.labels.insert(found.labels.begin(), found.labels.end());
+    inventory_.devices.insert(inventory_.devices.end(), found.devices.begin(), found.devices.end());
+  }
+  if (inventory_.devices.empty()) return;
+  if (const std::string model = ToLabelWord(inventory_.devices[0].model()); !model.empty())
+    inventory_.labels["model"] = model;
+  inventory_.labels["accelerators"] = std::to_string(inventory_.devices.size());
+}
+
+void Monitor::Begin(std::vector<std::string> devices, bool sees_job) {
+  phase_.clear();
+  {
+    const std::scoped_lock lock(mutex_);
+    occasion_ = {.run = ++runs_, .devices = std::move(devices)};
+    sees_job_ = sees_job;
+    recorder_.emplace(Now());
+  }
+  Announce();
+}
+
+void Monitor::EnterPhase(const std::string& phase) {
+  const std::string previous = std::exchange(phase_, phase);
+  const Instant now = Now();
+  {
+    const std::scoped_lock lock(mutex_);
+    if (recorder_) recorder_->EnterPhase(phase, now);
+  }
+  if ((previous == "measure") == (phase == "measure") || now.awake - last_boundary_ < kShortestPhase) return;
+  last_boundary_ = now.awake;
+  Announce();
+}
+
+Recorder Monitor::End() {
+  std::optional<Recorder> recorder;
+  {
+    const std::scoped_lock lock(mutex_);
+    occasion_ = {};
+    recorder.swap(recorder_);
+  }
+  Announce();
+  Check();
+  if (!recorder) recorder.emplace(Now());
+  recorder->Finish(Now());
+  return std::move(*recorder);
+}
+
+v1::AgentState Monitor::State() {
+  Check();
+  const Seconds now = Now().elapsed;
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(newest_, [&](const auto& entry) { return now - entry.second.time > kStale; });
+  v1::AgentState state;
+  for (const auto& [key, newest] : newest_) {
+    v1::AgentState::Reading& reading = *state.add_readings();
+    reading.set_device(key.first);
+    reading.set_metric(key.second);
+    reading.set_unit(newest.sample.quantity.unit);
+    reading.set_value(newest.sample.value);
+  }
+  return state;
+}
+
+std::vector<Sampler::Report> Monitor::Check() {
+  std::vector<Sampler::Report> reports;
+  std::ranges::transform(samplers_, std::back_inserter(reports), &Sampler::Check);
+  return reports;
+}
+
+void Monitor::Take(const Occasion& occasion, Samples samples) {
+  const std::scoped_lock lock(mutex_);
+  if (!sees_job_) std::erase_if(samples, [](const Sample& sample) { return sample.device == "job"; });
+  const Instant now = Now();
+  if (recorder_ && occasion.run == occasion_.run) recorder_->Add(samples, now);
+  for (const Sample& sample : samples) {
+    if (sample.device.starts_with("core:") || sample.quantity.name == quantity::kEnergy.name ||
+        !std::isfinite(sample.value))
+      continue;
+    newest_.insert_or_assign({sample.device, sample.quantity.name}, Newest{sample, now.elapsed});
+  }
+}
+
+// Without the lock, since a sampler holds its own while it calls Take.
+void Monitor::Announce() {
+  for (Sampler& sampler : samplers_) sampler.SetOccasion(occasion_);
+}
+
+}  // namespace regatta
