@@ -8,18 +8,18 @@
 #include <fstream>
 #include <iostream>
 
-#include "runner/catalog.h"
-#include "runner/current_failure.h"
+#include "runner/backends/math_library.h"
+#include "runner/backends/mode.h"
+#include "runner/catalog/catalog.h"
+#include "runner/devices/current_failure.h"
+#include "runner/devices/host_memory.h"
+#include "runner/devices/queue_filler.h"
 #include "runner/harness/harness.h"
 #include "runner/harness/turns.h"
-#include "runner/host_memory.h"
-#include "runner/largest_batch.h"
-#include "runner/math_library.h"
-#include "runner/mode.h"
-#include "runner/occupy.h"
+#include "runner/loops/largest_batch.h"
+#include "runner/loops/profile.h"
+#include "runner/loops/slowest_rank.h"
 #include "runner/parallel/clock.h"
-#include "runner/parallel/slowest_rank.h"
-#include "runner/profile.h"
 #include "runner/tuning/child_runner.h"
 #include "runner/tuning/tuner.h"
 

@@ -10,7 +10,7 @@
 #include <numeric>
 #include <thread>
 
-#include "runner/mode.h"
+#include "runner/backends/mode.h"
 
 namespace regatta::runner {
 namespace {

@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "runner/catalog.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/batches.h"
-#include "runner/data/image_set.h"
+#include "runner/datasets/image_set.h"
 
 namespace regatta::runner {
 

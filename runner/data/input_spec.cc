@@ -6,7 +6,7 @@
 #include <regex>
 #include <sstream>
 
-#include "runner/data/file.h"
+#include "runner/files/file.h"
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

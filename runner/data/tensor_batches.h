@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "runner/catalog.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/batches.h"
 
 namespace regatta::runner {

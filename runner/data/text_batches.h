@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "runner/catalog.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/batches.h"
 #include "runner/models/encoder_config.h"
 #include "runner/text/tokenizer.h"

@@ -14,7 +14,7 @@
 #include <optional>
 #include <thread>
 
-#include "runner/data/file.h"
+#include "runner/files/file.h"
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

@@ -4,8 +4,8 @@
 #include <array>
 #include <fstream>
 
-#include "runner/data/file.h"
 #include "runner/fetch/download.h"
+#include "runner/files/file.h"
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

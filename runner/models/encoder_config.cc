@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runner/data/json_file.h"
+#include "runner/files/json_file.h"
 
 namespace regatta::runner {
 namespace {

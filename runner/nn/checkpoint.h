@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/catalog.h"
+#include "runner/catalog/catalog.h"
 #include "runner/nn/weights.h"
 
 namespace regatta::runner {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-#include "runner/device.h"
+#include "runner/devices/device.h"
 #include "runner/harness/request.h"
 #include "runner/parallel/group.h"
 

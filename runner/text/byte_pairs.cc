@@ -4,7 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "runner/data/json_file.h"
+#include "runner/files/json_file.h"
 #include "runner/text/tokenizer.h"
 #include "runner/text/utf8.h"
 

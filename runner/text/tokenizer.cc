@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "runner/data/json_file.h"
+#include "runner/files/json_file.h"
 
 namespace regatta::runner {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/standard/delimited.h"
-#include "runner/data/file.h"
+#include "runner/files/file.h"
 #include "runner/text/utf8.h"
 
 namespace regatta::runner {

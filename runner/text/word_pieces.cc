@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runner/data/file.h"
+#include "runner/files/file.h"
 #include "runner/harness/failure.h"
 #include "runner/text/tokenizer.h"
 #include "runner/text/utf8.h"

@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#include "runner/catalog.h"
+#include "runner/catalog/catalog.h"
 #include "runner/harness/failure.h"
 
 namespace regatta::runner {

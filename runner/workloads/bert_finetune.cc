@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <random>
 
-#include "runner/catalog.h"
-#include "runner/data/labelled_text.h"
+#include "runner/backends/mode.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/tensor_batches.h"
 #include "runner/data/text_batches.h"
-#include "runner/mode.h"
+#include "runner/datasets/labelled_text.h"
+#include "runner/loops/trainer.h"
 #include "runner/models/encoder.h"
 #include "runner/nn/checkpoint.h"
-#include "runner/training/trainer.h"
 
 namespace regatta::runner {
 namespace {

@@ -3,13 +3,13 @@
 
 #include <cmath>
 
-#include "runner/blas.h"
-#include "runner/catalog.h"
-#include "runner/harness/crew.h"
+#include "runner/backends/precision.h"
+#include "runner/backends/product.h"
+#include "runner/backends/product_check.h"
+#include "runner/catalog/catalog.h"
+#include "runner/devices/blas.h"
 #include "runner/harness/failure.h"
-#include "runner/precision.h"
-#include "runner/product.h"
-#include "runner/product_check.h"
+#include "runner/harness/worker_threads.h"
 
 namespace regatta::runner {
 namespace {

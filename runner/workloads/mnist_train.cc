@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <iomanip>
 
-#include "runner/catalog.h"
-#include "runner/data/idx.h"
+#include "runner/backends/mode.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/tensor_batches.h"
+#include "runner/datasets/idx.h"
 #include "runner/fetch/mnist.h"
 #include "runner/harness/failure.h"
-#include "runner/mode.h"
+#include "runner/loops/trainer.h"
 #include "runner/nn/checkpoint.h"
-#include "runner/training/trainer.h"
 
 namespace regatta::runner {
 namespace {

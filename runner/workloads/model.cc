@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/catalog.h"
+#include "runner/backends/precision.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/input_spec.h"
 #include "runner/fetch/download.h"
 #include "runner/harness/failure.h"
 #include "runner/nn/model_file.h"
 #include "runner/nn/weights.h"
-#include "runner/precision.h"
 
 namespace regatta::runner {
 namespace {

@@ -3,15 +3,15 @@
 #include <cmath>
 #include <numbers>
 
-#include "runner/catalog.h"
+#include "runner/backends/mode.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/image_batches.h"
-#include "runner/data/image_folder.h"
 #include "runner/data/tensor_batches.h"
-#include "runner/inference.h"
-#include "runner/mode.h"
+#include "runner/datasets/image_folder.h"
+#include "runner/loops/inference.h"
+#include "runner/loops/trainer.h"
 #include "runner/models/resnet.h"
 #include "runner/nn/checkpoint.h"
-#include "runner/training/trainer.h"
 
 namespace regatta::runner {
 namespace {

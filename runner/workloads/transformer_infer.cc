@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-#include "runner/catalog.h"
-#include "runner/data/file.h"
+#include "runner/backends/mode.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/tensor_batches.h"
 #include "runner/data/text_batches.h"
+#include "runner/files/file.h"
 #include "runner/harness/failure.h"
-#include "runner/inference.h"
-#include "runner/mode.h"
+#include "runner/loops/inference.h"
 #include "runner/models/encoder.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/text/windows.h"

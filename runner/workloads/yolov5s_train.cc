@@ -1,14 +1,14 @@
 #include <ATen/ATen.h>
 
-#include "runner/catalog.h"
+#include "runner/backends/mode.h"
+#include "runner/catalog/catalog.h"
 #include "runner/data/image_batches.h"
 #include "runner/data/tensor_batches.h"
-#include "runner/data/yolo_folder.h"
+#include "runner/datasets/yolo_folder.h"
 #include "runner/harness/failure.h"
-#include "runner/mode.h"
+#include "runner/loops/trainer.h"
 #include "runner/models/yolo_loss.h"
 #include "runner/nn/checkpoint.h"
-#include "runner/training/trainer.h"
 
 namespace regatta::runner {
 namespace {

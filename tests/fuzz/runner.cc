@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "runner/data/idx.h"
 #include "runner/data/input_spec.h"
-#include "runner/data/labelled_text.h"
-#include "runner/data/yolo_folder.h"
+#include "runner/datasets/idx.h"
+#include "runner/datasets/labelled_text.h"
+#include "runner/datasets/yolo_folder.h"
 #include "runner/nn/safetensors.h"
 #include "runner/text/tokenizer.h"
 #include "tests/fuzz/targets.h"

@@ -10,10 +10,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "runner/capture.h"
-#include "runner/data/file.h"
-#include "runner/data/image.h"
-#include "runner/mode.h"
+#include "runner/backends/capture.h"
+#include "runner/backends/mode.h"
+#include "runner/datasets/image.h"
+#include "runner/files/file.h"
+#include "runner/loops/optimizer.h"
 #include "runner/models/encoder.h"
 #include "runner/models/resnet.h"
 #include "runner/models/yolo_loss.h"
@@ -21,7 +22,6 @@
 #include "runner/nn/dropout.h"
 #include "runner/nn/safetensors.h"
 #include "runner/text/tokenizer.h"
-#include "runner/training/optimizer.h"
 
 namespace regatta::runner {
 namespace {

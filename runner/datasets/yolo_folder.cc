@@ -1,0 +1,178 @@
+#include "runner/datasets/yolo_folder.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include "base/standard/delimited.h"
+#include "runner/datasets/image_folder.h"
+#include "runner/files/file.h"
+#include "runner/harness/failure.h"
+
+namespace regatta::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint8_t kPadding = 114;
+
+struct Scene {
+  fs::path image;
+  std::vector<Box> boxes;
+};
+using Scenes = std::vector<Scene>;
+
+Box ParseBox(std::string line, int classes, const std::string& where) {
+  // With spaces between the numbers too, a comma could be a decimal one.
+  if (line.find_first_of(" \t") == std::string::npos || line.find(", ") != std::string::npos)
+    std::ranges::replace(line, ',', ' ');
+  std::istringstream fields(line);
+  std::vector<double> numbers;
+  for (double number = 0; fields >> number;) numbers.push_back(number);
+  if (!fields.eof() || numbers.size() < 5 || numbers.size() % 2 == 0) {
+    throw Failure(kBadInput, where, ": expected `class x y width height`, with decimal points");
+  }
+  if (numbers[0] < 0 || numbers[0] >= classes || numbers[0] != std::floor(numbers[0])) {
+    throw Failure(kBadInput, where, ": the class ", numbers[0], " is not one of 0 to ", classes - 1,
+                  "; `classes` sets how many there are");
+  }
+  if (std::any_of(numbers.begin() + 1, numbers.end(),
+                  [](double share) { return share < -0.01 || share > 1.01; })) {
+    throw Failure(kBadInput, where, ": coordinates are shares of the image from 0 to 1, not pixels");
+  }
+  const auto label = static_cast<int>(numbers[0]);
+  if (numbers.size() == 5) return {label, numbers[1], numbers[2], numbers[3], numbers[4]};
+  std::array<std::vector<double>, 2> corners;
+  for (std::size_t i = 1; i < numbers.size(); ++i) corners.at(1 - (i % 2)).push_back(numbers[i]);
+  const auto [left, right] = std::ranges::minmax(corners[0]);
+  const auto [top, bottom] = std::ranges::minmax(corners[1]);
+  return {label, (left + right) / 2, (top + bottom) / 2, right - left, bottom - top};
+}
+
+Scenes ListScenes(const fs::path& images, const fs::path& labels, int classes) {
+  if (labels.empty()) throw Failure(kBadInput, images.string(), " has no `labels` folder to go with it");
+  Scenes scenes;
+  for (const fs::path& image : FindImages(images)) {
+    scenes.push_back(
+        {image,
+         ReadYoloLabels((labels / image.lexically_relative(images)).replace_extension(".txt"), classes)});
+  }
+  return scenes;
+}
+
+Scenes FindSplit(const fs::path& folder, const std::vector<std::string>& names, int classes) {
+  const auto within = [](const fs::path& parent, const std::vector<std::string>& any) {
+    return parent.empty() ? parent : FindFolder(parent, any);
+  };
+  if (const fs::path images = within(FindFolder(folder, {"images"}), names); !images.empty()) {
+    return ListScenes(images, within(FindFolder(folder, {"labels"}), names), classes);
+  }
+  const fs::path split = FindFolder(folder, names);
+  const fs::path images = within(split, {"images"});
+  return images.empty() ? Scenes() : ListScenes(images, within(split, {"labels"}), classes);
+}
+
+// Adds the scene's image, and what stays in view of its objects.
+void Place(const Scene& scene, const Image& image, const Placement& place, Example& example) {
+  Draw(image, place, example.image);
+  const double side = example.image.width;
+  for (const Box& box : scene.boxes) {
+    const auto across = [&](double share) { return std::clamp(place.x + (share * place.width), 0.0, side); };
+    const auto down = [&](double share) { return std::clamp(place.y + (share * place.height), 0.0, side); };
+    const double left = across(box.x - (box.width / 2));
+    const double top = down(box.y - (box.height / 2));
+    const double width = across(box.x + (box.width / 2)) - left;
+    const double height = down(box.y + (box.height / 2)) - top;
+    if (width > 2 && height > 2 &&
+        width * height > 0.1 * box.width * place.width * box.height * place.height) {
+      example.boxes.push_back(
+          {box.label, (left + (width / 2)) / side, (top + (height / 2)) / side, width / side, height / side});
+    }
+  }
+}
+
+Placement Fit(const Image& image, double side) {
+  const double scale = side / std::max(image.width, image.height);
+  return {.width = image.width * scale, .height = image.height * scale};
+}
+
+Example Letterbox(const Scene& scene, int side) {
+  Example example{.image = Image(side, side, kPadding)};
+  const Image image = ReadImage(scene.image);
+  const Placement fit = Fit(image, side);
+  Place(scene, image, {(side - fit.width) / 2, (side - fit.height) / 2, fit.width, fit.height}, example);
+  return example;
+}
+
+// Four images meet at one point.
+Example Mosaic(const Scenes& scenes, std::int64_t index, int side, std::mt19937& random) {
+  const double zoom = Between(0.5, 1.5, random);
+  const auto meeting = [&] {
+    const double shift = Between(0.4, 0.6, random);
+    return side * (shift + (zoom * Between(-0.5, 0.5, random)));
+  };
+  const double x = meeting();
+  const double y = meeting();
+  Example example{.image = Image(side, side, kPadding)};
+  const auto own_corner = random() % 4;
+  for (unsigned corner = 0; corner < 4; ++corner) {
+    const Scene& scene = scenes[corner == own_corner ? index : random() % scenes.size()];
+    const Image image = ReadImage(scene.image);
+    const Placement fit = Fit(image, side * zoom);
+    Place(scene, image,
+          {corner % 2 == 0 ? x - fit.width : x, corner < 2 ? y - fit.height : y, fit.width, fit.height},
+          example);
+  }
+  if (random() % 2 == 0) {
+    Mirror(example.image);
+    for (Box& box : example.boxes) box.x = 1 - box.x;
+  }
+  return example;
+}
+
+}  // namespace
+
+std::vector<Box> ReadYoloLabels(const fs::path& file, int classes) {
+  std::vector<Box> boxes;
+  std::istringstream lines(fs::exists(file) ? ReadText(file) : "");
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    const std::string row(Trim(line));
+    if (!row.empty() && !row.starts_with('#'))
+      boxes.push_back(ParseBox(row, classes, Text(file.string(), ":", number)));
+  }
+  return boxes;
+}
+
+ImageData OpenYoloFolder(const fs::path& folder, int side, int classes) {
+  const auto training = std::make_shared<Scenes>(FindSplit(folder, {"train", "train2017"}, classes));
+  const auto validation =
+      std::make_shared<Scenes>(FindSplit(folder, {"val", "valid", "validation", "val2017"}, classes));
+  if (const fs::path images = FindFolder(folder, {"images"});
+      training->empty() && validation->empty() && !images.empty()) {
+    *training = ListScenes(images, FindFolder(folder, {"labels"}), classes);
+  }
+  std::size_t objects = 0;
+  std::string listing;
+  for (const Scene& scene : *training) {
+    objects += scene.boxes.size();
+    listing += Text(scene.image.filename().string(), " ", scene.boxes.size(), "\n");
+  }
+  if (objects == 0)
+    throw Failure(kBadInput, folder.string(),
+                  " has no labelled training images; expected images/train and labels/train");
+  return {.training = {std::ssize(*training),
+                       [=](std::int64_t index, std::mt19937& random) {
+                         return Mosaic(*training, index, side, random);
+                       }},
+          .validation = {std::ssize(*validation),
+                         [=](std::int64_t index, std::mt19937&) {
+                           return Letterbox((*validation)[index], side);
+                         }},
+          .classes = classes,
+          .identity = Text(training->size(), " training images with ", objects, " objects and ",
+                           validation->size(), " validation images (names' ", Fingerprint(listing), ")")};
+}
+
+}  // namespace regatta::runner
