@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.cc$")
 add_library(regatta_cli STATIC ${sources})
 regatta_unity_build(regatta_cli 10)
 target_link_libraries(regatta_cli PUBLIC regatta_rpc regatta_spec
-                      PRIVATE nlohmann_json::nlohmann_json utf8proc::utf8proc)
+                      PRIVATE nlohmann_json::nlohmann_json)
 target_precompile_headers(regatta_cli PRIVATE ${REGATTA_COMMON_HEADERS} <CLI/CLI.hpp>)
 
 # Reports carry their chart library, which comes from Plotly's Python package.

@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "cli/servers.h"
 #include "core/plan/ranks.h"
 #include "core/types/limits.h"
 #include "regatta/v1/access_service.grpc.pb.h"
@@ -33,8 +32,6 @@ std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>&
 }
 
 }  // namespace
-
-Client::Client(const std::string& server) : Client(ChooseServer(server)) {}
 
 Client::Client(const Endpoint& server) : connection_(std::make_unique<Connection>(server)) {}
 

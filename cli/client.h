@@ -22,8 +22,6 @@ class Parcel;
 // The server's API as blocking calls that throw Error. After kUnavailable the next call dials afresh.
 class Client {
  public:
-  // As ChooseServer does.
-  explicit Client(const std::string& server);
   explicit Client(const Endpoint& server);
   ~Client();
 

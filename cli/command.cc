@@ -4,10 +4,13 @@
 #include <fstream>
 
 #include "base/error.h"
-#include "cli/render/terminal.h"
+#include "cli/servers.h"
+#include "cli/terminal/terminal.h"
 #include "system/files.h"
 
 namespace regatta {
+
+Client Globals::Connect() const { return Client(ChooseServer(server)); }
 
 std::shared_ptr<JobId> AddJobArgument(CLI::App& command) {
   auto job = std::make_shared<JobId>();

@@ -7,12 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "cli/client.h"
 #include "core/types/ids.h"
 
 namespace regatta {
 
 // The options that every command takes.
 struct Globals {
+  // A client of the server that ChooseServer picks.
+  Client Connect() const;
+
   std::string server;  // Empty means the local stack's.
   bool json = false;
   std::vector<std::string> command;  // Whatever followed `--`.

@@ -12,7 +12,7 @@
 #include "cli/render/json.h"
 #include "cli/render/progress_view.h"
 #include "cli/render/run_view.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "core/types/run_state.h"
 
 namespace regatta {

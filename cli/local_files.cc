@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/origin.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "core/metrics/quantity.h"
 #include "spec/benchmark_text.h"
 #include "spec/upload_files.h"

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/render/json.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "spec/completions.h"
 #include "spec/run_options.h"
 #include "system/program.h"

@@ -6,7 +6,7 @@
 #include "cli/follow.h"
 #include "cli/local_files.h"
 #include "cli/render/json.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "core/compare/significance.h"
 #include "core/plan/command.h"
 #include "core/plan/stopping.h"
@@ -65,7 +65,7 @@ v1::JobSpec MakeSpec(const AbFlags& options, const Globals& globals) {
 int Run(const AbFlags& options, const Globals& globals) {
   const double allowed = options.gate.empty() ? 1 : ParseShare("--fail-if-slower", options.gate);
   v1::JobSpec spec = MakeSpec(options, globals);
-  Client client(globals.server);
+  Client client = globals.Connect();
   SettleLocalFiles(client, spec, std::filesystem::current_path());
   const JobId job = StartJob(client, spec);
   const bool over = AwaitJob(client, job, OnInterrupt::kCancel).has_value();

@@ -1,6 +1,8 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/finding_view.h"
+#include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -10,7 +12,7 @@ Action DeclareAccept(CLI::App& command) {
   const auto id = AddFindingArgument(command);
 
   return [id](const Globals& globals) {
-    const v1::Finding finding = Client(globals.server).AcceptFinding(*id);
+    const v1::Finding finding = globals.Connect().AcceptFinding(*id);
     Print(globals.json ? FindingJson(finding) : RenderFindings({&finding, 1}, StandardOutput()));
     return 0;
   };

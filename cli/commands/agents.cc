@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/render/fleet_view.h"
 #include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -20,7 +21,7 @@ Action DeclareAgents(CLI::App& command) {
       ->required();
 
   return [selector, name](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     if (!name->empty()) client.RemoveAgent(*name);
     const std::vector<v1::Agent> agents = client.ListAgents(*selector);
     if (agents.empty()) Say("There are no agents.");

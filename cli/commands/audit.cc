@@ -1,6 +1,8 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/access_view.h"
+#include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -11,7 +13,7 @@ Action DeclareAudit(CLI::App& command) {
   command.add_option("--limit", *limit, "How many entries to list (default: 50)")->type_name("N");
 
   return [limit](const Globals& globals) {
-    const std::vector<v1::AuditEntry> entries = Client(globals.server).ListAudit(*limit);
+    const std::vector<v1::AuditEntry> entries = globals.Connect().ListAudit(*limit);
     Print(globals.json ? AuditJson(entries) : RenderAudit(entries, StandardOutput()));
     return 0;
   };

@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/follow.h"
-#include "cli/render/terminal.h"
 #include "cli/render/units.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -13,7 +13,7 @@ Action DeclareCancel(CLI::App& command) {
   const auto job = AddJobArgument(command);
 
   return [job](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     const int runs = client.CancelJob(*job);
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
     bool over = false;

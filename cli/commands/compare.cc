@@ -3,6 +3,7 @@
 #include "cli/compare_request.h"
 #include "cli/render/comparison_view.h"
 #include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -16,7 +17,7 @@ Action DeclareCompare(CLI::App& command) {
   regatta compare 20 --score mlperf)");
   return [request = DeclareCompareRequest(command)](const Globals& globals) {
     const v1::CompareRequest asked = request();
-    const v1::Comparison comparison = Client(globals.server).Compare(asked);
+    const v1::Comparison comparison = globals.Connect().Compare(asked);
     Print(globals.json ? ComparisonJson(comparison) : RenderComparison(comparison, StandardOutput()));
     return 0;
   };

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/render/fleet_view.h"
 #include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 namespace {
@@ -15,7 +16,7 @@ Action Declare(CLI::App& command, bool drains) {
   if (drains) command.add_option("--reason", *request->mutable_reason(), "Why, for `regatta agents`");
 
   return [request](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     client.SetDrained(*request);
     std::vector<v1::Agent> agents = client.ListAgents("");
     std::erase_if(agents, [&](const v1::Agent& agent) {

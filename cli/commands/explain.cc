@@ -1,6 +1,8 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/finding_view.h"
+#include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -10,7 +12,7 @@ Action DeclareExplain(CLI::App& command) {
   const auto id = AddFindingArgument(command);
 
   return [id](const Globals& globals) {
-    const v1::Finding finding = Client(globals.server).ExplainFinding(*id);
+    const v1::Finding finding = globals.Connect().ExplainFinding(*id);
     Print(globals.json ? FindingJson(finding) : RenderExplanation(finding, StandardOutput()));
     return 0;
   };

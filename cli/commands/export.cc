@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/export/grid.h"
 #include "cli/render/json.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "core/formats/archive_json.h"
 #include "core/metrics/quantity.h"
 #include "core/results/archive.h"
@@ -68,7 +68,7 @@ Action DeclareExport(CLI::App& command) {
 
   return [job, options](const Globals& globals) {
     const std::string format = ChooseFormat(*options, globals);
-    Client client(globals.server);
+    Client client = globals.Connect();
     const v1::Archive archive = Fetch(client, *job, options->steps, /*telemetry=*/format == "json");
     if (format == "json") {
       WriteOutput(options->file, ArchiveToJson(archive));

@@ -3,9 +3,10 @@
 #include <filesystem>
 
 #include "cli/command.h"
+#include "cli/files/import_files.h"
 #include "cli/follow.h"
 #include "cli/import/formats.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "core/metrics/quantity.h"
 
 namespace regatta {
@@ -21,7 +22,7 @@ int Import(const ImportFlags& options, const Globals& globals) {
   *request.mutable_archive() = ReadResults(options.files, options.import);
   for (const std::string& file : options.files)
     request.add_files(std::filesystem::path(file).filename().string());
-  Client client(globals.server);
+  Client client = globals.Connect();
   const v1::ImportResponse response = client.Import(request);
   Say(response.known()
           ? fmt::format("These results are here already, as job {}. Nothing was added.", response.job_id())

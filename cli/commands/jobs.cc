@@ -4,6 +4,7 @@
 #include "cli/render/json.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
+#include "cli/terminal/terminal.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {
@@ -32,7 +33,7 @@ Action DeclareJobs(CLI::App& command) {
   command.add_option("--limit", *limit, "How many to list (default: 20)")->type_name("N");
 
   return [limit](const Globals& globals) {
-    const std::vector<v1::Job> jobs = Client(globals.server).ListJobs(*limit);
+    const std::vector<v1::Job> jobs = globals.Connect().ListJobs(*limit);
     if (jobs.empty()) Say("There are no jobs yet. Try `regatta run --suite quick`.");
     Print(globals.json ? JobsJson(jobs) : RenderJobs(jobs));
     return 0;

@@ -2,7 +2,9 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/access_view.h"
+#include "cli/render/json.h"
 #include "cli/servers.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 

@@ -2,6 +2,7 @@
 #include "cli/follow.h"
 #include "cli/render/json.h"
 #include "cli/render/task_columns.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 namespace {
@@ -59,7 +60,7 @@ Action DeclareLogs(CLI::App& command) {
   command.add_flag("-f,--follow", *follow, "Keep printing until the job is over");
 
   return [job, follow](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     LogReader reader(client, *job, globals.json);
     reader.ReadNew();
     if (*follow) {

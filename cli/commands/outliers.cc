@@ -1,6 +1,8 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/finding_view.h"
+#include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -10,7 +12,7 @@ Action DeclareOutliers(CLI::App& command) {
   const auto job = AddJobArgument(command);
 
   return [job](const Globals& globals) {
-    const std::vector<v1::Run> runs = Client(globals.server).ListRuns(*job);
+    const std::vector<v1::Run> runs = globals.Connect().ListRuns(*job);
     const OutlierSearch search = FindOutliers(runs);
     Print(globals.json ? OutliersJson(search) : RenderOutliers(search, StandardOutput()));
     return 0;

@@ -1,11 +1,13 @@
 #include "base/error.h"
 #include "cli/client.h"
 #include "cli/command.h"
+#include "cli/files/import_files.h"
 #include "cli/import/numbers.h"
 #include "cli/import/price_sheet.h"
 #include "cli/import/text_file.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 namespace {
@@ -77,7 +79,7 @@ Action DeclarePrice(CLI::App& command) {
     if (!list->parsed())
       prices =
           set->parsed() ? std::vector{TypedPrice(*options)} : ReadPriceSheet(ReadTextFile(options->file));
-    Client client(globals.server);
+    Client client = globals.Connect();
     prices = list->parsed() ? client.ListPrices() : client.SetPrices(prices);
     Print(globals.json ? PricesJson(prices) : RenderPrices(prices));
     return 0;

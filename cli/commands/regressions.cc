@@ -1,6 +1,8 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/finding_view.h"
+#include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 
@@ -11,7 +13,7 @@ Action DeclareRegressions(CLI::App& command) {
   command.add_flag("--all", *all, "Also those that were accepted or recovered from");
 
   return [all](const Globals& globals) {
-    const std::vector<v1::Finding> findings = Client(globals.server).ListFindings(*all);
+    const std::vector<v1::Finding> findings = globals.Connect().ListFindings(*all);
     if (findings.empty()) Say(*all ? "There are no findings." : "There are no open findings.");
     Print(globals.json ? FindingsJson(findings) : RenderFindings(findings, StandardOutput()));
     return 0;

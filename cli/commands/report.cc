@@ -9,7 +9,7 @@
 #include "cli/command.h"
 #include "cli/compare_request.h"
 #include "cli/render/json.h"
-#include "cli/render/terminal.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 namespace {
@@ -75,7 +75,7 @@ Action DeclareReport(CLI::App& command) {
     if (globals.json && options->file == "-")
       throw Invalid("--json and the report both want standard output");
     const v1::CompareRequest asked = request();
-    Client client(globals.server);
+    Client client = globals.Connect();
     const v1::Comparison comparison = client.Compare(asked);
     const std::vector<v1::Run> runs = FetchRuns(client, asked, comparison);
     WriteOutput(options->file, RenderReport(options->title.empty() ? DefaultTitle(asked) : options->title,

@@ -11,7 +11,7 @@ Action DeclareRerun(CLI::App& command) {
   command.add_flag("--detach", *detach, "Print the new job's number, and do not wait");
 
   return [job, detach](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     return SubmitJob(client, client.GetJob(*job).job().spec(), globals, *detach);
   };
 }

@@ -5,6 +5,7 @@
 #include "cli/render/job_view.h"
 #include "cli/render/json.h"
 #include "cli/render/units.h"
+#include "cli/terminal/terminal.h"
 #include "spec/run_options.h"
 
 namespace regatta {
@@ -26,7 +27,7 @@ int Run(const RunFlags& options, const Globals& globals) {
   suite.spec.set_any(options.any);
   suite.spec.set_per_device(options.per_device);
   suite.spec.set_priority(options.priority);
-  Client client(globals.server);
+  Client client = globals.Connect();
   SettleLocalFiles(client, suite.spec, suite.folder, /*send=*/!options.dry_run);
   if (!options.dry_run) return SubmitJob(client, suite.spec, globals, options.detach);
 

@@ -8,7 +8,9 @@
 #include "cli/command.h"
 #include "cli/follow.h"
 #include "cli/local_files.h"
+#include "cli/render/json.h"
 #include "cli/render/schedule_view.h"
+#include "cli/terminal/terminal.h"
 #include "core/schedule/cron.h"
 #include "spec/run_options.h"
 #include "spec/schedule_file.h"
@@ -72,7 +74,7 @@ int PrintNext(const ScheduleFlags& options, const Globals& globals) {
   v1::Schedule schedule;
   schedule.set_cron(options.name);
   if (options.name.find_first_of(" @*") == std::string::npos && !options.name.empty())
-    schedule = Client(globals.server).ListSchedules(options.name)[0].schedule();
+    schedule = globals.Connect().ListSchedules(options.name)[0].schedule();
   const Cron cron(schedule.cron(),
                   options.settings.contains("tz") ? options.settings.at("tz") : schedule.zone());
   absl::Time time = absl::Now();
@@ -89,7 +91,7 @@ int PrintNext(const ScheduleFlags& options, const Globals& globals) {
 
 int Run(const std::string& verb, const ScheduleFlags& options, const Globals& globals) {
   if (verb == "next") return PrintNext(options, globals);
-  Client client(globals.server);
+  Client client = globals.Connect();
   if (verb == "trigger") return Trigger(client, options, globals);
   if (verb == "add") Add(client, options, globals);
   if (verb == "apply") Apply(client, options);

@@ -18,7 +18,7 @@ Action DeclareShow(CLI::App& command) {
 
   return [job, options](const Globals& globals) {
     if (options->steps && !globals.json) throw Invalid("--steps needs --json");
-    Client client(globals.server);
+    Client client = globals.Connect();
     PrintJob(client, *job, globals, *options);
     return 0;
   };

@@ -3,6 +3,7 @@
 #include "cli/render/json.h"
 #include "cli/render/status_view.h"
 #include "cli/servers.h"
+#include "cli/terminal/terminal.h"
 #include "system/home.h"
 #include "system/program.h"
 
@@ -18,7 +19,7 @@ Action DeclareStatus(CLI::App& command) {
     std::optional<v1::GetStatusResponse> fleet;
     const int status = RunProgram(
         [&] {
-          fleet = Client(globals.server).GetStatus();
+          fleet = globals.Connect().GetStatus();
           return 0;
         },
         [](std::string_view message) { Say(fmt::format("regatta: {}", message)); });

@@ -3,7 +3,9 @@
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/render/access_view.h"
+#include "cli/render/json.h"
 #include "cli/render/units.h"
+#include "cli/terminal/terminal.h"
 #include "spec/token_options.h"
 
 namespace regatta {
@@ -55,7 +57,7 @@ Action DeclareToken(CLI::App& command) {
       ->required();
 
   return [options, create, list](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     if (create->parsed()) {
       Create(client, options->token, globals);
       return 0;

@@ -8,6 +8,7 @@
 #include "cli/follow.h"
 #include "cli/render/fleet_view.h"
 #include "cli/render/json.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 namespace {
@@ -37,7 +38,7 @@ Action DeclareTop(CLI::App& command) {
   AddSelectorOption(command, options->selector, "Only the agents that match");
   command.add_flag("--once", options->once, "Print it once, as it does without a terminal");
   return [options](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     const auto look = [&] { return client.ListAgents(options->selector.value_or("")); };
     if (globals.json || options->once || !StandardOutput().is_terminal()) {
       Print(globals.json ? AgentsJson(look()) : RenderTop(look(), StandardOutput()));

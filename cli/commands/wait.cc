@@ -9,7 +9,7 @@ Action DeclareWait(CLI::App& command) {
   const auto job = AddJobArgument(command);
 
   return [job](const Globals& globals) {
-    Client client(globals.server);
+    Client client = globals.Connect();
     return FollowJob(client, *job, globals, OnInterrupt::kDetach);
   };
 }

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/render/json.h"
 #include "cli/render/table.h"
+#include "cli/terminal/terminal.h"
 #include "core/plan/command.h"
 #include "core/plan/parameter.h"
 #include "spec/suite_file.h"
@@ -67,7 +68,7 @@ Action DeclareWorkloads(CLI::App& command) {
   command.add_option("NAME", *name, "A workload")->type_name("");
 
   return [name](const Globals& globals) {
-    const std::vector<v1::Workload> workloads = Client(globals.server).ListWorkloads(*name);
+    const std::vector<v1::Workload> workloads = globals.Connect().ListWorkloads(*name);
     if (globals.json) {
       Print(WorkloadsJson(workloads));
     } else {

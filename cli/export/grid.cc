@@ -9,7 +9,8 @@
 #include <map>
 #include <set>
 
-#include "cli/render/terminal.h"
+#include "base/printable.h"
+#include "core/formats/export_columns.h"
 #include "core/types/run_state.h"
 
 namespace regatta {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "regatta/v1/archive.pb.h"
@@ -15,11 +13,6 @@ struct GridCell {
   bool is_number = false;
 };
 using Grid = std::vector<std::vector<GridCell>>;
-
-// The columns of an export that are neither parameters nor metrics with their units.
-inline constexpr auto kExportColumns = std::to_array<std::string_view>(
-    {"regatta_run", "machine", "workload", "device", "state", "reason", "flags", "imported_from",
-     "throughput", "throughput_low", "throughput_high", "unit", "price_per_hour"});
 
 // A row for each run, which `regatta import` reads back. A metric's heading has its unit in brackets.
 Grid ResultGrid(const v1::Archive& archive);

@@ -9,18 +9,15 @@
 
 namespace regatta {
 
-// Each field may be empty.
-struct ImportOptions {
-  std::string format;
-  std::string machine;
-  std::string workload;
+struct Format {
+  const char* name;
+  const char* sign;  // A pattern that only its files have.
+  void (*read)(const TextFile&, v1::Archive&);
 };
 
-std::vector<std::string> FormatNames();
+const Format& ChooseImportFormat(const TextFile& file, const std::string& name);
 
-// The runs of all the files, marked as imported and with their repeats numbered. Throws on the first fault,
-// with its file and, where the format has them, its line.
-v1::Archive ReadResults(std::span<const std::string> files, const ImportOptions& options);
+std::vector<std::string> FormatNames();
 
 // For the files of this folder, each of which reads one format.
 

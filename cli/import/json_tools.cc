@@ -11,8 +11,8 @@
 #include "cli/import/formats.h"
 #include "core/metrics/summary.h"
 #include "core/metrics/values.h"
-#include "core/plan/command.h"
 #include "core/types/run_state.h"
+#include "core/types/workload_names.h"
 
 namespace regatta {
 namespace {

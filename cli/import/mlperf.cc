@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/origin.h"
+#include "base/printable.h"
 #include "cli/import/formats.h"
-#include "cli/render/terminal.h"
 #include "core/formats/loadgen_summary.h"
 #include "core/formats/mlperf_log.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/export/grid.h"
 #include "cli/import/formats.h"
 #include "cli/import/sheet.h"
+#include "core/formats/export_columns.h"
 #include "core/metrics/values.h"
 
 namespace regatta {

@@ -7,18 +7,12 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
-#include "core/types/limits.h"
-#include "system/files.h"
 
 namespace regatta {
 
-TextFile ReadTextFile(const std::string& name) {
-  const std::optional<std::string> bytes = ReadFile(name, limits::kImportBytes + 1);
-  if (!bytes) throw Invalid("{}", SystemError("read " + name).what());
-  if (bytes->size() > limits::kImportBytes)
-    throw Invalid("{} has more than the {} MiB that an import may", name, limits::kImportBytes >> 20);
-  return {name,
-          absl::StrReplaceAll(absl::StripPrefix(*bytes, "\xef\xbb\xbf"), {{"\r\n", "\n"}, {"\r", "\n"}})};
+TextFile MakeTextFile(std::string name, std::string_view bytes) {
+  return {std::move(name),
+          absl::StrReplaceAll(absl::StripPrefix(bytes, "\xef\xbb\xbf"), {{"\r\n", "\n"}, {"\r", "\n"}})};
 }
 
 void RequireUtf8(const TextFile& file) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace regatta {
 
@@ -12,8 +13,7 @@ struct TextFile {
   std::string text;  // Without a byte order mark, and with every line ended by \n.
 };
 
-// Throws if the file cannot be read, or is larger than an import may be.
-TextFile ReadTextFile(const std::string& name);
+TextFile MakeTextFile(std::string name, std::string_view bytes);
 
 // Throws, naming the line, unless the file is UTF-8. Logs need not be, since only some of their lines are
 // read.

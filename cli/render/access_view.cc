@@ -1,26 +1,9 @@
 #include "cli/render/access_view.h"
 
-#include "cli/render/json_parts.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 
 namespace regatta {
-namespace {
-
-Json ToJson(const v1::Credential& credential) {
-  return {{"id", IdJson(credential.id())},
-          {"name", credential.name()},
-          {"role", credential.role()},
-          {"may_run_code", credential.may_run_code()},
-          {"state", credential.state()},
-          {"uses_left", If(credential.has_uses_left(), credential.uses_left())},
-          {"traded_for", IdJson(credential.token_id())},
-          {"created_at", TimeJson(credential.created_at())},
-          {"expires_at", TimeJson(credential.expires_at())}};
-}
-
-}  // namespace
-
 std::string RenderCredentials(std::span<const v1::Credential> credentials, const Screen& screen) {
   Table table;
   for (const v1::Credential& each : credentials) {
@@ -48,28 +31,6 @@ std::string RenderAudit(std::span<const v1::AuditEntry> entries, const Screen& s
     table.Set("#detail", {entry.detail()});
   }
   return table.Render(screen);
-}
-
-std::string CredentialJson(const v1::Credential& credential, const std::string& token) {
-  Json json = ToJson(credential);
-  if (!token.empty()) json["token"] = token;
-  return Dump(json);
-}
-
-std::string CredentialsJson(std::span<const v1::Credential> credentials) {
-  return Dump({{"tokens", Array(credentials, ToJson)}});
-}
-
-std::string AuditJson(std::span<const v1::AuditEntry> entries) {
-  const auto entry_json = [](const v1::AuditEntry& entry) -> Json {
-    return {{"at", TimeJson(entry.at())},
-            {"actor", entry.actor()},
-            {"credential", IdJson(entry.credential_id())},
-            {"peer", entry.peer()},
-            {"action", entry.action()},
-            {"detail", entry.detail()}};
-  };
-  return Dump({{"audit", Array(entries, entry_json)}});
 }
 
 }  // namespace regatta

@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
-#include "cli/render/json_parts.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 #include "core/types/params.h"
@@ -36,42 +36,6 @@ std::string RenderDifferences(const Differences& differences, const std::array<c
     table.Set(headings[2], {each.now().empty() ? "-" : each.now(), Tone::kWarning});
   }
   return table.Render(screen, 2);
-}
-
-Json DifferenceJson(const v1::Difference& each) {
-  return {{"name", each.name()},
-          {"usual", If(!each.usual().empty(), each.usual())},
-          {"now", If(!each.now().empty(), each.now())}};
-}
-
-Json ChangeJson(const v1::Change& change) {
-  return {{"machine", change.machine()},
-          {"device", change.device()},
-          {"workload", change.workload()},
-          {"params", Object(change.params())},
-          {"metric", change.metric()},
-          {"unit", change.unit()},
-          {"before", change.before()},
-          {"after", change.after()},
-          {"noise", change.noise()},
-          {"before_run", IdJson(change.before_run_id())},
-          {"after_run", IdJson(change.after_run_id())},
-          {"recovered", change.recovered()},
-          {"differences", Array(change.differences(), DifferenceJson)},
-          {"operators", Array(change.operators(), DifferenceJson)}};
-}
-
-Json ToJson(const v1::Finding& finding) {
-  return {{"id", IdJson(finding.id())},
-          {"state", finding.state()},
-          {"since", TimeJson(finding.since())},
-          {"closed_at", TimeJson(finding.closed_at())},
-          {"changes", Array(finding.changes(), ChangeJson)}};
-}
-
-// The card itself, where the task named only its kind.
-std::string DeviceOf(const v1::Run& run) {
-  return run.result().devices_size() == 1 ? run.result().devices(0).name() : run.task().device();
 }
 
 }  // namespace
@@ -123,7 +87,7 @@ std::string RenderOutliers(const OutlierSearch& search, const Screen& screen) {
     const std::string card = run.result().devices_size() == 1
                                  ? run.result().devices(0).model() + " " + run.result().devices(0).id()
                                  : "";
-    text += fmt::format("{}  {}\n", screen.Paint(run.machine() + " " + DeviceOf(run), Tone::kBad),
+    text += fmt::format("{}  {}\n", screen.Paint(run.machine() + " " + each.Device(), Tone::kBad),
                         screen.Paint(card, Tone::kFaint));
     text += screen.Paint(fmt::format("  {} {}", run.task().workload(), FormatParams(run.task().params())),
                          Tone::kFaint) +
@@ -142,33 +106,6 @@ std::string RenderOutliers(const OutlierSearch& search, const Screen& screen) {
         " {} had fewer than two others of the same model and software; --per-device measures every card.",
         search.without_peers);
   return text + "\n";
-}
-
-std::string FindingsJson(std::span<const v1::Finding> findings) {
-  return Dump({{"findings", Array(findings, ToJson)}});
-}
-
-std::string FindingJson(const v1::Finding& finding) { return Dump(ToJson(finding)); }
-
-std::string OutliersJson(const OutlierSearch& search) {
-  const auto outlier_json = [](const Outlier& each) -> Json {
-    const v1::Run& run = *each.run;
-    return {{"machine", run.machine()},
-            {"device", DeviceOf(run)},
-            {"run", IdJson(run.id())},
-            {"workload", run.task().workload()},
-            {"params", Object(run.task().params())},
-            {"metric", each.metric},
-            {"unit", each.unit},
-            {"value", each.value},
-            {"usual", each.usual},
-            {"spread", each.spread},
-            {"peers", each.peers},
-            {"evidence", Array(each.evidence, DifferenceJson)}};
-  };
-  return Dump({{"outliers", Array(search.outliers, outlier_json)},
-               {"compared", search.compared},
-               {"without_peers", search.without_peers}});
 }
 
 }  // namespace regatta

@@ -13,9 +13,4 @@ std::string RenderFindings(std::span<const v1::Finding> findings, const Screen& 
 std::string RenderExplanation(const v1::Finding& finding, const Screen& screen);
 std::string RenderOutliers(const OutlierSearch& search, const Screen& screen);
 
-// As in json.h.
-std::string FindingsJson(std::span<const v1::Finding> findings);
-std::string FindingJson(const v1::Finding& finding);
-std::string OutliersJson(const OutlierSearch& search);
-
 }  // namespace regatta

@@ -227,24 +227,6 @@ std::string WorkloadsJson(std::span<const v1::Workload> workloads) {
   return Dump({{"workloads", Array(workloads, WorkloadJson)}});
 }
 
-std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet) {
-  Json json = {{"server", If(!stack.server.empty(), stack.server)},
-               {"listen", If(!stack.listen.empty(), stack.listen)},
-               {"reachable", fleet.has_value()},
-               {"metrics_url", If(!stack.metrics_url.empty(), stack.metrics_url)},
-               {"database_url", If(!stack.database_url.empty(), stack.database_url)},
-               {"pids",
-                {{"postgres", OrNull(stack.postgres_pid)},
-                 {"server", OrNull(stack.server_pid)},
-                 {"agent", OrNull(stack.agent_pid)}}}};
-  if (fleet) {
-    json["version"] = fleet->version();
-    json["agents"] = {{"online", fleet->agents_online()}, {"offline", fleet->agents_offline()}};
-    json["runs"] = {{"queued", fleet->runs_queued()}, {"running", fleet->runs_running()}};
-  }
-  return Dump(json);
-}
-
 std::string ErrorJson(std::string_view message) { return Dump({{"error", message}}); }
 
 std::string LogsJson(JobId job, const Logs& logs) {

@@ -6,11 +6,13 @@
 #include <string>
 #include <string_view>
 
-#include "cli/stack/stack.h"
 #include "core/types/ids.h"
+#include "core/watch/outliers.h"
+#include "regatta/v1/access.pb.h"
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
+#include "regatta/v1/schedule.pb.h"
 
 // Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
 namespace regatta {
@@ -31,8 +33,19 @@ std::string JobsJson(std::span<const v1::Job> jobs);
 std::string ComparisonJson(const v1::Comparison& comparison);
 std::string AgentsJson(std::span<const v1::Agent> agents);
 std::string WorkloadsJson(std::span<const v1::Workload> workloads);
-std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet);
 std::string ErrorJson(std::string_view message);
+
+// `token` is the whole of a new one, or empty.
+std::string CredentialJson(const v1::Credential& credential, const std::string& token = "");
+std::string CredentialsJson(std::span<const v1::Credential> credentials);
+std::string AuditJson(std::span<const v1::AuditEntry> entries);
+
+std::string SchedulesJson(std::span<const v1::ScheduleState> schedules);
+std::string TimesJson(std::span<const std::string> times);
+
+std::string FindingsJson(std::span<const v1::Finding> findings);
+std::string FindingJson(const v1::Finding& finding);
+std::string OutliersJson(const OutlierSearch& search);
 
 struct AttemptLog {
   std::string machine;

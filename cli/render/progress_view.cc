@@ -6,6 +6,7 @@
 
 #include "cli/render/job_view.h"
 #include "cli/render/task_columns.h"
+#include "cli/terminal/terminal.h"
 
 namespace regatta {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/durations.h"
-#include "cli/render/json_parts.h"
 #include "cli/render/table.h"
 #include "cli/render/units.h"
 #include "core/schedule/schedule.h"
@@ -12,35 +11,9 @@
 namespace regatta {
 namespace {
 
-std::string ZoneOf(const v1::Schedule& schedule) { return schedule.zone().empty() ? "UTC" : schedule.zone(); }
-
 Cell OutcomeOf(const v1::Tick& tick) {
   return tick.outcome() == "fired" ? Cell{fmt::format("job {}", tick.job_id())}
                                    : Cell{tick.outcome(), Tone::kWarning};
-}
-
-Json TickJson(const v1::Tick& tick) {
-  return {{"at", TimeJson(tick.at())},
-          {"outcome", tick.outcome()},
-          {"job", IdJson(tick.job_id())},
-          {"missed", tick.missed()},
-          {"message", tick.message()}};
-}
-
-Json StateJson(const v1::ScheduleState& state) {
-  const v1::Schedule& schedule = state.schedule();
-  return {{"name", schedule.name()},
-          {"cron", schedule.cron()},
-          {"tz", ZoneOf(schedule)},
-          {"description", DescribeSpec(SpecOf(schedule))},
-          {"deadline_seconds", Seconds(DeadlineOf(schedule)).count()},
-          {"overlap", schedule.allow_overlap() ? "allow" : "skip"},
-          {"min_change", MinChangeOf(schedule)},
-          {"owner", state.owner()},
-          {"paused", state.paused()},
-          {"next_at", TimeJson(state.next_at())},
-          {"series", {{"watched", state.series_watched()}, {"learning", state.series_learning()}}},
-          {"ticks", Array(state.ticks(), TickJson)}};
 }
 
 }  // namespace
@@ -86,11 +59,5 @@ std::string RenderSchedule(const v1::ScheduleState& state, const Screen& screen)
   return fmt::format("{}\n{}{}{}", RenderSchedules({&state, 1}, screen), settings.Render(screen, 2),
                      state.ticks().empty() ? "" : "\n", ticks.Render(screen, 2));
 }
-
-std::string SchedulesJson(std::span<const v1::ScheduleState> schedules) {
-  return Dump({{"schedules", Array(schedules, StateJson)}});
-}
-
-std::string TimesJson(std::span<const std::string> times) { return Dump({{"times", Array(times)}}); }
 
 }  // namespace regatta

@@ -12,8 +12,4 @@ std::string RenderSchedules(std::span<const v1::ScheduleState> schedules, const 
 // With its settings and its latest ticks.
 std::string RenderSchedule(const v1::ScheduleState& state, const Screen& screen);
 
-// As in json.h.
-std::string SchedulesJson(std::span<const v1::ScheduleState> schedules);
-std::string TimesJson(std::span<const std::string> times);
-
 }  // namespace regatta

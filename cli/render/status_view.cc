@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/render/json_parts.h"
 #include "cli/render/table.h"
 
 namespace regatta {
@@ -32,6 +33,24 @@ std::string RenderStatus(const StackState& stack, const std::optional<v1::GetSta
     add("runs", {}, fmt::format("{} running, {} queued", fleet->runs_running(), fleet->runs_queued()));
   }
   return table.Render(screen);
+}
+
+std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet) {
+  Json json = {{"server", If(!stack.server.empty(), stack.server)},
+               {"listen", If(!stack.listen.empty(), stack.listen)},
+               {"reachable", fleet.has_value()},
+               {"metrics_url", If(!stack.metrics_url.empty(), stack.metrics_url)},
+               {"database_url", If(!stack.database_url.empty(), stack.database_url)},
+               {"pids",
+                {{"postgres", OrNull(stack.postgres_pid)},
+                 {"server", OrNull(stack.server_pid)},
+                 {"agent", OrNull(stack.agent_pid)}}}};
+  if (fleet) {
+    json["version"] = fleet->version();
+    json["agents"] = {{"online", fleet->agents_online()}, {"offline", fleet->agents_offline()}};
+    json["runs"] = {{"queued", fleet->runs_queued()}, {"running", fleet->runs_running()}};
+  }
+  return Dump(json);
 }
 
 }  // namespace regatta

@@ -12,5 +12,6 @@ namespace regatta {
 // `fleet` is absent if the server did not answer.
 std::string RenderStatus(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet,
                          const Screen& screen);
+std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet);
 
 }  // namespace regatta

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/printable.h"
+
 namespace regatta {
 
 enum class Tone : std::uint8_t { kPlain, kStrong, kFaint, kAccent, kGood, kWarning, kBad };
@@ -19,23 +21,5 @@ struct Screen {
   // One line of anybody's text, made safe and coloured.
   std::string Paint(std::string_view text, Tone tone = Tone::kPlain) const;
 };
-
-Screen StandardOutput();
-Screen StandardError();
-
-// Writes to standard output as it is.
-void Print(std::string_view text);
-// Writes a message, made safe, and a newline to standard error.
-void Say(std::string_view message);
-
-// Replaces invalid UTF-8, and every control character that is not in `keep`, so that text cannot drive a
-// terminal.
-std::string Printable(std::string_view text, std::string_view keep = "");
-
-// How many columns printable text takes.
-int DisplayWidth(std::string_view text);
-
-// Printable text cut to so many columns, with an ellipsis.
-std::string Shorten(std::string_view text, int columns);
 
 }  // namespace regatta

@@ -43,4 +43,6 @@ double MinChangeOf(const v1::Schedule& schedule) {
   return schedule.has_min_change() ? schedule.min_change() : 0.02;
 }
 
+std::string ZoneOf(const v1::Schedule& schedule) { return schedule.zone().empty() ? "UTC" : schedule.zone(); }
+
 }  // namespace regatta

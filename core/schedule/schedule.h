@@ -14,7 +14,8 @@ inline constexpr int kScheduledPriority = -1'000'000'000;
 // Throws unless it could fire. Its selector need not match yet, but some agent must take its benchmarks.
 void CheckSchedule(const v1::Schedule& schedule, std::span<const v1::Agent> fleet);
 
-// These three fill in the defaults.
+// A schedule's settings, with the defaults filled in.
+std::string ZoneOf(const v1::Schedule& schedule);
 v1::JobSpec SpecOf(const v1::Schedule& schedule);
 std::chrono::milliseconds DeadlineOf(const v1::Schedule& schedule);
 double MinChangeOf(const v1::Schedule& schedule);

@@ -62,6 +62,10 @@ void Search(const std::vector<Reading>& kin, OutlierSearch& search) {
 
 }  // namespace
 
+std::string Outlier::Device() const {
+  return run->result().devices_size() == 1 ? run->result().devices(0).name() : run->task().device();
+}
+
 OutlierSearch FindOutliers(std::span<const v1::Run> runs) {
   std::vector<Reading> speeds = TakeReadings(runs);
   std::erase_if(speeds,

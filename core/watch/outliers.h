@@ -11,6 +11,9 @@ namespace regatta {
 
 // A device that is slower than its peers: others of the same model, with the same software, on the same work.
 struct Outlier {
+  // The name of the card if the run had one, and otherwise the device that its task named.
+  std::string Device() const;
+
   const v1::Run* run = nullptr;  // The repeat that is nearest to its median.
   std::string metric;
   std::string unit;

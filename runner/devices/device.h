@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/entry.h"
+#include "runner/devices/host.h"
 
 namespace regatta::runner {
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/export/grid.h"
-#include "cli/import/formats.h"
+#include "cli/files/import_files.h"
 #include "cli/import/price_sheet.h"
 #include "core/results/archive.h"
 #include "tests/support/messages.h"

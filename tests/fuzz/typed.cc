@@ -6,6 +6,7 @@
 
 #include "base/durations.h"
 #include "base/utf8.h"
+#include "cli/files/import_files.h"
 #include "cli/import/formats.h"
 #include "cli/import/price_sheet.h"
 #include "core/plan/selector.h"

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "cli/render/terminal.h"
+
+namespace regatta {
+
+Screen StandardOutput();
+Screen StandardError();
+
+// Writes to standard output as it is.
+void Print(std::string_view text);
+// Writes a message, made safe, and a newline to standard error.
+void Say(std::string_view message);
+
+}  // namespace regatta
