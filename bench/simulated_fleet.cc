@@ -20,7 +20,7 @@
 
 #include "base/durations.h"
 #include "bench/simulated_agent.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "core/access/access.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "rpc/connection.h"

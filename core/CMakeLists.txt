@@ -1,7 +1,7 @@
 # Logic with no I/O.
 regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(regatta_core STATIC ${sources})
-regatta_unity_build(regatta_core 9)
+regatta_unity_build(regatta_core 10)
 target_link_libraries(regatta_core PUBLIC regatta_base regatta_proto re2::re2
                       PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")

@@ -2,14 +2,14 @@
 
 #include "base/durations.h"
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/local_files.h"
-#include "cli/render/json.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
+#include "cli/files/local_files.h"
 #include "cli/terminal/terminal.h"
 #include "core/compare/significance.h"
 #include "core/plan/command.h"
 #include "core/plan/stopping.h"
+#include "present/json/json.h"
 #include "spec/benchmark_text.h"
 #include "spec/command_options.h"
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/render/units.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
 #include "cli/terminal/terminal.h"
+#include "present/text/units.h"
 
 namespace regatta {
 

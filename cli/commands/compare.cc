@@ -1,9 +1,9 @@
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/compare_request.h"
-#include "cli/render/comparison_view.h"
-#include "cli/render/json.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/compare_request.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/comparison_view.h"
 
 namespace regatta {
 

@@ -1,7 +1,7 @@
-#include "cli/command.h"
-#include "cli/render/json.h"
+#include "cli/commands/support/command.h"
 #include "cli/stack/stack.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
 #include "system/home.h"
 
 namespace regatta {

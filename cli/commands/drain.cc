@@ -1,10 +1,10 @@
 #include <absl/strings/match.h>
 
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/render/fleet_view.h"
-#include "cli/render/json.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/fleet_view.h"
 
 namespace regatta {
 namespace {

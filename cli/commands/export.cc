@@ -1,13 +1,13 @@
 #include "base/error.h"
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/export/grid.h"
-#include "cli/render/json.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
 #include "cli/terminal/terminal.h"
 #include "core/formats/archive_json.h"
 #include "core/metrics/quantity.h"
 #include "core/results/archive.h"
 #include "core/types/run_state.h"
+#include "present/json/json.h"
+#include "present/sheets/grid.h"
 
 namespace regatta {
 namespace {

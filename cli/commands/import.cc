@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "cli/command.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
 #include "cli/files/import_files.h"
-#include "cli/follow.h"
-#include "cli/import/formats.h"
 #include "cli/terminal/terminal.h"
+#include "core/formats/format.h"
 #include "core/metrics/quantity.h"
 
 namespace regatta {

@@ -1,10 +1,10 @@
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/render/job_view.h"
-#include "cli/render/json.h"
-#include "cli/render/table.h"
-#include "cli/render/units.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/job_view.h"
+#include "present/text/table.h"
+#include "present/text/units.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {

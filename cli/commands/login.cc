@@ -1,12 +1,12 @@
 #include <iostream>
 
 #include "base/error.h"
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/render/access_view.h"
-#include "cli/render/json.h"
-#include "cli/servers.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
+#include "cli/stack/servers.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/access_view.h"
 
 namespace regatta {
 

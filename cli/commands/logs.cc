@@ -1,8 +1,8 @@
-#include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/render/json.h"
-#include "cli/render/task_columns.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/task_columns.h"
 
 namespace regatta {
 namespace {

@@ -1,13 +1,13 @@
 #include "base/error.h"
-#include "cli/client.h"
-#include "cli/command.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
 #include "cli/files/import_files.h"
-#include "cli/import/numbers.h"
-#include "cli/import/price_sheet.h"
-#include "cli/import/text_file.h"
-#include "cli/render/json.h"
-#include "cli/render/table.h"
 #include "cli/terminal/terminal.h"
+#include "core/formats/text/numbers.h"
+#include "core/formats/text/text_file.h"
+#include "core/results/price_sheet.h"
+#include "present/json/json.h"
+#include "present/text/table.h"
 
 namespace regatta {
 namespace {

@@ -1,15 +1,15 @@
-#include "cli/report/report.h"
+#include "present/html/report.h"
 
 #include <fmt/ranges.h>
 
 #include <set>
 
 #include "base/error.h"
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/compare_request.h"
-#include "cli/render/json.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/compare_request.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
 
 namespace regatta {
 namespace {

@@ -1,11 +1,11 @@
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/local_files.h"
-#include "cli/render/job_view.h"
-#include "cli/render/json.h"
-#include "cli/render/units.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
+#include "cli/files/local_files.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/job_view.h"
+#include "present/text/units.h"
 #include "spec/run_options.h"
 
 namespace regatta {

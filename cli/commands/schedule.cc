@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/local_files.h"
-#include "cli/render/json.h"
-#include "cli/render/schedule_view.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
+#include "cli/files/local_files.h"
 #include "cli/terminal/terminal.h"
 #include "core/schedule/cron.h"
+#include "present/json/json.h"
+#include "present/text/schedule_view.h"
 #include "spec/run_options.h"
 #include "spec/schedule_file.h"
 

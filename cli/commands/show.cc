@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/follow.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
 
 namespace regatta {
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/render/access_view.h"
-#include "cli/render/json.h"
-#include "cli/render/units.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/access_view.h"
+#include "present/text/units.h"
 #include "spec/token_options.h"
 
 namespace regatta {

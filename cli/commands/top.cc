@@ -3,12 +3,12 @@
 
 #include <thread>
 
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/follow.h"
-#include "cli/render/fleet_view.h"
-#include "cli/render/json.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
+#include "present/text/fleet_view.h"
 
 namespace regatta {
 namespace {

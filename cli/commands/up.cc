@@ -1,9 +1,9 @@
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/render/json.h"
-#include "cli/servers.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
+#include "cli/stack/servers.h"
 #include "cli/stack/stack.h"
 #include "cli/terminal/terminal.h"
+#include "present/json/json.h"
 #include "rpc/address.h"
 #include "system/home.h"
 

@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/follow.h"
+#include "cli/commands/support/command.h"
+#include "cli/commands/support/follow.h"
 
 namespace regatta {
 

@@ -1,10 +1,10 @@
-#include "cli/client.h"
-#include "cli/command.h"
-#include "cli/render/json.h"
-#include "cli/render/table.h"
+#include "cli/client/client.h"
+#include "cli/commands/support/command.h"
 #include "cli/terminal/terminal.h"
 #include "core/plan/command.h"
 #include "core/plan/parameter.h"
+#include "present/json/json.h"
+#include "present/text/table.h"
 #include "spec/suite_file.h"
 
 namespace regatta {

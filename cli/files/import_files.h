@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "cli/import/text_file.h"
+#include "core/formats/text/text_file.h"
 #include "regatta/v1/archive.pb.h"
 
 namespace regatta {

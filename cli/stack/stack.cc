@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/stack/ports.h"
 #include "core/access/access.h"
 #include "core/types/labels.h"

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "cli/render/terminal.h"
+#include "present/text/screen.h"
 
 namespace regatta {
 

@@ -1,0 +1,167 @@
+#include "cli/commands/support/follow.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+#include "base/error.h"
+#include "cli/terminal/progress_view.h"
+#include "cli/terminal/terminal.h"
+#include "core/types/run_state.h"
+#include "present/json/json.h"
+#include "present/text/curves_view.h"
+#include "present/text/job_view.h"
+#include "present/text/run_view.h"
+
+namespace regatta {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kFewRuns = 4;
+
+volatile std::sig_atomic_t interrupted = 0;
+
+// The first Ctrl-C is noted, and a second one before it is dealt with ends the program.
+void CatchOneInterrupt() {
+  interrupted = 0;
+  std::signal(SIGINT, [](int) {
+    interrupted = 1;
+    std::signal(SIGINT, SIG_DFL);
+  });
+}
+
+// 'c'ancel, 'd'etach or 'w'ait.
+char AskWhatToDo(JobId job) {
+  if (isatty(STDIN_FILENO) == 0 || !StandardError().is_terminal()) return 'c';
+  for (std::string answer;;) {
+    fmt::print(stderr, "\nJob {} is still running. [c]ancel it, [d]etach from it, or keep [w]aiting? ",
+               job.value);
+    if (!std::getline(std::cin, answer)) return 'd';
+    const char choice =
+        answer.empty() ? 'w' : static_cast<char>(std::tolower(static_cast<unsigned char>(answer[0])));
+    if (choice == 'c' || choice == 'd' || choice == 'w') return choice;
+  }
+}
+
+// A runner that says why it failed needs no more. One that could not is explained by its log.
+LogTails ReadLogTails(Client& client, const std::vector<v1::Run>& runs) {
+  constexpr std::size_t kMostTails = 3;
+  constexpr std::int64_t kTailBytes = 2000;
+  LogTails tails;
+  for (const v1::Run& run : runs) {
+    const bool unexplained = run.reason() == reason::kCrashed || run.reason() == reason::kError;
+    if (!unexplained || run.attempts().empty() || tails.size() == kMostTails) continue;
+    const v1::Attempt& last = *run.attempts().rbegin();
+    tails[{run.id()}] =
+        client.ReadLog({run.id()}, last.number(), std::max<std::int64_t>(last.log_size() - kTailBytes, 0));
+  }
+  return tails;
+}
+
+}  // namespace
+
+bool IsOver(const v1::Job& job) { return job.counts().queued() + job.counts().running() == 0; }
+
+void Poll(const std::function<bool()>& look) {
+  // The server may share its machine with the benchmark, so looks become rare.
+  constexpr Clock::duration kSlowest = 500ms;
+  Clock::time_point last_answer = Clock::now();
+  for (Clock::duration pause = 25ms;; pause = std::min(pause * 2, kSlowest)) {
+    try {
+      if (look()) return;
+      last_answer = Clock::now();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kUnavailable) throw;
+      if (Clock::now() - last_answer > 1min)
+        throw Unavailable("{}; the job is safe, and goes on when it is back", error.what());
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interrupt) {
+  v1::GetJobResponse state = client.GetJob(job);
+  ProgressView view;
+  bool detached = false;
+  bool cancel = false;
+  if (interrupted == 0) CatchOneInterrupt();
+  Poll([&] {
+    if (interrupted != 0) {
+      interrupted = 0;
+      view.Erase();
+      const char choice = on_interrupt == OnInterrupt::kCancel ? AskWhatToDo(job) : 'd';
+      if (choice == 'w') CatchOneInterrupt();
+      if (choice == 'c') Say(fmt::format("Cancelling job {}.", job.value));
+      cancel = choice == 'c';
+      detached = choice == 'd';
+      if (detached) return true;
+    }
+    try {
+      if (cancel) client.CancelJob(job);
+      cancel = false;
+      state = client.GetJob(job);
+    } catch (const Error& error) {
+      view.ShowTrouble(error.what());
+      throw;
+    }
+    view.Show(state);
+    return IsOver(state.job());
+  });
+  view.Erase();
+  std::signal(SIGINT, SIG_DFL);
+  if (!detached) return state.job();
+  Say(fmt::format("Job {0} goes on. Follow it with `regatta wait {0}`.", job.value));
+  return std::nullopt;
+}
+
+int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt) {
+  const std::optional<v1::Job> over = AwaitJob(client, job, on_interrupt);
+  if (over || globals.json) PrintJob(client, job, globals);
+  if (!over) return kInterrupted;
+  return over->counts().failed() + over->counts().cancelled() > 0 ? 1 : 0;
+}
+
+JobId StartJob(Client& client, const v1::JobSpec& spec) {
+  CatchOneInterrupt();  // Or an interrupt between here and the first look would leave the job running unseen.
+  return {client.SubmitJob(spec).id()};
+}
+
+int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach) {
+  const JobId job = StartJob(client, spec);
+  if (!detach) return FollowJob(client, job, globals, OnInterrupt::kCancel);
+  Say(fmt::format("Submitted job {0}. Follow it with `regatta wait {0}`.", job.value));
+  globals.json ? PrintJob(client, job, globals) : Print(std::to_string(job.value) + "\n");
+  return 0;
+}
+
+void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions options) {
+  const v1::Job summary = client.GetJob(job).job();
+  const std::vector<v1::Run> runs = client.ListRuns(job);
+  if (globals.json) {
+    Bulk bulk;
+    for (const v1::Run& run : runs) {
+      if (options.steps && run.has_result()) bulk.steps[{run.id()}] = client.GetSteps({run.id()}).steps();
+      if (options.telemetry) bulk.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
+    }
+    Print(JobJson(summary, runs, bulk));
+    return;
+  }
+  Print(RenderJob(summary, runs, ReadLogTails(client, runs), StandardOutput()));
+  for (const v1::Run& run : runs) {
+    if (options.details) {
+      Print(RenderRun(run, StandardOutput()));
+    } else if (runs.size() == 1) {
+      Print(RenderEpochs(run.result(), StandardOutput()));
+    }
+    if (options.telemetry || options.details || (options.few_curves && runs.size() <= kFewRuns)) {
+      Print(RenderCurves(run, client.GetTelemetry({run.id()}), StandardOutput()));
+    }
+    Print(RenderCostCentres(run, StandardOutput()));
+  }
+}
+
+}  // namespace regatta

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "cli/client/client.h"
+
+namespace regatta {
+
+// Makes a job fit to leave this machine: packs its uploads and, with `send`, sends them, and makes its other
+// paths absolute.
+void SettleLocalFiles(Client& client, v1::JobSpec& spec, const std::filesystem::path& base, bool send = true);
+
+}  // namespace regatta

@@ -1,0 +1,163 @@
+#include "core/formats/text/sheet.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/origin.h"
+#include "core/types/limits.h"
+
+namespace regatta {
+namespace {
+
+constexpr std::size_t kRowsAboveAHeader = 50;
+constexpr std::size_t kMostColumns = 1000;
+
+std::string Letters(std::string_view name) { return absl::StrReplaceAll(name, {{"_", ""}}); }
+
+std::string Clean(std::string_view field) {
+  return std::string(Trim(absl::StrReplaceAll(field, {{"\u00a0", " "}, {"\u200b", ""}})));
+}
+
+Sheet::Column ReadHeading(const std::string& field, const std::vector<Sheet::Synonyms>& known) {
+  static const RE2 kWithNote(R"((.+?)\s*[(\[](.*)[)\]])");
+  static const RE2 kGap(R"([\s_-]+)");
+  Sheet::Column column{.heading = Clean(field)};
+  if (!RE2::FullMatch(column.heading, kWithNote, &column.name, &column.note)) column.name = column.heading;
+  absl::AsciiStrToLower(&column.name);
+  RE2::GlobalReplace(&column.name, kGap, "_");
+  for (const Sheet::Synonyms& names : known) {
+    if (std::ranges::count(names, Letters(column.name), Letters) > 0) column.name = names[0];
+  }
+  return column;
+}
+
+}  // namespace
+
+Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional)
+    : file_(file) {
+  RequireUtf8(file);
+  const std::size_t header = FindHeader(required, optional);
+  rows_ = SplitRows(file.text, separator_, header + limits::kRunsPerJob + 2);
+  const DelimitedRow headings = rows_[header];
+  const std::string place = file.Place(headings.line);
+  rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(header) + 1);
+  if (rows_.size() > limits::kRunsPerJob)
+    throw Invalid("{}: a table may have {} rows", place, limits::kRunsPerJob);
+  std::erase_if(rows_, [&](const DelimitedRow& row) {
+    return row.fields == headings.fields || (row.fields.size() == 1 && row.fields[0].starts_with('#'));
+  });
+  if (rows_.empty()) throw Invalid("{}: there is no row beneath this header", place);
+  std::set<std::string> seen;
+  for (const Column& column : columns_) {
+    if (!column.name.empty() &&
+        !seen.insert(column.name + (Find("regatta_run") != nullptr ? column.note : "")).second) {
+      throw Invalid("{}: two columns are '{}'", place, column.name);
+    }
+  }
+  ChooseDecimalMark();
+}
+
+std::size_t Sheet::FindHeader(std::span<const Synonyms> required, std::span<const Synonyms> optional) {
+  std::vector<Synonyms> known(required.begin(), required.end());
+  known.insert(known.end(), optional.begin(), optional.end());
+  for (const char separator : kSeparators) {
+    separator_ = separator;
+    const std::vector<DelimitedRow> rows = SplitRows(file_.text, separator, kRowsAboveAHeader);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i].fields.size() > kMostColumns)
+        throw Invalid("{}: a table may have {} columns", file_.Place(rows[i].line), kMostColumns);
+      columns_.clear();
+      for (const std::string& field : rows[i].fields) columns_.push_back(ReadHeading(field, known));
+      if (std::ranges::all_of(required, [&](const Synonyms& names) { return Find(names[0]) != nullptr; }))
+        return i;
+    }
+  }
+  std::vector<std::string_view> names;
+  for (const Synonyms& each : required) names.push_back(each[0]);
+  throw Invalid("{}: no row is a header with the columns {}", file_.Place(1), fmt::join(names, " and "));
+}
+
+// By the numbers that show it. If none does, commas between the fields mean points within them.
+void Sheet::ChooseDecimalMark() {
+  std::set<DecimalMark> shown;
+  bool has_commas = false;
+  for (const DelimitedRow& row : rows_) {
+    for (const std::string& field : row.fields) {
+      shown.insert(MarkShownBy(StripDollars(field)));
+      has_commas |= absl::StrContains(field, ',');
+    }
+  }
+  shown.erase(DecimalMark::kUnknown);
+  if (separator_ == ',' && Find("regatta_run") != nullptr) shown = {DecimalMark::kPoint};
+  if (shown.size() == 1) mark_ = *shown.begin();
+  if (shown.empty() && (separator_ == ',' || (separator_ != ';' && !has_commas))) mark_ = DecimalMark::kPoint;
+}
+
+const Sheet::Column* Sheet::Find(std::string_view name) const {
+  const auto column = std::ranges::find(columns_, name, &Column::name);
+  return column == columns_.end() ? nullptr : &*column;
+}
+
+void Sheet::ForEachRow(const std::function<void()>& read) {
+  for (const DelimitedRow& row : rows_) {
+    row_ = &row;
+    At(file_.Place(row.line), [&] {
+      for (std::size_t i = 0; i < row.fields.size(); ++i) {
+        if (row.fields[i].size() > limits::kValueBytes)
+          throw Invalid("a cell may have {} bytes", limits::kValueBytes);
+        // Programs such as pandas number the rows in a first column without a heading.
+        if (i > 0 && !row.fields[i].empty() && (i >= columns_.size() || columns_[i].name.empty())) {
+          throw Invalid("'{}' is under no heading; put quotes around a value that holds '{}'", row.fields[i],
+                        separator_);
+        }
+      }
+      read();
+    });
+  }
+}
+
+std::string Sheet::Text(const Column* column) const {
+  static const RE2 kNothing(R"((?i)#?n/?a|null|nan|-|–|—)");
+  if (column == nullptr) return "";
+  const auto index = static_cast<std::size_t>(column - columns_.data());
+  std::string text = index < row_->fields.size() ? Clean(row_->fields[index]) : "";
+  if (RE2::FullMatch(text, kNothing)) text.clear();
+  return text;
+}
+
+std::optional<double> Sheet::Number(const Column* column) const {
+  const std::string text = Text(column);
+  if (text.empty()) return std::nullopt;
+  return At(column->heading, [&] { return ParseNumber(text, mark_); });
+}
+
+std::optional<double> Sheet::Dollars(const Column* column) const {
+  static const RE2 kInDollars(R"((?i)(US\$|\$|USD)?(\s*(/|per )\s*h(r|our)?)?)");
+  const std::string text = Text(column);
+  if (text.empty()) return std::nullopt;
+  if (!RE2::FullMatch(column->note, kInDollars) || !PlainNumber(StripDollars(text), DecimalMark::kPoint)) {
+    throw Invalid("{}: '{}' is not a price in USD an hour", column->heading, text);
+  }
+  const double dollars = At(column->heading, [&] { return ParseNumber(StripDollars(text), mark_); });
+  if (dollars < 0) throw Invalid("{}: a price cannot be {}", column->heading, text);
+  return dollars;
+}
+
+std::string Sheet::Value(const Column* column) const {
+  static const RE2 kNeedless(R"(^([-+]?\d+)\.0*$)");
+  std::string text = Text(column);
+  if (mark_ != DecimalMark::kComma && MarkShownBy(text) == DecimalMark::kComma)
+    return text;  // A list, such as 0,1.
+  std::string value = At(column->heading, [&] { return PlainNumber(text, mark_); }).value_or(text);
+  RE2::Replace(&value, kNeedless, R"(\1)");
+  return value;
+}
+
+}  // namespace regatta

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/standard/delimited.h"
+#include "core/formats/text/numbers.h"
+#include "core/formats/text/text_file.h"
+
+namespace regatta {
+
+// A table as spreadsheets save it: with any usual separator, perhaps under a title, with empty rows and
+// repeated headers, and with headings in any case or spacing.
+class Sheet {
+ public:
+  struct Column {
+    std::string heading;  // As it was typed.
+    std::string name;     // `price_per_hour` for "Price per hour (USD)".
+    std::string note;     // `USD` for the same.
+  };
+
+  // The names that one column may go by. The others are read as the first.
+  using Synonyms = std::vector<std::string_view>;
+
+  // Its header is the first row that has all of `required`. Throws if there is none, or nothing beneath it.
+  Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional);
+
+  const std::vector<Column>& columns() const { return columns_; }
+
+  // Null if there is none.
+  const Column* Find(std::string_view name) const;
+
+  // Calls `read` with each row current. What it throws begins with the row's file and line.
+  void ForEachRow(const std::function<void()>& read);
+
+  // Of the current row. A cell that is missing, or says `n/a` or the like, is empty.
+  std::string Text(const Column* column) const;
+  std::optional<double> Number(const Column* column) const;
+  std::optional<double> Dollars(const Column* column) const;
+
+  // A number that was written with separators or a needless `.0`, in its plain spelling. Anything else as it
+  // is.
+  std::string Value(const Column* column) const;
+
+ private:
+  std::size_t FindHeader(std::span<const Synonyms> required, std::span<const Synonyms> optional);
+  void ChooseDecimalMark();
+
+  const TextFile& file_;
+  char separator_ = ',';
+  std::vector<Column> columns_;
+  std::vector<DelimitedRow> rows_;
+  const DelimitedRow* row_ = nullptr;
+  DecimalMark mark_ = DecimalMark::kUnknown;
+};
+
+}  // namespace regatta

@@ -1,0 +1,243 @@
+#include "present/json/json.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+#include <fmt/format.h>
+
+#include "core/plan/runtimes.h"
+#include "core/types/params.h"
+#include "core/types/run_state.h"
+#include "present/json/json_parts.h"
+#include "present/text/job_view.h"
+#include "spec/benchmark_text.h"
+
+namespace regatta {
+namespace {
+
+Json EpochJson(const v1::Epoch& epoch) {
+  Json json = {{"epoch", epoch.number()}, {"seconds", epoch.seconds()}};
+  json.update(Object(epoch.scores()));
+  return json;
+}
+
+Json StepsJson(const v1::Steps& steps) {
+  return {{"warmup", steps.warmup()},
+          {"pooled", steps.pooled()},
+          {"seconds", Array(steps.seconds())},
+          {"work", Array(steps.work())},
+          {"latencies", Array(steps.latencies())}};
+}
+
+Json TelemetryJson(const v1::Telemetry& telemetry) {
+  // A float as a double would show digits that it never had.
+  const auto tidy = [](float value) { return std::stod(fmt::to_string(value)); };
+  const auto phase_json = [&](const v1::Telemetry::Phase& phase) {
+    return Json{{"name", phase.name()}, {"seconds", tidy(phase.seconds())}};
+  };
+  const auto series_json = [&](const v1::Telemetry::Series& series) {
+    return Json{{"device", series.device()},
+                {"metric", series.metric()},
+                {"unit", series.unit()},
+                {"seconds", Array(series.seconds(), tidy)},
+                {"samples", Array(series.samples(), tidy)}};
+  };
+  return {{"started_at", TimeJson(telemetry.started_at())},
+          {"pooled_samples", telemetry.pooled_samples()},
+          {"phases", Array(telemetry.phases(), phase_json)},
+          {"series", Array(telemetry.series(), series_json)}};
+}
+
+Json DeviceUseJson(const v1::DeviceUse& use) {
+  return {{"name", use.name()},
+          {"id", If(!use.id().empty(), use.id())},
+          {"model", use.model()},
+          {"metrics", Object(use.metrics(), MetricJson)}};
+}
+
+Json AttemptJson(const v1::Attempt& attempt) {
+  return {{"attempt", attempt.number()},
+          {"machine", attempt.machine()},
+          {"started_at", TimeJson(attempt.started_at())},
+          {"finished_at", TimeJson(attempt.finished_at())},
+          {"reason", If(!attempt.reason().empty(), attempt.reason())},
+          {"spend", If(attempt.has_spend(), attempt.spend())}};
+}
+
+Json VerdictJson(const v1::Run& run) {
+  const v1::Verdict& verdict = run.result().verdict();
+  const auto side = [](const v1::Task& task) {
+    return Json{{"params", Object(task.params())}, {"device", If(!task.device().empty(), task.device())}};
+  };
+  const auto pair = [](const v1::Verdict::Pair& each) { return Json{{"a", each.a()}, {"b", each.b()}}; };
+  return {{"verdict", verdict.answer()},          {"ratio", MetricJson(verdict.ratio())},
+          {"margin", verdict.margin()},           {"a", side(run.task().contest().a())},
+          {"b", side(run.task().contest().b())},  {"unit", verdict.unit()},
+          {"pairs", Array(verdict.pairs(), pair)}};
+}
+
+Json RunJson(const v1::Run& run) {
+  const v1::Result& result = run.result();
+  Json json = {{"id", IdJson(run.id())},
+               {"workload", run.task().workload()},
+               {"machine", If(!run.machine().empty(), run.machine())},
+               {"device", If(!run.task().device().empty(), run.task().device())},
+               {"state", StateName(run.state())},
+               {"attempts", run.attempts_size()},
+               {"repeat", run.repeat()},
+               {"params", Object(run.task().params())},
+               {"environment", Object(result.environment())},
+               {"flags", Array(result.flags(), &v1::Flag::name)},
+               {"metrics", Object(result.metrics(), MetricJson)},
+               {"devices", Array(result.devices(), DeviceUseJson)},
+               {"epochs", Array(result.epochs(), EpochJson)},
+               {"history", Array(run.attempts(), AttemptJson)}};
+  if (!run.reason().empty()) json.update({{"reason", run.reason()}, {"message", run.message()}});
+  if (!run.imported_from().empty()) json["imported_from"] = run.imported_from();
+  if (run.gang() > 0) json.update({{"gang", run.gang()}, {"node", run.node()}});
+  if (result.has_verdict()) json.update(VerdictJson(run));
+  AddCharge(json, result);
+  for (const v1::CostCentre& centre : result.cost_centres()) {
+    json["cost_centres"].push_back(
+        {{"name", centre.name()}, {"seconds", centre.seconds()}, {"share", centre.share()}});
+  }
+  for (const v1::Candidate& candidate : result.candidates()) {
+    json["candidates"].push_back({{"name", candidate.name()},
+                                  {"rate", If(candidate.has_rate(), candidate.rate())},
+                                  {"unit", If(candidate.has_rate(), candidate.unit())},
+                                  {"note", If(!candidate.note().empty(), candidate.note())},
+                                  {"chosen", candidate.name() == Lookup(result.environment(), "tuned_as")}});
+  }
+  for (const v1::Flag& flag : result.flags()) {
+    json["flag_details"][flag.name()] = {{"detail", flag.detail()}, {"remedy", flag.remedy()}};
+  }
+  if (run.state() == v1::RUN_STATE_RUNNING) {
+    const v1::Progress& progress = run.attempts().rbegin()->progress();
+    json["progress"] = {{"phase", progress.phase()},
+                        {"fraction", If(progress.has_fraction(), progress.fraction())},
+                        {"note", progress.note()}};
+  }
+  return json;
+}
+
+Json SummaryJson(const v1::Job& job) {
+  if (job.id() == 0) return {{"job", nullptr}};
+  const v1::Job::Counts& counts = job.counts();
+  return {{"job", IdJson(job.id())},
+          {"state", StateName(JobState(job))},
+          {"description", DescribeSpec(job.spec())},
+          {"submitted_by", If(!job.submitted_by().empty(), job.submitted_by())},
+          {"submitted_at", TimeJson(job.submitted_at())},
+          {"spend", If(job.has_spend(), job.spend())},
+          {"counts",
+           {{"queued", counts.queued()},
+            {"running", counts.running()},
+            {"succeeded", counts.succeeded()},
+            {"failed", counts.failed()},
+            {"cancelled", counts.cancelled()},
+            {"skipped", counts.skipped()}}}};
+}
+
+Json AgentJson(const v1::Agent& agent) {
+  const auto device_json = [](const v1::Device& device) {
+    return Json{{"name", device.name()},
+                {"id", If(!device.id().empty(), device.id())},
+                {"model", device.model()},
+                {"memory", If(device.memory() > 0, device.memory())}};
+  };
+  Json readings = Json::object();
+  for (const v1::AgentState::Reading& reading : agent.state().readings()) {
+    if (agent.online())
+      readings[reading.device()][reading.metric()] = {{"value", reading.value()}, {"unit", reading.unit()}};
+  }
+  return {{"id", agent.id()},
+          {"name", agent.name()},
+          {"ephemeral", agent.ephemeral()},
+          {"online", agent.online()},
+          {"run", IdJson(agent.run_id())},
+          {"labels", Object(agent.labels())},
+          {"devices", KindsOf(agent)},
+          {"accelerators", Array(agent.devices(), device_json)},
+          {"holding_back", If(!agent.state().holding_back().empty(), agent.state().holding_back())},
+          {"drained", Object(agent.drained())},
+          {"readings", readings},
+          {"runtime", If(!VersionsOf(agent).empty(), VersionsOf(agent))},
+          {"runtimes", Array(agent.runtimes(), &v1::Runtime::name)},
+          {"version", agent.version()},
+          {"last_seen_at", TimeJson(agent.last_seen_at())}};
+}
+
+Json ParameterJson(const v1::Parameter& parameter) {
+  return {
+      {"name", parameter.name()},
+      {"type", absl::AsciiStrToLower(absl::StripPrefix(v1::Parameter::Type_Name(parameter.type()), "TYPE_"))},
+      {"description", parameter.description()},
+      {"default", If(parameter.has_default_value(), parameter.default_value())},
+      {"choices", Array(parameter.choices())},
+      {"minimum", If(parameter.has_minimum(), parameter.minimum())},
+      {"maximum", If(parameter.has_maximum(), parameter.maximum())}};
+}
+
+Json WorkloadJson(const v1::Workload& workload) {
+  const auto metric_json = [](const v1::MetricInfo& metric) -> Json {
+    return {{"name", metric.name()}, {"unit", metric.unit()}, {"description", metric.description()}};
+  };
+  return {{"name", workload.name()},
+          {"summary", workload.summary()},
+          {"parameters", Array(workload.parameters(), ParameterJson)},
+          {"metrics", Array(workload.metrics(), metric_json)}};
+}
+
+}  // namespace
+
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Bulk& bulk) {
+  Json json = SummaryJson(job);
+  json["runs"] = Array(runs, [&](const v1::Run& run) {
+    Json each = RunJson(run);
+    if (const auto found = bulk.steps.find({run.id()}); found != bulk.steps.end())
+      each["steps"] = StepsJson(found->second);
+    if (const auto found = bulk.telemetry.find({run.id()}); found != bulk.telemetry.end())
+      each["telemetry"] = TelemetryJson(found->second);
+    return each;
+  });
+  return Dump(json);
+}
+
+std::string ContestJson(const v1::Run& run, bool gate_tripped) {
+  Json json = {{"job", IdJson(run.job_id())},
+               {"verdict", nullptr},
+               {"ratio", nullptr},
+               {"gate_tripped", gate_tripped}};
+  json.update(RunJson(run));
+  return Dump(json);
+}
+
+std::string PricesJson(std::span<const v1::Price> prices) {
+  return Dump({{"prices", Array(prices, PriceJson)}});
+}
+
+std::string FileJson(const std::string& file) { return Dump({{"file", file}}); }
+
+std::string JobsJson(std::span<const v1::Job> jobs) { return Dump({{"jobs", Array(jobs, SummaryJson)}}); }
+
+std::string AgentsJson(std::span<const v1::Agent> agents) {
+  return Dump({{"agents", Array(agents, AgentJson)}});
+}
+
+std::string WorkloadsJson(std::span<const v1::Workload> workloads) {
+  return Dump({{"workloads", Array(workloads, WorkloadJson)}});
+}
+
+std::string ErrorJson(std::string_view message) { return Dump({{"error", message}}); }
+
+std::string LogsJson(JobId job, const Logs& logs) {
+  const auto log_json = [](const Logs::value_type& entry) -> Json {
+    const auto& [attempt, log] = entry;
+    return {{"run", IdJson(attempt.first.value)},
+            {"attempt", attempt.second},
+            {"machine", log.machine},
+            {"text", log.bytes}};
+  };
+  return Dump({{"job", IdJson(job.value)}, {"logs", Array(logs, log_json)}});
+}
+
+}  // namespace regatta

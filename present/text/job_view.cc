@@ -1,0 +1,183 @@
+#include "present/text/job_view.h"
+
+#include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/partition.h"
+#include "core/types/run_state.h"
+#include "present/text/task_columns.h"
+#include "present/text/units.h"
+#include "present/text/verdict_view.h"
+
+namespace regatta {
+namespace {
+
+using Runs = std::vector<const v1::Run*>;
+
+std::string Remarks(const v1::Run& run) {
+  std::vector<std::string> remarks;
+  if (!run.has_result()) remarks.push_back(StateName(run.state()));
+  if (!run.reason().empty() && run.reason() != reason::kCancelled) remarks.back() += ": " + run.reason();
+  if (run.gang() > 0) remarks.push_back(fmt::format("node {}", run.node()));
+  if (const auto rank = ValueOf(run.result().metrics(), "slowest_rank"))
+    remarks.push_back(fmt::format("rank {} is slowest", *rank));
+  for (const v1::Flag& flag : run.result().flags()) remarks.push_back(flag.name());
+  if (!run.imported_from().empty()) remarks.emplace_back("imported");
+  if (run.attempts_size() > 1) remarks.push_back(Count(run.attempts_size(), "attempt"));
+  return fmt::to_string(fmt::join(remarks, ", "));
+}
+
+std::string RenderWorkload(const Runs& runs, const Screen& screen) {
+  std::vector<const Params*> params;
+  std::map<std::string, double> fastest;  // By unit.
+  for (const v1::Run* run : runs) {
+    params.push_back(&run->task().params());
+    if (const auto rate = run->result().metrics().find("throughput"); rate != run->result().metrics().end()) {
+      fastest[rate->second.unit()] = std::max(fastest[rate->second.unit()], rate->second.value());
+    }
+  }
+  const ParamColumns param_columns(params);
+  Table table;
+  for (const v1::Run* run : runs) {
+    const Metrics& metrics = run->result().metrics();
+    table.StartRow();
+    table.SetNumber("run", run->id() > 0 ? std::to_string(run->id()) : "");
+    table.Set("machine", {run->machine().empty() ? "(any)" : run->machine()});
+    table.Set("device", {run->task().device()});
+    param_columns.Set(table, run->task().params());
+    SetMetric(table, metrics, "throughput");
+    const std::optional<double> rate = ValueOf(metrics, "throughput");
+    table.Set("#bar",
+              {.tone = Tone::kAccent,
+               .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
+    for (const char* name :
+         {"gemm_share", "scaling_efficiency", "weak_scaling_efficiency", "largest_batch", "epoch_time",
+          "val_accuracy", "time_to_target", "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
+      SetMetric(table, metrics, name);
+    for (const v1::MetricPattern& pattern : run->task().command().metrics())
+      SetMetric(table, metrics, pattern.name());
+    SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
+    if (!rate) SetMetric(table, metrics, "total_time");
+    table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
+  }
+  return "\n" + param_columns.Title(runs[0]->task().workload(), screen) + table.Render(screen, 2);
+}
+
+// "run 4", "runs 4, 5" or "12 runs".
+std::string NameRuns(const Runs& runs) {
+  constexpr std::size_t kMostListed = 4;
+  if (runs.size() > kMostListed || runs[0]->id() == 0) return Count(runs.size(), "run");
+  std::vector<std::int64_t> ids;
+  std::ranges::transform(runs, std::back_inserter(ids), &v1::Run::id);
+  return fmt::format("run{} {}", ids.size() > 1 ? "s" : "", fmt::join(ids, ", "));
+}
+
+std::string RenderTail(const std::string& log, const Screen& screen) {
+  constexpr std::ptrdiff_t kLines = 8;
+  const std::vector<std::string_view> lines =
+      absl::StrSplit(log, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  std::string text;
+  for (auto line = lines.end() - std::min(kLines, std::ssize(lines)); line != lines.end(); ++line) {
+    text += screen.Paint(fmt::format("  | {}", *line), Tone::kFaint) + "\n";
+  }
+  return text;
+}
+
+// Each cause once, however many runs it befell.
+std::string RenderProblems(Runs runs, const LogTails& tails, const Screen& screen) {
+  std::erase_if(runs, [](const v1::Run* run) { return run->message().empty(); });
+  std::string text;
+  for (const Runs& alike : Partition(runs, [](const v1::Run* run) { return run->message(); })) {
+    const v1::Run& first = *alike[0];
+    text += fmt::format(
+        "{} {}\n",
+        screen.Paint(fmt::format("{} {}:", NameRuns(alike), StateName(first.state())), ToneOf(first.state())),
+        screen.Paint(first.message()));
+    if (const auto tail = tails.find({first.id()}); tail != tails.end())
+      text += RenderTail(tail->second, screen);
+  }
+  return text;
+}
+
+std::string RenderFlags(const Runs& runs, const Screen& screen) {
+  std::map<std::string, std::pair<const v1::Flag*, Runs>> flags;
+  for (const v1::Run* run : runs) {
+    for (const v1::Flag& flag : run->result().flags()) {
+      flags.try_emplace(flag.name(), &flag, Runs()).first->second.second.push_back(run);
+    }
+  }
+  std::string text;
+  for (const auto& [name, found] : flags) {
+    const auto& [flag, flagged] = found;
+    text += fmt::format(
+        "{} {}\n", screen.Paint(name + ":", Tone::kWarning),
+        screen.Paint(fmt::format("in run {}, {}. {}", flagged[0]->id(), flag->detail(), flag->remedy())));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string FormatCounts(const v1::Job::Counts& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [count, state] : {std::pair(counts.succeeded(), "succeeded"),
+                                     {counts.failed(), "failed"},
+                                     {counts.cancelled(), "cancelled"},
+                                     {counts.skipped(), "skipped"},
+                                     {counts.running(), "running"},
+                                     {counts.queued(), "queued"}}) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, state));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+v1::RunState JobState(const v1::Job& job) {
+  const v1::Job::Counts& counts = job.counts();
+  if (counts.running() > 0) return v1::RUN_STATE_RUNNING;
+  if (counts.queued() > 0) return v1::RUN_STATE_QUEUED;
+  if (counts.failed() > 0) return v1::RUN_STATE_FAILED;
+  if (counts.cancelled() > 0) return v1::RUN_STATE_CANCELLED;
+  return counts.succeeded() > 0 ? v1::RUN_STATE_SUCCEEDED : v1::RUN_STATE_SKIPPED;
+}
+
+Tone ToneOf(v1::RunState state) {
+  switch (state) {
+    case v1::RUN_STATE_SUCCEEDED:
+      return Tone::kGood;
+    case v1::RUN_STATE_FAILED:
+      return Tone::kBad;
+    case v1::RUN_STATE_CANCELLED:
+    case v1::RUN_STATE_SKIPPED:
+      return Tone::kWarning;
+    default:
+      return Tone::kPlain;
+  }
+}
+
+std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, const Screen& screen) {
+  Runs all;
+  for (const v1::Run& run : runs) all.push_back(&run);
+  std::string text;
+  const auto table_of = [](const v1::Run* run) {
+    return std::pair(run->task().workload(), run->result().has_verdict() ? run : nullptr);
+  };
+  for (const Runs& workload : Partition(all, table_of)) {
+    text += workload[0]->result().has_verdict() ? RenderVerdict(*workload[0], screen)
+                                                : RenderWorkload(workload, screen);
+  }
+  const std::string notes = RenderProblems(all, tails, screen) + RenderFlags(all, screen);
+  return notes.empty() ? text : text + "\n" + notes;
+}
+
+std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const LogTails& tails,
+                      const Screen& screen) {
+  const std::string spend = job.has_spend() ? "  spent " + FormatQuantity(job.spend(), "USD") : "";
+  return fmt::format("{}  {}  {}\n{}", screen.Paint(fmt::format("Job {}", job.id()), Tone::kStrong),
+                     screen.Paint(FormatCounts(job.counts()), ToneOf(JobState(job))),
+                     screen.Paint(FormatTime(job.submitted_at()) + spend, Tone::kFaint),
+                     RenderRuns(runs, tails, screen));
+}
+
+}  // namespace regatta
