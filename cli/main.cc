@@ -15,44 +15,8 @@
 namespace regatta {
 namespace {
 
-struct Command {
-  const char* name;
-  const char* group;
-  Action (*declare)(CLI::App&);
-};
-
-constexpr auto kCommands = std::to_array<Command>({
-    {"up", "The local stack", DeclareUp},
-    {"down", "The local stack", DeclareDown},
-    {"status", "The local stack", DeclareStatus},
-    {"agents", "The fleet", DeclareAgents},
-    {"top", "The fleet", DeclareTop},
-    {"workloads", "The fleet", DeclareWorkloads},
-    {"price", "The fleet", DeclarePrice},
-    {"drain", "The fleet", DeclareDrain},
-    {"undrain", "The fleet", DeclareUndrain},
-    {"run", "Jobs", DeclareRun},
-    {"ab", "Jobs", DeclareAb},
-    {"jobs", "Jobs", DeclareJobs},
-    {"wait", "Jobs", DeclareWait},
-    {"logs", "Jobs", DeclareLogs},
-    {"cancel", "Jobs", DeclareCancel},
-    {"rerun", "Jobs", DeclareRerun},
-    {"show", "Results", DeclareShow},
-    {"compare", "Results", DeclareCompare},
-    {"report", "Results", DeclareReport},
-    {"import", "Results", DeclareImport},
-    {"export", "Results", DeclareExport},
-    {"schedule", "Watching", DeclareSchedule},
-    {"regressions", "Watching", DeclareRegressions},
-    {"explain", "Watching", DeclareExplain},
-    {"accept", "Watching", DeclareAccept},
-    {"outliers", "Watching", DeclareOutliers},
-    {"login", "Access", DeclareLogin},
-    {"logout", "Access", DeclareLogout},
-    {"token", "Access", DeclareToken},
-    {"audit", "Access", DeclareAudit},
-});
+// By CommandGroup.
+constexpr std::array kHeadings = {"The local stack", "The fleet", "Jobs", "Results", "Watching", "Access"};
 
 void AddGlobals(CLI::App& app, Globals& globals) {
   app.add_option("--server", globals.server,
@@ -68,7 +32,7 @@ Error UsageError(const CLI::App& app, const CLI::ParseError& error) {
   const std::vector<std::string> rest = app.remaining();
   if (rest.empty() || rest[0].starts_with('-')) return Invalid("{}; see `regatta --help`", error.what());
   std::vector<std::string> names;
-  std::ranges::transform(kCommands, std::back_inserter(names), &Command::name);
+  std::ranges::transform(Registration<Command>::All(), std::back_inserter(names), &Command::name);
   return Invalid("unknown command '{}'; {}", rest[0], Suggest(rest[0], names));
 }
 
@@ -83,8 +47,9 @@ int Main(std::span<char*> arguments, Globals& globals) {
   app.footer("Examples:\n  regatta up\n  regatta run gemm n=256,768\n  regatta run --help");
   AddGlobals(app, globals);
   std::map<std::string, Action> actions;
-  for (const Command& each : kCommands) {
-    CLI::App& command = *app.add_subcommand(each.name)->group(each.group);
+  for (const Command& each : Registration<Command>::All()) {
+    CLI::App& command =
+        *app.add_subcommand(each.name)->group(kHeadings.at(static_cast<std::size_t>(each.order.first)));
     actions[each.name] = each.declare(command);
     AddGlobals(command, globals);
     for (CLI::App* inner : command.get_subcommands({})) AddGlobals(*inner, globals);
@@ -103,7 +68,8 @@ int Main(std::span<char*> arguments, Globals& globals) {
     return 2;
   }
   const std::string& name = app.get_subcommands()[0]->get_name();
-  if (!globals.command.empty() && name != "run" && name != "ab" && name != "schedule")
+  const Command& chosen = *std::ranges::find(Registration<Command>::All(), name, &Command::name);
+  if (!globals.command.empty() && !chosen.takes_program)
     throw Invalid("only `run`, `ab` and `schedule add` take a command after --");
   return actions.at(name)(globals);
 }

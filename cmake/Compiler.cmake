@@ -35,6 +35,18 @@ function(regatta_find_sources output)
   set(${output} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Builds SOURCES, which add themselves to a list through base/registry.h, as part of LIBRARY. They are linked into
+# each program as objects, since a linker takes from a static library only the files that something refers to.
+function(regatta_registered_sources library parts)
+  add_library(${library}_registered OBJECT ${ARGN})
+  regatta_unity_build(${library}_registered ${parts})
+  get_target_property(dependencies ${library} LINK_LIBRARIES)
+  target_link_libraries(${library}_registered PRIVATE ${dependencies})
+  target_precompile_headers(${library}_registered REUSE_FROM ${library})
+  target_compile_definitions(${library}_registered PRIVATE $<TARGET_PROPERTY:${library},COMPILE_DEFINITIONS>)
+  target_link_libraries(${library} INTERFACE $<TARGET_OBJECTS:${library}_registered>)
+endfunction()
+
 # Compiles TARGET's sources in PARTS files instead of one by one, since most of a file's time goes on its headers.
 # A source's part follows from its name, so adding one rebuilds one part. Names in an unnamed namespace must not
 # clash within a part.

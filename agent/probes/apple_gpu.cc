@@ -52,8 +52,11 @@ class AppleGpuProbe final : public Probe {
   std::filesystem::path ioreg_;
 };
 
+std::unique_ptr<Probe> MakeAppleGpuProbe(const ProbeOptions& /*options*/) {
+  return std::make_unique<AppleGpuProbe>();
+}
+
+const Registration<ProbeKind> kAppleGpuProbe({.order = 50, .make = MakeAppleGpuProbe});
+
 }  // namespace
-
-std::unique_ptr<Probe> MakeAppleGpuProbe() { return std::make_unique<AppleGpuProbe>(); }
-
 }  // namespace regatta

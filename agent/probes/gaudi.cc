@@ -83,8 +83,11 @@ class GaudiProbe final : public Probe {
   std::map<std::string, std::string> names_;  // By UUID.
 };
 
+std::unique_ptr<Probe> MakeGaudiProbe(const ProbeOptions& /*options*/) {
+  return std::make_unique<GaudiProbe>();
+}
+
+const Registration<ProbeKind> kGaudiProbe({.order = 70, .make = MakeGaudiProbe});
+
 }  // namespace
-
-std::unique_ptr<Probe> MakeGaudiProbe() { return std::make_unique<GaudiProbe>(); }
-
 }  // namespace regatta

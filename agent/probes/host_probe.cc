@@ -177,8 +177,11 @@ class HostProbe final : public Probe {
   double throttle_events_ = 0;
 };
 
+std::unique_ptr<Probe> MakeHostProbe(const ProbeOptions& options) {
+  return std::make_unique<HostProbe>(options.root);
+}
+
+const Registration<ProbeKind> kHostProbe({.order = 10, .make = MakeHostProbe});
+
 }  // namespace
-
-std::unique_ptr<Probe> MakeHostProbe(const fs::path& root) { return std::make_unique<HostProbe>(root); }
-
 }  // namespace regatta

@@ -194,10 +194,11 @@ class NvidiaProbe final : public Probe {
   std::int64_t reads_ = 0;  // On this occasion.
 };
 
-}  // namespace
-
-std::unique_ptr<Probe> MakeNvidiaProbe(const std::filesystem::path& root) {
-  return std::make_unique<NvidiaProbe>(root);
+std::unique_ptr<Probe> MakeNvidiaProbe(const ProbeOptions& options) {
+  return std::make_unique<NvidiaProbe>(options.root);
 }
 
+const Registration<ProbeKind> kNvidiaProbe({.order = 40, .make = MakeNvidiaProbe});
+
+}  // namespace
 }  // namespace regatta

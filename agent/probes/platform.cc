@@ -118,10 +118,11 @@ class PlatformProbe final : public Probe {
   fs::path pmset_;
 };
 
-}  // namespace
-
-std::unique_ptr<Probe> MakePlatformProbe(const fs::path& root, bool watch_input) {
-  return std::make_unique<PlatformProbe>(root, watch_input);
+std::unique_ptr<Probe> MakePlatformProbe(const ProbeOptions& options) {
+  return std::make_unique<PlatformProbe>(options.root, options.watch_input);
 }
 
+const Registration<ProbeKind> kPlatformProbe({.order = 20, .make = MakePlatformProbe});
+
+}  // namespace
 }  // namespace regatta

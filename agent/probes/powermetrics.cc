@@ -113,6 +113,12 @@ class PowermetricsProbe final : public Probe {
   std::string output_;
 };
 
+std::unique_ptr<Probe> MakePowermetricsProbe(const ProbeOptions& /*options*/) {
+  return std::make_unique<PowermetricsProbe>();
+}
+
+const Registration<ProbeKind> kPowermetricsProbe({.order = 60, .make = MakePowermetricsProbe});
+
 }  // namespace
 
 std::vector<Samples> TakePowerRecords(std::string& output) {
@@ -125,7 +131,5 @@ std::vector<Samples> TakePowerRecords(std::string& output) {
   }
   return records;
 }
-
-std::unique_ptr<Probe> MakePowermetricsProbe() { return std::make_unique<PowermetricsProbe>(); }
 
 }  // namespace regatta

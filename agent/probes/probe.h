@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/registry.h"
 #include "core/telemetry/sample.h"
 #include "core/types/params.h"
 #include "regatta/v1/agent.pb.h"
@@ -65,14 +66,23 @@ class Probe {
   Trouble trouble_;
 };
 
-// Each is a file of this folder. `root` is where /proc, /sys and the like are found.
-std::unique_ptr<Probe> MakeHostProbe(const std::filesystem::path& root);
-std::unique_ptr<Probe> MakePlatformProbe(const std::filesystem::path& root, bool watch_input);
-std::unique_ptr<Probe> MakeRaplProbe(const std::filesystem::path& root);
-std::unique_ptr<Probe> MakeNvidiaProbe(const std::filesystem::path& root);
-std::unique_ptr<Probe> MakeAppleGpuProbe();
-std::unique_ptr<Probe> MakePowermetricsProbe();
-std::unique_ptr<Probe> MakeGaudiProbe();
-std::unique_ptr<Probe> MakeTpuProbe(const std::filesystem::path& root);
+struct ProbeOptions {
+  std::filesystem::path root = "/";  // Where /proc and /sys are found.
+  bool watch_input = false;          // Whether to report the time since the last key or click.
+};
+
+// Each probe is a file of this folder that ends in a Registration<ProbeKind>.
+struct ProbeKind {
+  // Devices are listed in this order. Of two probes that find the same fact, the earlier one wins.
+  int order;
+  std::unique_ptr<Probe> (*make)(const ProbeOptions& options);
+};
+
+// One probe of each kind.
+inline std::vector<std::unique_ptr<Probe>> MakeProbes(const ProbeOptions& options) {
+  std::vector<std::unique_ptr<Probe>> probes;
+  for (const ProbeKind& kind : Registration<ProbeKind>::All()) probes.push_back(kind.make(options));
+  return probes;
+}
 
 }  // namespace regatta

@@ -104,8 +104,11 @@ class RaplProbe final : public Probe {
   Seconds last_read_{};
 };
 
+std::unique_ptr<Probe> MakeRaplProbe(const ProbeOptions& options) {
+  return std::make_unique<RaplProbe>(options.root);
+}
+
+const Registration<ProbeKind> kRaplProbe({.order = 30, .make = MakeRaplProbe});
+
 }  // namespace
-
-std::unique_ptr<Probe> MakeRaplProbe(const fs::path& root) { return std::make_unique<RaplProbe>(root); }
-
 }  // namespace regatta

@@ -126,8 +126,11 @@ class TpuProbe final : public Probe {
   int silent_reads_ = 0;
 };
 
+std::unique_ptr<Probe> MakeTpuProbe(const ProbeOptions& options) {
+  return std::make_unique<TpuProbe>(options.root);
+}
+
+const Registration<ProbeKind> kTpuProbe({.order = 80, .make = MakeTpuProbe});
+
 }  // namespace
-
-std::unique_ptr<Probe> MakeTpuProbe(const fs::path& root) { return std::make_unique<TpuProbe>(root); }
-
 }  // namespace regatta

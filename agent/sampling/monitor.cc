@@ -16,17 +16,8 @@ constexpr Seconds kShortestPhase = std::chrono::milliseconds(20);
 }  // namespace
 
 std::vector<std::unique_ptr<Probe>> MakeProbes(const AgentSettings& settings) {
-  const std::filesystem::path& root = settings.system_root;
-  std::vector<std::unique_ptr<Probe>> probes;
-  probes.push_back(MakeHostProbe(root));
-  probes.push_back(MakePlatformProbe(root, std::ranges::count(settings.only_when, "idle") > 0));
-  probes.push_back(MakeRaplProbe(root));
-  probes.push_back(MakeNvidiaProbe(root));
-  probes.push_back(MakeAppleGpuProbe());
-  probes.push_back(MakePowermetricsProbe());
-  probes.push_back(MakeGaudiProbe());
-  probes.push_back(MakeTpuProbe(root));
-  return probes;
+  return MakeProbes(ProbeOptions{.root = settings.system_root,
+                                 .watch_input = std::ranges::count(settings.only_when, "idle") > 0});
 }
 
 Monitor::Monitor(std::vector<std::unique_ptr<Probe>> probes, std::chrono::milliseconds patience) {

@@ -87,8 +87,6 @@ int Run(const AbFlags& options, const Globals& globals) {
   return tripped || !run.has_result() ? 1 : 0;
 }
 
-}  // namespace
-
 Action DeclareAb(CLI::App& command) {
   command.description("Find out whether B is faster than A, by letting them take turns on one agent");
   command.footer(R"(Examples:
@@ -124,4 +122,8 @@ Action DeclareAb(CLI::App& command) {
   return [options](const Globals& globals) { return Run(*options, globals); };
 }
 
+const Registration<Command> kAbCommand(
+    {.name = "ab", .order = {CommandGroup::kJobs, 20}, .declare = DeclareAb, .takes_program = true});
+
+}  // namespace
 }  // namespace regatta

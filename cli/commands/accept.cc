@@ -5,6 +5,7 @@
 #include "present/text/finding_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareAccept(CLI::App& command) {
   command.description("Close a finding, and make its new level the baseline");
@@ -18,4 +19,9 @@ Action DeclareAccept(CLI::App& command) {
   };
 }
 
+const Registration<Command> kAcceptCommand({.name = "accept",
+                                            .order = {CommandGroup::kWatching, 40},
+                                            .declare = DeclareAccept});
+
+}  // namespace
 }  // namespace regatta

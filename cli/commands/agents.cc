@@ -5,6 +5,7 @@
 #include "present/text/fleet_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareAgents(CLI::App& command) {
   command.description("List the machines that have joined, with their devices and labels");
@@ -30,4 +31,9 @@ Action DeclareAgents(CLI::App& command) {
   };
 }
 
+const Registration<Command> kAgentsCommand({.name = "agents",
+                                            .order = {CommandGroup::kFleet, 10},
+                                            .declare = DeclareAgents});
+
+}  // namespace
 }  // namespace regatta

@@ -5,6 +5,7 @@
 #include "present/text/access_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareAudit(CLI::App& command) {
   command.description("List who submitted, changed or was refused what, the newest first");
@@ -19,4 +20,9 @@ Action DeclareAudit(CLI::App& command) {
   };
 }
 
+const Registration<Command> kAuditCommand({.name = "audit",
+                                           .order = {CommandGroup::kAccess, 40},
+                                           .declare = DeclareAudit});
+
+}  // namespace
 }  // namespace regatta

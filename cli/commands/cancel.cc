@@ -6,6 +6,7 @@
 #include "present/text/units.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareCancel(CLI::App& command) {
   command.description("Stop a job's unfinished runs. The results so far stay");
@@ -32,4 +33,9 @@ Action DeclareCancel(CLI::App& command) {
   };
 }
 
+const Registration<Command> kCancelCommand({.name = "cancel",
+                                            .order = {CommandGroup::kJobs, 60},
+                                            .declare = DeclareCancel});
+
+}  // namespace
 }  // namespace regatta

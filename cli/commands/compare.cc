@@ -6,6 +6,7 @@
 #include "present/text/comparison_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareCompare(CLI::App& command) {
   command.description("Rank results by speed, cost and energy, like with like");
@@ -23,4 +24,9 @@ Action DeclareCompare(CLI::App& command) {
   };
 }
 
+const Registration<Command> kCompareCommand({.name = "compare",
+                                             .order = {CommandGroup::kResults, 20},
+                                             .declare = DeclareCompare});
+
+}  // namespace
 }  // namespace regatta

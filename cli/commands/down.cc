@@ -5,6 +5,7 @@
 #include "system/home.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareDown(CLI::App& command) {
   command.description("Stop the local stack. Its data stays, and unfinished runs start again after `up`");
@@ -19,4 +20,9 @@ Action DeclareDown(CLI::App& command) {
   };
 }
 
+const Registration<Command> kDownCommand({.name = "down",
+                                          .order = {CommandGroup::kLocalStack, 20},
+                                          .declare = DeclareDown});
+
+}  // namespace
 }  // namespace regatta

@@ -27,8 +27,6 @@ Action Declare(CLI::App& command, bool drains) {
   };
 }
 
-}  // namespace
-
 Action DeclareDrain(CLI::App& command) {
   command.description("Take a machine, or one of its devices, out of service. A run under way goes on");
   command.footer("Examples:\n  regatta drain gpu-7\n  regatta drain gpu-7 cuda:3 --reason 'fan is failing'");
@@ -41,4 +39,12 @@ Action DeclareUndrain(CLI::App& command) {
   return Declare(command, /*drains=*/false);
 }
 
+const Registration<Command> kDrainCommand({.name = "drain",
+                                           .order = {CommandGroup::kFleet, 50},
+                                           .declare = DeclareDrain});
+const Registration<Command> kUndrainCommand({.name = "undrain",
+                                             .order = {CommandGroup::kFleet, 60},
+                                             .declare = DeclareUndrain});
+
+}  // namespace
 }  // namespace regatta

@@ -5,6 +5,7 @@
 #include "present/text/finding_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareExplain(CLI::App& command) {
   command.description("Show a finding's before and after, and what else differs between them");
@@ -18,4 +19,9 @@ Action DeclareExplain(CLI::App& command) {
   };
 }
 
+const Registration<Command> kExplainCommand({.name = "explain",
+                                             .order = {CommandGroup::kWatching, 30},
+                                             .declare = DeclareExplain});
+
+}  // namespace
 }  // namespace regatta

@@ -50,8 +50,6 @@ std::string ChooseFormat(const ExportFlags& options, const Globals& globals) {
   return options.file.ends_with(".json") || (globals.json && !to_file) ? "json" : "csv";
 }
 
-}  // namespace
-
 Action DeclareExport(CLI::App& command) {
   command.description("Write a job's results as CSV, Markdown, or JSON that another server can import");
   command.footer(
@@ -81,4 +79,9 @@ Action DeclareExport(CLI::App& command) {
   };
 }
 
+const Registration<Command> kExportCommand({.name = "export",
+                                            .order = {CommandGroup::kResults, 50},
+                                            .declare = DeclareExport});
+
+}  // namespace
 }  // namespace regatta

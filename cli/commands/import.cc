@@ -32,8 +32,6 @@ int Import(const ImportFlags& options, const Globals& globals) {
   return 0;
 }
 
-}  // namespace
-
 Action DeclareImport(CLI::App& command) {
   command.description("Store results from a spreadsheet, another Regatta or another tool, as one job");
   command.footer(R"(Examples:
@@ -44,7 +42,7 @@ Action DeclareImport(CLI::App& command) {
   command.add_option("FILE", options->files, "One or more files")->type_name("")->required();
   command
       .add_option("--format", options->import.format, "Their format (default: told from each file's content)")
-      ->transform(CLI::IsMember(FormatNames(), CLI::ignore_case));
+      ->transform(CLI::IsMember(ImportFormats(), CLI::ignore_case));
   command.add_option("--machine", options->import.machine, "The machine's name, instead of any in the files")
       ->type_name("NAME");
   command
@@ -53,4 +51,9 @@ Action DeclareImport(CLI::App& command) {
   return [options](const Globals& globals) { return Import(*options, globals); };
 }
 
+const Registration<Command> kImportCommand({.name = "import",
+                                            .order = {CommandGroup::kResults, 40},
+                                            .declare = DeclareImport});
+
+}  // namespace
 }  // namespace regatta

@@ -24,8 +24,6 @@ std::string RenderJobs(const std::vector<v1::Job>& jobs) {
   return table.Render(StandardOutput());
 }
 
-}  // namespace
-
 Action DeclareJobs(CLI::App& command) {
   command.description("List jobs, the newest first");
   command.footer("Examples:\n  regatta jobs\n  regatta jobs --limit 100 --json");
@@ -40,4 +38,9 @@ Action DeclareJobs(CLI::App& command) {
   };
 }
 
+const Registration<Command> kJobsCommand({.name = "jobs",
+                                          .order = {CommandGroup::kJobs, 30},
+                                          .declare = DeclareJobs});
+
+}  // namespace
 }  // namespace regatta

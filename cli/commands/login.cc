@@ -9,6 +9,7 @@
 #include "present/text/access_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareLogin(CLI::App& command) {
   command.description("Trade a token for your own credential. Commands then use its server");
@@ -35,4 +36,9 @@ Action DeclareLogin(CLI::App& command) {
   };
 }
 
+const Registration<Command> kLoginCommand({.name = "login",
+                                           .order = {CommandGroup::kAccess, 10},
+                                           .declare = DeclareLogin});
+
+}  // namespace
 }  // namespace regatta

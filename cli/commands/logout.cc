@@ -7,6 +7,7 @@
 #include "present/text/access_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareLogout(CLI::App& command) {
   command.description("Revoke and forget the credential from `login`. Commands then use the local stack");
@@ -30,4 +31,9 @@ Action DeclareLogout(CLI::App& command) {
   };
 }
 
+const Registration<Command> kLogoutCommand({.name = "logout",
+                                            .order = {CommandGroup::kAccess, 20},
+                                            .declare = DeclareLogout});
+
+}  // namespace
 }  // namespace regatta

@@ -50,8 +50,6 @@ class LogReader {
   bool mid_line_ = false;
 };
 
-}  // namespace
-
 Action DeclareLogs(CLI::App& command) {
   command.description("Print what a job's runs wrote");
   command.footer("Examples:\n  regatta logs 17\n  regatta logs -f 17");
@@ -76,4 +74,9 @@ Action DeclareLogs(CLI::App& command) {
   };
 }
 
+const Registration<Command> kLogsCommand({.name = "logs",
+                                          .order = {CommandGroup::kJobs, 50},
+                                          .declare = DeclareLogs});
+
+}  // namespace
 }  // namespace regatta

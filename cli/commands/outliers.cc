@@ -5,6 +5,7 @@
 #include "present/text/finding_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareOutliers(CLI::App& command) {
   command.description("Name the devices in a job that are slower than others of the same model and software");
@@ -19,4 +20,9 @@ Action DeclareOutliers(CLI::App& command) {
   };
 }
 
+const Registration<Command> kOutliersCommand({.name = "outliers",
+                                              .order = {CommandGroup::kWatching, 50},
+                                              .declare = DeclareOutliers});
+
+}  // namespace
 }  // namespace regatta

@@ -44,8 +44,6 @@ std::string RenderPrices(const std::vector<v1::Price>& prices) {
   return table.Render(StandardOutput());
 }
 
-}  // namespace
-
 Action DeclarePrice(CLI::App& command) {
   command.description("Keep the hourly prices that turn times into costs");
   command.footer(R"(Examples:
@@ -86,4 +84,9 @@ Action DeclarePrice(CLI::App& command) {
   };
 }
 
+const Registration<Command> kPriceCommand({.name = "price",
+                                           .order = {CommandGroup::kFleet, 40},
+                                           .declare = DeclarePrice});
+
+}  // namespace
 }  // namespace regatta

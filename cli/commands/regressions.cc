@@ -5,6 +5,7 @@
 #include "present/text/finding_view.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareRegressions(CLI::App& command) {
   command.description("List the confirmed changes for the worse in the results of schedules");
@@ -20,4 +21,9 @@ Action DeclareRegressions(CLI::App& command) {
   };
 }
 
+const Registration<Command> kRegressionsCommand({.name = "regressions",
+                                                 .order = {CommandGroup::kWatching, 20},
+                                                 .declare = DeclareRegressions});
+
+}  // namespace
 }  // namespace regatta

@@ -58,8 +58,6 @@ std::string DefaultTitle(const v1::CompareRequest& request) {
   return fmt::format("Job{} {}", request.job_ids_size() > 1 ? "s" : "", fmt::join(request.job_ids(), ", "));
 }
 
-}  // namespace
-
 Action DeclareReport(CLI::App& command) {
   command.description("Write a comparison as one HTML file, with charts, that opens offline");
   command.footer(
@@ -86,4 +84,9 @@ Action DeclareReport(CLI::App& command) {
   };
 }
 
+const Registration<Command> kReportCommand({.name = "report",
+                                            .order = {CommandGroup::kResults, 30},
+                                            .declare = DeclareReport});
+
+}  // namespace
 }  // namespace regatta

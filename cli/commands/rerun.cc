@@ -2,6 +2,7 @@
 #include "cli/commands/support/follow.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareRerun(CLI::App& command) {
   command.description("Submit a job again, to the agents that match now");
@@ -16,4 +17,9 @@ Action DeclareRerun(CLI::App& command) {
   };
 }
 
+const Registration<Command> kRerunCommand({.name = "rerun",
+                                           .order = {CommandGroup::kJobs, 70},
+                                           .declare = DeclareRerun});
+
+}  // namespace
 }  // namespace regatta

@@ -38,8 +38,6 @@ int Run(const RunFlags& options, const Globals& globals) {
   return 0;
 }
 
-}  // namespace
-
 Action DeclareRun(CLI::App& command) {
   command.description("Run a workload or a suite, and wait for the results");
   command.footer(R"(Examples:
@@ -67,4 +65,8 @@ Action DeclareRun(CLI::App& command) {
   return [options](const Globals& globals) { return Run(*options, globals); };
 }
 
+const Registration<Command> kRunCommand(
+    {.name = "run", .order = {CommandGroup::kJobs, 10}, .declare = DeclareRun, .takes_program = true});
+
+}  // namespace
 }  // namespace regatta

@@ -116,8 +116,6 @@ CLI::Option* AddSetting(CLI::App& command, ScheduleFlags& options, const std::st
       ->type_name(type);
 }
 
-}  // namespace
-
 Action DeclareSchedule(CLI::App& command) {
   command.description("Run jobs at set times, and watch their results for regressions");
   command.footer(R"(Examples:
@@ -167,4 +165,10 @@ Action DeclareSchedule(CLI::App& command) {
   };
 }
 
+const Registration<Command> kScheduleCommand({.name = "schedule",
+                                              .order = {CommandGroup::kWatching, 10},
+                                              .declare = DeclareSchedule,
+                                              .takes_program = true});
+
+}  // namespace
 }  // namespace regatta

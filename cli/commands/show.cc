@@ -3,6 +3,7 @@
 #include "cli/commands/support/follow.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareShow(CLI::App& command) {
   command.description("Print a job's runs and results as they stand");
@@ -24,4 +25,9 @@ Action DeclareShow(CLI::App& command) {
   };
 }
 
+const Registration<Command> kShowCommand({.name = "show",
+                                          .order = {CommandGroup::kResults, 10},
+                                          .declare = DeclareShow});
+
+}  // namespace
 }  // namespace regatta

@@ -8,6 +8,7 @@
 #include "system/program.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareStatus(CLI::App& command) {
   command.description("Say what is running and where. Exits with 3 if the server does not answer");
@@ -28,4 +29,9 @@ Action DeclareStatus(CLI::App& command) {
   };
 }
 
+const Registration<Command> kStatusCommand({.name = "status",
+                                            .order = {CommandGroup::kLocalStack, 30},
+                                            .declare = DeclareStatus});
+
+}  // namespace
 }  // namespace regatta

@@ -33,8 +33,6 @@ void Create(Client& client, const TokenOptions& options, const Globals& globals)
     Say("The server listens only on loopback. For other machines, first run `regatta up --listen ADDRESS`.");
 }
 
-}  // namespace
-
 Action DeclareToken(CLI::App& command) {
   command.description("Let machines and people in, and shut them out again");
   command.footer(R"(Examples:
@@ -69,4 +67,9 @@ Action DeclareToken(CLI::App& command) {
   };
 }
 
+const Registration<Command> kTokenCommand({.name = "token",
+                                           .order = {CommandGroup::kAccess, 30},
+                                           .declare = DeclareToken});
+
+}  // namespace
 }  // namespace regatta

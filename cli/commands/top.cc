@@ -29,8 +29,6 @@ void Draw(const std::string& text, const Screen& screen) {
   Print(frame + screen.Paint(more + "Ctrl-C ends this.", Tone::kFaint) + "\x1b[J\n");
 }
 
-}  // namespace
-
 Action DeclareTop(CLI::App& command) {
   command.description("Watch what each machine's devices are doing, as of its last heartbeat");
   command.footer("Examples:\n  regatta top\n  regatta top --on accelerator=nvidia --once");
@@ -53,4 +51,9 @@ Action DeclareTop(CLI::App& command) {
   };
 }
 
+const Registration<Command> kTopCommand({.name = "top",
+                                         .order = {CommandGroup::kFleet, 20},
+                                         .declare = DeclareTop});
+
+}  // namespace
 }  // namespace regatta

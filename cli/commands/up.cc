@@ -18,8 +18,6 @@ std::string WithPort(const std::string& text) {
              : fmt::format("{}:{}", text, kDefaultPort);
 }
 
-}  // namespace
-
 Action DeclareUp(CLI::App& command) {
   command.description("Start a private PostgreSQL, a server and an agent, or whichever of them is missing");
   command.footer(
@@ -68,4 +66,9 @@ Action DeclareUp(CLI::App& command) {
   };
 }
 
+const Registration<Command> kUpCommand({.name = "up",
+                                        .order = {CommandGroup::kLocalStack, 10},
+                                        .declare = DeclareUp});
+
+}  // namespace
 }  // namespace regatta

@@ -2,6 +2,7 @@
 #include "cli/commands/support/follow.h"
 
 namespace regatta {
+namespace {
 
 Action DeclareWait(CLI::App& command) {
   command.description("Wait for a job to end, and print it. Ctrl-C leaves it running");
@@ -14,4 +15,9 @@ Action DeclareWait(CLI::App& command) {
   };
 }
 
+const Registration<Command> kWaitCommand({.name = "wait",
+                                          .order = {CommandGroup::kJobs, 40},
+                                          .declare = DeclareWait});
+
+}  // namespace
 }  // namespace regatta

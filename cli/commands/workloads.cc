@@ -59,8 +59,6 @@ std::string RenderOne(const v1::Workload& workload, const Screen& screen) {
                      metrics.Render(screen, 2));
 }
 
-}  // namespace
-
 Action DeclareWorkloads(CLI::App& command) {
   command.description("List what the fleet can measure, or one workload's parameters and metrics");
   command.footer("Examples:\n  regatta workloads\n  regatta workloads gemm");
@@ -79,4 +77,9 @@ Action DeclareWorkloads(CLI::App& command) {
   };
 }
 
+const Registration<Command> kWorkloadsCommand({.name = "workloads",
+                                               .order = {CommandGroup::kFleet, 30},
+                                               .declare = DeclareWorkloads});
+
+}  // namespace
 }  // namespace regatta

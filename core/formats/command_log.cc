@@ -4,10 +4,27 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
-#include "core/formats/tqdm.h"
+#include "base/error.h"
+#include "core/formats/pattern.h"
+#include "core/formats/text/tqdm_bar.h"
+#include "core/types/limits.h"
 
 namespace regatta {
+
+std::vector<std::unique_ptr<LogParser>> MakeLogParsers(const v1::Command& command) {
+  std::vector<std::unique_ptr<LogParser>> parsers;
+  if (!command.parse().empty()) parsers.push_back(MakeLogParser(command.parse()));
+  if (command.metrics_size() > limits::kPatterns)
+    throw Invalid("a command may have {} metric patterns, not {}", limits::kPatterns, command.metrics_size());
+  std::set<std::string> names;
+  for (const v1::MetricPattern& pattern : command.metrics()) {
+    if (!names.insert(pattern.name()).second) throw Invalid("the metric {} is given twice", pattern.name());
+    parsers.push_back(MakePatternParser(pattern));
+  }
+  return parsers;
+}
 
 CommandLog::CommandLog(const v1::Command& command)
     : parsers_(MakeLogParsers(command)),

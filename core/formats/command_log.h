@@ -2,10 +2,14 @@
 
 #include <optional>
 
-#include "core/formats/log_parser.h"
+#include "core/formats/format.h"
 #include "core/formats/text/line_splitter.h"
 
 namespace regatta {
+
+// One for the command's format, and then one for each of its patterns, whose metrics take precedence. Throws
+// if the format or a pattern is bad.
+std::vector<std::unique_ptr<LogParser>> MakeLogParsers(const v1::Command& command);
 
 // All that is learnt from a command's output: its progress, its metrics, and whether it ran out of memory.
 class CommandLog {

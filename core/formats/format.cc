@@ -2,46 +2,42 @@
 
 #include <re2/re2.h>
 
-#include <algorithm>
-#include <array>
-
 #include "base/error.h"
-#include "base/origin.h"
-#include "core/formats/archive_json.h"
+#include "base/suggest.h"
 
 namespace regatta {
 namespace {
 
-void ReadExport(const TextFile& file, v1::Archive& archive) {
-  RequireUtf8(file);
-  archive = At(file.name, [&] { return ArchiveFromJson(file.text); });
+template <typename Field>
+std::vector<std::string> NamesOfFormatsWith(Field Format::* field) {
+  std::vector<std::string> names;
+  for (const Format& format : Registration<Format>::All()) {
+    if (format.*field) names.emplace_back(format.name);
+  }
+  return names;
 }
-
-// The first that matches is taken.
-constexpr auto kFormats = std::to_array<Format>({
-    {"regatta", R"re(\A\s*\{(?s:.)*"(regatta_export|runs)"\s*:)re", ReadExport},
-    {"google-benchmark", R"(\A\s*\{(?s:.)*"benchmarks"\s*:)", ReadGoogleBenchmark},
-    {"hyperfine", R"(\A\s*\{(?s:.)*"results"\s*:)", ReadHyperfine},
-    {"mlperf-training", ":::MLLOG", ReadMlperfTraining},
-    {"mlperf-inference", "MLPerf Results Summary", ReadMlperfInference},
-    {"csv", R"(\A\s*[^\s{])", ReadResultSheet},
-});
 
 }  // namespace
 
-const Format& ChooseImportFormat(const TextFile& file, const std::string& name) {
-  const auto* format = std::ranges::find_if(kFormats, [&](const Format& each) {
-    return name.empty() ? RE2::PartialMatch(file.text, RE2(each.sign, RE2::Latin1)) : name == each.name;
-  });
-  if (format != kFormats.end()) return *format;
-  if (file.text.find('{') == std::string::npos) throw Invalid("{} is empty", file.name);
-  throw Invalid("{} is JSON, but not from `regatta export`, Google Benchmark or hyperfine", file.name);
+std::vector<std::string> LogFormats() { return NamesOfFormatsWith(&Format::make_parser); }
+
+std::vector<std::string> ImportFormats() { return NamesOfFormatsWith(&Format::read); }
+
+std::unique_ptr<LogParser> MakeLogParser(const std::string& name) {
+  for (const Format& format : Registration<Format>::All()) {
+    if (format.make_parser && name == format.name) return format.make_parser();
+  }
+  throw Invalid("unknown format '{}'; {}", name, Suggest(name, LogFormats()));
 }
 
-std::vector<std::string> FormatNames() {
-  std::vector<std::string> names;
-  std::ranges::transform(kFormats, std::back_inserter(names), &Format::name);
-  return names;
+const Format& ChooseImportFormat(const TextFile& file, const std::string& name) {
+  for (const Format& format : Registration<Format>::All()) {
+    if (!format.read) continue;
+    if (name.empty() ? RE2::PartialMatch(file.text, RE2(format.signature, RE2::Latin1)) : name == format.name)
+      return format;
+  }
+  if (file.text.find('{') == std::string::npos) throw Invalid("{} is empty", file.name);
+  throw Invalid("{} is JSON, but not from `regatta export`, Google Benchmark or hyperfine", file.name);
 }
 
 v1::Run& AddRun(v1::Archive& archive, const std::string& machine, const std::string& workload) {

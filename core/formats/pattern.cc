@@ -1,10 +1,11 @@
+#include "core/formats/pattern.h"
+
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
 #include <array>
 
 #include "base/error.h"
-#include "core/formats/log_parser.h"
 #include "core/formats/text/logged_values.h"
 #include "core/metrics/values.h"
 

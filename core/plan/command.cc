@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "core/formats/log_parser.h"
+#include "core/formats/command_log.h"
 #include "core/plan/devices.h"
 #include "core/plan/stopping.h"
 #include "core/types/limits.h"

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/registry.h"
 #include "cli/client/client.h"
 #include "core/types/ids.h"
 
@@ -25,37 +26,16 @@ struct Globals {
 // Carries a command out, after its options were parsed. Returns the exit status.
 using Action = std::function<int(const Globals&)>;
 
-// Each is a file in commands/, and declares its command's description, options and examples.
-Action DeclareAb(CLI::App& command);
-Action DeclareAccept(CLI::App& command);
-Action DeclareAgents(CLI::App& command);
-Action DeclareAudit(CLI::App& command);
-Action DeclareCancel(CLI::App& command);
-Action DeclareCompare(CLI::App& command);
-Action DeclareDown(CLI::App& command);
-Action DeclareDrain(CLI::App& command);
-Action DeclareExplain(CLI::App& command);
-Action DeclareExport(CLI::App& command);
-Action DeclareImport(CLI::App& command);
-Action DeclareJobs(CLI::App& command);
-Action DeclareLogin(CLI::App& command);
-Action DeclareLogout(CLI::App& command);
-Action DeclareLogs(CLI::App& command);
-Action DeclareOutliers(CLI::App& command);
-Action DeclarePrice(CLI::App& command);
-Action DeclareRegressions(CLI::App& command);
-Action DeclareReport(CLI::App& command);
-Action DeclareRerun(CLI::App& command);
-Action DeclareRun(CLI::App& command);
-Action DeclareSchedule(CLI::App& command);
-Action DeclareShow(CLI::App& command);
-Action DeclareStatus(CLI::App& command);
-Action DeclareToken(CLI::App& command);
-Action DeclareTop(CLI::App& command);
-Action DeclareUndrain(CLI::App& command);  // Beside its opposite.
-Action DeclareUp(CLI::App& command);
-Action DeclareWait(CLI::App& command);
-Action DeclareWorkloads(CLI::App& command);
+// The headings of `regatta --help`, in order.
+enum class CommandGroup : std::uint8_t { kLocalStack, kFleet, kJobs, kResults, kWatching, kAccess };
+
+// Each command is a file of cli/commands/ that ends in a Registration<Command>.
+struct Command {
+  const char* name;
+  std::pair<CommandGroup, int> order;    // Its heading in `regatta --help`, and its place there.
+  Action (*declare)(CLI::App& command);  // Sets its description, options and examples.
+  bool takes_program = false;            // After `--`.
+};
 
 // Declares the JOB argument that many commands take.
 std::shared_ptr<JobId> AddJobArgument(CLI::App& command);

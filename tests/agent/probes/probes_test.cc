@@ -17,6 +17,13 @@
 namespace regatta {
 namespace {
 
+std::unique_ptr<Probe> ProbeNamed(const std::string& name, const std::filesystem::path& root) {
+  for (std::unique_ptr<Probe>& probe : MakeProbes({.root = root})) {
+    if (probe->name() == name) return std::move(probe);
+  }
+  throw std::runtime_error("no probe is named " + name);
+}
+
 using testing::HasSubstr;
 using Values = std::map<std::string, double>;
 
@@ -61,7 +68,7 @@ class Nvidia : public testing::Test {
   Variable table{"NVML_STAND_IN", root.path() / "gpus.csv"};
   std::string visible;
   std::optional<Variable> offered;
-  std::unique_ptr<Probe> probe = MakeNvidiaProbe(root.path());
+  std::unique_ptr<Probe> probe = ProbeNamed("nvidia", root.path());
   Inventory inventory;
 };
 
@@ -231,7 +238,7 @@ class Rapl : public testing::Test {
 
   double start = 0;  // Of every counter.
   Scratch root;
-  std::unique_ptr<Probe> probe = MakeRaplProbe(root.path());
+  std::unique_ptr<Probe> probe = ProbeNamed("rapl", root.path());
 };
 
 TEST_F(Rapl, AddsUpAcrossSeveralWraps) {
@@ -283,7 +290,7 @@ Inventory Platform(const std::map<std::string, std::string>& files = {}) {
   for (const auto& [name, text] : files) root.Write(name, text + "\n");
   const Variable not_in_kubernetes("KUBERNETES_SERVICE_HOST", "");
   Inventory inventory;
-  MakePlatformProbe(root.path(), false)->Discover(inventory);
+  ProbeNamed("platform", root.path())->Discover(inventory);
   return inventory;
 }
 

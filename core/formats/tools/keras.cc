@@ -1,6 +1,6 @@
 #include <re2/re2.h>
 
-#include "core/formats/log_parser.h"
+#include "core/formats/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/metrics/values.h"
 
@@ -57,8 +57,7 @@ class KerasParser final : public LogParser {
   v1::Result epochs_;
 };
 
+const Registration<Format> kKeras({.name = "keras", .order = 10, .make_parser = MakeParser<KerasParser>});
+
 }  // namespace
-
-std::unique_ptr<LogParser> MakeKerasParser() { return std::make_unique<KerasParser>(); }
-
 }  // namespace regatta

@@ -137,8 +137,6 @@ class RowReader {
   bool exported_;
 };
 
-}  // namespace
-
 void ReadResultSheet(const TextFile& file, v1::Archive& archive) {
   const std::vector<Sheet::Synonyms> required = {{"machine"}, {"workload"}};
   std::vector<Sheet::Synonyms> optional;
@@ -149,4 +147,9 @@ void ReadResultSheet(const TextFile& file, v1::Archive& archive) {
   sheet.ForEachRow([&] { reader.Read(archive); });
 }
 
+// It comes last, since any text that is not JSON matches it.
+const Registration<Format> kCsv(
+    {.name = "csv", .order = 1000, .signature = R"(\A\s*[^\s{])", .read = ReadResultSheet});
+
+}  // namespace
 }  // namespace regatta

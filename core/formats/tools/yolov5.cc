@@ -2,9 +2,9 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
-#include "core/formats/log_parser.h"
+#include "core/formats/format.h"
 #include "core/formats/text/logged_values.h"
-#include "core/formats/tqdm.h"
+#include "core/formats/text/tqdm_bar.h"
 #include "core/metrics/values.h"
 
 namespace regatta {
@@ -89,8 +89,7 @@ class YoloV5Parser final : public LogParser {
   std::vector<std::string> header_;
 };
 
+const Registration<Format> kYoloV5({.name = "yolov5", .order = 30, .make_parser = MakeParser<YoloV5Parser>});
+
 }  // namespace
-
-std::unique_ptr<LogParser> MakeYoloV5Parser() { return std::make_unique<YoloV5Parser>(); }
-
 }  // namespace regatta

@@ -1,6 +1,6 @@
 #include <re2/re2.h>
 
-#include "core/formats/log_parser.h"
+#include "core/formats/format.h"
 #include "core/formats/text/logged_values.h"
 
 namespace regatta {
@@ -29,8 +29,7 @@ class TfCnnParser final : public LogParser {
   bool has_total_ = false;
 };
 
+const Registration<Format> kTfCnn({.name = "tf-cnn", .order = 40, .make_parser = MakeParser<TfCnnParser>});
+
 }  // namespace
-
-std::unique_ptr<LogParser> MakeTfCnnParser() { return std::make_unique<TfCnnParser>(); }
-
 }  // namespace regatta

@@ -1,4 +1,4 @@
-#include "core/formats/loadgen_summary.h"
+#include "core/formats/tools/loadgen_summary.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>

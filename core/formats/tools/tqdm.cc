@@ -1,9 +1,6 @@
-#include "core/formats/tqdm.h"
-
-#include <re2/re2.h>
-
-#include "core/formats/log_parser.h"
+#include "core/formats/format.h"
 #include "core/formats/text/logged_values.h"
+#include "core/formats/text/tqdm_bar.h"
 #include "core/metrics/values.h"
 
 namespace regatta {
@@ -25,21 +22,7 @@ class TqdmParser final : public LogParser {
   std::optional<double> rate_;
 };
 
+const Registration<Format> kTqdm({.name = "tqdm", .order = 60, .make_parser = MakeParser<TqdmParser>});
+
 }  // namespace
-
-std::optional<TqdmBar> TqdmBar::Find(std::string_view line) {
-  static const RE2 kBar(
-      R"((?:^|[^\w.])(\d{1,15})/(\d{1,15}) \[[\d:]+<[\d:]+, +(\d{1,15}\.\d+) ?(s/\w+|[a-z]+/s)[\],])");
-  std::optional<TqdmBar> last;
-  TqdmBar bar;
-  for (std::string_view unit; RE2::FindAndConsume(&line, kBar, &bar.done, &bar.total, &bar.rate, &unit);) {
-    if (bar.rate <= 0 || bar.total == 0) continue;
-    if (unit.starts_with("s/")) bar.rate = 1 / bar.rate;
-    last = bar;
-  }
-  return last;
-}
-
-std::unique_ptr<LogParser> MakeTqdmParser() { return std::make_unique<TqdmParser>(); }
-
 }  // namespace regatta

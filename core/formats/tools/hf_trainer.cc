@@ -1,6 +1,6 @@
 #include <re2/re2.h>
 
-#include "core/formats/log_parser.h"
+#include "core/formats/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/metrics/values.h"
 
@@ -67,8 +67,9 @@ class HfTrainerParser final : public LogParser {
   LoggedValues epochs_;
 };
 
+const Registration<Format> kHfTrainer({.name = "hf-trainer",
+                                       .order = 20,
+                                       .make_parser = MakeParser<HfTrainerParser>});
+
 }  // namespace
-
-std::unique_ptr<LogParser> MakeHfTrainerParser() { return std::make_unique<HfTrainerParser>(); }
-
 }  // namespace regatta

@@ -1,4 +1,4 @@
-#include "core/formats/mlperf_log.h"
+#include "core/formats/tools/mlperf_log.h"
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
