@@ -6,7 +6,7 @@
 
 namespace regatta {
 
-void Throttle::Admit(std::int64_t caller, Clock::time_point now) {
+void RateLimiter::Admit(std::int64_t caller, Clock::time_point now) {
   constexpr std::chrono::seconds kBurst{10};
   const std::scoped_lock lock(mutex_);
   if (now - forgot_at_ > kBurst) {

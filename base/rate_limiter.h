@@ -8,11 +8,11 @@
 namespace regatta {
 
 // Lets each caller keep up a rate of calls, and spend ten seconds' worth at once. Any thread may call it.
-class Throttle {
+class RateLimiter {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit Throttle(int calls_per_second) : calls_per_second_(calls_per_second) {}
+  explicit RateLimiter(int calls_per_second) : calls_per_second_(calls_per_second) {}
 
   // Counts a call, or throws kThrottled.
   void Admit(std::int64_t caller, Clock::time_point now = Clock::now());

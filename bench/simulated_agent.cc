@@ -5,11 +5,11 @@
 namespace regatta {
 
 SimulatedAgent::SimulatedAgent(boost::asio::io_context& io, Endpoint server, v1::Agent description,
-                               const Script& script)
+                               const SharedBehaviour& behaviour)
     : io_(io),
       server_(std::move(server)),
       description_(std::move(description)),
-      script_(script),
+      behaviour_(behaviour),
       link_timer_(io),
       run_timer_(io) {
   Connect();
@@ -40,12 +40,12 @@ void SimulatedAgent::OnMessage(const v1::ConnectResponse& message) {
     welcomed_ = next_step_due_ = true;
     interval_ =
         std::chrono::ceil<std::chrono::milliseconds>(FromProto(message.welcome().heartbeat_interval()));
-    script_.on_welcome();
+    behaviour_.on_welcome();
     Beat();
   } else if (message.has_assignment()) {
     held_ = message.assignment().attempt();
     running_ = true;
-    script_.on_start(message.assignment().attempt());
+    behaviour_.on_start(message.assignment().attempt());
     run_timer_.expires_after(FromProto(message.assignment().task().stopping().duration()));
     run_timer_.async_wait([this](boost::system::error_code) { End(); });
   } else if (message.has_abandon()) {
@@ -53,7 +53,7 @@ void SimulatedAgent::OnMessage(const v1::ConnectResponse& message) {
   } else if (message.has_settled()) {
     held_.reset();
     next_step_due_ = true;
-    script_.on_settled();
+    behaviour_.on_settled();
     Flush();
   }
 }
@@ -79,12 +79,12 @@ void SimulatedAgent::Flush() {
   if (!welcomed_ || !stream_->writable()) return;
   v1::ConnectRequest request;
   if (std::exchange(heartbeat_due_, false)) {
-    *request.mutable_heartbeat()->mutable_state() = script_.state;
+    *request.mutable_heartbeat()->mutable_state() = behaviour_.state;
   } else if (running_ || !std::exchange(next_step_due_, false)) {
     return;
   } else if (held_) {
     *request.mutable_report()->mutable_attempt() = *held_;
-    *request.mutable_report()->mutable_outcome() = script_.outcome;
+    *request.mutable_report()->mutable_outcome() = behaviour_.outcome;
   } else {
     request.mutable_ready();
   }

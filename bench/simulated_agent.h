@@ -17,7 +17,7 @@ namespace regatta {
 class SimulatedAgent {
  public:
   // What a fleet of them shares.
-  struct Script {
+  struct SharedBehaviour {
     v1::AgentState state;
     v1::Outcome outcome;
     std::function<void()> on_welcome;
@@ -25,7 +25,8 @@ class SimulatedAgent {
     std::function<void()> on_settled;
   };
 
-  SimulatedAgent(boost::asio::io_context& io, Endpoint server, v1::Agent description, const Script& script);
+  SimulatedAgent(boost::asio::io_context& io, Endpoint server, v1::Agent description,
+                 const SharedBehaviour& behaviour);
 
  private:
   void Connect();
@@ -38,7 +39,7 @@ class SimulatedAgent {
   boost::asio::io_context& io_;
   Endpoint server_;
   v1::Agent description_;
-  const Script& script_;
+  const SharedBehaviour& behaviour_;
 
   std::unique_ptr<Stream> stream_;
   Backoff backoff_;

@@ -22,6 +22,7 @@
 #include "bench/simulated_agent.h"
 #include "cli/client/client.h"
 #include "core/access/access.h"
+#include "core/telemetry/curve.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "rpc/connection.h"
 #include "system/program.h"
@@ -36,13 +37,13 @@ v1::Telemetry MakeTelemetry(int samples) {
   std::minstd_rand random{std::random_device()()};
   v1::Telemetry telemetry;
   for (int number = 0; samples > 0 && number < kSeries; ++number) {
-    v1::Telemetry::Series& series = *telemetry.add_series();
-    series.set_device(fmt::format("cuda:{}", number));
-    series.set_metric("power");
-    series.set_unit("W");
+    TelemetryCurve& curve = *telemetry.add_series();
+    curve.set_device(fmt::format("cuda:{}", number));
+    curve.set_metric("power");
+    curve.set_unit("W");
     for (int i = 0; i < samples / kSeries; ++i) {
-      series.add_seconds((static_cast<float>(i) / 10) + std::uniform_real_distribution(0.F, .001F)(random));
-      series.add_samples(std::uniform_real_distribution(50.F, 400.F)(random));
+      curve.add_seconds((static_cast<float>(i) / 10) + std::uniform_real_distribution(0.F, .001F)(random));
+      curve.add_samples(std::uniform_real_distribution(50.F, 400.F)(random));
     }
   }
   return telemetry;
@@ -55,12 +56,12 @@ class SimulatedFleet {
     model_ = client_.ListAgents("name=" + run.machine()).at(0);
     for (const v1::Workload& workload : client_.ListWorkloads(""))
       *model_.mutable_runtimes(0)->add_workloads() = workload;
-    script_.state = model_.state();
-    script_.outcome.set_state(v1::RUN_STATE_SUCCEEDED);
-    *script_.outcome.mutable_result() = run.result();
-    script_.on_welcome = [this] { Count(welcomes_); };
-    script_.on_settled = [this] { Count(settled_); };
-    script_.on_start = [this](const v1::AttemptId& attempt) {
+    behaviour_.state = model_.state();
+    behaviour_.outcome.set_state(v1::RUN_STATE_SUCCEEDED);
+    *behaviour_.outcome.mutable_result() = run.result();
+    behaviour_.on_welcome = [this] { Count(welcomes_); };
+    behaviour_.on_settled = [this] { Count(settled_); };
+    behaviour_.on_start = [this](const v1::AttemptId& attempt) {
       if (attempt.number() > 1) Count(repeats_);
       Count(starts_);
     };
@@ -73,7 +74,7 @@ class SimulatedFleet {
     if (command == "submit") return Submit(number, rest);
     if (command == "samples")
       boost::asio::post(io_,
-                        [this, number] { *script_.outcome.mutable_telemetry() = MakeTelemetry(number); });
+                        [this, number] { *behaviour_.outcome.mutable_telemetry() = MakeTelemetry(number); });
     const std::scoped_lock lock(mutex_);
     return fmt::format(R"({{"welcomes": {}, "starts": {}, "repeats": {}, "settled": {}}})", welcomes_,
                        starts_, repeats_, settled_);
@@ -98,7 +99,7 @@ class SimulatedFleet {
       (*agent.mutable_labels())["name"] = request.name();
       (*agent.mutable_labels())["group"] = group_;
       (*agent.mutable_labels())["number"] = std::to_string(number);
-      boost::asio::post(io_, [this, own, agent] { agents_.emplace_back(io_, own, agent, script_); });
+      boost::asio::post(io_, [this, own, agent] { agents_.emplace_back(io_, own, agent, behaviour_); });
     }
     Await(welcomes_, count);
   }
@@ -130,7 +131,7 @@ class SimulatedFleet {
   Client client_;
   std::string group_;
   v1::Agent model_;
-  SimulatedAgent::Script script_;
+  SimulatedAgent::SharedBehaviour behaviour_;
 
   std::mutex mutex_;
   std::condition_variable reached_;

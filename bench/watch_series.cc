@@ -8,7 +8,7 @@
 #include "core/watch/detector.h"
 
 int main() {
-  using regatta::Consequence;
+  using regatta::WatchEvent;
   const double min_change = regatta::MinChangeOf({});
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream levels(line);
@@ -16,11 +16,11 @@ int main() {
     double tick = 0;
     double again = 0;
     for (int night = 0; levels >> tick >> again; ++night) {
-      Consequence consequence = regatta::Observe(watch, {.level = tick}, min_change);
-      if (consequence == Consequence::kRerun) {
-        consequence = regatta::Observe(watch, {.level = again, .rerun = true}, min_change);
+      WatchEvent event = regatta::Observe(watch, {.level = tick}, min_change);
+      if (event == WatchEvent::kRerun) {
+        event = regatta::Observe(watch, {.level = again, .rerun = true}, min_change);
       }
-      if (consequence == Consequence::kConfirmed) std::cout << night << ' ';
+      if (event == WatchEvent::kConfirmed) std::cout << night << ' ';
     }
     std::cout << '\n';
   }

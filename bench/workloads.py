@@ -64,7 +64,7 @@ def ratio(ours: list[float], theirs: list[float], target: float | None = None, s
     return f"{median:.2f} ({low:.2f} to {high:.2f}){verdict}"
 
 
-class Contest:
+class Benchmark:
     """One row at one precision."""
 
     def __init__(self, name: str, dtype: str, options: argparse.Namespace) -> None:
@@ -139,15 +139,15 @@ class Contest:
         ]
 
 
-def compile_all(contests: list[Contest]) -> None:
+def compile_all(benchmarks: list[Benchmark]) -> None:
     """Fills the cache for all the rows at once. Otherwise each compiles in its own set-up, on one core."""
     with ExitStack() as cleanup:
         sides = []
-        for contest in contests:
-            if "compiled" in contest.row.settings:
+        for benchmark in benchmarks:
+            if "compiled" in benchmark.row.settings:
                 sides += [
-                    contest.script(cleanup, "compiled"),
-                    contest.runner(cleanup, *contest.model("compiled")),
+                    benchmark.script(cleanup, "compiled"),
+                    benchmark.runner(cleanup, *benchmark.model("compiled")),
                 ]
                 sides[-2].tell("w.")
                 sides[-1].tell("t.")
@@ -172,16 +172,16 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as temporary:
         options.cache = options.cache or Path(temporary)
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(options.cache.absolute() / "inductor")
-        contests = [Contest(name, dtype, options) for name in options.only for dtype in options.dtype]
+        benchmarks = [Benchmark(name, dtype, options) for name in options.only for dtype in options.dtype]
         if options.compile_only:
-            compile_all(contests)
+            compile_all(benchmarks)
             return 0
         status = 0
-        for contest in contests:
+        for benchmark in benchmarks:
             try:
-                contest.measure()
+                benchmark.measure()
             except ChildProcessError as error:
-                print(f"{contest.name} {contest.dtype} failed: {error}", flush=True)
+                print(f"{benchmark.name} {benchmark.dtype} failed: {error}", flush=True)
                 status = 1
         return status
 

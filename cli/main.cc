@@ -84,7 +84,7 @@ int main(int argc, char** argv) {
   globals.json = std::ranges::count(arguments, std::string_view("--json")) > 0;
   return regatta::RunProgram([&] { return regatta::Main(arguments, globals); },
                              [&](std::string_view message) {
-                               regatta::Say(fmt::format("regatta: {}", message));
+                               regatta::PrintMessage(fmt::format("regatta: {}", message));
                                if (globals.json) regatta::Print(regatta::ErrorJson(message));
                              });
 }

@@ -14,12 +14,12 @@ namespace regatta {
 namespace {
 
 template <auto Free>
-struct Freer {
+struct Deleter {
   void operator()(auto* pointer) const { Free(pointer); }
 };
-using Bio = std::unique_ptr<BIO, Freer<BIO_free>>;
-using Certificate = std::unique_ptr<X509, Freer<X509_free>>;
-using Key = std::unique_ptr<EVP_PKEY, Freer<EVP_PKEY_free>>;
+using Bio = std::unique_ptr<BIO, Deleter<BIO_free>>;
+using Certificate = std::unique_ptr<X509, Deleter<X509_free>>;
+using Key = std::unique_ptr<EVP_PKEY, Deleter<EVP_PKEY_free>>;
 
 constexpr std::string_view kAuthorityName = "Regatta CA";
 
@@ -62,7 +62,7 @@ KeyPair Issue(std::string_view name, const KeyPair* issuer,
   constexpr int kDaysOfLife = 30 * 365;
   const Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
   const Certificate certificate(X509_new());
-  const std::unique_ptr<BIGNUM, Freer<BN_free>> serial(BN_new());
+  const std::unique_ptr<BIGNUM, Deleter<BN_free>> serial(BN_new());
   X509* made = certificate.get();
   Check(key && X509_set_version(made, X509_VERSION_3) == 1 && X509_set_pubkey(made, key.get()) == 1 &&
         BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1);
@@ -79,7 +79,7 @@ KeyPair Issue(std::string_view name, const KeyPair* issuer,
   X509V3_CTX context{};
   X509V3_set_ctx(&context, signer, made, nullptr, nullptr, 0);
   for (const auto& [kind, value] : extensions) {
-    const std::unique_ptr<X509_EXTENSION, Freer<X509_EXTENSION_free>> extension(
+    const std::unique_ptr<X509_EXTENSION, Deleter<X509_EXTENSION_free>> extension(
         X509V3_EXT_nconf_nid(nullptr, &context, kind, value.c_str()));
     Check(extension && X509_add_ext(made, extension.get(), -1) == 1);
   }

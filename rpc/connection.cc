@@ -53,42 +53,42 @@ bool AwaitConnection(grpc::Channel& channel, std::chrono::milliseconds patience)
   }
 }
 
-struct Sighting {
+struct SeenCertificates {
   std::mutex mutex;
   std::string chain;
 };
 
 // Notes the certificates that a server shows, and ends the handshake there.
-class Onlooker final : public tls::ExternalCertificateVerifier {
+class CertificateRecorder final : public tls::ExternalCertificateVerifier {
  public:
-  explicit Onlooker(std::shared_ptr<Sighting> sighting) : sighting_(std::move(sighting)) {}
+  explicit CertificateRecorder(std::shared_ptr<SeenCertificates> seen) : seen_(std::move(seen)) {}
 
   bool Verify(tls::TlsCustomVerificationCheckRequest* request, std::function<void(grpc::Status)> /*later*/,
               grpc::Status* status) override {
     const grpc::string_ref chain = request->peer_cert_full_chain();
-    const std::scoped_lock lock(sighting_->mutex);
-    sighting_->chain.assign(chain.data(), chain.size());
+    const std::scoped_lock lock(seen_->mutex);
+    seen_->chain.assign(chain.data(), chain.size());
     *status = {grpc::UNAUTHENTICATED, "only looking"};
     return true;
   }
   void Cancel(tls::TlsCustomVerificationCheckRequest* /*request*/) override {}
 
  private:
-  std::shared_ptr<Sighting> sighting_;
+  std::shared_ptr<SeenCertificates> seen_;
 };
 
 // Anybody can show the right CA. The connection that follows has the server prove that the CA vouches for it.
 std::string FetchAuthority(const Endpoint& endpoint) {
-  const auto sighting = std::make_shared<Sighting>();
+  const auto seen = std::make_shared<SeenCertificates>();
   tls::TlsChannelCredentialsOptions options;
   options.set_verify_server_certs(false);
-  options.set_certificate_verifier(tls::ExternalCertificateVerifier::Create<Onlooker>(sighting));
+  options.set_certificate_verifier(tls::ExternalCertificateVerifier::Create<CertificateRecorder>(seen));
   const auto channel =
       grpc::CreateCustomChannel(endpoint.Current(), tls::TlsCredentials(options), Arguments(endpoint));
   AwaitConnection(*channel, 2 * kKeepalive);
-  const std::scoped_lock lock(sighting->mutex);
-  if (sighting->chain.empty()) throw Unavailable("cannot reach a server with TLS at {}", endpoint.Current());
-  for (const std::string& certificate : SplitCertificates(sighting->chain)) {
+  const std::scoped_lock lock(seen->mutex);
+  if (seen->chain.empty()) throw Unavailable("cannot reach a server with TLS at {}", endpoint.Current());
+  for (const std::string& certificate : SplitCertificates(seen->chain)) {
     if (Fingerprint(certificate) == endpoint.fingerprint) return certificate;
   }
   throw UnknownCaller(

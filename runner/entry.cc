@@ -42,7 +42,7 @@ int ChooseThreads(const Request& request, const RegattaHost& host) {
 }
 
 // The ranks of a machine divide it between them.
-void Confine(const Request& request, const RegattaHost& host) {
+void LimitResources(const Request& request, const RegattaHost& host) {
   SetThreads(ChooseThreads(request, host));
   const auto ranks = static_cast<double>(host.local_ranks);
   if (request.params.Has("memory")) {
@@ -60,36 +60,36 @@ std::int64_t RanksAskedFor(const Params& params) {
 void Measure(const CatalogEntry& entry, const Request& request, const Context& context, std::ostream& log) {
   const Device& device = context.device;
   SharedClock clock(device, context.group);
-  Instruments instruments{.now = [&] { return clock.Now(); }, .synchronize = [&] { device.Synchronize(); }};
-  if (device.defers()) instruments.compilations = [&] { return clock.compilations(); };
-  if (context.strategy.captures()) instruments.compilations = [&] { return device.Compilations(); };
-  Occupier occupier(device);
-  std::optional<double> peak_before_occupying;
+  TimingHooks hooks{.now = [&] { return clock.Now(); }, .synchronize = [&] { device.Synchronize(); }};
+  if (device.defers()) hooks.compilations = [&] { return clock.compilations(); };
+  if (context.strategy.captures()) hooks.compilations = [&] { return device.Compilations(); };
+  QueueFiller filler(device);
+  std::optional<double> peak_before_filling;
   if (device.queues()) {
-    instruments.end_step = [&] { device.EndStep(); };
-    instruments.occupy = [&](Seconds duration) {
-      if (!peak_before_occupying) peak_before_occupying = device.PeakAllocated();
-      occupier.Occupy(duration);
+    hooks.end_step = [&] { device.EndStep(); };
+    hooks.fill_queue = [&](Seconds duration) {
+      if (!peak_before_filling) peak_before_filling = device.PeakAllocated();
+      filler.FillQueue(duration);
       device.ForgetPeak();
     };
   }
   std::optional<TurnReader> turns;
   if (!request.turns.empty()) {
     turns.emplace(request.turns);
-    instruments.await_turn = [&] { return turns->Await(); };
+    hooks.await_turn = [&] { return turns->Await(); };
   }
   std::function<void(Workload&)> profile;
   if (request.profile) profile = [&](Workload& workload) { Profile(workload, context); };
-  Harness harness(instruments, request.stopping, entry.description.metrics.front().unit, context.events, log);
+  Harness harness(hooks, request.stopping, entry.description.metrics.front().unit, context.events, log);
   const auto set_up = [&] {
     std::unique_ptr<Workload> workload = entry.set_up(context);
-    Rehearse(context, *workload);
+    TakeCudnnTrialStep(context, *workload);
     return workload;
   };
   harness.Run(set_up, profile);
   if (request.stopping.rate_only) context.events.Outputs(harness.workload().FirstStepOutputs());
   if (const std::optional<double> peak = device.PeakAllocated()) {
-    const double highest = std::max(*peak, peak_before_occupying.value_or(0));
+    const double highest = std::max(*peak, peak_before_filling.value_or(0));
     context.events.Metric("peak_allocated_memory", context.group.Max({highest})[0], "bytes");
   }
   if (!request.params.Is("epochs", "0")) FindSlowestRank(harness.workload(), context);
@@ -104,9 +104,9 @@ bool HasChoiceToMake(const Request& request, const Device& device) {
          !params.Is("epochs", "0");
 }
 
-TuningSite SiteOf(const Request& request, const Device& device, const RegattaHost& host) {
+TuningDevice TuningDeviceOf(const Request& request, const Device& device, const RegattaHost& host) {
   const char* card = std::getenv("CUDA_VISIBLE_DEVICES");
-  return {.device = device.kind(),
+  return {.kind = device.kind(),
           .identity = Text(RuntimeVersion(), " in ", RunnerProgram().parent_path().string(), ", ",
                            ChooseThreads(request, host), " threads, ", at::get_cpu_capability(),
                            card != nullptr ? Text(", card ", card) : "")};
@@ -143,7 +143,7 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
                   needs_python ? "; use mode=tuned" : "");
   if (needs_python && &host == &kNoHost) return RunInHost(arguments, events);
   if (HasChoiceToMake(request, device)) {
-    Tuner tuner(request, arguments, SiteOf(request, device, host),
+    Tuner tuner(request, arguments, TuningDeviceOf(request, device, host),
                 SpaceOf(*entry, request.params, device, strategy), events, log);
     tuner.Prepare();
     if (const std::optional<int> status = tuner.RunInHost()) return *status;
@@ -153,7 +153,7 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
 
   const Group group(host);
   group.Verify(RanksAskedFor(request.params), device.torch());
-  Confine(request, host);
+  LimitResources(request, host);
   log << Text(request.workload, " on ", device.kind(), " with ", RuntimeVersion(),
               ", threads=", at::get_num_threads(),
               group.size() > 1 ? Text(" in each of ", group.size(), " ranks") : "", "\n");
@@ -198,11 +198,11 @@ int Main(const std::vector<std::string>& arguments, const RegattaHost& host) {
       throw Failure(kBadInput, "usage: regatta-runner describe | run WORKLOAD [NAME=VALUE…] [--seconds=S]");
     // A machine's first rank speaks for the others, who only report a failure.
     std::ostream nowhere(nullptr);
-    Events unheard(nowhere);
-    const bool speaks = host.local_rank == 0;
+    Events discarded(nowhere);
+    const bool reports = host.local_rank == 0;
     const bool is_trial = std::ranges::count(arguments, "--trial=yes") > 0;
-    return Run({arguments.begin() + 1, arguments.end()}, host, speaks ? events : unheard,
-               speaks && !is_trial ? std::cerr : nowhere);
+    return Run({arguments.begin() + 1, arguments.end()}, host, reports ? events : discarded,
+               reports && !is_trial ? std::cerr : nowhere);
   } catch (const std::exception&) {
     const Failure failure = CurrentFailure();
     std::cerr << Text(failure.reason(), ": ", failure.what(), "\n");

@@ -53,7 +53,7 @@ WebServer::Response AnswerWeb(const WebServer::Request& request, const Backend& 
     return healthy ? WebServer::Response{200, "ok\n"} : WebServer::Response{503, "no database\n"};
   if (request.path != "/metrics") return {404, "there are /metrics and /healthz\n"};
   try {
-    if (tls) const Caller caller(backend, request.authorization, request.peer, Need::kView);
+    if (tls) const Caller caller(backend, request.authorization, request.peer, Permission::kView);
     return {200, prometheus::TextSerializer().Serialize(backend.metrics.Collect())};
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::kThrottled) return {429, fmt::format("{}\n", error.what())};
@@ -118,8 +118,8 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const Identity identity(options.tls, database);
   if (!options.reader_password.empty()) store::SetUpReader(database, options.reader_password);
   const std::string id = RandomUuid();
-  Metrics metrics(database, id);
-  Throttle throttle(options.calls_per_second);
+  ServerMetrics metrics(database, id);
+  RateLimiter rate_limiter(options.calls_per_second);
 
   boost::asio::thread_pool workers(kWorkers);
   boost::asio::thread_pool stream_workers(kStreamWorkers);
@@ -128,7 +128,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                         .workers = workers,
                         .stream_workers = stream_workers,
                         .lease = options.lease,
-                        .throttle = throttle,
+                        .rate_limiter = rate_limiter,
                         .id = id,
                         .advertised = Advertised(options, identity)};
   std::atomic<bool> healthy = false;
@@ -143,9 +143,9 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   AccessService access(backend);
   ScheduleService schedules(backend);
   FindingService findings(backend);
-  Switchboard switchboard(backend);
+  AgentConnections connections(backend);
   const auto server = Listen(options.listen, identity,
-                             {&jobs, &fleet, &results, &files, &access, &schedules, &findings, &switchboard});
+                             {&jobs, &fleet, &results, &files, &access, &schedules, &findings, &connections});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
@@ -154,12 +154,12 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   };
 
   const store::Listener listener(options.database_url, [&](const AgentId& agent) {
-    agent.value.empty() ? switchboard.Wake() : switchboard.Wake(agent);
+    agent.value.empty() ? connections.Wake() : connections.Wake(agent);
   });
-  const Reaper reaper(backend, switchboard, options.telemetry_age, [&](bool answered) {
+  const LeaseExpiry reaper(backend, connections, options.telemetry_age, [&](bool answered) {
     healthy = answered;
     server->GetHealthCheckService()->SetServingStatus(healthy);
-    if (healthy) switchboard.Wake();
+    if (healthy) connections.Wake();
   });
   const Duty ticks("fire schedules", kDutyPause, [&] {
     store::EnforceDeadlines(database);

@@ -10,26 +10,26 @@ namespace regatta {
 namespace {
 
 // For each command, by its words as in " token create": what may come next.
-using Offers = std::map<std::string, std::vector<std::string>>;
+using CompletionTable = std::map<std::string, std::vector<std::string>>;
 
 void Gather(const CLI::App& command, const std::string& path, std::vector<std::string> inherited,
-            Offers& offers) {
+            CompletionTable& table) {
   for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) {
       if (std::ranges::count(inherited, "--" + name) == 0) inherited.push_back("--" + name);
     }
   }
-  offers[path] = inherited;
+  table[path] = inherited;
   for (const CLI::App* inner : command.get_subcommands({})) {
-    offers[path].push_back(inner->get_name());
+    table[path].push_back(inner->get_name());
     Gather(*inner, path + " " + inner->get_name(),
-           inner->get_fallthrough() ? inherited : std::vector<std::string>(), offers);
+           inner->get_fallthrough() ? inherited : std::vector<std::string>(), table);
   }
 }
 
-std::string ForBash(const std::string& program, const Offers& offers) {
+std::string ForBash(const std::string& program, const CompletionTable& table) {
   std::string cases;
-  for (const auto& [path, words] : offers)
+  for (const auto& [path, words] : table)
     cases += fmt::format("    '{}') offers='{}' ;;\n", path, fmt::join(words, " "));
   return fmt::format(R"script(_{0}_offers() {{
   case $1 in
@@ -49,9 +49,9 @@ complete -o default -F _{0} {0}
                      program, cases);
 }
 
-std::string ForFish(const std::string& program, const Offers& offers) {
+std::string ForFish(const std::string& program, const CompletionTable& table) {
   std::string script;
-  for (const auto& [path, words] : offers) {
+  for (const auto& [path, words] : table) {
     const std::string when =
         path.empty() ? "__fish_use_subcommand" : "__fish_seen_subcommand_from" + path.substr(path.rfind(' '));
     script += fmt::format("complete -c {} -n '{}' -a '{}'\n", program, when, fmt::join(words, " "));
@@ -67,10 +67,10 @@ CLI::App& DeclareCompletions(CLI::App& program) {
   command.footer(fmt::format("Examples:\n  source <({0} completions bash)\n  {0} completions fish | source",
                              program.get_name()));
   const auto print = [&program](const std::string& shell) {
-    Offers offers;
-    Gather(program, "", {}, offers);
+    CompletionTable table;
+    Gather(program, "", {}, table);
     const char* prelude = shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "";
-    fmt::print("{}{}", prelude, (shell == "fish" ? ForFish : ForBash)(program.get_name(), offers));
+    fmt::print("{}{}", prelude, (shell == "fish" ? ForFish : ForBash)(program.get_name(), table));
   };
   command.add_option_function<std::string>("SHELL", print, "The shell")
       ->check(CLI::IsMember({"bash", "zsh", "fish"}))

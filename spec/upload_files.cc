@@ -32,14 +32,14 @@ bool IsWithin(const fs::path& path, const fs::path& root) {
 
 }  // namespace
 
-std::optional<Parcel> Parcel::For(v1::Benchmark& benchmark, const fs::path& base) {
-  Parcel parcel;
+std::optional<UploadFiles> UploadFiles::For(v1::Benchmark& benchmark, const fs::path& base) {
+  UploadFiles upload_files;
   if (const std::string& folder = benchmark.upload().folder(); !folder.empty()) {
     if (!fs::is_directory(base / folder))
       throw Invalid("there is no folder {} to upload", (base / folder).lexically_normal().string());
     IgnoreRules rules;
     rules.Add(kAlwaysIgnored, "");
-    parcel.AddFolder(fs::canonical(base / folder), "", rules);
+    upload_files.AddFolder(fs::canonical(base / folder), "", rules);
   } else if (absl::EqualsIgnoreCase(benchmark.workload(), kModel)) {
     std::vector lists = {benchmark.mutable_sweep()};
     if (benchmark.has_sides())
@@ -49,17 +49,17 @@ std::optional<Parcel> Parcel::For(v1::Benchmark& benchmark, const fs::path& base
       for (v1::Axis& axis : *axes) {
         if (!absl::EqualsIgnoreCase(axis.name(), "file") && !absl::EqualsIgnoreCase(axis.name(), "reference"))
           continue;
-        for (std::string& value : *axis.mutable_values()) parcel.TakeModel(value, base);
+        for (std::string& value : *axis.mutable_values()) upload_files.TakeModel(value, base);
       }
     }
   }
-  if (parcel.files_.empty() && benchmark.upload().folder().empty()) return std::nullopt;
-  parcel.Hash();
-  benchmark.mutable_upload()->set_id(parcel.id());
-  return parcel;
+  if (upload_files.files_.empty() && benchmark.upload().folder().empty()) return std::nullopt;
+  upload_files.Hash();
+  benchmark.mutable_upload()->set_id(upload_files.id());
+  return upload_files;
 }
 
-void Parcel::TakeModel(std::string& value, const fs::path& base) {
+void UploadFiles::TakeModel(std::string& value, const fs::path& base) {
   const fs::path file = (base / value).lexically_normal();
   if (fs::path(value).is_absolute()) return;  // It lies on the agents.
   if (std::error_code ignored; !fs::is_regular_file(file, ignored))
@@ -72,7 +72,7 @@ void Parcel::TakeModel(std::string& value, const fs::path& base) {
   if (!files_.contains(value)) Add(file, value);
 }
 
-void Parcel::AddFolder(const fs::path& root, const std::string& prefix, IgnoreRules rules) {
+void UploadFiles::AddFolder(const fs::path& root, const std::string& prefix, IgnoreRules rules) {
   const fs::path folder = root / prefix;
   const fs::path own = folder / ".regattaignore";
   const std::string text =
@@ -94,7 +94,7 @@ void Parcel::AddFolder(const fs::path& root, const std::string& prefix, IgnoreRu
   }
 }
 
-void Parcel::Add(const fs::path& file, const std::string& path) {
+void UploadFiles::Add(const fs::path& file, const std::string& path) {
   if (!IsUtf8(path)) throw Invalid("the name {:?} is not UTF-8", path);
   files_[path] = file;
   bytes_ += fs::file_size(file);
@@ -106,7 +106,7 @@ void Parcel::Add(const fs::path& file, const std::string& path) {
   }
 }
 
-void Parcel::Hash() {
+void UploadFiles::Hash() {
   for (const auto& [path, source] : files_) {
     v1::Manifest::File& file = *manifest_.add_files();
     file.set_path(path);
@@ -120,9 +120,9 @@ void Parcel::Hash() {
   CheckManifest(manifest_);
 }
 
-std::string Parcel::id() const { return Sha256(manifest_.SerializeAsString()); }
+std::string UploadFiles::id() const { return Sha256(manifest_.SerializeAsString()); }
 
-std::string Parcel::Read(const std::string& blob) const {
+std::string UploadFiles::Read(const std::string& blob) const {
   if (!blobs_.contains(blob)) return manifest_.SerializeAsString();
   const auto& [file, offset] = blobs_.at(blob);
   std::string data = ReadPiece(file, offset);

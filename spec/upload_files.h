@@ -12,11 +12,11 @@
 namespace regatta {
 
 // The files of an upload, as they lie on the submitter's disk.
-class Parcel {
+class UploadFiles {
  public:
   // The files that a benchmark needs: the folder that it names, or else a model's files that exist here,
   // whose parameters then become their names. Absent if there are none. Throws past the limits.
-  static std::optional<Parcel> For(v1::Benchmark& benchmark, const std::filesystem::path& base);
+  static std::optional<UploadFiles> For(v1::Benchmark& benchmark, const std::filesystem::path& base);
 
   const v1::Manifest& manifest() const { return manifest_; }
   std::string id() const;

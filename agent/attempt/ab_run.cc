@@ -19,7 +19,7 @@ namespace {
 constexpr int kFewestPairs = 3;
 constexpr int kMostPairs = 10'000;
 // Each resident pair takes turns for this share of the budget.
-constexpr double kStretch = 0.04;
+constexpr double kBudgetShareOfAPair = 0.04;
 constexpr int kTurnsInARound = 4;
 constexpr std::array kNames = {"A", "B"};
 
@@ -42,27 +42,27 @@ void MergeEnvironments(const Params& a, const Params& b, Params& merged) {
 
 }  // namespace
 
-Referee::Referee(Site site, v1::Contest contest, Handlers handlers)
-    : site_(std::move(site)), contest_(std::move(contest)), handlers_(std::move(handlers)) {
+AbRun::AbRun(AttemptContext context, v1::Contest contest, Handlers handlers)
+    : context_(std::move(context)), contest_(std::move(contest)), handlers_(std::move(handlers)) {
   result_.mutable_verdict()->set_margin(contest_.margin());
   StartPair();
 }
 
-void Referee::Stop(v1::Outcome outcome) {
+void AbRun::Stop(v1::Outcome outcome) {
   if (!failure_) failure_ = outcome;
   for (const Side& side : sides_) {
-    if (side.trial) side.trial->Stop(outcome);
+    if (side.process) side.process->Stop(outcome);
   }
-  if (!sides_[0].trial && !sides_[1].trial) Finish();
+  if (!sides_[0].process && !sides_[1].process) Finish();
 }
 
-bool Referee::resident() const {
+bool AbRun::resident() const {
   return !contest_.a().has_command() && CanStayResident(contest_.a()) && CanStayResident(contest_.b());
 }
 
-Seconds Referee::stretch() const { return FromProto(contest_.budget()) * kStretch; }
+Seconds AbRun::pair_duration() const { return FromProto(contest_.budget()) * kBudgetShareOfAPair; }
 
-void Referee::StartPair() {
+void AbRun::StartPair() {
   v1::Progress progress;
   progress.set_phase("measure");
   progress.set_fraction(std::min(Seconds(Clock::now() - start_) / FromProto(contest_.budget()), 1.0));
@@ -76,45 +76,45 @@ void Referee::StartPair() {
   if (resident() && !failure_ && result_.verdict().pairs_size() > 0) Start(SideOfTurn(1));
 }
 
-void Referee::Start(int side) {
-  std::optional<Trial::Turns> turns;
+void AbRun::Start(int side) {
+  std::optional<TaskProcess::Turns> turns;
   if (resident())
-    turns = {.side = kNames.at(side), .expected = stretch(), .on_turn = [this, side] { OnTurn(side); }};
+    turns = {.side = kNames.at(side), .expected = pair_duration(), .on_turn = [this, side] { OnTurn(side); }};
   try {
-    sides_.at(side).trial = std::make_unique<Trial>(
-        site_, side == 0 ? contest_.a() : contest_.b(),
+    sides_.at(side).process = std::make_unique<TaskProcess>(
+        context_, side == 0 ? contest_.a() : contest_.b(),
         Handlers{.on_output = handlers_.on_output,
                  .on_progress = [](const v1::Progress&) {},
                  .on_end = [this, side](v1::Outcome outcome) { OnEnd(side, std::move(outcome)); }},
         std::move(turns));
   } catch (const std::exception& error) {
-    Stop(Ending(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+    Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
   }
 }
 
-void Referee::OnTurn(int side) {
+void AbRun::OnTurn(int side) {
   sides_.at(side).ready = true;
-  if (turns_ == 0 && !failure_ && !sides_.at(1 - side).trial) Start(1 - side);
-  if (!std::ranges::all_of(sides_, [](const Side& each) { return each.ready && each.trial; })) return;
+  if (turns_ == 0 && !failure_ && !sides_.at(1 - side).process) Start(1 - side);
+  if (!std::ranges::all_of(sides_, [](const Side& each) { return each.ready && each.process; })) return;
   if (turns_ == 0) first_turn_ = Clock::now();
-  if (turns_ > 0 && turns_ % kTurnsInARound == 0 && Clock::now() - first_turn_ >= stretch()) {
+  if (turns_ > 0 && turns_ % kTurnsInARound == 0 && Clock::now() - first_turn_ >= pair_duration()) {
     for (const Side& each : sides_) {
-      each.trial->child().Resume();
-      each.trial->child().Signal(/*another_turn=*/false);
+      each.process->child().Resume();
+      each.process->child().Signal(/*another_turn=*/false);
     }
     return;
   }
   const int next = SideOfTurn(turns_++);
-  sides_.at(1 - next).trial->child().Pause();
-  sides_.at(next).trial->child().Resume();
-  sides_.at(next).trial->child().Signal(/*another_turn=*/true);
+  sides_.at(1 - next).process->child().Pause();
+  sides_.at(next).process->child().Resume();
+  sides_.at(next).process->child().Signal(/*another_turn=*/true);
 }
 
-void Referee::OnEnd(int side, v1::Outcome outcome) {
-  sides_.at(side).trial.reset();
+void AbRun::OnEnd(int side, v1::Outcome outcome) {
+  sides_.at(side).process.reset();
   if (outcome.has_result() && resident() && turns_ == 0) {
     outcome =
-        Ending(v1::RUN_STATE_FAILED, reason::kBadInput, "it measured no steps, so it cannot take turns");
+        MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadInput, "it measured no steps, so it cannot take turns");
   }
   if (failure_ || !outcome.has_result()) {
     outcome.set_message(fmt::format("side {}: {}", kNames.at(side), outcome.message()));
@@ -144,7 +144,7 @@ void Referee::OnEnd(int side, v1::Outcome outcome) {
 }
 
 // Commands that do not both report a throughput are judged by their wall time.
-void Referee::ScorePair(const v1::Result& a, const v1::Result& b) {
+void AbRun::ScorePair(const v1::Result& a, const v1::Result& b) {
   const bool by_rate = a.metrics().contains("throughput") && b.metrics().contains("throughput");
   const auto rate = [&](const v1::Result& side) {
     return by_rate ? side.metrics().at("throughput").value()
@@ -163,7 +163,7 @@ void Referee::ScorePair(const v1::Result& a, const v1::Result& b) {
   handlers_.on_output(fmt::format("pair {}: {}\n", verdict.pairs_size(), scores));
   if (unit(a) != verdict.unit() || unit(b) != verdict.unit() ||
       !std::isfinite(std::log(pair.a()) + std::log(pair.b()))) {
-    failure_ = Ending(v1::RUN_STATE_FAILED, reason::kBadResult, scores + ", which cannot be compared");
+    failure_ = MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, scores + ", which cannot be compared");
   }
 
   MergeEnvironments(a.environment(), b.environment(), *result_.mutable_environment());
@@ -176,15 +176,16 @@ void Referee::ScorePair(const v1::Result& a, const v1::Result& b) {
   }
 }
 
-void Referee::Finish() {
+void AbRun::Finish() {
   if (std::exchange(finished_, true)) return;
-  v1::Outcome outcome = failure_.value_or(Ending(v1::RUN_STATE_SUCCEEDED, "", ""));
+  v1::Outcome outcome = failure_.value_or(MakeOutcome(v1::RUN_STATE_SUCCEEDED, "", ""));
   if (!failure_) {
-    Judge(*result_.mutable_verdict());
+    DecideVerdict(*result_.mutable_verdict());
     (*result_.mutable_metrics())["ratio"] = result_.verdict().ratio();
     *outcome.mutable_result() = result_;
   }
-  boost::asio::post(site_.io, [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
+  boost::asio::post(context_.io,
+                    [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
 }
 
 }  // namespace regatta

@@ -13,9 +13,9 @@ namespace regatta {
 //
 // The number of pairs depends on time alone. Stopping as soon as the answer looked clear would raise false
 // alarms.
-class Referee final : public Activity {
+class AbRun final : public Activity {
  public:
-  Referee(Site site, v1::Contest contest, Handlers handlers);
+  AbRun(AttemptContext context, v1::Contest contest, Handlers handlers);
 
   void Stop(v1::Outcome outcome) override;
 
@@ -23,7 +23,7 @@ class Referee final : public Activity {
   using Clock = std::chrono::steady_clock;
 
   struct Side {
-    std::unique_ptr<Trial> trial;  // Null before it starts and after it ends.
+    std::unique_ptr<TaskProcess> process;  // Null before it starts and after it ends.
     bool ready = false;
     std::optional<v1::Result> result;
   };
@@ -37,9 +37,9 @@ class Referee final : public Activity {
 
   bool resident() const;
   int SideOfTurn(int turn) const { return (((turn + 1) / 2) + result_.verdict().pairs_size()) % 2; }
-  Seconds stretch() const;
+  Seconds pair_duration() const;
 
-  Site site_;
+  AttemptContext context_;
   v1::Contest contest_;
   Handlers handlers_;
   Clock::time_point start_ = Clock::now();

@@ -19,7 +19,7 @@ class Monitor;
 using BlobSource = std::function<std::string(const std::string& name, const std::stop_token& stop)>;
 
 // Where an attempt takes place. What it refers to outlives the attempt.
-struct Site {
+struct AttemptContext {
   boost::asio::io_context& io;
   const AgentSettings& settings;
   const v1::Agent& agent;

@@ -28,41 +28,41 @@ std::string Engine(const AgentSettings& settings) {
 }
 
 // It may change the variables that name the devices.
-Words DeviceOptions(const Site& site, const v1::Task& task, bool podman,
+Words DeviceOptions(const AttemptContext& context, const v1::Task& task, bool podman,
                     std::map<std::string, std::string>& variables) {
-  const Grant grant(site.agent, task);
+  const AssignedDevices assigned(context.agent, task);
   Words options;
-  if (grant.kind == "cuda") {
+  if (assigned.kind == "cuda") {
     // WSL2 passes all of its GPUs or none, and there only CUDA_VISIBLE_DEVICES narrows them.
     const bool all =
-        grant.devices.empty() || Lookup(site.monitor.inventory().facts, "virtualization") == "wsl2";
+        assigned.devices.empty() || Lookup(context.monitor.inventory().facts, "virtualization") == "wsl2";
     const std::string cards = all ? "all" : variables.at("CUDA_VISIBLE_DEVICES");
     if (!podman) return {all ? "--gpus=all" : fmt::format(R"(--gpus="device={}")", cards)};
     for (const std::string_view card : absl::StrSplit(cards, ','))
       options.push_back(fmt::format("--device=nvidia.com/gpu={}", card));
-  } else if (grant.kind == "hpu") {
+  } else if (assigned.kind == "hpu") {
     variables["HABANA_VISIBLE_DEVICES"] = "all";  // HABANA_VISIBLE_MODULES narrows them.
     variables["HABANA_LOGS"] = fmt::format("/regatta/{}", kGaudiLogs);
     options = {"--runtime=habana", "--cap-add=sys_nice"};
-  } else if (grant.kind == "xla") {
+  } else if (assigned.kind == "xla") {
     for (const char* folder : {"dev", "dev/vfio"}) {
-      for (const std::filesystem::path& node : ListEntries(site.settings.system_root / folder)) {
+      for (const std::filesystem::path& node : ListEntries(context.settings.system_root / folder)) {
         if (node.filename().string().starts_with("accel") || node.parent_path().filename() == "vfio")
           options.push_back(fmt::format("--device=/{}/{}", folder, node.filename().string()));
       }
     }
     options.emplace_back("--ulimit=memlock=-1");
-  } else if (grant.kind != "cpu") {
-    throw Failed("a container cannot use a {} device", grant.kind);
+  } else if (assigned.kind != "cpu") {
+    throw Failed("a container cannot use a {} device", assigned.kind);
   }
   return options;
 }
 
 }  // namespace
 
-Invocation InContainer(Invocation invocation, const std::string& image, const Site& site,
+Invocation InContainer(Invocation invocation, const std::string& image, const AttemptContext& context,
                        const v1::Task& task) {
-  const std::string engine = Engine(site.settings);
+  const std::string engine = Engine(context.settings);
   const bool podman = absl::StrContains(std::filesystem::path(engine).filename().string(), "podman");
   const std::string name = "regatta-" + RandomUuid();
   // The host's shared memory, since PyTorch's loaders outgrow a container's 64 MB.
@@ -87,7 +87,7 @@ Invocation InContainer(Invocation invocation, const std::string& image, const Si
   variables["REGATTA_EVENTS"] = "/regatta/events";
   variables["HOME"] = "/regatta/work";
   variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
-  std::ranges::move(DeviceOptions(site, task, podman, variables), std::back_inserter(argv));
+  std::ranges::move(DeviceOptions(context, task, podman, variables), std::back_inserter(argv));
   for (const auto& [variable, value] : variables) argv.push_back(fmt::format("--env={}={}", variable, value));
   argv.push_back(image);
   invocation.argv.insert(invocation.argv.begin(), argv.begin(), argv.end());

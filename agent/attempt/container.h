@@ -9,7 +9,7 @@ namespace regatta {
 
 // Turns an invocation of a command into one of the agent's container engine, which runs the command in the
 // image with the task's devices, the invocation's variables and its folder.
-Invocation InContainer(Invocation invocation, const std::string& image, const Site& site,
+Invocation InContainer(Invocation invocation, const std::string& image, const AttemptContext& context,
                        const v1::Task& task);
 
 // Pulls the image unless the engine has it.

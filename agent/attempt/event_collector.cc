@@ -18,7 +18,7 @@
 
 namespace regatta {
 
-void Findings::Read(std::string_view bytes) {
+void EventCollector::Read(std::string_view bytes) {
   while (!bytes.empty() && malformed_.empty()) {
     const std::size_t end = bytes.find('\n');
     partial_line_ += bytes.substr(0, end);
@@ -31,7 +31,7 @@ void Findings::Read(std::string_view bytes) {
   }
 }
 
-void Findings::ReadLine(std::string_view line) {
+void EventCollector::ReadLine(std::string_view line) {
   const Seconds elapsed = std::chrono::steady_clock::now() - started_;
   if (static_cast<double>(++lines_ - limits::kEventsAtOnce) > limits::kEventsPerSecond * elapsed.count()) {
     Exceed(fmt::format("{} wrote more than {} events a second", child_, limits::kEventsPerSecond));
@@ -61,7 +61,7 @@ void Findings::ReadLine(std::string_view line) {
 }
 
 // Step times replace the earlier ones, and latencies are appended.
-void Findings::AddSteps(v1::Steps steps) {
+void EventCollector::AddSteps(v1::Steps steps) {
   has_steps_ = true;
   steps_.mutable_latencies()->MergeFrom(steps.latencies());
   if (HasOnlyLatencies(steps)) return;
@@ -70,18 +70,18 @@ void Findings::AddSteps(v1::Steps steps) {
 }
 
 // Several ranks may each report the same one.
-void Findings::AddCandidate(v1::Candidate candidate) {
+void EventCollector::AddCandidate(v1::Candidate candidate) {
   auto& candidates = *result_.mutable_candidates();
   const auto earlier = std::ranges::find(candidates, candidate.name(), &v1::Candidate::name);
   (earlier != candidates.end() ? *earlier : *candidates.Add()) = std::move(candidate);
 }
 
-void Findings::Exceed(std::string what) {
+void EventCollector::Exceed(std::string what) {
   malformed_ = std::move(what);
   excessive_ = true;
 }
 
-void Findings::Apply(v1::Event event) {
+void EventCollector::Apply(v1::Event event) {
   if (event.has_progress()) progress_ = event.progress();
   waiting_ |= event.awaits_turn();
   if (event.has_failure() && !failure_)
@@ -94,31 +94,31 @@ void Findings::Apply(v1::Event event) {
   if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
 }
 
-std::optional<v1::Progress> Findings::TakeProgress() { return std::exchange(progress_, std::nullopt); }
+std::optional<v1::Progress> EventCollector::TakeProgress() { return std::exchange(progress_, std::nullopt); }
 
-v1::Outcome Findings::Conclude(int wait_status, const Circumstances& circumstances) {
+v1::Outcome EventCollector::BuildOutcome(int wait_status, const HostConditions& conditions) {
   if (failure_) {
     const std::string_view why = IsLabelWord(failure_->reason()) ? failure_->reason() : reason::kError;
     const bool skipped = why == reason::kUnsupported || why == reason::kOverBudget;
-    return Ending(skipped ? v1::RUN_STATE_SKIPPED : v1::RUN_STATE_FAILED, why, failure_->message());
+    return MakeOutcome(skipped ? v1::RUN_STATE_SKIPPED : v1::RUN_STATE_FAILED, why, failure_->message());
   }
   if (wait_status != 0) {
-    return Ending(v1::RUN_STATE_FAILED, WIFSIGNALED(wait_status) ? reason::kCrashed : reason::kError,
-                  child_ + " " + DescribeExit(wait_status));
+    return MakeOutcome(v1::RUN_STATE_FAILED, WIFSIGNALED(wait_status) ? reason::kCrashed : reason::kError,
+                       child_ + " " + DescribeExit(wait_status));
   }
   Read("\n");
   try {
     if (!malformed_.empty()) throw Invalid("{}", malformed_);
-    return Succeed(circumstances);
+    return Succeed(conditions);
   } catch (const Error& error) {
-    return Ending(v1::RUN_STATE_FAILED, reason::kBadResult, error.what());
+    return MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, error.what());
   }
 }
 
-v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
+v1::Outcome EventCollector::Succeed(const HostConditions& conditions) const {
   v1::Outcome outcome;
   outcome.set_state(v1::RUN_STATE_SUCCEEDED);
-  v1::Result& result = *outcome.mutable_result() = offered_;
+  v1::Result& result = *outcome.mutable_result() = defaults_;
   if (!result_.epochs().empty()) result.clear_epochs();
   result.MergeFrom(result_);
   if (has_steps_) {
@@ -126,9 +126,9 @@ v1::Outcome Findings::Succeed(const Circumstances& circumstances) const {
     *outcome.mutable_steps() = steps_;
   }
   if (result.metrics().empty())
-    return Ending(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");
+    return MakeOutcome(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");
   CheckMetrics(result);
-  AddFlags(circumstances, result);
+  AddFlags(conditions, result);
   return outcome;
 }
 

@@ -14,10 +14,10 @@
 namespace regatta {
 
 // Gathers a child's events, and turns them into the attempt's outcome.
-class Findings {
+class EventCollector {
  public:
   // Messages call the child by this name.
-  explicit Findings(std::string child = "the runner") : child_(std::move(child)) {}
+  explicit EventCollector(std::string child = "the runner") : child_(std::move(child)) {}
 
   // Takes the bytes of REGATTA_EVENTS, cut anywhere.
   void Read(std::string_view bytes);
@@ -32,10 +32,10 @@ class Findings {
   bool TakeWaiting() { return std::exchange(waiting_, false); }
 
   // For what the agent measured, or found in the output. It gives way to the child's own events.
-  void Offer(v1::Result found) { offered_ = std::move(found); }
+  void SetDefaults(v1::Result found) { defaults_ = std::move(found); }
 
   // Succeeds only if the child exited with 0, every event was well formed, and there is a metric.
-  v1::Outcome Conclude(int wait_status, const Circumstances& circumstances);
+  v1::Outcome BuildOutcome(int wait_status, const HostConditions& conditions);
 
  private:
   void ReadLine(std::string_view line);
@@ -43,7 +43,7 @@ class Findings {
   void AddSteps(v1::Steps steps);
   void AddCandidate(v1::Candidate candidate);
   void Apply(v1::Event event);
-  v1::Outcome Succeed(const Circumstances& circumstances) const;
+  v1::Outcome Succeed(const HostConditions& conditions) const;
 
   std::string child_;
   std::string partial_line_;
@@ -58,7 +58,7 @@ class Findings {
   bool has_steps_ = false;
   v1::Steps steps_;
   v1::Result result_;
-  v1::Result offered_;
+  v1::Result defaults_;
 };
 
 }  // namespace regatta

@@ -32,40 +32,41 @@ constexpr std::array kPhases = {"tune",    "setup",    "download", "warmup",
                                 "measure", "validate", "profile",  "check"};
 
 // Of its accelerators if it has any, and otherwise of its CPUs.
-void AddPortion(const v1::Agent& agent, const Grant& grant, v1::Result& result) {
+void AddPortion(const v1::Agent& agent, const AssignedDevices& assigned, v1::Result& result) {
   int cpus = 0;
   if (!absl::SimpleAtoi(Lookup(result.environment(), "cpus"), &cpus)) cpus = 0;
   const bool accelerated = !agent.devices().empty();
   const std::int64_t total = accelerated ? agent.devices_size() : cpus;
-  const std::int64_t used = accelerated ? std::ssize(grant.devices) : ThreadsInUse(result);
-  if (!accelerated && (used <= 0 || grant.kind != "cpu")) return;
+  const std::int64_t used = accelerated ? std::ssize(assigned.devices) : ThreadsInUse(result);
+  if (!accelerated && (used <= 0 || assigned.kind != "cpu")) return;
   v1::Portion& portion = *result.mutable_portion();
   portion.set_total(static_cast<int>(total));
   portion.set_used(static_cast<int>(std::min(used, total)));
   portion.set_unit(accelerated ? "accelerators" : "CPUs");
 }
 
-void AddEnvironment(const Site& site, const Grant& grant, Params& environment) {
-  for (const auto& [name, value] : site.monitor.inventory().facts) environment[name] = value;
+void AddEnvironment(const AttemptContext& context, const AssignedDevices& assigned, Params& environment) {
+  for (const auto& [name, value] : context.monitor.inventory().facts) environment[name] = value;
   environment["regatta"] = REGATTA_VERSION;
-  if (site.agent.labels().contains("instance")) environment["instance"] = site.agent.labels().at("instance");
-  if (!grant.devices.empty()) environment["accelerator"] = grant.devices[0].model();
+  if (context.agent.labels().contains("instance"))
+    environment["instance"] = context.agent.labels().at("instance");
+  if (!assigned.devices.empty()) environment["accelerator"] = assigned.devices[0].model();
   const std::string fallback = EnvironmentVariable("PYTORCH_ENABLE_MPS_FALLBACK");
   if (!fallback.empty() && IsUtf8(fallback)) environment["PYTORCH_ENABLE_MPS_FALLBACK"] = fallback;
 }
 
 }  // namespace
 
-Execution::Execution(const Site& site, v1::Task task, Handlers handlers)
-    : site_(site),
+Execution::Execution(const AttemptContext& context, v1::Task task, Handlers handlers)
+    : context_(context),
       task_(std::move(task)),
       handlers_(std::move(handlers)),
-      grant_(site.agent, task_.has_contest() ? task_.contest().a() : task_),
-      timer_(site.io) {
+      assigned_(context.agent, task_.has_contest() ? task_.contest().a() : task_),
+      timer_(context.io) {
   // The server checked this against an earlier description, and what this agent allows is not the server's to
   // say.
-  if (const std::string obstacle = Obstacle(site.agent, task_); !obstacle.empty()) {
-    stopped_early_ = Ending(v1::RUN_STATE_SKIPPED, ReasonFor(obstacle), obstacle);
+  if (const std::string why_not = WhyCannotRun(context.agent, task_); !why_not.empty()) {
+    stopped_early_ = MakeOutcome(v1::RUN_STATE_SKIPPED, ReasonFor(why_not), why_not);
   }
   AwaitHost({});
 }
@@ -92,13 +93,13 @@ void Execution::AwaitHost(std::chrono::milliseconds delay) {
         AwaitHost(kHostPoll);
       }
     } catch (const std::exception& error) {
-      End(Ending(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+      End(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
     }
   });
 }
 
 std::optional<Descriptor> Execution::TryLock() const {
-  HostLock lock = site_.settings.host_lock;
+  HostLock lock = context_.settings.host_lock;
   // One process owns a TPU or a Gaudi. A second would fail, or quietly use the CPU.
   if (KindOf(task_.device()) == "xla" || KindOf(task_.device()) == "hpu") lock.shared = false;
   if (task_.rendezvous().shares_host())
@@ -108,7 +109,7 @@ std::optional<Descriptor> Execution::TryLock() const {
 
 void Execution::Prepare(Descriptor host_lock) {
   host_lock_ = std::move(host_lock);
-  site_.host_lock = host_lock_.get();
+  context_.host_lock = host_lock_.get();
   if (!Preparation::IsNeeded(task_)) {
     Start();
     return;
@@ -121,10 +122,10 @@ void Execution::Prepare(Descriptor host_lock) {
           ? End(stopped_early_.value_or(std::move(outcome)))
           : Start();
     } catch (const std::exception& error) {
-      End(Ending(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+      End(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
     }
   };
-  work_ = std::make_unique<Preparation>(site_, task_, std::move(handlers));
+  work_ = std::make_unique<Preparation>(context_, task_, std::move(handlers));
   Limit(kLongestPreparation, "its files and images had not come after {}");
 }
 
@@ -132,54 +133,55 @@ void Execution::Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::
   timer_.expires_after(timeout);
   timer_.async_wait(
       [this, text = fmt::format(message, FormatDuration(timeout))](boost::system::error_code cancelled) {
-        if (!cancelled) Stop(Ending(v1::RUN_STATE_FAILED, reason::kTimeout, text));
+        if (!cancelled) Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kTimeout, text));
       });
 }
 
 void Execution::Start() {
   started_at_ = google::protobuf::util::TimeUtil::GetCurrentTime();
-  site_.monitor.Begin(grant_.Names(), /*sees_job=*/!task_.params().contains(kImage));
+  context_.monitor.Begin(assigned_.Names(), /*sees_job=*/!task_.params().contains(kImage));
   Handlers handlers = handlers_;
   handlers.on_progress = [this](v1::Progress progress) {
-    if (std::ranges::count(kPhases, progress.phase()) > 0) site_.monitor.EnterPhase(progress.phase());
+    if (std::ranges::count(kPhases, progress.phase()) > 0) context_.monitor.EnterPhase(progress.phase());
     handlers_.on_progress(std::move(progress));
   };
   handlers.on_end = [this](v1::Outcome outcome) { End(std::move(outcome)); };
   if (task_.has_contest()) {
-    work_ = std::make_unique<Referee>(site_, task_.contest(), std::move(handlers));
+    work_ = std::make_unique<AbRun>(context_, task_.contest(), std::move(handlers));
   } else {
-    work_ = std::make_unique<Trial>(site_, task_, std::move(handlers));
+    work_ = std::make_unique<TaskProcess>(context_, task_, std::move(handlers));
   }
   Limit(Timeout(task_.stopping()), "it was still running after {}; --timeout allows longer");
 }
 
 void Execution::AddTelemetry(v1::Outcome& outcome) {
-  const Recorder recorder = site_.monitor.End();
-  if (const std::string lost = LostDevice(recorder, grant_);
+  const Recorder recorder = context_.monitor.End();
+  if (const std::string lost = LostDevice(recorder, assigned_);
       !lost.empty() && outcome.state() != v1::RUN_STATE_CANCELLED) {
-    outcome = Ending(v1::RUN_STATE_FAILED, reason::kDeviceLost,
-                     fmt::format("{} fell off the bus, or needs a reset", lost));
+    outcome = MakeOutcome(v1::RUN_STATE_FAILED, reason::kDeviceLost,
+                          fmt::format("{} fell off the bus, or needs a reset", lost));
   }
-  if (!grant_.devices.empty() && Lookup(outcome.result().environment(), "xla_device") == "CPU")
-    outcome = Ending(v1::RUN_STATE_FAILED, reason::kCpuFallback,
-                     "XLA ran on the CPU; set PJRT_DEVICE=TPU where the agent starts");
+  if (!assigned_.devices.empty() && Lookup(outcome.result().environment(), "xla_device") == "CPU")
+    outcome = MakeOutcome(v1::RUN_STATE_FAILED, reason::kCpuFallback,
+                          "XLA ran on the CPU; set PJRT_DEVICE=TPU where the agent starts");
   *outcome.mutable_telemetry() = recorder.ToProto();
   *outcome.mutable_telemetry()->mutable_started_at() = started_at_.value_or(google::protobuf::Timestamp());
   if (!outcome.has_result()) return;
   v1::Result& result = *outcome.mutable_result();
-  AddEnvironment(site_, grant_, *result.mutable_environment());
+  AddEnvironment(context_, assigned_, *result.mutable_environment());
   if (!task_.upload().empty()) (*result.mutable_environment())["upload"] = task_.upload();
-  AddDoubts(recorder, grant_, result);
+  AddTelemetryFlags(recorder, assigned_, result);
   if (task_.has_contest()) return;  // What it used is a blend of its two sides.
-  AddUsage(recorder, grant_, result);
-  AddPortion(site_.agent, grant_, result);
+  AddUsage(recorder, assigned_, result);
+  AddPortion(context_.agent, assigned_, result);
 }
 
 void Execution::End(v1::Outcome outcome) {
   timer_.cancel();
   if (started_at_) AddTelemetry(outcome);
   // Posted, so that handlers which are already due still find this object.
-  boost::asio::post(site_.io, [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
+  boost::asio::post(context_.io,
+                    [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
 }
 
 }  // namespace regatta

@@ -15,7 +15,7 @@ namespace regatta {
 // adds to its result.
 class Execution final : public Activity {
  public:
-  Execution(const Site& site, v1::Task task, Handlers handlers);
+  Execution(const AttemptContext& context, v1::Task task, Handlers handlers);
 
   void Stop(v1::Outcome outcome) override;
 
@@ -28,10 +28,10 @@ class Execution final : public Activity {
   void AddTelemetry(v1::Outcome& outcome);
   void End(v1::Outcome outcome);
 
-  Site site_;
+  AttemptContext context_;
   v1::Task task_;
   Handlers handlers_;
-  Grant grant_;
+  AssignedDevices assigned_;
   boost::asio::steady_timer timer_;  // For the next look at the host's lock, and then for the timeout.
   Descriptor host_lock_;
   std::optional<google::protobuf::Timestamp> started_at_;

@@ -26,38 +26,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool ChangesUser(const Site& site, const v1::Task& task) {
-  return !site.settings.run_as.empty() && RunsOwnCode(task);
+bool ChangesUser(const AttemptContext& context, const v1::Task& task) {
+  return !context.settings.run_as.empty() && RunsOwnCode(task);
 }
 
 // Gaudi's libraries must be able to write their logs, and another user or a container's cannot use the usual
 // folder.
-bool NeedsGaudiLogFolder(const Site& site, const v1::Task& task) {
-  return KindOf(task.device()) == "hpu" && (ChangesUser(site, task) || task.params().contains(kImage));
+bool NeedsGaudiLogFolder(const AttemptContext& context, const v1::Task& task) {
+  return KindOf(task.device()) == "hpu" && (ChangesUser(context, task) || task.params().contains(kImage));
 }
 
-std::vector<std::string> RunnerArguments(const Site& site, const v1::Task& task, const fs::path& scratch,
-                                         const Allowance& allowance) {
-  const fs::path runner = RunnerOf(site.settings, RuntimeFor(site.agent, task)->name());
+std::vector<std::string> RunnerArguments(const AttemptContext& context, const v1::Task& task,
+                                         const fs::path& scratch, const ResourceLimits& resources) {
+  const fs::path runner = RunnerOf(context.settings, RuntimeFor(context.agent, task)->name());
   // The agent's cache is closed to another user.
-  const fs::path cache = (ChangesUser(site, task) ? scratch : site.settings.state) / "cache";
+  const fs::path cache = (ChangesUser(context, task) ? scratch : context.settings.state) / "cache";
   std::vector<std::string> argv = {
       NeedsHost(task) ? HostOf(runner) : runner,
       "run",
       task.workload(),
       "device=" + KindOf(task.device()),
-      fmt::format("--cpus={}", CpusForThreads(site.monitor.inventory().facts, allowance.cpus)),
+      fmt::format("--cpus={}", CpusForThreads(context.monitor.inventory().facts, resources.cpus)),
       "--cache=" + cache.string()};
-  if (allowance.memory > 0) argv.push_back(fmt::format("--memory={}", allowance.memory));
+  if (resources.memory > 0) argv.push_back(fmt::format("--memory={}", resources.memory));
   if (task.profile()) argv.emplace_back("--profile=yes");
   for (const auto& [name, value] : task.params()) {
     if (name != kRuntime) argv.push_back(fmt::format("{}={}", name, value));
   }
   const v1::Stopping& stopping = task.stopping();
-  if (allowance.turns) argv.push_back("--turns=" + Child::TurnsPath(scratch).string());
-  if (allowance.turns || stopping.has_duration())
+  if (resources.turns) argv.push_back("--turns=" + Child::TurnsPath(scratch).string());
+  if (resources.turns || stopping.has_duration())
     argv.push_back(
-        fmt::format("--seconds={}", allowance.turns.value_or(FromProto(stopping.duration())).count()));
+        fmt::format("--seconds={}", resources.turns.value_or(FromProto(stopping.duration())).count()));
   if (stopping.has_precision()) argv.push_back(fmt::format("--precision={}", stopping.precision()));
   if (stopping.has_until()) argv.push_back("--until=" + FormatTarget(stopping.until()));
   return argv;
@@ -84,14 +84,14 @@ int CpusForThreads(const Params& facts, int usable_cpus) {
   return std::min(fast, usable_cpus);
 }
 
-Invocation Launch(const Site& site, const v1::Task& task, const std::string& name,
-                  const Allowance& allowance) {
-  Invocation invocation{.variables = Grant(site.agent, task).Variables(),
-                        .folder = site.settings.state / "scratch" / name,
-                        .host_lock = site.host_lock};
+Invocation Launch(const AttemptContext& context, const v1::Task& task, const std::string& name,
+                  const ResourceLimits& resources) {
+  Invocation invocation{.variables = AssignedDevices(context.agent, task).Variables(),
+                        .folder = context.settings.state / "scratch" / name,
+                        .host_lock = context.host_lock};
   if (task.has_rendezvous()) AddRendezvous(task, invocation.variables);
-  if (ChangesUser(site, task)) {
-    const User user(site.settings.run_as);
+  if (ChangesUser(context, task)) {
+    const User user(context.settings.run_as);
     invocation.user = user.name;
     invocation.folder =
         fs::temp_directory_path() / ("regatta-" + RandomUuid());  // The agent's own are closed to it.
@@ -99,24 +99,25 @@ Invocation Launch(const Site& site, const v1::Task& task, const std::string& nam
   } else if (EnvironmentVariable("USER").empty() && getpwuid(geteuid()) == nullptr) {
     invocation.variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
   }
-  if (NeedsGaudiLogFolder(site, task)) invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
+  if (NeedsGaudiLogFolder(context, task))
+    invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
   if (task.workload() != kCommand) {
     // So that `mode=tuned` does not spend on trials the time that the run needs.
     invocation.variables["REGATTA_TIMEOUT"] = fmt::to_string(Seconds(Timeout(task.stopping())).count());
-    invocation.argv = RunnerArguments(site, task, invocation.folder, allowance);
+    invocation.argv = RunnerArguments(context, task, invocation.folder, resources);
     return invocation;
   }
   invocation.argv = FillArguments(task);
   invocation.variables["PYTHONUNBUFFERED"] = "1";  // Or its progress would come in blocks, and late.
   const std::string image = Lookup(task.params(), kImage);
-  return image.empty() ? invocation : InContainer(invocation, image, site, task);
+  return image.empty() ? invocation : InContainer(invocation, image, context, task);
 }
 
-void Furnish(const Site& site, const v1::Task& task, const fs::path& scratch) {
-  if (!task.upload().empty()) UploadCache(site.settings).Unpack(task.upload(), scratch / "work");
-  if (NeedsGaudiLogFolder(site, task)) fs::create_directory(scratch / kGaudiLogs);
-  if (!ChangesUser(site, task)) return;
-  const User user(site.settings.run_as);
+void PrepareScratchFolder(const AttemptContext& context, const v1::Task& task, const fs::path& scratch) {
+  if (!task.upload().empty()) UploadCache(context.settings).Unpack(task.upload(), scratch / "work");
+  if (NeedsGaudiLogFolder(context, task)) fs::create_directory(scratch / kGaudiLogs);
+  if (!ChangesUser(context, task)) return;
+  const User user(context.settings.run_as);
   const auto give = [&](const fs::path& path) {
     if (lchown(path.c_str(), user.id, user.group) != 0) throw SystemError("give away " + path.string());
   };

@@ -19,7 +19,7 @@ inline constexpr const char* kUnnamedUser = "regatta";
 inline constexpr const char* kGaudiLogs = "habana_logs";
 
 // What a process is given of the machine.
-struct Allowance {
+struct ResourceLimits {
   int cpus = 1;
   std::int64_t memory = 0;       // In bytes. Zero if it is unknown.
   std::optional<Seconds> turns;  // For a runner that takes turns with another: about how long they go on.
@@ -31,10 +31,11 @@ struct Allowance {
 int CpusForThreads(const Params& facts, int usable_cpus);
 
 // How to start the process that makes a task. `name` tells its folder from that of another at the same time.
-Invocation Launch(const Site& site, const v1::Task& task, const std::string& name,
-                  const Allowance& allowance);
+Invocation Launch(const AttemptContext& context, const v1::Task& task, const std::string& name,
+                  const ResourceLimits& resources);
 
 // Puts the task's upload in the working folder, and gives all of the scratch folder to whoever runs the task.
-void Furnish(const Site& site, const v1::Task& task, const std::filesystem::path& scratch);
+void PrepareScratchFolder(const AttemptContext& context, const v1::Task& task,
+                          const std::filesystem::path& scratch);
 
 }  // namespace regatta

@@ -24,19 +24,19 @@ std::vector<std::string> ImagesOf(const v1::Task& task) {
 
 bool Preparation::IsNeeded(const v1::Task& task) { return !task.upload().empty() || !ImagesOf(task).empty(); }
 
-Preparation::Preparation(Site site, const v1::Task& task, Handlers handlers)
-    : site_(std::move(site)), handlers_(std::move(handlers)), images_(ImagesOf(task)) {
+Preparation::Preparation(AttemptContext context, const v1::Task& task, Handlers handlers)
+    : context_(std::move(context)), handlers_(std::move(handlers)), images_(ImagesOf(task)) {
   v1::Progress progress;
   progress.set_phase("download");
   handlers_.on_progress(progress);
   download_ = std::jthread([this, upload = task.upload()](const std::stop_token& stop) {
     std::string fault;
     try {
-      if (!upload.empty()) UploadCache(site_.settings).Fill(upload, site_.blobs, stop);
+      if (!upload.empty()) UploadCache(context_.settings).Fill(upload, context_.blobs, stop);
     } catch (const std::exception& error) {
       fault = fmt::format("cannot fetch the upload: {}", error.what());
     }
-    boost::asio::post(site_.io, [this, fault] {
+    boost::asio::post(context_.io, [this, fault] {
       if (!fault.empty()) Fail(fault);
       Proceed();
     });
@@ -50,7 +50,7 @@ void Preparation::Stop(v1::Outcome outcome) {
 }
 
 void Preparation::Fail(std::string_view message) {
-  Stop(Ending(v1::RUN_STATE_FAILED, reason::kError, message));
+  Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, message));
 }
 
 void Preparation::Proceed() {
@@ -60,13 +60,13 @@ void Preparation::Proceed() {
     images_.pop_back();
     const auto on_exit = [this, image](const Exit& exit) {
       if (exit.wait_status != 0) Fail(fmt::format("cannot pull the image {}", image));
-      boost::asio::post(site_.io, [this] { Proceed(); });
+      boost::asio::post(context_.io, [this] { Proceed(); });
     };
     try {
       pull_ = std::make_unique<Child>(
-          site_.io,
-          Invocation{.argv = PullCommand(site_.settings, image),
-                     .folder = site_.settings.state / "scratch" / "pull"},
+          context_.io,
+          Invocation{.argv = PullCommand(context_.settings, image),
+                     .folder = context_.settings.state / "scratch" / "pull"},
           Child::Handlers{
               .on_output = handlers_.on_output, .on_events = [](std::string_view) {}, .on_exit = on_exit});
       return;
@@ -74,9 +74,10 @@ void Preparation::Proceed() {
       Fail(error.what());
     }
   }
-  boost::asio::post(
-      site_.io, [on_end = handlers_.on_end,
-                 outcome = failure_.value_or(Ending(v1::RUN_STATE_SUCCEEDED, "", ""))] { on_end(outcome); });
+  boost::asio::post(context_.io, [on_end = handlers_.on_end,
+                                  outcome = failure_.value_or(MakeOutcome(v1::RUN_STATE_SUCCEEDED, "", ""))] {
+    on_end(outcome);
+  });
 }
 
 }  // namespace regatta

@@ -16,7 +16,7 @@ class Preparation final : public Activity {
  public:
   static bool IsNeeded(const v1::Task& task);
 
-  Preparation(Site site, const v1::Task& task, Handlers handlers);
+  Preparation(AttemptContext context, const v1::Task& task, Handlers handlers);
 
   void Stop(v1::Outcome outcome) override;
 
@@ -25,7 +25,7 @@ class Preparation final : public Activity {
   void Proceed();
   void Fail(std::string_view message);
 
-  Site site_;
+  AttemptContext context_;
   Handlers handlers_;
   std::vector<std::string> images_;
   std::optional<v1::Outcome> failure_;

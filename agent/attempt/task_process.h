@@ -13,7 +13,7 @@
 namespace regatta {
 
 // One process that makes a task: the runner, or a user's command.
-class Trial final : public Activity {
+class TaskProcess final : public Activity {
  public:
   // For a runner that takes turns with another.
   struct Turns {
@@ -23,7 +23,8 @@ class Trial final : public Activity {
   };
 
   // Throws if it cannot start.
-  Trial(const Site& site, const v1::Task& task, Handlers handlers, std::optional<Turns> turns = {});
+  TaskProcess(const AttemptContext& context, const v1::Task& task, Handlers handlers,
+              std::optional<Turns> turns = {});
 
   void Stop(v1::Outcome outcome) override;
 
@@ -33,15 +34,15 @@ class Trial final : public Activity {
   Invocation Prepare() const;
   void OnOutput(std::string_view bytes);
   void OnEvents(std::string_view bytes);
-  v1::Outcome Conclude(const Exit& exit);
+  v1::Outcome BuildOutcome(const Exit& exit);
   void OnExit(const Exit& exit);
 
-  Site site_;
+  AttemptContext context_;
   v1::Task task_;
   Handlers handlers_;
   std::optional<Turns> turns_;
-  Findings findings_;
-  FallbackWatch fallback_;
+  EventCollector collector_;
+  CpuFallbackDetector fallback_;
   std::optional<CommandLog> log_;
   std::optional<v1::Outcome> forced_;
   Cgroup cgroup_;

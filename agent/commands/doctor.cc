@@ -23,7 +23,7 @@ void Line(std::string_view state, std::string_view subject, std::string_view tex
 void Remedy(std::string_view text) { Line("", "", text); }
 
 // Samples as it would during a run on every accelerator. Returns the metrics that came, by device.
-std::map<std::string, std::set<std::string>> Rehearse(Monitor& monitor) {
+std::map<std::string, std::set<std::string>> SampleEveryDevice(Monitor& monitor) {
   std::vector<std::string> devices;
   std::ranges::transform(monitor.inventory().devices, std::back_inserter(devices), &v1::Device::name);
   monitor.Begin(devices);
@@ -36,14 +36,14 @@ std::map<std::string, std::set<std::string>> Rehearse(Monitor& monitor) {
   return metrics;
 }
 
-void ExamineProbes(Monitor& monitor) {
-  const auto metrics = Rehearse(monitor);
-  for (const auto& [probe, present, trouble] : monitor.Check()) {
-    if (trouble.problem.empty()) {
+void DiagnoseProbes(Monitor& monitor) {
+  const auto metrics = SampleEveryDevice(monitor);
+  for (const auto& [probe, present, problem] : monitor.Check()) {
+    if (problem.description.empty()) {
       Line(present ? "ok" : "absent", probe, present ? "works" : "nothing of its kind is here");
     } else {
-      Line("problem", probe, trouble.problem);
-      Remedy(trouble.remedy);
+      Line("problem", probe, problem.description);
+      Remedy(problem.remedy);
     }
   }
   fmt::println("");
@@ -59,7 +59,7 @@ void ExamineProbes(Monitor& monitor) {
 }
 
 // Returns whether it works.
-bool ExamineRunner(const AgentSettings& settings, const Inventory& inventory) {
+bool DiagnoseRunner(const AgentSettings& settings, const Inventory& inventory) {
   std::vector<v1::Runtime> runtimes = AddedRuntimes(settings);
   try {
     if (const auto runtime = DescribeDefaultRuntime(settings)) runtimes.insert(runtimes.begin(), *runtime);
@@ -84,7 +84,7 @@ bool ExamineRunner(const AgentSettings& settings, const Inventory& inventory) {
   return true;
 }
 
-int Examine(const AgentSettings& settings) {
+int Diagnose(const AgentSettings& settings) {
   spdlog::set_level(spdlog::level::err);  // The probes' warnings are printed below.
   Monitor monitor(MakeProbes(settings));
   const Inventory& inventory = monitor.inventory();
@@ -97,9 +97,9 @@ int Examine(const AgentSettings& settings) {
     Remedy("Start the agent with --label instance=TYPE.");
   }
   fmt::println("");
-  ExamineProbes(monitor);
+  DiagnoseProbes(monitor);
   fmt::println("");
-  return ExamineRunner(settings, inventory) ? 0 : 1;
+  return DiagnoseRunner(settings, inventory) ? 0 : 1;
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ AgentAction DeclareDoctor(CLI::App& command) {
       "Say what works on this machine, what does not, and how to fix it. Exits with 1 if no benchmark could "
       "run");
   return [](const AgentSettings& settings, const std::vector<std::string>& /*command*/) {
-    return Examine(settings);
+    return Diagnose(settings);
   };
 }
 

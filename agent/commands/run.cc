@@ -41,14 +41,14 @@ std::string Summary(const v1::Run& run) {
 }
 
 // Makes the run as a joined agent would. Ctrl-C cancels it.
-v1::Outcome Perform(const Site& site, v1::Run& run) {
+v1::Outcome ExecuteRun(const AttemptContext& context, v1::Run& run) {
   v1::Attempt& attempt = *run.add_attempts();
   attempt.set_number(1);
   attempt.set_machine(run.machine());
   *attempt.mutable_started_at() = TimeUtil::GetCurrentTime();
   v1::Outcome ending;
-  boost::asio::signal_set stop_signals(site.io, SIGINT, SIGTERM);
-  Execution execution(site, run.task(),
+  boost::asio::signal_set stop_signals(context.io, SIGINT, SIGTERM);
+  Execution execution(context, run.task(),
                       {.on_output = [](std::string_view bytes) { fmt::print(stderr, "{}", bytes); },
                        .on_progress =
                            [](const v1::Progress& progress) {
@@ -60,10 +60,10 @@ v1::Outcome Perform(const Site& site, v1::Run& run) {
                              stop_signals.cancel();
                            }});
   stop_signals.async_wait([&](boost::system::error_code done, int) {
-    if (!done) execution.Stop(Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
+    if (!done) execution.Stop(MakeOutcome(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
   });
-  site.io.restart();
-  site.io.run();
+  context.io.restart();
+  context.io.run();
   *attempt.mutable_finished_at() = TimeUtil::GetCurrentTime();
   return ending;
 }
@@ -89,10 +89,10 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   for (const v1::Runtime& runtime : agent.runtimes())
     workloads.insert(workloads.end(), runtime.workloads().begin(), runtime.workloads().end());
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
-    if (const std::optional<Parcel> parcel = Parcel::For(benchmark, suite.folder))
+    if (const std::optional<UploadFiles> upload_files = UploadFiles::For(benchmark, suite.folder))
       UploadCache(settings).Fill(
-          parcel->id(), [&](const std::string& blob, const std::stop_token&) { return parcel->Read(blob); },
-          {});
+          upload_files->id(),
+          [&](const std::string& blob, const std::stop_token&) { return upload_files->Read(blob); }, {});
   }
   ResolvePaths(suite.spec, workloads, suite.folder);
   const Plan plan = PlanJob(suite.spec, {&agent, 1});
@@ -114,7 +114,7 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   for (const v1::Run& planned : plan.runs) {
     v1::Archive::Entry& entry = *archive.add_runs();
     v1::Run& run = *entry.mutable_run() = planned;
-    if (!IsFinal(run.state())) Record(Perform({io, settings, agent, monitor, no_server}, run), entry);
+    if (!IsFinal(run.state())) Record(ExecuteRun({io, settings, agent, monitor, no_server}, run), entry);
     ReplaceFile(file, ArchiveToJson(archive));  // After each run, so that an interruption loses only one.
     fmt::println("{} {} on {}: {}", run.task().workload(), FormatParams(run.task().params()),
                  run.task().device(), Summary(run));

@@ -27,7 +27,7 @@ void After(boost::asio::steady_timer& timer, std::chrono::nanoseconds delay, Act
   });
 }
 
-v1::Outcome HandedBack() { return Ending(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""); }
+v1::Outcome HandedBack() { return MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""); }
 
 }  // namespace
 
@@ -41,13 +41,13 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoin
       held_(spool_.Recover()),
       link_timer_(io),
       flush_timer_(io),
-      owner_(settings.only_when),
-      owner_timer_(io),
+      only_when_(settings.only_when),
+      only_when_timer_(io),
       idle_timer_(io),
       leave_timer_(io) {
   server_.turn = std::random_device()();  // Spreads a fleet over its servers.
   WatchIdleness();
-  if (!settings.only_when.empty()) WatchOwner();
+  if (!settings.only_when.empty()) CheckOnlyWhen();
   Connect();
 }
 
@@ -71,16 +71,16 @@ void Agent::Connect() {
 }
 
 void Agent::OnClosed(const Error& why) {
-  const bool refused = (!conversation_.welcomed && why.kind() == Error::Kind::kInvalid) ||
+  const bool refused = (!stream_state_.welcomed && why.kind() == Error::Kind::kInvalid) ||
                        why.kind() == Error::Kind::kUnknownCaller || why.kind() == Error::Kind::kForbidden;
   stream_.reset();
-  conversation_ = {};
+  stream_state_ = {};
   if (refused && !leaving_) refusal_ = why;
   if (refused || leaving_) {
     Shutdown();
     return;
   }
-  if (std::exchange(complaints_[server_.Current()], why.what()) != why.what()) {
+  if (std::exchange(connection_errors_[server_.Current()], why.what()) != why.what()) {
     spdlog::warn("no connection to {}, will keep trying: {}", server_.Current(), why.what());
   }
   ++server_.turn;
@@ -110,21 +110,21 @@ void Agent::OnMessage(const v1::ConnectResponse& message) {
 
 void Agent::OnWelcome(const v1::ConnectResponse::Welcome& welcome) {
   spdlog::info("joined {} as {}", server_.Current(), description_.name());
-  conversation_.welcomed = true;
-  conversation_.heartbeat_due = true;
+  stream_state_.welcomed = true;
+  stream_state_.heartbeat_due = true;
   may_stream_ = true;
   heartbeat_interval_ = std::chrono::ceil<std::chrono::milliseconds>(FromProto(welcome.heartbeat_interval()));
   AwaitHeartbeat();
-  for (const v1::ConnectResponse::Verdict& verdict : welcome.verdicts()) {
-    conversation_.log_sent = verdict.log_size();
-    if (!verdict.keep()) Abandon(verdict.attempt());
+  for (const auto& decision : welcome.verdicts()) {
+    stream_state_.log_sent = decision.log_size();
+    if (!decision.keep()) Abandon(decision.attempt());
   }
 }
 
 void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
   spdlog::info("run {}: starting {}", assignment.attempt().run_id(), assignment.task().workload());
   *held_.emplace().mutable_attempt() = assignment.attempt();
-  conversation_.asked_for_work = false;
+  stream_state_.asked_for_work = false;
   spool_.Begin(assignment.attempt());
   const auto on_output = [this](std::string_view bytes) {
     spool_.AppendLog(bytes);
@@ -135,7 +135,7 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
     FlushSoon();
   };
   execution_ = std::make_unique<Execution>(
-      Site{io_, settings_, description_, monitor_, ServersBlobs(server_, assignment.attempt())},
+      AttemptContext{io_, settings_, description_, monitor_, ServersBlobs(server_, assignment.attempt())},
       assignment.task(), Execution::Handlers{on_output, on_progress, [this](v1::Outcome outcome) {
                                                OnEnd(std::move(outcome));
                                              }});
@@ -143,7 +143,8 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
 }
 
 void Agent::Abandon(const v1::AttemptId& attempt) {
-  if (execution_ && Holds(attempt)) execution_->Stop(Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
+  if (execution_ && Holds(attempt))
+    execution_->Stop(MakeOutcome(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
 }
 
 void Agent::OnEnd(v1::Outcome outcome) {
@@ -162,8 +163,8 @@ void Agent::Forget(const v1::AttemptId& attempt) {
   if (execution_ || !Holds(attempt)) return;
   spool_.Clear();
   held_.reset();
-  conversation_.reported = false;
-  conversation_.log_sent = 0;
+  stream_state_.reported = false;
+  stream_state_.log_sent = 0;
   WatchIdleness();
   LeaveIfDone();
 }
@@ -172,17 +173,17 @@ bool Agent::Holds(const v1::AttemptId& attempt) const {
   return held_ && SameAttempt(held_->attempt(), attempt);
 }
 
-void Agent::WatchOwner() {
-  const std::string objection = owner_.Objection(monitor_.State());
-  if (std::exchange(holding_back_, objection) != objection) {
-    spdlog::info("{}", objection.empty() ? "taking work again" : "holding back: " + objection);
-    conversation_.heartbeat_due = true;
-    if (!objection.empty()) conversation_.asked_for_work = false;
+void Agent::CheckOnlyWhen() {
+  const std::string why_hold_back = only_when_.WhyHoldBack(monitor_.State());
+  if (std::exchange(holding_back_, why_hold_back) != why_hold_back) {
+    spdlog::info("{}", why_hold_back.empty() ? "taking work again" : "holding back: " + why_hold_back);
+    stream_state_.heartbeat_due = true;
+    if (!why_hold_back.empty()) stream_state_.asked_for_work = false;
     Flush();
   }
-  if (execution_ && !objection.empty())
-    execution_->Stop(Ending(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
-  After(owner_timer_, 1s, [this] { WatchOwner(); });
+  if (execution_ && !why_hold_back.empty())
+    execution_->Stop(MakeOutcome(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
+  After(only_when_timer_, 1s, [this] { CheckOnlyWhen(); });
 }
 
 void Agent::WatchIdleness() {
@@ -196,12 +197,12 @@ void Agent::WatchIdleness() {
 
 void Agent::AwaitHeartbeat() {
   After(link_timer_, heartbeat_interval_, [this] {
-    if (!conversation_.welcomed) return;
+    if (!stream_state_.welcomed) return;
     // Only a connection that has lasted counts as a recovery.
     backoff_.Reset();
-    complaints_.clear();
-    conversation_.heartbeat_due = true;
-    if (!execution_) conversation_.description_due |= RefreshRuntimes(settings_, description_);
+    connection_errors_.clear();
+    stream_state_.heartbeat_due = true;
+    if (!execution_) stream_state_.description_due |= RefreshRuntimes(settings_, description_);
     Flush();
     AwaitHeartbeat();
   });
@@ -217,27 +218,27 @@ void Agent::FlushSoon() {
 }
 
 void Agent::Flush() {
-  if (!conversation_.welcomed || !stream_->writable()) return;
+  if (!stream_state_.welcomed || !stream_->writable()) return;
   if (std::optional<v1::ConnectRequest> request = NextMessage()) stream_->Write(std::move(*request));
 }
 
 std::optional<v1::ConnectRequest> Agent::NextMessage() {
   v1::ConnectRequest request;
-  if (std::exchange(conversation_.heartbeat_due, false)) {
+  if (std::exchange(stream_state_.heartbeat_due, false)) {
     v1::AgentState& state = *request.mutable_heartbeat()->mutable_state() = monitor_.State();
     state.set_holding_back(holding_back_);
     return request;
   }
-  if (std::exchange(conversation_.description_due, false)) {
+  if (std::exchange(stream_state_.description_due, false)) {
     *request.mutable_description() = description_;
     return request;
   }
-  if (!held_ && leaving_ && settings_.ephemeral && !std::exchange(conversation_.said_goodbye, true)) {
+  if (!held_ && leaving_ && settings_.ephemeral && !std::exchange(stream_state_.sent_leave, true)) {
     request.mutable_leave();
     return request;
   }
   if (!held_) {
-    if (leaving_ || !holding_back_.empty() || std::exchange(conversation_.asked_for_work, true))
+    if (leaving_ || !holding_back_.empty() || std::exchange(stream_state_.asked_for_work, true))
       return std::nullopt;
     request.mutable_ready();
     return request;
@@ -249,15 +250,15 @@ std::optional<v1::ConnectRequest> Agent::NextMessage() {
     progress_.reset();
     return request;
   }
-  if (std::string data = spool_.ReadLog(conversation_.log_sent, kLogChunkBytes); !data.empty()) {
+  if (std::string data = spool_.ReadLog(stream_state_.log_sent, kLogChunkBytes); !data.empty()) {
     *request.mutable_output()->mutable_attempt() = held_->attempt();
-    request.mutable_output()->set_offset(conversation_.log_sent);
-    conversation_.log_sent += std::ssize(data);
+    request.mutable_output()->set_offset(stream_state_.log_sent);
+    stream_state_.log_sent += std::ssize(data);
     may_stream_ = data.size() == kLogChunkBytes;
     request.mutable_output()->set_data(std::move(data));
     return request;
   }
-  if (execution_ || std::exchange(conversation_.reported, true)) return std::nullopt;
+  if (execution_ || std::exchange(stream_state_.reported, true)) return std::nullopt;
   *request.mutable_report() = *held_;
   return request;
 }

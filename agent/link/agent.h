@@ -31,13 +31,13 @@ class Agent {
 
  private:
   // What the current stream has seen. A new stream starts from nothing.
-  struct Conversation {
+  struct StreamState {
     bool welcomed = false;
     bool heartbeat_due = false;
     bool description_due = false;
     bool asked_for_work = false;
     bool reported = false;
-    bool said_goodbye = false;
+    bool sent_leave = false;
     std::int64_t log_sent = 0;
   };
 
@@ -51,7 +51,7 @@ class Agent {
   void Forget(const v1::AttemptId& attempt);
   bool Holds(const v1::AttemptId& attempt) const;
 
-  void WatchOwner();
+  void CheckOnlyWhen();
   void WatchIdleness();
   void AwaitHeartbeat();
   void FlushSoon();
@@ -71,17 +71,17 @@ class Agent {
   std::optional<v1::Progress> progress_;
 
   std::unique_ptr<Stream> stream_;
-  Conversation conversation_;
+  StreamState stream_state_;
   Backoff backoff_;
   std::chrono::milliseconds heartbeat_interval_ = std::chrono::seconds(5);
   boost::asio::steady_timer link_timer_;  // For the next heartbeat or, without a stream, the next dial.
   boost::asio::steady_timer flush_timer_;
   bool flush_due_ = false;
-  bool may_stream_ = false;                        // From the flush timer until the log has caught up.
-  std::map<std::string, std::string> complaints_;  // The last that was logged of each server.
+  bool may_stream_ = false;                               // From the flush timer until the log has caught up.
+  std::map<std::string, std::string> connection_errors_;  // The last that was logged of each server.
 
-  OwnerWatch owner_;
-  boost::asio::steady_timer owner_timer_;
+  OnlyWhen only_when_;
+  boost::asio::steady_timer only_when_timer_;
   std::string holding_back_;
 
   boost::asio::steady_timer idle_timer_;

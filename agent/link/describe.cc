@@ -15,7 +15,7 @@
 namespace regatta {
 namespace {
 
-v1::Runtime Offered(const AgentSettings& settings, v1::Runtime runtime) {
+v1::Runtime WithoutForbiddenWorkloads(const AgentSettings& settings, v1::Runtime runtime) {
   if (std::ranges::count(settings.allowed, "models") == 0)
     google::protobuf::erase_if(*runtime.mutable_workloads(),
                                [](const v1::Workload& each) { return each.name() == kModel; });
@@ -40,7 +40,7 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
   agent.set_peer_address(settings.peer_address.empty() ? boost::asio::ip::host_name()
                                                        : settings.peer_address);
   if (const auto runtime = DescribeDefaultRuntime(settings))
-    *agent.add_runtimes() = Offered(settings, *runtime);
+    *agent.add_runtimes() = WithoutForbiddenWorkloads(settings, *runtime);
   if (std::ranges::count(settings.allowed, "commands") > 0) {
     v1::Runtime commands;
     commands.set_name("commands");
@@ -66,7 +66,7 @@ bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent) {
     return each.name() != "default" && each.name() != "commands";
   });
   std::vector<v1::Runtime> added = AddedRuntimes(settings);
-  for (v1::Runtime& runtime : added) runtime = Offered(settings, runtime);
+  for (v1::Runtime& runtime : added) runtime = WithoutForbiddenWorkloads(settings, runtime);
   const auto bytes = [](const v1::Runtime& runtime) { return runtime.SerializeAsString(); };
   if (std::ranges::equal(std::ranges::subrange(first_added, runtimes.end()), added, {}, bytes, bytes))
     return false;

@@ -26,7 +26,7 @@ bool IsAccepted(const Endpoint& credential) {
   return true;
 }
 
-Endpoint InviteSelf(Endpoint owner) {
+Endpoint MakeOwnJoinToken(Endpoint owner) {
   v1::CreateTokenRequest request;
   request.mutable_credential()->set_role("agent");
   *request.mutable_ttl() = ToProto(std::chrono::minutes(1));
@@ -85,7 +85,7 @@ Endpoint Enrol(const AgentSettings& settings, std::optional<Endpoint> token) {
     (*each)->proxy = settings.proxy;
   }
   if (saved && ((!token && !owner) || IsAccepted(*saved))) return *saved;
-  if (owner) token = InviteSelf(*owner);
+  if (owner) token = MakeOwnJoinToken(*owner);
   if (!token)
     throw UnknownCaller(
         "this machine has not joined a server; get a token with `regatta token create --role agent`, "

@@ -12,7 +12,7 @@ namespace regatta {
 namespace {
 
 // A damaged number would still parse.
-std::string Seal(const std::string& body) { return Sha256(body) + "\n" + body; }
+std::string WithChecksum(const std::string& body) { return Sha256(body) + "\n" + body; }
 
 }  // namespace
 
@@ -25,7 +25,7 @@ std::optional<Spool::Report> Spool::Recover() {
   if (!bytes) return std::nullopt;
   Report report;
   const std::string body = bytes->substr(bytes->find('\n') + 1);
-  if (*bytes != Seal(body) || !report.ParseFromString(body)) {
+  if (*bytes != WithChecksum(body) || !report.ParseFromString(body)) {
     spdlog::warn("{} is damaged; the server will run its attempt again", (folder_ / "report").string());
     Clear();
     return std::nullopt;
@@ -37,7 +37,7 @@ void Spool::Begin(const v1::AttemptId& attempt) {
   Clear();
   Report lost;
   *lost.mutable_attempt() = attempt;
-  *lost.mutable_outcome() = Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, "");
+  *lost.mutable_outcome() = MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentLost, "");
   Save(lost);
 }
 
@@ -74,7 +74,7 @@ std::string Spool::ReadLog(std::int64_t offset, std::size_t limit) const {
 
 void Spool::Save(const Report& report) const {
   try {
-    ReplaceFile(folder_ / "report", Seal(report.SerializeAsString()));
+    ReplaceFile(folder_ / "report", WithChecksum(report.SerializeAsString()));
   } catch (const Error& error) {
     spdlog::warn("run {} is only in memory: {}", report.attempt().run_id(), error.what());
   }

@@ -28,10 +28,10 @@ class AppleGpuProbe final : public Probe {
   }
 
   // Whole keys are matched, since newer systems add "In use system memory (driver)".
-  void Read(const Occasion& occasion, Samples& samples) override {
+  void Read(const SamplingScope& scope, Samples& samples) override {
     static const RE2 kBusy(R"("Device Utilization %"=(\d+))");
     static const RE2 kInUse(R"("In use system memory"=(\d+))");
-    if (!occasion.Covers(kDevice)) return;
+    if (!scope.Covers(kDevice)) return;
     const std::string entry = Ask();
     if (double percent = 0; RE2::PartialMatch(entry, kBusy, &percent))
       samples.push_back({kDevice, quantity::kUtilization, percent / 100});
@@ -40,8 +40,8 @@ class AppleGpuProbe final : public Probe {
     if (samples.empty()) throw Failed("ioreg gives no statistics: {}", Excerpt(entry));
   }
 
-  std::chrono::milliseconds Interval(const Occasion& occasion) const override {
-    return std::chrono::seconds(occasion.busy() ? 1 : 30);
+  std::chrono::milliseconds Interval(const SamplingScope& scope) const override {
+    return std::chrono::seconds(scope.busy() ? 1 : 30);
   }
 
  private:

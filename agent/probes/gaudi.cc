@@ -43,18 +43,17 @@ class GaudiProbe final : public Probe {
     return !names_.empty();
   }
 
-  void Read(const Occasion& occasion, Samples& samples) override {
-    if (std::ranges::none_of(names_, [&](const auto& card) { return occasion.Covers(card.second); })) return;
+  void Read(const SamplingScope& scope, Samples& samples) override {
+    if (std::ranges::none_of(names_, [&](const auto& card) { return scope.Covers(card.second); })) return;
     for (HlSmiRow& card :
          Query({"uuid", "utilization.aip", "memory.used", "power.draw", "temperature.aip"})) {
       const auto known = names_.find(card["uuid"]);
-      if (known != names_.end() && occasion.Covers(known->second))
-        AddHlSmiSamples(card, known->second, samples);
+      if (known != names_.end() && scope.Covers(known->second)) AddHlSmiSamples(card, known->second, samples);
     }
   }
 
-  std::chrono::milliseconds Interval(const Occasion& occasion) const override {
-    return std::chrono::seconds(occasion.busy() ? 1 : 30);
+  std::chrono::milliseconds Interval(const SamplingScope& scope) const override {
+    return std::chrono::seconds(scope.busy() ? 1 : 30);
   }
 
  private:

@@ -76,19 +76,19 @@ class HostProbe final : public Probe {
     return true;
   }
 
-  void Read(const Occasion& occasion, Samples& samples) override {
-    if (std::exchange(run_, occasion.run) != occasion.run) reads_ = 0;
-    const bool slow_too = !occasion.busy() || reads_ % kSlowEvery == 0;
+  void Read(const SamplingScope& scope, Samples& samples) override {
+    if (std::exchange(run_, scope.run) != scope.run) reads_ = 0;
+    const bool slow_too = !scope.busy() || reads_ % kSlowEvery == 0;
     if (slow_too || reads_ < kSlowEvery) family_.Find();
     const Reading now{.cores = ReadCpuTimes(root_), .family = family_.Use(), .awake = Now().awake};
-    if (occasion.busy() && now.family.resident_bytes > 0)
+    if (scope.busy() && now.family.resident_bytes > 0)
       samples.push_back({"job", quantity::kMemory, now.family.resident_bytes});
-    if (occasion.busy() && reads_ == 0) {
+    if (scope.busy() && reads_ == 0) {
       last_ = last_slow_ = now;  // What came before is not the run's.
     } else {
       AddShares(now, samples);
     }
-    if (slow_too) AddSlow(now, occasion.busy(), samples);
+    if (slow_too) AddSlow(now, scope.busy(), samples);
     ++reads_;
   }
 

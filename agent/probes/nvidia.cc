@@ -38,8 +38,8 @@ class NvidiaProbe final : public Probe {
     int status = nvml_.Call("nvmlInit_v2");
     if (status == Nvml::kSuccess) status = nvml_.Call("nvmlDeviceGetCount_v2", &count);
     if (status != Nvml::kSuccess) {
-      Complain("NVML does not start: " + Nvml::Explain(status),
-               "See what nvidia-smi says. After a driver's upgrade, restart the machine.");
+      ReportProblem("NVML does not start: " + Nvml::Explain(status),
+                    "See what nvidia-smi says. After a driver's upgrade, restart the machine.");
       return false;
     }
     for (unsigned index = 0; index < count; ++index) {
@@ -54,19 +54,19 @@ class NvidiaProbe final : public Probe {
     return true;
   }
 
-  void Read(const Occasion& occasion, Samples& samples) override {
-    if (std::exchange(run_, occasion.run) != occasion.run) reads_ = 0;
+  void Read(const SamplingScope& scope, Samples& samples) override {
+    if (std::exchange(run_, scope.run) != scope.run) reads_ = 0;
     for (const Gpu& gpu : gpus_) {
-      if (!occasion.Covers(gpu.device.name())) continue;
+      if (!scope.Covers(gpu.device.name())) continue;
       lost_ = false;
       ReadGpu(gpu, samples);
-      if (occasion.busy() && reads_ % kProcessesEvery == 0) ReadProcesses(gpu, samples);
+      if (scope.busy() && reads_ % kProcessesEvery == 0) ReadProcesses(gpu, samples);
       if (lost_) samples.push_back({gpu.device.name(), quantity::kLost, 1});
     }
     ++reads_;
     if (!missing_.empty()) {
-      Complain(fmt::format("NVML gives no {}", fmt::join(missing_, ", ")),
-               "Older cards, MIG, vGPUs and WSL2 each lack some. The other metrics are unaffected.");
+      ReportProblem(fmt::format("NVML gives no {}", fmt::join(missing_, ", ")),
+                    "Older cards, MIG, vGPUs and WSL2 each lack some. The other metrics are unaffected.");
     }
   }
 

@@ -74,7 +74,7 @@ class PlatformProbe final : public Probe {
     return true;
   }
 
-  void Read(const Occasion& /*occasion*/, Samples& samples) override {
+  void Read(const SamplingScope& /*scope*/, Samples& samples) override {
     if (!batteries_.empty() || !pmset_.empty())
       samples.push_back({"platform", quantity::kOnBattery, OnBattery() ? 1.0 : 0.0});
     if (!watch_input_) return;
@@ -82,9 +82,9 @@ class PlatformProbe final : public Probe {
       samples.push_back({"platform", quantity::kInputIdle, idle->count()});
   }
 
-  std::chrono::milliseconds Interval(const Occasion& occasion) const override {
-    if (pmset_.empty() && ioreg_.empty()) return std::chrono::seconds(occasion.busy() ? 1 : 5);
-    return std::chrono::seconds(occasion.busy() ? 5 : 15);
+  std::chrono::milliseconds Interval(const SamplingScope& scope) const override {
+    if (pmset_.empty() && ioreg_.empty()) return std::chrono::seconds(scope.busy() ? 1 : 5);
+    return std::chrono::seconds(scope.busy() ? 5 : 15);
   }
 
  private:

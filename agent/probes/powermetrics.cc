@@ -77,11 +77,11 @@ class PowermetricsProbe final : public Probe {
     return !program_.empty();
   }
 
-  void Read(const Occasion& occasion, Samples& samples) override {
-    if (std::exchange(run_, occasion.run) != occasion.run) {
+  void Read(const SamplingScope& scope, Samples& samples) override {
+    if (std::exchange(run_, scope.run) != scope.run) {
       tool_.reset();
       output_.clear();
-      if (occasion.busy()) Start();
+      if (scope.busy()) Start();
     }
     if (!tool_) return;
     try {
@@ -94,8 +94,8 @@ class PowermetricsProbe final : public Probe {
       tool_.reset();
       const std::string rule = absl::StrReplaceAll(
           fmt::format("{} {}", program_.string(), fmt::join(kArguments, " ")), {{",", "\\,"}});
-      Complain(error.what(),
-               "It needs root. Add this with `sudo visudo`: %admin ALL=(root) NOPASSWD: " + rule);
+      ReportProblem(error.what(),
+                    "It needs root. Add this with `sudo visudo`: %admin ALL=(root) NOPASSWD: " + rule);
     }
   }
 

@@ -22,7 +22,7 @@ struct Inventory {
 };
 
 // What a probe is asked to sample.
-struct Occasion {
+struct SamplingScope {
   bool Covers(const std::string& device) const { return !busy() || std::ranges::count(devices, device) > 0; }
   bool busy() const { return run > 0; }
 
@@ -31,8 +31,8 @@ struct Occasion {
 };
 
 // Why a probe gives less than it might.
-struct Trouble {
-  std::string problem;
+struct ProbeProblem {
+  std::string description;
   std::string remedy;
 };
 
@@ -48,22 +48,22 @@ class Probe {
   virtual bool Discover(Inventory& inventory) = 0;
 
   // What it cannot read is left out.
-  virtual void Read(const Occasion& occasion, Samples& samples) = 0;
+  virtual void Read(const SamplingScope& scope, Samples& samples) = 0;
 
   // The pause between reads. A probe that starts a program for each takes a longer one.
-  virtual std::chrono::milliseconds Interval(const Occasion& occasion) const {
-    return std::chrono::milliseconds(occasion.busy() ? 100 : 5000);
+  virtual std::chrono::milliseconds Interval(const SamplingScope& scope) const {
+    return std::chrono::milliseconds(scope.busy() ? 100 : 5000);
   }
 
   // The first that it had. Empty if none.
-  const Trouble& trouble() const { return trouble_; }
+  const ProbeProblem& problem() const { return problem_; }
 
-  void Complain(std::string problem, std::string remedy) {
-    if (trouble_.problem.empty()) trouble_ = {std::move(problem), std::move(remedy)};
+  void ReportProblem(std::string description, std::string remedy) {
+    if (problem_.description.empty()) problem_ = {std::move(description), std::move(remedy)};
   }
 
  private:
-  Trouble trouble_;
+  ProbeProblem problem_;
 };
 
 struct ProbeOptions {

@@ -33,9 +33,9 @@ class RaplProbe final : public Probe {
       const std::string zone = ReadWord(folder / "name");
       if (!folder.filename().string().starts_with("intel-rapl:") || DeviceOf(zone).empty()) continue;
       if (!ReadNumber(folder / "energy_uj")) {
-        Complain(fmt::format("cannot read {}", (folder / "energy_uj").string()),
-                 "Most systems keep it for root. Let the agent's group read "
-                 "/sys/class/powercap/intel-rapl:*/energy_uj.");
+        ReportProblem(fmt::format("cannot read {}", (folder / "energy_uj").string()),
+                      "Most systems keep it for root. Let the agent's group read "
+                      "/sys/class/powercap/intel-rapl:*/energy_uj.");
         return false;
       }
       zones_.push_back({.name = zone,
@@ -45,7 +45,7 @@ class RaplProbe final : public Probe {
     return !zones_.empty();
   }
 
-  void Read(const Occasion& /*occasion*/, Samples& samples) override {
+  void Read(const SamplingScope& /*scope*/, Samples& samples) override {
     std::map<std::string, double> steps;
     std::set<std::string> unread;
     const Zone* previous = nullptr;
@@ -93,8 +93,8 @@ class RaplProbe final : public Probe {
         !previous.last || std::abs(*zone.last - *previous.last) > kMicrojoulesBetweenReads) {
       return false;
     }
-    Complain(fmt::format("{} and {} read the same, so they are counted once", previous.name, zone.name),
-             "Check the CPU's energy against a meter.");
+    ReportProblem(fmt::format("{} and {} read the same, so they are counted once", previous.name, zone.name),
+                  "Check the CPU's energy against a meter.");
     return true;
   }
 

@@ -74,22 +74,22 @@ class TpuProbe final : public Probe {
     return !chips.empty();
   }
 
-  void Read(const Occasion& occasion, Samples& samples) override {
-    if (occasion.devices.empty() || !occasion.devices[0].starts_with("xla:")) return;
+  void Read(const SamplingScope& scope, Samples& samples) override {
+    if (scope.devices.empty() || !scope.devices[0].starts_with("xla:")) return;
     // A new channel does not wait out the backoff of one that came before the job was listening.
     if (!stub_) stub_ = libtpu::RuntimeMetricService::NewStub(DialLoopback(address_));
-    Ask("tpu.runtime.tensorcore.dutycycle.percent", quantity::kUtilization, 0.01, occasion.devices, samples);
-    Ask("tpu.runtime.hbm.memory.usage.bytes", quantity::kMemory, 1, occasion.devices, samples);
+    Ask("tpu.runtime.tensorcore.dutycycle.percent", quantity::kUtilization, 0.01, scope.devices, samples);
+    Ask("tpu.runtime.hbm.memory.usage.bytes", quantity::kMemory, 1, scope.devices, samples);
     silent_reads_ = samples.empty() ? silent_reads_ + 1 : 0;
     if (samples.empty()) stub_.reset();
     if (silent_reads_ == kSilentReadsBeforeComplaint) {
-      Complain("the job serves no TPU metrics at " + address_,
-               "Frameworks from before 2024 have no such service.");
+      ReportProblem("the job serves no TPU metrics at " + address_,
+                    "Frameworks from before 2024 have no such service.");
     }
   }
 
-  std::chrono::milliseconds Interval(const Occasion& occasion) const override {
-    return std::chrono::seconds(occasion.busy() ? 1 : 60);
+  std::chrono::milliseconds Interval(const SamplingScope& scope) const override {
+    return std::chrono::seconds(scope.busy() ? 1 : 60);
   }
 
  private:

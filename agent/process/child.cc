@@ -34,8 +34,8 @@ boost::system::error_code Pass(boost::asio::posix::stream_descriptor& stream,
 }  // namespace
 
 Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
-             const std::function<void(const std::filesystem::path&)>& furnish)
-    : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), lifeline_(io) {
+             const std::function<void(const std::filesystem::path&)>& prepare_folder)
+    : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), control_(io) {
   std::filesystem::remove_all(scratch_);
   std::filesystem::create_directories(scratch_);
   std::filesystem::permissions(scratch_, std::filesystem::perms::owner_all);
@@ -44,17 +44,17 @@ Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handle
   events_.assign(MakeFifo(scratch_ / "events").Release());
   turns_ = MakeFifo(TurnsPath(scratch_));
   invocation.variables["REGATTA_EVENTS"] = scratch_ / "events";
-  if (furnish) furnish(scratch_);
+  if (prepare_folder) prepare_folder(scratch_);
 
-  Kept kept = StartKept(std::move(invocation));
-  keeper_ = kept.keeper;
-  output_.assign(kept.output.Release());
-  lifeline_.assign(kept.lifeline.Release());
+  SupervisedProcess supervised = StartSupervised(std::move(invocation));
+  keeper_ = supervised.keeper;
+  output_.assign(supervised.output.Release());
+  control_.assign(supervised.control.Release());
   output_.non_blocking(true);
   events_.non_blocking(true);
   Follow(output_, handlers_.on_output);
   Follow(events_, handlers_.on_events);
-  lifeline_.async_wait(Stream::wait_read, [this](boost::system::error_code error) {
+  control_.async_wait(Stream::wait_read, [this](boost::system::error_code error) {
     if (!error) Finish();
   });
 }
@@ -64,11 +64,11 @@ Child::~Child() {
   std::filesystem::remove_all(scratch_, ignored);
 }
 
-void Child::Stop() { shutdown(lifeline_.native_handle(), SHUT_WR); }
+void Child::Stop() { shutdown(control_.native_handle(), SHUT_WR); }
 
-void Child::Pause() { send(lifeline_.native_handle(), "p", 1, MSG_NOSIGNAL); }
+void Child::Pause() { send(control_.native_handle(), "p", 1, MSG_NOSIGNAL); }
 
-void Child::Resume() { send(lifeline_.native_handle(), "r", 1, MSG_NOSIGNAL); }
+void Child::Resume() { send(control_.native_handle(), "r", 1, MSG_NOSIGNAL); }
 
 void Child::Signal(bool another_turn) { WriteAll(turns_, another_turn ? "t" : "."); }
 
@@ -94,7 +94,7 @@ void Child::Finish() {
   output_.close();
   events_.close();
   std::int64_t nanoseconds = 0;
-  std::ignore = Pass(lifeline_, [&](std::string_view text) {
+  std::ignore = Pass(control_, [&](std::string_view text) {
     std::from_chars(text.data(), text.data() + text.size(), nanoseconds);
   });
   handlers_.on_exit({.wait_status = status, .lifetime = std::chrono::nanoseconds(nanoseconds)});

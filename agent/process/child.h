@@ -33,7 +33,7 @@ class Child {
   // The invocation's folder is emptied now and removed at the end. The program works in `work` beneath it.
   // `furnish` is given the folder just before the program starts.
   Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
-        const std::function<void(const std::filesystem::path&)>& furnish = {});
+        const std::function<void(const std::filesystem::path&)>& prepare_folder = {});
   ~Child();
 
   // Ends the program's processes: politely, and by force after a few seconds.
@@ -58,7 +58,7 @@ class Child {
   Handlers handlers_;
   Stream output_;
   Stream events_;
-  Stream lifeline_;  // The keeper stops when our side closes, and its side closes when it exits.
+  Stream control_;  // The keeper stops when our side closes, and its side closes when it exits.
   Descriptor turns_;
   pid_t keeper_ = 0;
 };

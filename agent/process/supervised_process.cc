@@ -75,12 +75,12 @@ pid_t Spawn(Invocation invocation, std::initializer_list<std::pair<int, int>> de
 
 }  // namespace
 
-Kept StartKept(Invocation invocation) {
+SupervisedProcess StartSupervised(Invocation invocation) {
   Pipe output = MakePipe();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) throw SystemError("make a socket pair");
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
-  Kept kept{.output = std::move(output.read), .lifeline = Descriptor(ends[0])};
+  SupervisedProcess supervised{.output = std::move(output.read), .control = Descriptor(ends[0])};
   const Descriptor keepers_end(ends[1]);
 
   const int host_lock = invocation.host_lock;
@@ -89,11 +89,11 @@ Kept StartKept(Invocation invocation) {
   for (const std::string& word : invocation.finally) keeper.push_back("--finally=" + word);
   keeper.emplace_back("--");
   invocation.argv.insert(invocation.argv.begin(), keeper.begin(), keeper.end());
-  kept.keeper = Spawn(std::move(invocation), {{keepers_end.get(), STDIN_FILENO},
-                                              {output.write.get(), STDOUT_FILENO},
-                                              {output.write.get(), STDERR_FILENO},
-                                              {host_lock, kHostLockDescriptor}});
-  return kept;
+  supervised.keeper = Spawn(std::move(invocation), {{keepers_end.get(), STDIN_FILENO},
+                                                    {output.write.get(), STDOUT_FILENO},
+                                                    {output.write.get(), STDERR_FILENO},
+                                                    {host_lock, kHostLockDescriptor}});
+  return supervised;
 }
 
 }  // namespace regatta

@@ -23,12 +23,12 @@ struct Invocation {
 };
 
 // A program that runs under regatta-keeper. keeper/main.cc says what passes over the lifeline.
-struct Kept {
+struct SupervisedProcess {
   pid_t keeper = 0;   // The caller must reap it.
   Descriptor output;  // The program's standard output and error.
-  Descriptor lifeline;
+  Descriptor control;
 };
 
-Kept StartKept(Invocation invocation);
+SupervisedProcess StartSupervised(Invocation invocation);
 
 }  // namespace regatta

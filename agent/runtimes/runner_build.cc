@@ -19,12 +19,12 @@ namespace {
 namespace fs = std::filesystem;
 
 bool Succeeds(std::vector<std::string> argv) {
-  const Kept kept = StartKept({.argv = std::move(argv)});
+  const SupervisedProcess supervised = StartSupervised({.argv = std::move(argv)});
   std::array<char, 4096> buffer{};
-  for (ssize_t size = 0; (size = read(kept.output.get(), buffer.data(), buffer.size())) > 0;)
+  for (ssize_t size = 0; (size = read(supervised.output.get(), buffer.data(), buffer.size())) > 0;)
     std::fwrite(buffer.data(), 1, size, stderr);
   int status = 0;
-  return waitpid(kept.keeper, &status, 0) > 0 && status == 0;
+  return waitpid(supervised.keeper, &status, 0) > 0 && status == 0;
 }
 
 // A file that includes PyTorch's headers takes up to 2 GB to compile.

@@ -20,14 +20,14 @@ std::vector<std::unique_ptr<Probe>> MakeProbes(const AgentSettings& settings) {
                                  .watch_input = std::ranges::count(settings.only_when, "idle") > 0});
 }
 
-Monitor::Monitor(std::vector<std::unique_ptr<Probe>> probes, std::chrono::milliseconds patience) {
+Monitor::Monitor(std::vector<std::unique_ptr<Probe>> probes, std::chrono::milliseconds discovery_timeout) {
   samplers_.reserve(probes.size());
   for (std::unique_ptr<Probe>& probe : probes) {
-    samplers_.emplace_back(std::move(probe), [this](const Occasion& occasion, const Samples& samples) {
-      Take(occasion, samples);
+    samplers_.emplace_back(std::move(probe), [this](const SamplingScope& scope, const Samples& samples) {
+      Take(scope, samples);
     });
   }
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = std::chrono::steady_clock::now() + discovery_timeout;
   for (Sampler& sampler : samplers_) {
     const Inventory found = sampler.AwaitDiscovery(deadline);
     inventory_.facts.insert(found.facts.begin(), found.facts.end());
@@ -44,11 +44,11 @@ void Monitor::Begin(std::vector<std::string> devices, bool sees_job) {
   phase_.clear();
   {
     const std::scoped_lock lock(mutex_);
-    occasion_ = {.run = ++runs_, .devices = std::move(devices)};
+    scope_ = {.run = ++runs_, .devices = std::move(devices)};
     sees_job_ = sees_job;
     recorder_.emplace(Now());
   }
-  Announce();
+  SendScopeToSamplers();
 }
 
 void Monitor::EnterPhase(const std::string& phase) {
@@ -60,17 +60,17 @@ void Monitor::EnterPhase(const std::string& phase) {
   }
   if ((previous == "measure") == (phase == "measure") || now.awake - last_boundary_ < kShortestPhase) return;
   last_boundary_ = now.awake;
-  Announce();
+  SendScopeToSamplers();
 }
 
 Recorder Monitor::End() {
   std::optional<Recorder> recorder;
   {
     const std::scoped_lock lock(mutex_);
-    occasion_ = {};
+    scope_ = {};
     recorder.swap(recorder_);
   }
-  Announce();
+  SendScopeToSamplers();
   Check();
   if (!recorder) recorder.emplace(Now());
   recorder->Finish(Now());
@@ -99,11 +99,11 @@ std::vector<Sampler::Report> Monitor::Check() {
   return reports;
 }
 
-void Monitor::Take(const Occasion& occasion, Samples samples) {
+void Monitor::Take(const SamplingScope& scope, Samples samples) {
   const std::scoped_lock lock(mutex_);
   if (!sees_job_) std::erase_if(samples, [](const Sample& sample) { return sample.device == "job"; });
   const Instant now = Now();
-  if (recorder_ && occasion.run == occasion_.run) recorder_->Add(samples, now);
+  if (recorder_ && scope.run == scope_.run) recorder_->Add(samples, now);
   for (const Sample& sample : samples) {
     if (sample.device.starts_with("core:") || sample.quantity.name == quantity::kEnergy.name ||
         !std::isfinite(sample.value))
@@ -113,8 +113,8 @@ void Monitor::Take(const Occasion& occasion, Samples samples) {
 }
 
 // Without the lock, since a sampler holds its own while it calls Take.
-void Monitor::Announce() {
-  for (Sampler& sampler : samplers_) sampler.SetOccasion(occasion_);
+void Monitor::SendScopeToSamplers() {
+  for (Sampler& sampler : samplers_) sampler.SetScope(scope_);
 }
 
 }  // namespace regatta

@@ -20,7 +20,7 @@ class Monitor {
  public:
   // Returns when discovery is done, or has taken too long. A driver may take many seconds to wake eight GPUs.
   explicit Monitor(std::vector<std::unique_ptr<Probe>> probes,
-                   std::chrono::milliseconds patience = std::chrono::seconds(45));
+                   std::chrono::milliseconds discovery_timeout = std::chrono::seconds(45));
 
   const Inventory& inventory() const { return inventory_; }
 
@@ -36,8 +36,8 @@ class Monitor {
   std::vector<Sampler::Report> Check();
 
  private:
-  void Take(const Occasion& occasion, Samples samples);
-  void Announce();
+  void Take(const SamplingScope& scope, Samples samples);
+  void SendScopeToSamplers();
 
   Inventory inventory_;
   int runs_ = 0;
@@ -45,7 +45,7 @@ class Monitor {
   Seconds last_boundary_{};
 
   std::mutex mutex_;  // Over these four, which the probes' threads reach through Take.
-  Occasion occasion_;
+  SamplingScope scope_;
   bool sees_job_ = true;
   std::optional<Recorder> recorder_;
   struct Newest {

@@ -14,11 +14,11 @@ constexpr Seconds kAway = std::chrono::minutes(2);
 
 }  // namespace
 
-OwnerWatch::OwnerWatch(const std::vector<std::string>& conditions)
+OnlyWhen::OnlyWhen(const std::vector<std::string>& conditions)
     : needs_mains_(std::ranges::count(conditions, "ac-power") > 0),
       needs_idleness_(std::ranges::count(conditions, "idle") > 0) {}
 
-std::string OwnerWatch::Objection(const v1::AgentState& state) {
+std::string OnlyWhen::WhyHoldBack(const v1::AgentState& state) {
   if (const std::optional<double> all = ReadingOf(state, "cpu", quantity::kUtilization)) {
     const double others = *all - ReadingOf(state, "job", quantity::kUtilization).value_or(0);
     others_ = std::lerp(others_.value_or(others), others, kSmoothing);

@@ -9,12 +9,12 @@
 namespace regatta {
 
 // Keeps a machine its owner's, by the conditions of --only-when: `ac-power` and `idle`.
-class OwnerWatch {
+class OnlyWhen {
  public:
-  explicit OwnerWatch(const std::vector<std::string>& conditions);
+  explicit OnlyWhen(const std::vector<std::string>& conditions);
 
   // Call once a second. Returns why the agent must hold back, or nothing.
-  std::string Objection(const v1::AgentState& state);
+  std::string WhyHoldBack(const v1::AgentState& state);
 
  private:
   bool needs_mains_;

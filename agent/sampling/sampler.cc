@@ -33,13 +33,13 @@ class Sampler::Shared {
     changed_.notify_all();
 
     while (report_.present && !stopping_) {
-      const Occasion occasion = occasion_;
+      const SamplingScope scope = scope_;
       // Counted from now, so that a late sample is not followed by a burst.
-      const Clock::time_point next = Clock::now() + probe_->Interval(occasion);
+      const Clock::time_point next = Clock::now() + probe_->Interval(scope);
       due_ = false;
       Samples samples;
-      Call(lock, [&] { probe_->Read(occasion, samples); });
-      if (!stopping_) sink_(occasion, samples);
+      Call(lock, [&] { probe_->Read(scope, samples); });
+      if (!stopping_) sink_(scope, samples);
       changed_.wait_until(lock, next, [&] { return due_ || stopping_; });
     }
     lock.unlock();
@@ -65,9 +65,9 @@ class Sampler::Shared {
     return {};
   }
 
-  void SetOccasion(const Occasion& occasion) {
+  void SetScope(const SamplingScope& scope) {
     const std::scoped_lock lock(mutex_);
-    occasion_ = occasion;
+    scope_ = scope;
     due_ = true;
     changed_.notify_all();
   }
@@ -86,17 +86,17 @@ class Sampler::Shared {
     try {
       call();
     } catch (const std::exception& error) {
-      probe_->Complain(error.what(), "Run the vendor's own tool to see what is wrong.");
+      probe_->ReportProblem(error.what(), "Run the vendor's own tool to see what is wrong.");
     }
     lock.lock();
     call_began_.reset();
-    if (!stopping_) Warn(probe_->trouble());
+    if (!stopping_) Warn(probe_->problem());
   }
 
-  void Warn(const Trouble& trouble) {
-    if (trouble.problem.empty() || !report_.trouble.problem.empty()) return;
-    report_.trouble = trouble;
-    spdlog::warn("{} probe: {}. {}", report_.probe, trouble.problem, trouble.remedy);
+  void Warn(const ProbeProblem& problem) {
+    if (problem.description.empty() || !report_.problem.description.empty()) return;
+    report_.problem = problem;
+    spdlog::warn("{} probe: {}. {}", report_.probe, problem.description, problem.remedy);
   }
 
   std::unique_ptr<Probe> probe_;  // The thread's alone.
@@ -106,7 +106,7 @@ class Sampler::Shared {
   std::condition_variable changed_;
   Report report_;
   std::optional<Inventory> inventory_;
-  Occasion occasion_;
+  SamplingScope scope_;
   std::optional<Clock::time_point> call_began_;
   bool due_ = false;
   bool stopping_ = false;
@@ -124,7 +124,7 @@ Sampler::~Sampler() {
 
 Inventory Sampler::AwaitDiscovery(Clock::time_point deadline) { return shared_->AwaitDiscovery(deadline); }
 
-void Sampler::SetOccasion(const Occasion& occasion) { shared_->SetOccasion(occasion); }
+void Sampler::SetScope(const SamplingScope& scope) { shared_->SetScope(scope); }
 
 Sampler::Report Sampler::Check() { return shared_->Check(); }
 

@@ -13,12 +13,12 @@ namespace regatta {
 class Sampler {
  public:
   // Called on the probe's thread, and never once the Sampler is gone.
-  using Sink = std::function<void(const Occasion&, const Samples&)>;
+  using Sink = std::function<void(const SamplingScope&, const Samples&)>;
 
   struct Report {
     std::string probe;
     bool present = false;
-    Trouble trouble;
+    ProbeProblem problem;
   };
 
   // Starts discovery, and then samples.
@@ -31,7 +31,7 @@ class Sampler {
   Inventory AwaitDiscovery(std::chrono::steady_clock::time_point deadline);
 
   // Also takes a sample at once, which is how samples come to line up with a run's phases.
-  void SetOccasion(const Occasion& occasion);
+  void SetScope(const SamplingScope& scope);
 
   // Also notices a read that has hung.
   Report Check();

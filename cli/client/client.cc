@@ -18,13 +18,13 @@
 namespace regatta {
 namespace {
 
-using Access = v1::AccessService::Stub;
-using Files = v1::FileService::Stub;
-using Findings = v1::FindingService::Stub;
-using Fleet = v1::FleetService::Stub;
-using Jobs = v1::JobService::Stub;
-using Results = v1::ResultService::Stub;
-using Schedules = v1::ScheduleService::Stub;
+using AccessStub = v1::AccessService::Stub;
+using FileStub = v1::FileService::Stub;
+using FindingStub = v1::FindingService::Stub;
+using FleetStub = v1::FleetService::Stub;
+using JobStub = v1::JobService::Stub;
+using ResultStub = v1::ResultService::Stub;
+using ScheduleStub = v1::ScheduleService::Stub;
 
 template <typename Message>
 std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>& field) {
@@ -40,19 +40,19 @@ Client::~Client() = default;
 const Endpoint& Client::endpoint() const { return connection_->endpoint(); }
 
 v1::GetStatusResponse Client::GetStatus() {
-  return connection_->Call(&Fleet::GetStatus, v1::GetStatusRequest());
+  return connection_->Call(&FleetStub::GetStatus, v1::GetStatusRequest());
 }
 
 std::vector<v1::Agent> Client::ListAgents(const std::string& selector) {
   v1::ListAgentsRequest request;
   request.set_selector(selector);
-  return ToVector(connection_->Call(&Fleet::ListAgents, request).agents());
+  return ToVector(connection_->Call(&FleetStub::ListAgents, request).agents());
 }
 
 std::vector<v1::Workload> Client::ListWorkloads(const std::string& name) {
   v1::ListWorkloadsRequest request;
   request.set_name(name);
-  return ToVector(connection_->Call(&Fleet::ListWorkloads, request).workloads());
+  return ToVector(connection_->Call(&FleetStub::ListWorkloads, request).workloads());
 }
 
 v1::Job Client::SubmitJob(const v1::JobSpec& spec) {
@@ -62,7 +62,7 @@ v1::Job Client::SubmitJob(const v1::JobSpec& spec) {
   request.set_request_id(RandomUuid());
   for (int tried = 1;; ++tried) {
     try {
-      return connection_->Call(&Jobs::SubmitJob, request).job();
+      return connection_->Call(&JobStub::SubmitJob, request).job();
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::kUnavailable || tried == kTries) throw;
       std::this_thread::sleep_for(std::chrono::milliseconds(250) * tried);
@@ -73,19 +73,19 @@ v1::Job Client::SubmitJob(const v1::JobSpec& spec) {
 std::vector<v1::Run> Client::PlanJob(const v1::JobSpec& spec) {
   v1::PlanJobRequest request;
   *request.mutable_spec() = spec;
-  return ToVector(connection_->Call(&Jobs::PlanJob, request).runs());
+  return ToVector(connection_->Call(&JobStub::PlanJob, request).runs());
 }
 
 v1::GetJobResponse Client::GetJob(JobId job) {
   v1::GetJobRequest request;
   request.set_job_id(job.value);
-  return connection_->Call(&Jobs::GetJob, request);
+  return connection_->Call(&JobStub::GetJob, request);
 }
 
 std::vector<v1::Job> Client::ListJobs(int limit) {
   v1::ListJobsRequest request;
   request.set_limit(limit);
-  return ToVector(connection_->Call(&Jobs::ListJobs, request).jobs());
+  return ToVector(connection_->Call(&JobStub::ListJobs, request).jobs());
 }
 
 std::vector<v1::Run> Client::ListRuns(JobId job) {
@@ -93,7 +93,7 @@ std::vector<v1::Run> Client::ListRuns(JobId job) {
   request.set_job_id(job.value);
   std::vector<v1::Run> runs;
   for (;;) {
-    v1::ListRunsResponse page = connection_->Call(&Jobs::ListRuns, request);
+    v1::ListRunsResponse page = connection_->Call(&JobStub::ListRuns, request);
     std::ranges::move(*page.mutable_runs(), std::back_inserter(runs));
     if (!page.more()) break;
     request.set_after_id(runs.back().id());
@@ -105,7 +105,7 @@ std::vector<v1::Run> Client::ListRuns(JobId job) {
 int Client::CancelJob(JobId job) {
   v1::CancelJobRequest request;
   request.set_job_id(job.value);
-  return connection_->Call(&Jobs::CancelJob, request).runs();
+  return connection_->Call(&JobStub::CancelJob, request).runs();
 }
 
 std::string Client::ReadLog(RunId run, int attempt, std::int64_t offset) {
@@ -115,7 +115,7 @@ std::string Client::ReadLog(RunId run, int attempt, std::int64_t offset) {
   std::string log;
   for (;;) {
     request.set_offset(offset + std::ssize(log));
-    const v1::ReadLogResponse piece = connection_->Call(&Jobs::ReadLog, request);
+    const v1::ReadLogResponse piece = connection_->Call(&JobStub::ReadLog, request);
     if (piece.data().empty()) return log;
     log += piece.data();
   }
@@ -124,135 +124,135 @@ std::string Client::ReadLog(RunId run, int attempt, std::int64_t offset) {
 v1::GetStepsResponse Client::GetSteps(RunId run) {
   v1::GetStepsRequest request;
   request.set_run_id(run.value);
-  return connection_->Call(&Jobs::GetSteps, request);
+  return connection_->Call(&JobStub::GetSteps, request);
 }
 
 v1::Telemetry Client::GetTelemetry(RunId run) {
   v1::GetTelemetryRequest request;
   request.set_run_id(run.value);
-  return connection_->Call(&Jobs::GetTelemetry, request).telemetry();
+  return connection_->Call(&JobStub::GetTelemetry, request).telemetry();
 }
 
-std::size_t Client::Upload(const Parcel& parcel) {
+std::size_t Client::Upload(const UploadFiles& upload_files) {
   v1::CreateUploadRequest request;
-  *request.mutable_manifest() = parcel.manifest();
-  const v1::CreateUploadResponse state = connection_->Call(&Files::CreateUpload, request);
+  *request.mutable_manifest() = upload_files.manifest();
+  const v1::CreateUploadResponse state = connection_->Call(&FileStub::CreateUpload, request);
   std::size_t sent = 0;
   for (auto blob = state.missing().begin(); blob != state.missing().end();) {
     v1::PutBlobsRequest batch;
     std::size_t bytes = 0;
     for (; blob != state.missing().end() && bytes < limits::kBlobBytes; ++blob)
-      bytes += (*batch.add_blobs() = parcel.Read(*blob)).size();
-    connection_->Call(&Files::PutBlobs, batch);
+      bytes += (*batch.add_blobs() = upload_files.Read(*blob)).size();
+    connection_->Call(&FileStub::PutBlobs, batch);
     sent += bytes;
   }
-  if (state.id().empty()) connection_->Call(&Files::CreateUpload, request);
+  if (state.id().empty()) connection_->Call(&FileStub::CreateUpload, request);
   return sent;
 }
 
 v1::Comparison Client::Compare(const v1::CompareRequest& request) {
-  return connection_->Call(&Results::Compare, request).comparison();
+  return connection_->Call(&ResultStub::Compare, request).comparison();
 }
 
 v1::ImportResponse Client::Import(const v1::ImportRequest& request) {
-  return connection_->Call(&Results::Import, request);
+  return connection_->Call(&ResultStub::Import, request);
 }
 
 std::vector<v1::Price> Client::SetPrices(std::span<const v1::Price> prices) {
   v1::SetPricesRequest request;
   request.mutable_prices()->Assign(prices.begin(), prices.end());
-  return ToVector(connection_->Call(&Results::SetPrices, request).prices());
+  return ToVector(connection_->Call(&ResultStub::SetPrices, request).prices());
 }
 
 std::vector<v1::Price> Client::ListPrices() {
-  return ToVector(connection_->Call(&Results::ListPrices, v1::ListPricesRequest()).prices());
+  return ToVector(connection_->Call(&ResultStub::ListPrices, v1::ListPricesRequest()).prices());
 }
 
 v1::Credential Client::GetCaller() {
-  return connection_->Call(&Access::GetCaller, v1::GetCallerRequest()).credential();
+  return connection_->Call(&AccessStub::GetCaller, v1::GetCallerRequest()).credential();
 }
 
 v1::RedeemTokenResponse Client::RedeemToken() {
-  return connection_->Call(&Access::RedeemToken, v1::RedeemTokenRequest());
+  return connection_->Call(&AccessStub::RedeemToken, v1::RedeemTokenRequest());
 }
 
 v1::CreateTokenResponse Client::CreateToken(const v1::CreateTokenRequest& request) {
-  return connection_->Call(&Access::CreateToken, request);
+  return connection_->Call(&AccessStub::CreateToken, request);
 }
 
 std::vector<v1::Credential> Client::ListTokens(bool all) {
   v1::ListTokensRequest request;
   request.set_all(all);
-  return ToVector(connection_->Call(&Access::ListTokens, request).credentials());
+  return ToVector(connection_->Call(&AccessStub::ListTokens, request).credentials());
 }
 
 v1::Credential Client::RevokeToken(std::int64_t id) {
   v1::RevokeTokenRequest request;
   request.set_id(id);
-  return connection_->Call(&Access::RevokeToken, request).credential();
+  return connection_->Call(&AccessStub::RevokeToken, request).credential();
 }
 
 std::vector<v1::AuditEntry> Client::ListAudit(int limit) {
   v1::ListAuditRequest request;
   request.set_limit(limit);
-  return ToVector(connection_->Call(&Access::ListAudit, request).entries());
+  return ToVector(connection_->Call(&AccessStub::ListAudit, request).entries());
 }
 
 void Client::RemoveAgent(const std::string& name) {
   v1::RemoveAgentRequest request;
   request.set_name(name);
-  connection_->Call(&Fleet::RemoveAgent, request);
+  connection_->Call(&FleetStub::RemoveAgent, request);
 }
 
 void Client::SetDrained(const v1::SetDrainedRequest& request) {
-  connection_->Call(&Fleet::SetDrained, request);
+  connection_->Call(&FleetStub::SetDrained, request);
 }
 
 void Client::SetSchedules(const v1::SetSchedulesRequest& request) {
-  connection_->Call(&Schedules::SetSchedules, request);
+  connection_->Call(&ScheduleStub::SetSchedules, request);
 }
 
 std::vector<v1::ScheduleState> Client::ListSchedules(const std::string& name) {
   v1::ListSchedulesRequest request;
   request.set_name(name);
-  return ToVector(connection_->Call(&Schedules::ListSchedules, request).schedules());
+  return ToVector(connection_->Call(&ScheduleStub::ListSchedules, request).schedules());
 }
 
 void Client::PauseSchedule(const std::string& name, bool paused) {
   v1::PauseScheduleRequest request;
   request.set_name(name);
   request.set_paused(paused);
-  connection_->Call(&Schedules::PauseSchedule, request);
+  connection_->Call(&ScheduleStub::PauseSchedule, request);
 }
 
 v1::Tick Client::TriggerSchedule(const std::string& name) {
   v1::TriggerScheduleRequest request;
   request.set_name(name);
-  return connection_->Call(&Schedules::TriggerSchedule, request).tick();
+  return connection_->Call(&ScheduleStub::TriggerSchedule, request).tick();
 }
 
 void Client::RemoveSchedule(const std::string& name) {
   v1::RemoveScheduleRequest request;
   request.set_name(name);
-  connection_->Call(&Schedules::RemoveSchedule, request);
+  connection_->Call(&ScheduleStub::RemoveSchedule, request);
 }
 
 std::vector<v1::Finding> Client::ListFindings(bool all) {
   v1::ListFindingsRequest request;
   request.set_all(all);
-  return ToVector(connection_->Call(&Findings::ListFindings, request).findings());
+  return ToVector(connection_->Call(&FindingStub::ListFindings, request).findings());
 }
 
 v1::Finding Client::ExplainFinding(std::int64_t id) {
   v1::ExplainFindingRequest request;
   request.set_id(id);
-  return connection_->Call(&Findings::ExplainFinding, request).finding();
+  return connection_->Call(&FindingStub::ExplainFinding, request).finding();
 }
 
 v1::Finding Client::AcceptFinding(std::int64_t id) {
   v1::AcceptFindingRequest request;
   request.set_id(id);
-  return connection_->Call(&Findings::AcceptFinding, request).finding();
+  return connection_->Call(&FindingStub::AcceptFinding, request).finding();
 }
 
 }  // namespace regatta

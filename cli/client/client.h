@@ -17,7 +17,7 @@
 namespace regatta {
 
 class Connection;
-class Parcel;
+class UploadFiles;
 
 // The server's API as blocking calls that throw Error. After kUnavailable the next call dials afresh.
 class Client {
@@ -46,7 +46,7 @@ class Client {
   v1::Telemetry GetTelemetry(RunId run);
 
   // Sends the blobs that the server lacks. Returns how many bytes that was.
-  std::size_t Upload(const Parcel& parcel);
+  std::size_t Upload(const UploadFiles& upload_files);
 
   v1::Comparison Compare(const v1::CompareRequest& request);
   v1::ImportResponse Import(const v1::ImportRequest& request);

@@ -66,22 +66,23 @@ int Run(const AbFlags& options, const Globals& globals) {
   const double allowed = options.gate.empty() ? 1 : ParseShare("--fail-if-slower", options.gate);
   v1::JobSpec spec = MakeSpec(options, globals);
   Client client = globals.Connect();
-  SettleLocalFiles(client, spec, std::filesystem::current_path());
+  ResolveLocalFiles(client, spec, std::filesystem::current_path());
   const JobId job = StartJob(client, spec);
   const bool over = AwaitJob(client, job, OnInterrupt::kCancel).has_value();
   const v1::Run run = client.ListRuns(job).at(0);
   const v1::Verdict& verdict = run.result().verdict();
   const bool tripped = IsSlowerBy(verdict, allowed);
   if (globals.json) {
-    Print(ContestJson(run, tripped));
+    Print(AbRunJson(run, tripped));
   } else if (over) {
     PrintJob(client, job, globals);
   }
   if (!over) return kInterrupted;
   if (tripped) {
-    Say(fmt::format("B is slower by more than {}.", options.gate));
+    PrintMessage(fmt::format("B is slower by more than {}.", options.gate));
   } else if (verdict.ratio().has_low() && verdict.ratio().low() < 1 - allowed) {
-    Say(fmt::format("The gate holds, but the interval does not rule out that B is slower by more than {}.",
+    PrintMessage(
+        fmt::format("The gate holds, but the interval does not rule out that B is slower by more than {}.",
                     options.gate));
   }
   return tripped || !run.has_result() ? 1 : 0;

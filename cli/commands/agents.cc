@@ -25,7 +25,7 @@ Action DeclareAgents(CLI::App& command) {
     Client client = globals.Connect();
     if (!name->empty()) client.RemoveAgent(*name);
     const std::vector<v1::Agent> agents = client.ListAgents(*selector);
-    if (agents.empty()) Say("There are no agents.");
+    if (agents.empty()) PrintMessage("There are no agents.");
     Print(globals.json ? AgentsJson(agents) : RenderAgents(agents, StandardOutput()));
     return 0;
   };

@@ -23,10 +23,10 @@ Action DeclareCancel(CLI::App& command) {
       return over || std::chrono::steady_clock::now() > deadline;
     });
     if (runs == 0) {
-      Say(fmt::format("Job {} was already over.", job->value));
+      PrintMessage(fmt::format("Job {} was already over.", job->value));
     } else {
-      Say(fmt::format("Cancelled {} of job {}.{}", Count(runs, "run"), job->value,
-                      over ? "" : " An agent has not answered yet, and will stop when it hears."));
+      PrintMessage(fmt::format("Cancelled {} of job {}.{}", Count(runs, "run"), job->value,
+                               over ? "" : " An agent has not answered yet, and will stop when it hears."));
     }
     if (globals.json) PrintJob(client, *job, globals);
     return 0;

@@ -14,7 +14,7 @@ Action DeclareDown(CLI::App& command) {
   return [](const Globals& globals) {
     const Stack stack(Home());
     stack.Down();
-    Say("Regatta is down.");
+    PrintMessage("Regatta is down.");
     if (globals.json) Print(StatusJson(stack.Inspect(), std::nullopt));
     return 0;
   };

@@ -25,7 +25,7 @@ v1::Archive Fetch(Client& client, JobId job, bool steps, bool telemetry) {
   std::vector<v1::Run> runs = client.ListRuns(job);
   if (const auto open = std::erase_if(runs, [](const v1::Run& run) { return !IsFinal(run.state()); });
       open > 0) {
-    Say(fmt::format("Left out {} that did not end yet.", Count(open, "run")));
+    PrintMessage(fmt::format("Left out {} that did not end yet.", Count(open, "run")));
   }
   for (v1::Run& run : runs) {
     v1::Archive::Entry& entry = *archive.add_runs();

@@ -24,7 +24,8 @@ int Import(const ImportFlags& options, const Globals& globals) {
     request.add_files(std::filesystem::path(file).filename().string());
   Client client = globals.Connect();
   const v1::ImportResponse response = client.Import(request);
-  Say(response.known()
+  PrintMessage(
+      response.known()
           ? fmt::format("These results are here already, as job {}. Nothing was added.", response.job_id())
           : fmt::format("Imported {} as job {}.", Count(request.archive().runs_size(), "run"),
                         response.job_id()));

@@ -32,7 +32,7 @@ Action DeclareJobs(CLI::App& command) {
 
   return [limit](const Globals& globals) {
     const std::vector<v1::Job> jobs = globals.Connect().ListJobs(*limit);
-    if (jobs.empty()) Say("There are no jobs yet. Try `regatta run --suite quick`.");
+    if (jobs.empty()) PrintMessage("There are no jobs yet. Try `regatta run --suite quick`.");
     Print(globals.json ? JobsJson(jobs) : RenderJobs(jobs));
     return 0;
   };

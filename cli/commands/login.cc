@@ -29,8 +29,8 @@ Action DeclareLogin(CLI::App& command) {
     Endpoint own = client.endpoint();
     own.secret = traded.secret();
     own.Save(LoginFile());
-    Say(fmt::format("Logged in to {} as {}, with the role {}.", own.address, traded.credential().name(),
-                    traded.credential().role()));
+    PrintMessage(fmt::format("Logged in to {} as {}, with the role {}.", own.address,
+                             traded.credential().name(), traded.credential().role()));
     if (globals.json) Print(CredentialJson(traded.credential()));
     return 0;
   };

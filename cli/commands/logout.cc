@@ -23,9 +23,9 @@ Action DeclareLogout(CLI::App& command) {
       revoked.push_back(client.RevokeToken(client.GetCaller().id()));
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::kUnknownCaller)
-        Say(fmt::format("The credential could not be revoked: {}", error.what()));
+        PrintMessage(fmt::format("The credential could not be revoked: {}", error.what()));
     }
-    Say(fmt::format("Logged out of {}.", own->address));
+    PrintMessage(fmt::format("Logged out of {}.", own->address));
     if (globals.json) Print(CredentialsJson(revoked));
     return 0;
   };

@@ -15,7 +15,7 @@ Action DeclareRegressions(CLI::App& command) {
 
   return [all](const Globals& globals) {
     const std::vector<v1::Finding> findings = globals.Connect().ListFindings(*all);
-    if (findings.empty()) Say(*all ? "There are no findings." : "There are no open findings.");
+    if (findings.empty()) PrintMessage(*all ? "There are no findings." : "There are no open findings.");
     Print(globals.json ? FindingsJson(findings) : RenderFindings(findings, StandardOutput()));
     return 0;
   };

@@ -39,18 +39,18 @@ std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request
 }
 
 // Of the first repeats, and of no more of those than a reader can take in.
-Bulk FetchCurves(Client& client, const std::vector<v1::Run>& runs) {
+RawData FetchCurves(Client& client, const std::vector<v1::Run>& runs) {
   constexpr std::size_t kMostRuns = 48;
-  Bulk bulk;
+  RawData raw_data;
   for (const v1::Run& run : runs) {
-    if (!run.has_result() || run.repeat() > 1 || bulk.telemetry.size() == kMostRuns) continue;
-    v1::Telemetry& telemetry = bulk.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
+    if (!run.has_result() || run.repeat() > 1 || raw_data.telemetry.size() == kMostRuns) continue;
+    v1::Telemetry& telemetry = raw_data.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
     // The cores get a chart for each run, so only a short report has them.
     if (runs.size() > 4)
       google::protobuf::erase_if(*telemetry.mutable_series(),
                                  [](const auto& each) { return each.device().starts_with("core:"); });
   }
-  return bulk;
+  return raw_data;
 }
 
 std::string DefaultTitle(const v1::CompareRequest& request) {
@@ -78,7 +78,7 @@ Action DeclareReport(CLI::App& command) {
     const std::vector<v1::Run> runs = FetchRuns(client, asked, comparison);
     WriteOutput(options->file, RenderReport(options->title.empty() ? DefaultTitle(asked) : options->title,
                                             comparison, runs, FetchCurves(client, runs)));
-    if (options->file != "-") Say(fmt::format("Wrote {}.", options->file));
+    if (options->file != "-") PrintMessage(fmt::format("Wrote {}.", options->file));
     if (globals.json) Print(FileJson(options->file));
     return 0;
   };

@@ -28,7 +28,7 @@ int Run(const RunFlags& options, const Globals& globals) {
   suite.spec.set_per_device(options.per_device);
   suite.spec.set_priority(options.priority);
   Client client = globals.Connect();
-  SettleLocalFiles(client, suite.spec, suite.folder, /*send=*/!options.dry_run);
+  ResolveLocalFiles(client, suite.spec, suite.folder, /*send=*/!options.dry_run);
   if (!options.dry_run) return SubmitJob(client, suite.spec, globals, options.detach);
 
   const std::vector<v1::Run> runs = client.PlanJob(suite.spec);

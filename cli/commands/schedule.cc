@@ -43,7 +43,7 @@ void Add(Client& client, const ScheduleFlags& options, const Globals& globals) {
   if (options.selector) spec.set_selector(*options.selector);
   spec.set_any(options.any);
   spec.set_per_device(options.per_device);
-  SettleLocalFiles(client, spec, suite.folder);
+  ResolveLocalFiles(client, spec, suite.folder);
   client.SetSchedules(request);
 }
 
@@ -51,20 +51,20 @@ void Apply(Client& client, const ScheduleFlags& options) {
   v1::SetSchedulesRequest request;
   request.set_replace(true);
   for (const FiledSchedule& each : LoadSchedules(options.name))
-    SettleLocalFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
+    ResolveLocalFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
   client.SetSchedules(request);
   if (!options.prune) return;
   for (const v1::ScheduleState& state : client.ListSchedules("")) {
     if (std::ranges::count(request.schedules(), state.schedule().name(), &v1::Schedule::name) > 0) continue;
     client.RemoveSchedule(state.schedule().name());
-    Say("Removed " + state.schedule().name() + ".");
+    PrintMessage("Removed " + state.schedule().name() + ".");
   }
 }
 
 int Trigger(Client& client, const ScheduleFlags& options, const Globals& globals) {
   const v1::Tick tick = client.TriggerSchedule(options.name);
   if (tick.job_id() == 0) throw Failed("{} made no job: {}", options.name, tick.message());
-  if (!tick.message().empty()) Say(tick.message() + ".");
+  if (!tick.message().empty()) PrintMessage(tick.message() + ".");
   if (!options.detach) return FollowJob(client, {tick.job_id()}, globals, OnInterrupt::kCancel);
   globals.json ? PrintJob(client, {tick.job_id()}, globals) : Print(std::to_string(tick.job_id()) + "\n");
   return 0;
@@ -99,7 +99,7 @@ int Run(const std::string& verb, const ScheduleFlags& options, const Globals& gl
   if (verb == "remove") client.RemoveSchedule(options.name);
   const std::vector<v1::ScheduleState> schedules =
       client.ListSchedules(verb == "apply" || verb == "remove" ? "" : options.name);
-  if (schedules.empty()) Say("There are no schedules.");
+  if (schedules.empty()) PrintMessage("There are no schedules.");
   if (globals.json) {
     Print(SchedulesJson(schedules));
   } else {

@@ -23,7 +23,7 @@ Action DeclareStatus(CLI::App& command) {
           fleet = globals.Connect().GetStatus();
           return 0;
         },
-        [](std::string_view message) { Say(fmt::format("regatta: {}", message)); });
+        [](std::string_view message) { PrintMessage(fmt::format("regatta: {}", message)); });
     Print(globals.json ? StatusJson(stack, fleet) : RenderStatus(stack, fleet, StandardOutput()));
     return status;
   };

@@ -26,11 +26,12 @@ void Create(Client& client, const TokenOptions& options, const Globals& globals)
   if (!options.file().empty()) endpoint.Save(options.file());
   const std::string shown = options.file().empty() ? made.token() : "";
   if (globals.json || !shown.empty()) Print(globals.json ? CredentialJson(token, shown) : shown + "\n");
-  Say(fmt::format("Token {} is for `{} TOKEN`{}.", token.id(),
-                  token.role() == "agent" ? "regatta-agent join" : "regatta login",
-                  token.has_expires_at() ? " until " + FormatTime(token.expires_at()) : ""));
+  PrintMessage(fmt::format("Token {} is for `{} TOKEN`{}.", token.id(),
+                           token.role() == "agent" ? "regatta-agent join" : "regatta login",
+                           token.has_expires_at() ? " until " + FormatTime(token.expires_at()) : ""));
   if (endpoint.fingerprint == Endpoint::kPlain)
-    Say("The server listens only on loopback. For other machines, first run `regatta up --listen ADDRESS`.");
+    PrintMessage(
+        "The server listens only on loopback. For other machines, first run `regatta up --listen ADDRESS`.");
 }
 
 Action DeclareToken(CLI::App& command) {

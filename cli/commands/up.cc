@@ -55,12 +55,12 @@ Action DeclareUp(CLI::App& command) {
     const Stack stack(Home());
     stack.Up(*changes);
     const StackState state = stack.Inspect();
-    Say(fmt::format("Regatta is up at {}, with its data in {}.", state.server, Home().string()));
+    PrintMessage(fmt::format("Regatta is up at {}, with its data in {}.", state.server, Home().string()));
     if (!state.listen.empty())
-      Say(fmt::format("Other machines can join at {}, with `regatta token create --role agent`.",
-                      state.listen));
+      PrintMessage(fmt::format("Other machines can join at {}, with `regatta token create --role agent`.",
+                               state.listen));
     if (exists(LoginFile()))
-      Say("You are logged in to another server, which commands use until `regatta logout`.");
+      PrintMessage("You are logged in to another server, which commands use until `regatta logout`.");
     if (globals.json) Print(StatusJson(state, Client(stack.Owner()).GetStatus()));
     return 0;
   };

@@ -10,20 +10,21 @@
 
 namespace regatta {
 
-void SettleLocalFiles(Client& client, v1::JobSpec& spec, const std::filesystem::path& base, bool send) {
-  std::vector<Parcel> parcels;
+void ResolveLocalFiles(Client& client, v1::JobSpec& spec, const std::filesystem::path& base, bool send) {
+  std::vector<UploadFiles> uploads;
   for (v1::Benchmark& benchmark : *spec.mutable_benchmarks()) {
-    if (auto parcel = At(benchmark.origin(), [&] { return Parcel::For(benchmark, base); }))
-      parcels.push_back(std::move(*parcel));
+    if (auto upload_files = At(benchmark.origin(), [&] { return UploadFiles::For(benchmark, base); }))
+      uploads.push_back(std::move(*upload_files));
   }
   ResolvePaths(spec, client.ListWorkloads(""), base);
-  if (send && !parcels.empty()) client.PlanJob(spec);  // Throws for a bad job, before a long upload.
+  if (send && !uploads.empty()) client.PlanJob(spec);  // Throws for a bad job, before a long upload.
   const auto size = [](std::size_t bytes) { return FormatQuantity(static_cast<double>(bytes), "bytes"); };
-  for (const Parcel& parcel : parcels) {
-    const std::string files =
-        fmt::format("{} of {}", Count(parcel.manifest().files_size(), "file"), size(parcel.bytes()));
-    const std::size_t sent = send ? client.Upload(parcel) : 0;
-    Say(send ? fmt::format("Uploaded {}; {} was new to the server.", files, sent > 0 ? size(sent) : "nothing")
+  for (const UploadFiles& upload_files : uploads) {
+    const std::string files = fmt::format("{} of {}", Count(upload_files.manifest().files_size(), "file"),
+                                          size(upload_files.bytes()));
+    const std::size_t sent = send ? client.Upload(upload_files) : 0;
+    PrintMessage(
+        send ? fmt::format("Uploaded {}; {} was new to the server.", files, sent > 0 ? size(sent) : "nothing")
              : fmt::format("This would upload {}.", files));
   }
 }

@@ -49,7 +49,7 @@ struct flock WholeFile() {
   for (int fd = kLockDescriptor; fd < FD_SETSIZE; ++fd) close(fd);
   struct flock lock = WholeFile();
   if (open(lock_path, O_RDWR | O_CREAT, 0600) == kLockDescriptor &&
-      fcntl(kLockDescriptor, F_SETLK, &lock) == 0 && chdir("/") == 0 && (!account || Become(*account))) {
+      fcntl(kLockDescriptor, F_SETLK, &lock) == 0 && chdir("/") == 0 && (!account || SwitchUser(*account))) {
     execvp(argv[0], argv);
   }
   std::perror(argv[0]);
@@ -75,13 +75,14 @@ void Daemon::Start(Launch launch) const {
 }
 
 void Daemon::AwaitReady(const std::function<bool()>& ready) const {
-  if (!WaitUntil(kTimeToStart, [&] { return !pid() || ready(); })) throw Trouble("is not getting ready");
-  if (!pid()) throw Trouble("stopped as it started");
+  if (!WaitUntil(kTimeToStart, [&] { return !pid() || ready(); })) throw ErrorWithLog("is not getting ready");
+  if (!pid()) throw ErrorWithLog("stopped as it started");
 }
 
 void Daemon::RunStep(Launch launch) const {
   int status = 0;
-  if (waitpid(Spawn(std::move(launch)), &status, 0) < 0 || status != 0) throw Trouble("could not be set up");
+  if (waitpid(Spawn(std::move(launch)), &status, 0) < 0 || status != 0)
+    throw ErrorWithLog("could not be set up");
 }
 
 void Daemon::Stop(int signal) const {
@@ -89,7 +90,7 @@ void Daemon::Stop(int signal) const {
     if (const std::optional<pid_t> running = pid()) kill(*running, each);
     if (WaitUntil(kTimeToStop, [&] { return !pid(); })) return;
   }
-  throw Trouble("does not stop");
+  throw ErrorWithLog("does not stop");
 }
 
 pid_t Daemon::Spawn(Launch launch) const {
@@ -103,7 +104,7 @@ pid_t Daemon::Spawn(Launch launch) const {
   return child;
 }
 
-Error Daemon::Trouble(std::string_view what) const {
+Error Daemon::ErrorWithLog(std::string_view what) const {
   constexpr std::int64_t kTailBytes = 4000;
   constexpr std::ptrdiff_t kLines = 5;
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(log_));

@@ -41,7 +41,7 @@ class Daemon {
 
  private:
   pid_t Spawn(Launch launch) const;
-  Error Trouble(std::string_view what) const;
+  Error ErrorWithLog(std::string_view what) const;
 
   std::string name_;
   std::filesystem::path lock_;

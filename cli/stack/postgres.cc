@@ -39,7 +39,7 @@ std::optional<Account> AccountFor(const fs::path& home) {
     throw Failed("PostgreSQL will not run as root, and there is no user 'nobody' to run it as");
   return Account{.user = nobody->pw_uid,
                  .group = nobody->pw_gid,
-                 .needs_passage = !IsOpenToOthers(home) || !IsOpenToOthers(Program("postgres"))};
+                 .needs_path_access = !IsOpenToOthers(home) || !IsOpenToOthers(Program("postgres"))};
 }
 
 std::string PercentEncode(std::string_view text) {

@@ -9,11 +9,11 @@ struct Account {
   uid_t user = 0;
   gid_t group = 0;
   // Whether the programs or the data lie in a folder that is closed to this user, as root's home often is.
-  bool needs_passage = false;
+  bool needs_path_access = false;
 };
 
 // Call between fork and exec. On Linux, passage is one capability that outlasts exec; elsewhere it is not to
 // be had. Returns false, with errno set, on failure.
-bool Become(const Account& account);
+bool SwitchUser(const Account& account);
 
 }  // namespace regatta

@@ -13,7 +13,7 @@ namespace regatta {
 namespace {
 
 // Keeps the capability to search folders and no other. Docker withholds it, and grants only the wider one.
-bool KeepOnlyPassage() {
+bool KeepOnlyPathAccess() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
   if (syscall(SYS_capget, &header, sets.data()) != 0) return false;
@@ -27,11 +27,11 @@ bool KeepOnlyPassage() {
 
 }  // namespace
 
-bool Become(const Account& account) {
+bool SwitchUser(const Account& account) {
   // The secure bit keeps capabilities across setuid, and makes access(2), which PostgreSQL uses, honour them.
-  if (account.needs_passage && prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) != 0) return false;
+  if (account.needs_path_access && prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) != 0) return false;
   if (setgroups(0, nullptr) != 0 || setgid(account.group) != 0 || setuid(account.user) != 0) return false;
-  return !account.needs_passage || KeepOnlyPassage();
+  return !account.needs_path_access || KeepOnlyPathAccess();
 }
 
 }  // namespace regatta

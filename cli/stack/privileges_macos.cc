@@ -4,7 +4,7 @@
 
 namespace regatta {
 
-bool Become(const Account& account) {
+bool SwitchUser(const Account& account) {
   return setgroups(1, &account.group) == 0 && setgid(account.group) == 0 && setuid(account.user) == 0;
 }
 

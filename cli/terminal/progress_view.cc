@@ -39,7 +39,7 @@ void ProgressView::Show(const v1::GetJobResponse& state) {
   Draw(lines);
 }
 
-void ProgressView::ShowTrouble(std::string_view message) { Draw({fmt::format("{}; trying again", message)}); }
+void ProgressView::ShowError(std::string_view message) { Draw({fmt::format("{}; trying again", message)}); }
 
 void ProgressView::Erase() {
   if (StandardError().is_terminal()) Draw({});

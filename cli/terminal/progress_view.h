@@ -12,7 +12,7 @@ namespace regatta {
 class ProgressView {
  public:
   void Show(const v1::GetJobResponse& state);
-  void ShowTrouble(std::string_view message);
+  void ShowError(std::string_view message);
   void Erase();
 
  private:

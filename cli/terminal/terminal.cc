@@ -29,6 +29,6 @@ void Print(std::string_view text) {
   std::fflush(stdout);
 }
 
-void Say(std::string_view message) { fmt::println(stderr, "{}", Printable(message, "\n")); }
+void PrintMessage(std::string_view message) { fmt::println(stderr, "{}", Printable(message, "\n")); }
 
 }  // namespace regatta

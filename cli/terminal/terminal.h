@@ -12,6 +12,6 @@ Screen StandardError();
 // Writes to standard output as it is.
 void Print(std::string_view text);
 // Writes a message, made safe, and a newline to standard error.
-void Say(std::string_view message);
+void PrintMessage(std::string_view message);
 
 }  // namespace regatta

@@ -14,21 +14,21 @@ namespace regatta {
 namespace {
 
 // Empty if it has what is needed.
-std::string_view Lack(const v1::Credential& credential, Need need) {
+std::string_view WhyNotAllowed(const v1::Credential& credential, Permission permission) {
   const bool admin = credential.role() == "admin";
   const bool submits = admin || credential.role() == "submitter";
-  switch (need) {
-    case Need::kView:
+  switch (permission) {
+    case Permission::kView:
       return submits || credential.role() == "viewer" ? "" : "a viewer's";
-    case Need::kSubmit:
+    case Permission::kSubmit:
       return submits ? "" : "a submitter's";
-    case Need::kRunCode:
+    case Permission::kRunCode:
       return submits && credential.may_run_code() ? "" : "one made with --allow-code";
-    case Need::kAdminister:
+    case Permission::kAdminister:
       return admin ? "" : "an admin's";
-    case Need::kBeAnAgent:
+    case Permission::kBeAnAgent:
       return credential.agent_id().empty() ? "that of an agent that has joined" : "";
-    case Need::kAnyCredential:
+    case Permission::kAnyCredential:
       break;
   }
   return "";
@@ -36,11 +36,11 @@ std::string_view Lack(const v1::Credential& credential, Need need) {
 
 }  // namespace
 
-void Require(const v1::Credential& credential, Need need) {
+void Require(const v1::Credential& credential, Permission permission) {
   if (credential.state() != "valid")
     throw UnknownCaller("the token of {} is {}; an admin makes a new one with `regatta token create`",
                         credential.name(), credential.state());
-  if (const std::string_view lack = Lack(credential, need); !lack.empty())
+  if (const std::string_view lack = WhyNotAllowed(credential, permission); !lack.empty())
     throw Forbidden("{} has the role {}, and this needs a different token: {}", credential.name(),
                     credential.role(), lack);
 }

@@ -10,7 +10,7 @@
 namespace regatta {
 
 // What a call asks of its caller.
-enum class Need : std::uint8_t {
+enum class Permission : std::uint8_t {
   kAnyCredential,
   kView,
   kSubmit,
@@ -20,7 +20,7 @@ enum class Need : std::uint8_t {
 };
 
 // Throws unless the credential is valid, and allows that.
-void Require(const v1::Credential& credential, Need need);
+void Require(const v1::Credential& credential, Permission permission);
 
 // Throws unless a token can be made like this.
 void CheckNewToken(const v1::Credential& token);

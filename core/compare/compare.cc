@@ -65,27 +65,27 @@ void CheckNames(std::span<const v1::Run> runs, const v1::CompareOptions& options
   }
 }
 
-void NotePrices(const Field& entrants, const v1::CompareOptions& options, const PriceList& list,
+void NotePrices(const RowGroup& rows, const v1::CompareOptions& options, const PriceList& list,
                 Notes& notes) {
   constexpr int kDaysAPriceIsTrusted = 365;
   std::set<std::string> unpriced;
   bool any_priced = false;
-  for (const Entrant& entrant : entrants) {
-    const auto& row = entrant.row;
-    if (!row.has_price()) {
-      unpriced.insert(row.machine());
+  for (const ComparisonRow& row : rows) {
+    const auto& summary = row.summary;
+    if (!summary.has_price()) {
+      unpriced.insert(summary.machine());
       continue;
     }
     any_priced = true;
-    if (const v1::Portion& portion = row.portion(); portion.used() < portion.total()) {
+    if (const v1::Portion& portion = summary.portion(); portion.used() < portion.total()) {
       notes.insert(fmt::format("A run on {} of the {} {} of {} was charged for {}.", portion.used(),
-                               portion.total(), portion.unit(), row.machine(),
+                               portion.total(), portion.unit(), summary.machine(),
                                portion.prorated() ? "that share" : "the whole machine"));
     }
     if (absl::CivilDay date;
-        absl::ParseCivilTime(row.price().date(), &date) && list.today - date > kDaysAPriceIsTrusted) {
-      notes.insert(fmt::format("The {} price of {} dates from {}.", row.price().plan(), row.price().subject(),
-                               row.price().date()));
+        absl::ParseCivilTime(summary.price().date(), &date) && list.today - date > kDaysAPriceIsTrusted) {
+      notes.insert(fmt::format("The {} price of {} dates from {}.", summary.price().plan(),
+                               summary.price().subject(), summary.price().date()));
     }
   }
   if (unpriced.empty()) return;
@@ -99,42 +99,44 @@ void NotePrices(const Field& entrants, const v1::CompareOptions& options, const 
 }
 
 // Each machine's best point among those within the bounds.
-Field BestWithin(const Field& workload, const std::vector<Bound>& bounds, const std::string& by,
-                 Notes& notes) {
-  Field best;
-  for (Field& points : Partition(
-           workload, [](const Entrant& each) { return std::pair(each.row.machine(), each.row.device()); })) {
-    const v1::Comparison::Row any = points[0].row;
-    std::erase_if(points, [&](const Entrant& each) {
+RowGroup BestWithin(const RowGroup& workload, const std::vector<Bound>& bounds, const std::string& by,
+                    Notes& notes) {
+  RowGroup best;
+  for (RowGroup& points : Partition(workload, [](const ComparisonRow& each) {
+         return std::pair(each.summary.machine(), each.summary.device());
+       })) {
+    const v1::Comparison::Row any = points[0].summary;
+    std::erase_if(points, [&](const ComparisonRow& each) {
       return !std::ranges::all_of(bounds,
-                                  [&](const Bound& bound) { return bound.Admits(each.row.metrics()); });
+                                  [&](const Bound& bound) { return bound.Admits(each.summary.metrics()); });
     });
     if (points.empty()) {
       notes.insert(fmt::format("No {} point of {}{}{} is known to be within the bound.", any.workload(),
                                any.machine(), any.device().empty() ? "" : " ", any.device()));
     } else {
       best.push_back(*std::ranges::min_element(
-          points, [&](const Entrant& a, const Entrant& b) { return RanksAhead(a, b, by); }));
+          points, [&](const ComparisonRow& a, const ComparisonRow& b) { return RanksAhead(a, b, by); }));
     }
   }
   return best;
 }
 
-std::vector<Field> FormFields(const Field& entrants, const std::vector<Bound>& bounds, const std::string& by,
-                              Notes& notes) {
-  std::vector<Field> fields;
-  for (const Field& workload : Partition(entrants, [](const Entrant& each) { return each.row.workload(); })) {
-    std::vector<Field> points =
-        Partition(workload, [](const Entrant& each) { return FormatParams(each.row.params()); });
+std::vector<RowGroup> FormGroups(const RowGroup& rows, const std::vector<Bound>& bounds,
+                                 const std::string& by, Notes& notes) {
+  std::vector<RowGroup> groups;
+  for (const RowGroup& workload :
+       Partition(rows, [](const ComparisonRow& each) { return each.summary.workload(); })) {
+    std::vector<RowGroup> points =
+        Partition(workload, [](const ComparisonRow& each) { return FormatParams(each.summary.params()); });
     if (!bounds.empty()) {
       points = {BestWithin(workload, bounds, by.empty() ? SpeedMetric(workload) : by, notes)};
     } else if (points.size() == workload.size()) {
       points = {workload};
     }
-    std::ranges::move(points, std::back_inserter(fields));
+    std::ranges::move(points, std::back_inserter(groups));
   }
-  std::erase_if(fields, [](const Field& field) { return field.empty(); });
-  return fields;
+  std::erase_if(groups, [](const RowGroup& rows) { return rows.empty(); });
+  return groups;
 }
 
 }  // namespace
@@ -155,31 +157,31 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
   for (v1::Run& run : runs) Reprice(run, options, list);
   const std::vector<Bound> bounds(options.bounds().begin(), options.bounds().end());
   CheckNames(runs, options, bounds);
-  const Field entrants = GatherEntrants(runs, options.drop_extremes(), notes);
-  if (entrants.size() > limits::kRowsRanked) {
+  const RowGroup all_rows = MakeRows(runs, options.drop_extremes(), notes);
+  if (all_rows.size() > limits::kRowsRanked) {
     throw Invalid("a comparison may have {} rows, not {}; narrow it with --on or NAME=VALUE",
-                  limits::kRowsRanked, entrants.size());
+                  limits::kRowsRanked, all_rows.size());
   }
-  NotePrices(entrants, options, list, notes);
+  NotePrices(all_rows, options, list, notes);
 
   v1::Comparison comparison;
-  for (Field& field : FormFields(entrants, bounds, options.by(), notes)) {
-    const std::string by = options.by().empty() ? SpeedMetric(field) : options.by();
-    Rank(field, by, options.baseline(), notes);
+  for (RowGroup& rows : FormGroups(all_rows, bounds, options.by(), notes)) {
+    const std::string by = options.by().empty() ? SpeedMetric(rows) : options.by();
+    Rank(rows, by, options.baseline(), notes);
     v1::Comparison::Group& group = *comparison.add_groups();
     group.set_by(by);
-    Conclude(field, group);
+    Conclude(rows, group);
     group.set_number(comparison.groups_size());
-    if (group.lead() == "untested" && field[0].row.imported_from().empty()) {
+    if (group.lead() == "untested" && rows[0].summary.imported_from().empty()) {
       notes.insert(
           "An interval from one run describes only that run. Use --repeat, or `regatta ab`, before trusting "
           "a small gap.");
     }
-    for (Entrant& entrant : field) {
-      if (!entrant.row.imported_from().empty())
+    for (ComparisonRow& row : rows) {
+      if (!row.summary.imported_from().empty())
         notes.insert("Imported rows were not measured by this server.");
-      entrant.row.set_group(group.number());
-      *comparison.add_rows() = std::move(entrant.row);
+      row.summary.set_group(group.number());
+      *comparison.add_rows() = std::move(row.summary);
     }
   }
   comparison.set_by(comparison.groups().empty() ? options.by() : comparison.groups(0).by());

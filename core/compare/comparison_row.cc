@@ -55,7 +55,7 @@ void AddMean(const std::string& name, const Repeats& repeats, v1::Comparison::Ro
   mean.set_projected_for(first.projected_for());
 }
 
-Entrant MakeEntrant(const Repeats& repeats) {
+ComparisonRow MakeRow(const Repeats& repeats) {
   const v1::Run& first = *repeats[0];
   v1::Comparison::Row row;
   row.set_job_id(first.job_id());
@@ -75,17 +75,17 @@ Entrant MakeEntrant(const Repeats& repeats) {
   }
   row.mutable_flags()->Assign(flags.begin(), flags.end());
   for (const auto& metric : first.result().metrics()) AddMean(metric.first, repeats, row);
-  return {.row = std::move(row), .runs = repeats};
+  return {.summary = std::move(row), .runs = repeats};
 }
 
 }  // namespace
 
-const v1::Metric* Entrant::Find(const std::string& name) const {
-  const auto metric = row.metrics().find(name);
-  return metric == row.metrics().end() ? nullptr : &metric->second;
+const v1::Metric* ComparisonRow::Find(const std::string& name) const {
+  const auto metric = summary.metrics().find(name);
+  return metric == summary.metrics().end() ? nullptr : &metric->second;
 }
 
-Field GatherEntrants(std::span<const v1::Run> succeeded, bool drop_extremes, Notes& notes) {
+RowGroup MakeRows(std::span<const v1::Run> succeeded, bool drop_extremes, Notes& notes) {
   Repeats runs;
   for (const v1::Run& run : succeeded) runs.push_back(&run);
   const auto identity = [&](const v1::Run* run) {
@@ -94,32 +94,32 @@ Field GatherEntrants(std::span<const v1::Run> succeeded, bool drop_extremes, Not
                       Lookup(run->result().environment(), "tf32"),
                       Lookup(run->result().environment(), "timing"), run->imported_from());
   };
-  Field entrants;
+  RowGroup rows;
   for (Repeats& repeats : Partition(runs, identity)) {
     if (drop_extremes) DropExtremes(repeats, notes);
-    entrants.push_back(MakeEntrant(repeats));
+    rows.push_back(MakeRow(repeats));
   }
-  return entrants;
+  return rows;
 }
 
-std::string NameOf(const Entrant& entrant, const Field& field) {
-  const v1::Comparison::Row& row = entrant.row;
+std::string NameOf(const ComparisonRow& row, const RowGroup& rows) {
+  const v1::Comparison::Row& summary = row.summary;
   bool needs_device = false;
   bool needs_job = false;
   Params own;
-  for (const Entrant& other : field) {
-    if (&other == &entrant || other.row.machine() != row.machine()) continue;
-    needs_device |= other.row.device() != row.device();
-    needs_job |=
-        other.row.device() == row.device() && FormatParams(other.row.params()) == FormatParams(row.params());
-    for (const auto& [name, value] : row.params()) {
-      if (Lookup(other.row.params(), name) != value) own[name] = value;
+  for (const ComparisonRow& other : rows) {
+    if (&other == &row || other.summary.machine() != summary.machine()) continue;
+    needs_device |= other.summary.device() != summary.device();
+    needs_job |= other.summary.device() == summary.device() &&
+                 FormatParams(other.summary.params()) == FormatParams(summary.params());
+    for (const auto& [name, value] : summary.params()) {
+      if (Lookup(other.summary.params(), name) != value) own[name] = value;
     }
   }
-  std::string name = row.machine();
-  if (needs_device) name += " " + row.device();
+  std::string name = summary.machine();
+  if (needs_device) name += " " + summary.device();
   if (!own.empty()) name += " " + FormatParams(own);
-  return needs_job ? fmt::format("{} (job {})", name, row.job_id()) : name;
+  return needs_job ? fmt::format("{} (job {})", name, summary.job_id()) : name;
 }
 
 }  // namespace regatta

@@ -12,13 +12,13 @@
 namespace regatta {
 namespace {
 
-std::string Figure(const Entrant& entrant, const std::string& metric) {
-  return FormatQuantity(entrant.Find(metric)->value(), entrant.Find(metric)->unit());
+std::string Figure(const ComparisonRow& row, const std::string& metric) {
+  return FormatQuantity(row.Find(metric)->value(), row.Find(metric)->unit());
 }
 
-std::vector<double> ValuesOfRepeats(const Entrant& entrant, const std::string& by) {
+std::vector<double> ValuesOfRepeats(const ComparisonRow& row, const std::string& by) {
   std::vector<double> values;
-  for (const v1::Run* run : entrant.runs) {
+  for (const v1::Run* run : row.runs) {
     // Another tool's repetitions may share a process, and with it their luck.
     const bool fresh = run->imported_from().empty() || run->imported_from() == "regatta";
     const double value = run->result().metrics().at(by).value();
@@ -27,14 +27,14 @@ std::vector<double> ValuesOfRepeats(const Entrant& entrant, const std::string& b
   return values;
 }
 
-const char* Lead(const Entrant& first, const Entrant& second, const std::string& by) {
+const char* Lead(const ComparisonRow& first, const ComparisonRow& second, const std::string& by) {
   const std::vector<double> a = ValuesOfRepeats(first, by);
   const std::vector<double> b = ValuesOfRepeats(second, by);
   if (a.size() < 2 || b.size() < 2) return "untested";
   return ClearlyDiffer(a, b) ? "clear" : "unclear";
 }
 
-void ConcludeLead(const Field& ranked, v1::Comparison::Group& group) {
+void ConcludeLead(const RowGroup& ranked, v1::Comparison::Group& group) {
   const std::string& by = group.by();
   const std::string best = NameOf(ranked[0], ranked);
   if (ranked.size() < 2 || ranked[1].Find(by) == nullptr) {
@@ -43,13 +43,13 @@ void ConcludeLead(const Field& ranked, v1::Comparison::Group& group) {
     return;
   }
   const std::string next = NameOf(ranked[1], ranked);
-  if (!AreCommensurate(ranked[0], ranked[1], by)) {
+  if (!AreComparable(ranked[0], ranked[1], by)) {
     group.add_conclusions(fmt::format("{} has {} and {} has {}, and a ratio of the two would mislead.", best,
                                       Figure(ranked[0], by), next, Figure(ranked[1], by)));
     return;
   }
   group.set_lead(Lead(ranked[0], ranked[1], by));
-  const std::string gap = FormatQuantity(Advantage(ranked[0], ranked[1], by), "x");
+  const std::string gap = FormatQuantity(TimesBetter(ranked[0], ranked[1], by), "x");
   if (group.lead() == "unclear") {
     group.add_conclusions(fmt::format(
         "{} and {} are too close to call in {}: the {} between them may be noise.", best, next, by, gap));
@@ -61,32 +61,32 @@ void ConcludeLead(const Field& ranked, v1::Comparison::Group& group) {
 }
 
 // The entrants that have a metric, the best first.
-std::vector<const Entrant*> Best(const Field& field, const std::string& metric) {
-  std::vector<const Entrant*> best;
-  for (const Entrant& entrant : field) {
-    if (entrant.Find(metric) != nullptr) best.push_back(&entrant);
+std::vector<const ComparisonRow*> Best(const RowGroup& rows, const std::string& metric) {
+  std::vector<const ComparisonRow*> best;
+  for (const ComparisonRow& row : rows) {
+    if (row.Find(metric) != nullptr) best.push_back(&row);
   }
-  std::ranges::stable_sort(best,
-                           [&](const Entrant* a, const Entrant* b) { return RanksAhead(*a, *b, metric); });
+  std::ranges::stable_sort(
+      best, [&](const ComparisonRow* a, const ComparisonRow* b) { return RanksAhead(*a, *b, metric); });
   return best;
 }
 
-void ConcludeCost(const Field& field, v1::Comparison::Group& group) {
+void ConcludeCost(const RowGroup& rows, v1::Comparison::Group& group) {
   for (const char* metric : {"cost_to_target", "cost_per_epoch", "throughput_per_price", "total_cost"}) {
-    const std::vector<const Entrant*> best = Best(field, metric);
-    if (best.size() < 2 || !AreCommensurate(*best[0], *best[1], metric)) continue;
-    const double advantage = Advantage(*best[0], *best[1], metric);
+    const std::vector<const ComparisonRow*> best = Best(rows, metric);
+    if (best.size() < 2 || !AreComparable(*best[0], *best[1], metric)) continue;
+    const double times_better = TimesBetter(*best[0], *best[1], metric);
     group.add_conclusions(fmt::format(
         "{} is cheapest, with a {} of {}: {:.1f}% cheaper than {}, or {:.0f}% more work per dollar.",
-        NameOf(*best[0], field), metric, Figure(*best[0], metric), 100 * (1 - (1 / advantage)),
-        NameOf(*best[1], field), 100 * (advantage - 1)));
+        NameOf(*best[0], rows), metric, Figure(*best[0], metric), 100 * (1 - (1 / times_better)),
+        NameOf(*best[1], rows), 100 * (times_better - 1)));
     return;
   }
 }
 
 }  // namespace
 
-void Conclude(const Field& ranked, v1::Comparison::Group& group) {
+void Conclude(const RowGroup& ranked, v1::Comparison::Group& group) {
   const std::string& by = group.by();
   if (ranked[0].Find(by) != nullptr) ConcludeLead(ranked, group);
   ConcludeCost(ranked, group);

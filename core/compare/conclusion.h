@@ -6,6 +6,6 @@ namespace regatta {
 
 // Says in sentences what a ranked field shows: who leads and how surely, and who is cheapest and most frugal.
 // The group must say what it is ranked by.
-void Conclude(const Field& ranked, v1::Comparison::Group& group);
+void Conclude(const RowGroup& ranked, v1::Comparison::Group& group);
 
 }  // namespace regatta

@@ -33,81 +33,82 @@ std::string SettingOf(const v1::Run& run, const std::string& name) {
   return effective.empty() ? Lookup(run.task().params(), name) : effective;
 }
 
-bool Differ(const Entrant& a, const Entrant& b, const std::string& setting) {
+bool Differ(const ComparisonRow& a, const ComparisonRow& b, const std::string& setting) {
   const std::string first = SettingOf(*a.runs[0], setting);
   const std::string second = SettingOf(*b.runs[0], setting);
   return !first.empty() && !second.empty() && first != second;
 }
 
-void NoteMismatches(const Field& field, const std::string& by, Notes& notes) {
+void NoteMismatches(const RowGroup& rows, const std::string& by, Notes& notes) {
   std::map<std::string, std::set<std::string>> values;
-  for (const Entrant& entrant : field) {
-    if (const v1::Metric* metric = entrant.Find(by)) values["unit"].insert(metric->unit());
-    for (const v1::Run* run : entrant.runs) {
+  for (const ComparisonRow& row : rows) {
+    if (const v1::Metric* metric = row.Find(by)) values["unit"].insert(metric->unit());
+    for (const v1::Run* run : row.runs) {
       for (const char* setting : kSettings) values[setting].insert(SettingOf(*run, setting));
     }
   }
   for (auto& [setting, found] : values) {
     found.erase("");
     if (found.size() < 2) continue;
-    notes.insert(fmt::format("The {} rows differ in {}: {}.", field[0].row.workload(), setting,
+    notes.insert(fmt::format("The {} rows differ in {}: {}.", rows[0].summary.workload(), setting,
                              fmt::join(found, "; ")));
   }
 }
 
 // Larger is better.
-double Merit(const Entrant& entrant, const std::string& by) {
-  const v1::Metric& metric = *entrant.Find(by);
+double Score(const ComparisonRow& row, const std::string& by) {
+  const v1::Metric& metric = *row.Find(by);
   return LowerIsBetter(by, metric.unit()) ? 1 / metric.value() : metric.value();
 }
 
-bool HasMerit(const Entrant& entrant, const std::string& by) {
-  return entrant.Find(by) != nullptr && entrant.Find(by)->value() > 0;
+bool HasScore(const ComparisonRow& row, const std::string& by) {
+  return row.Find(by) != nullptr && row.Find(by)->value() > 0;
 }
 
-void MarkFrontier(Field& field) {
-  const std::string speed = SpeedMetric(field);
+void MarkFrontier(RowGroup& rows) {
+  const std::string speed = SpeedMetric(rows);
   std::vector<std::optional<double>> costs;
-  costs.reserve(field.size());
-  for (const Entrant& entrant : field) costs.push_back(CostOfWork(entrant, speed));
-  for (std::size_t i = 0; i < field.size(); ++i) {
+  costs.reserve(rows.size());
+  for (const ComparisonRow& row : rows) costs.push_back(CostOfWork(row, speed));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
     const auto beats = [&](std::size_t rival) {
-      if (!costs[rival] || costs[rival] > costs[i] || !AreCommensurate(field[rival], field[i], speed))
+      if (!costs[rival] || costs[rival] > costs[i] || !AreComparable(rows[rival], rows[i], speed))
         return false;
-      const double advantage = Advantage(field[rival], field[i], speed);
-      return advantage > 1 || (advantage == 1 && costs[rival] < costs[i]);
+      const double times_better = TimesBetter(rows[rival], rows[i], speed);
+      return times_better > 1 || (times_better == 1 && costs[rival] < costs[i]);
     };
-    field[i].row.set_frontier(costs[i] &&
-                              std::ranges::none_of(std::views::iota(std::size_t{0}, field.size()), beats));
+    rows[i].summary.set_frontier(costs[i] &&
+                                 std::ranges::none_of(std::views::iota(std::size_t{0}, rows.size()), beats));
   }
 }
 
 }  // namespace
 
-std::string SpeedMetric(const Field& field) {
+std::string SpeedMetric(const RowGroup& rows) {
   for (const char* name : {"time_to_target", "throughput", "epoch_time", "latency_p90", "total_time"}) {
-    if (std::ranges::any_of(field, [&](const Entrant& each) { return each.Find(name) != nullptr; }))
+    if (std::ranges::any_of(rows, [&](const ComparisonRow& each) { return each.Find(name) != nullptr; }))
       return name;
   }
   return "throughput";
 }
 
-void Rank(Field& field, const std::string& by, const std::string& baseline, Notes& notes) {
-  std::ranges::stable_sort(field, [&](const Entrant& a, const Entrant& b) { return RanksAhead(a, b, by); });
-  NoteMismatches(field, by, notes);
-  MarkFrontier(field);
-  const Entrant* base = FindBaseline(field, by, baseline);
+void Rank(RowGroup& rows, const std::string& by, const std::string& baseline, Notes& notes) {
+  std::ranges::stable_sort(
+      rows, [&](const ComparisonRow& a, const ComparisonRow& b) { return RanksAhead(a, b, by); });
+  NoteMismatches(rows, by, notes);
+  MarkFrontier(rows);
+  const ComparisonRow* base = FindBaseline(rows, by, baseline);
   if (base == nullptr) return;
-  for (Entrant& entrant : field) {
+  for (ComparisonRow& row : rows) {
     for (const char* setting : kSettings) {
-      if (Differ(entrant, *base, setting)) entrant.row.add_mismatches(setting);
+      if (Differ(row, *base, setting)) row.summary.add_mismatches(setting);
     }
-    if (!AreCommensurate(entrant, *base, by)) continue;
-    (*entrant.row.mutable_metrics())["speedup"] = ToMetric({.value = Advantage(entrant, *base, by)}, "x");
+    if (!AreComparable(row, *base, by)) continue;
+    (*row.summary.mutable_metrics())["speedup"] = ToMetric({.value = TimesBetter(row, *base, by)}, "x");
   }
 }
 
-bool RanksAhead(const Entrant& a, const Entrant& b, const std::string& by) {
+bool RanksAhead(const ComparisonRow& a, const ComparisonRow& b, const std::string& by) {
   const v1::Metric* first = a.Find(by);
   const v1::Metric* second = b.Find(by);
   if (first == nullptr || second == nullptr) return first != nullptr && second == nullptr;
@@ -116,25 +117,26 @@ bool RanksAhead(const Entrant& a, const Entrant& b, const std::string& by) {
                                           : first->value() > second->value();
 }
 
-std::optional<double> CostOfWork(const Entrant& entrant, const std::string& speed) {
-  if (!entrant.row.has_price() || !HasMerit(entrant, speed)) return std::nullopt;
-  return HourlyRate(entrant.row.price(), entrant.row.portion()) / Merit(entrant, speed);
+std::optional<double> CostOfWork(const ComparisonRow& row, const std::string& speed) {
+  if (!row.summary.has_price() || !HasScore(row, speed)) return std::nullopt;
+  return HourlyRate(row.summary.price(), row.summary.portion()) / Score(row, speed);
 }
 
-const Entrant* FindBaseline(const Field& ranked, const std::string& by, const std::string& baseline) {
-  for (const Entrant& entrant : ranked | std::views::reverse) {
-    if (HasMerit(entrant, by) && (baseline.empty() || entrant.row.machine() == baseline)) return &entrant;
+const ComparisonRow* FindBaseline(const RowGroup& ranked, const std::string& by,
+                                  const std::string& baseline) {
+  for (const ComparisonRow& row : ranked | std::views::reverse) {
+    if (HasScore(row, by) && (baseline.empty() || row.summary.machine() == baseline)) return &row;
   }
   return nullptr;
 }
 
-bool AreCommensurate(const Entrant& a, const Entrant& b, const std::string& by) {
-  return HasMerit(a, by) && HasMerit(b, by) && a.Find(by)->unit() == b.Find(by)->unit() &&
+bool AreComparable(const ComparisonRow& a, const ComparisonRow& b, const std::string& by) {
+  return HasScore(a, by) && HasScore(b, by) && a.Find(by)->unit() == b.Find(by)->unit() &&
          (!Differ(a, b, "tf32") || Differ(a, b, "dtype"));
 }
 
-double Advantage(const Entrant& a, const Entrant& b, const std::string& by) {
-  return Merit(a, by) / Merit(b, by);
+double TimesBetter(const ComparisonRow& a, const ComparisonRow& b, const std::string& by) {
+  return Score(a, by) / Score(b, by);
 }
 
 }  // namespace regatta

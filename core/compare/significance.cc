@@ -12,7 +12,7 @@ namespace {
 constexpr double kDrift = 0.10;
 constexpr double kMostIndependent = 3;
 
-double Critical(double degrees_of_freedom) {
+double CriticalT(double degrees_of_freedom) {
   return quantile(boost::math::students_t(degrees_of_freedom), 0.995);
 }
 
@@ -40,7 +40,7 @@ const char* Answer(const v1::Metric& ratio, double margin) {
 
 }  // namespace
 
-void Judge(v1::Verdict& verdict) {
+void DecideVerdict(v1::Verdict& verdict) {
   std::vector<double> ratios;
   for (const v1::Verdict::Pair& pair : verdict.pairs()) ratios.push_back(pair.b() / pair.a());
   const LogMean mean(ratios);
@@ -48,7 +48,7 @@ void Judge(v1::Verdict& verdict) {
   ratio.set_value(std::exp(mean.value));
   ratio.set_unit("x");
   if (ratios.size() > 1) {
-    const double margin = Critical(mean.degrees_of_freedom) * std::sqrt(mean.variance);
+    const double margin = CriticalT(mean.degrees_of_freedom) * std::sqrt(mean.variance);
     ratio.set_low(std::exp(mean.value - margin));
     ratio.set_high(std::exp(mean.value + margin));
   }
@@ -70,7 +70,7 @@ bool ClearlyDiffer(std::span<const double> first, std::span<const double> second
   const double degrees_of_freedom =
       std::pow(variance, 2) /
       ((std::pow(a.variance, 2) / a.degrees_of_freedom) + (std::pow(b.variance, 2) / b.degrees_of_freedom));
-  return beyond_drift > Critical(degrees_of_freedom) * std::sqrt(variance);
+  return beyond_drift > CriticalT(degrees_of_freedom) * std::sqrt(variance);
 }
 
 }  // namespace regatta

@@ -10,7 +10,7 @@ namespace regatta {
 
 // Gives an A/B run its ratio and answer, from its pairs and its margin. A pair of fresh processes is the unit
 // of replication: the interval is Student's t over the logarithms of the pairs' ratios. There must be a pair.
-void Judge(v1::Verdict& verdict);
+void DecideVerdict(v1::Verdict& verdict);
 
 // Whether B was found slower, and by more than this share.
 bool IsSlowerBy(const v1::Verdict& verdict, double share);

@@ -36,7 +36,7 @@ void CommandLog::ReadLine(std::string_view line, bool final) {
       "memory|ResourceExhaustedError|RESOURCE_EXHAUSTED|"
       "can't allocate memory|std::bad_alloc|MemoryError).{0,120})");
   for (const auto& parser : parsers_) parser->Read(line, final);
-  RE2::PartialMatch(line, kOutOfMemory, &memory_complaint_);
+  RE2::PartialMatch(line, kOutOfMemory, &out_of_memory_line_);
   if (const std::optional<TqdmBar> bar = TqdmBar::Find(line)) {
     v1::Progress& progress = progress_.emplace();
     progress.set_phase("running");

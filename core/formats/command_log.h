@@ -27,7 +27,7 @@ class CommandLog {
   v1::Result Finish();
 
   // The last line in which a framework said that it was out of memory. Empty if none did.
-  const std::string& memory_complaint() const { return memory_complaint_; }
+  const std::string& out_of_memory_line() const { return out_of_memory_line_; }
 
  private:
   void ReadLine(std::string_view line, bool final);
@@ -35,7 +35,7 @@ class CommandLog {
   std::vector<std::unique_ptr<LogParser>> parsers_;
   LineSplitter lines_;
   std::optional<v1::Progress> progress_;
-  std::string memory_complaint_;
+  std::string out_of_memory_line_;
 };
 
 }  // namespace regatta

@@ -34,7 +34,7 @@ v1::Task MakeSide(v1::Benchmark benchmark, const v1::Sides::Side& side, const v1
 
 }  // namespace
 
-v1::Task MakeContest(const v1::Benchmark& benchmark, const v1::Workload& workload) {
+v1::Task MakeAbTask(const v1::Benchmark& benchmark, const v1::Workload& workload) {
   const v1::Sides& sides = benchmark.sides();
   const v1::Stopping& stopping = benchmark.stopping();
   if (SaysWhenToStop(stopping) || benchmark.profile()) {

@@ -11,7 +11,7 @@ namespace regatta {
 
 std::string KindOf(std::string_view device) { return std::string(device.substr(0, device.find(':'))); }
 
-Grant::Grant(const v1::Agent& agent, const v1::Task& task)
+AssignedDevices::AssignedDevices(const v1::Agent& agent, const v1::Task& task)
     : kind(KindOf(task.device())), wanted(DevicesPerNode(task)) {
   bool reached = task.device() == kind;
   for (const v1::Device& device : agent.devices()) {
@@ -27,13 +27,13 @@ Grant::Grant(const v1::Agent& agent, const v1::Task& task)
   if (std::ssize(devices) == wanted && drained != task.device()) drained.clear();
 }
 
-std::vector<std::string> Grant::Names() const {
+std::vector<std::string> AssignedDevices::Names() const {
   std::vector<std::string> names;
   std::ranges::transform(devices, std::back_inserter(names), &v1::Device::name);
   return names;
 }
 
-std::map<std::string, std::string> Grant::Variables() const {
+std::map<std::string, std::string> AssignedDevices::Variables() const {
   std::map<std::string, std::string> variables;
   if (on_agent.contains("cuda")) variables["CUDA_VISIBLE_DEVICES"] = "";
   if (devices.empty() || devices[0].visible_as().empty()) return variables;

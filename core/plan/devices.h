@@ -17,10 +17,10 @@ std::string KindOf(std::string_view device);
 inline constexpr const char* kHost = "host";
 
 // The accelerators that a task is given.
-struct Grant {
+struct AssignedDevices {
   // The card that it names, or else the first of its kind, and as many after that as its parameter `devices`
   // asks. It passes over drained ones. There are none for a CPU, nor where no probe found any.
-  Grant(const v1::Agent& agent, const v1::Task& task);
+  AssignedDevices(const v1::Agent& agent, const v1::Task& task);
 
   std::vector<std::string> Names() const;
 

@@ -61,31 +61,32 @@ void CheckRuntime(const v1::Task& task, const Agents& agents) {
     CheckRuntime(task.contest().b(), agents);
   } else if (std::ranges::none_of(
                  agents, [&](const v1::Agent* agent) { return RuntimeFor(*agent, task) != nullptr; })) {
-    throw Invalid("{}", Obstacle(*agents[0], task));
+    throw Invalid("{}", WhyCannotRun(*agents[0], task));
   }
 }
 
 // A benchmark's tasks as each agent understands them. Agents of different versions may differ, but most
 // describe a workload alike, so each distinct description is expanded once.
-class Readings {
+class SweepsByAgent {
  public:
-  Readings(const v1::Benchmark& benchmark, const Agents& agents) : adapts_(!benchmark.devices().empty()) {
+  SweepsByAgent(const v1::Benchmark& benchmark, const Agents& agents)
+      : adapts_(!benchmark.devices().empty()) {
     std::string first_refusal;
     for (const v1::Agent* agent : agents) {
       const v1::Workload* workload = FindWorkload(*agent, benchmark.workload());
       const auto [entry, is_new] =
           distinct_.try_emplace(workload != nullptr ? workload->SerializeAsString() : "");
-      Reading& reading = entry->second;
-      by_agent_[agent] = &reading;
+      Expansion& expansion = entry->second;
+      by_agent_[agent] = &expansion;
       if (!is_new || workload == nullptr) continue;
       try {
         // Obstacle then skips the points that have a choice which the agent lacks.
         const v1::Workload widened = WithNewerChoices(*workload, benchmark);
-        reading.tasks = benchmark.has_sides() ? std::vector{MakeContest(benchmark, widened)}
-                                              : ExpandSweep(benchmark, widened);
-        if (accepted_ == nullptr) accepted_ = &reading;
+        expansion.tasks = benchmark.has_sides() ? std::vector{MakeAbTask(benchmark, widened)}
+                                                : ExpandSweep(benchmark, widened);
+        if (accepted_ == nullptr) accepted_ = &expansion;
       } catch (const Error& error) {
-        reading.refusal = fmt::format("{} (another agent takes this, so upgrade the agent)", error.what());
+        expansion.refusal = fmt::format("{} (another agent takes this, so upgrade the agent)", error.what());
         if (first_refusal.empty()) first_refusal = error.what();
       }
     }
@@ -97,8 +98,8 @@ class Readings {
   }
 
   // A copy would point into the original.
-  Readings(const Readings&) = delete;
-  Readings(Readings&&) = default;
+  SweepsByAgent(const SweepsByAgent&) = delete;
+  SweepsByAgent(SweepsByAgent&&) = default;
 
   std::size_t points() const { return accepted_->tasks.size(); }
 
@@ -110,14 +111,14 @@ class Readings {
 
   // Unbound runs, skipped where the agent cannot make them.
   std::vector<v1::Run> RunsFor(const v1::Agent& agent) const {
-    const Reading& reading = *by_agent_.at(&agent);
+    const Expansion& expansion = *by_agent_.at(&agent);
     std::vector<v1::Run> runs;
-    for (const v1::Task& task : reading.tasks.empty() ? accepted_->tasks : reading.tasks) {
-      const std::string obstacle = Obstacle(agent, task);
-      if (adapts_ && LacksDevices(agent, task) && ReasonFor(obstacle) != reason::kDrained) continue;
+    for (const v1::Task& task : expansion.tasks.empty() ? accepted_->tasks : expansion.tasks) {
+      const std::string why_not = WhyCannotRun(agent, task);
+      if (adapts_ && LacksDevices(agent, task) && ReasonFor(why_not) != reason::kDrained) continue;
       v1::Run& run = runs.emplace_back();
       *run.mutable_task() = task;
-      run.set_message(obstacle.empty() ? reading.refusal : obstacle);
+      run.set_message(why_not.empty() ? expansion.refusal : why_not);
       run.set_state(run.message().empty() ? v1::RUN_STATE_QUEUED : v1::RUN_STATE_SKIPPED);
       if (!run.message().empty()) run.set_reason(ReasonFor(run.message()));
     }
@@ -125,15 +126,15 @@ class Readings {
   }
 
  private:
-  struct Reading {
+  struct Expansion {
     std::vector<v1::Task> tasks;
     std::string refusal;
   };
 
   bool adapts_;
-  std::map<std::string, Reading> distinct_;
-  std::map<const v1::Agent*, const Reading*> by_agent_;
-  const Reading* accepted_ = nullptr;
+  std::map<std::string, Expansion> distinct_;
+  std::map<const v1::Agent*, const Expansion*> by_agent_;
+  const Expansion* accepted_ = nullptr;
 };
 
 int RepeatCount(const v1::Benchmark& benchmark) {
@@ -144,11 +145,11 @@ int RepeatCount(const v1::Benchmark& benchmark) {
 }
 
 // The agents that can make the most of the job's runs.
-Agents MostCapable(const Agents& agents, const std::vector<Readings>& readings) {
+Agents MostCapable(const Agents& agents, const std::vector<SweepsByAgent>& sweeps) {
   std::map<std::ptrdiff_t, Agents> by_runs;
   for (const v1::Agent* agent : agents) {
     std::ptrdiff_t runs = 0;
-    for (const Readings& each : readings) {
+    for (const SweepsByAgent& each : sweeps) {
       runs += std::ranges::count(each.RunsFor(*agent), v1::RUN_STATE_QUEUED, &v1::Run::state);
     }
     by_runs[runs].push_back(agent);
@@ -185,21 +186,21 @@ void AddRuns(std::vector<v1::Run> runs, int repeat, const v1::Agent& agent, cons
   }
 }
 
-std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {
+std::vector<SweepsByAgent> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agents) {
   if (spec.benchmarks().empty()) throw Invalid("the job names no workload");
-  std::vector<Readings> readings;
+  std::vector<SweepsByAgent> sweeps;
   std::size_t points = 0;
   std::size_t runs = 0;
   std::size_t bytes = 0;
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
-    readings.emplace_back(benchmark, agents);
+    sweeps.emplace_back(benchmark, agents);
     const int repeats = At(benchmark.origin(), [&] { return RepeatCount(benchmark); });
     const std::size_t copies = repeats * (spec.any() ? 1 : agents.size());
-    runs += readings.back().points() * copies;
+    runs += sweeps.back().points() * copies;
     bytes +=
-        readings.back().Bytes() * (runs > limits::kRunsPerJob ? 1 : copies);  // Then the runs are the cause.
+        sweeps.back().Bytes() * (runs > limits::kRunsPerJob ? 1 : copies);  // Then the runs are the cause.
     CheckPlanBytes(bytes);
-    points += readings.back().points();
+    points += sweeps.back().points();
     if (points > limits::kPointsPerJob) {
       throw Invalid("the suite has more than the {} points that a job may have", limits::kPointsPerJob);
     }
@@ -207,7 +208,7 @@ std::vector<Readings> ReadBenchmarks(const v1::JobSpec& spec, const Agents& agen
   if (runs > limits::kRunsPerJob) {
     throw Invalid("points × agents × repeats make {} runs, and a job may have {}", runs, limits::kRunsPerJob);
   }
-  return readings;
+  return sweeps;
 }
 
 }  // namespace
@@ -218,19 +219,19 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   if (spec.any() && spec.per_device())
     throw Invalid("--per-device needs to know its agents, so it does not go with --any");
   Agents agents = ChooseAgents(spec, fleet);
-  const std::vector<Readings> readings = ReadBenchmarks(spec, agents);
+  const std::vector<SweepsByAgent> sweeps = ReadBenchmarks(spec, agents);
 
   Plan plan;
   int gangs = 0;
   if (spec.any()) {
-    agents = MostCapable(agents, readings);
+    agents = MostCapable(agents, sweeps);
     for (const v1::Agent* agent : agents) plan.candidates.push_back({agent->id()});
     agents.resize(1);
   }
   for (int i = 0; i < spec.benchmarks_size(); ++i) {
     for (int repeat = 1; repeat <= RepeatCount(spec.benchmarks(i)); ++repeat) {
       std::vector<v1::Run> runs;
-      for (const v1::Agent* agent : agents) AddRuns(readings[i].RunsFor(*agent), repeat, *agent, spec, runs);
+      for (const v1::Agent* agent : agents) AddRuns(sweeps[i].RunsFor(*agent), repeat, *agent, spec, runs);
       FormGangs(runs, agents, gangs);
       std::ranges::move(runs, std::back_inserter(plan.runs));
       if (plan.runs.size() > limits::kRunsPerJob)

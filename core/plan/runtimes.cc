@@ -42,8 +42,9 @@ bool HasKind(const v1::Runtime& runtime, const v1::Task& task) {
   return task.device().empty() || std::ranges::count(runtime.devices(), KindOf(task.device())) > 0;
 }
 
-bool IsShort(const Grant& grant) {
-  return grant.kind != "cpu" && grant.wanted > std::max<std::ptrdiff_t>(std::ssize(grant.devices), 1);
+bool IsShort(const AssignedDevices& assigned) {
+  return assigned.kind != "cpu" &&
+         assigned.wanted > std::max<std::ptrdiff_t>(std::ssize(assigned.devices), 1);
 }
 
 // Why the runtime is too old for the task. Empty if it is not.
@@ -58,20 +59,20 @@ std::string WhyTooOld(const v1::Agent& agent, const v1::Runtime& runtime, const 
 
 // A built-in workload has one process for each chip, and torch_xla joins those only across whole machines.
 // Empty if the task is not one that this rules out.
-std::string WhyTpusCannotJoin(const v1::Agent& agent, const v1::Task& task, const Grant& grant) {
-  if (task.workload() == kCommand || grant.kind != "xla" || grant.devices.empty() ||
-      (grant.wanted == 1 && Nodes(task) == 1))
+std::string WhyTpusCannotJoin(const v1::Agent& agent, const v1::Task& task, const AssignedDevices& assigned) {
+  if (task.workload() == kCommand || assigned.kind != "xla" || assigned.devices.empty() ||
+      (assigned.wanted == 1 && Nodes(task) == 1))
     return "";
-  if (const std::string& model = grant.devices[0].model(); model == "TPU v2" || model == "TPU v3") {
+  if (const std::string& model = assigned.devices[0].model(); model == "TPU v2" || model == "TPU v3") {
     return fmt::format(
         "a built-in workload can use only one chip of the {} of {}, since XLA would wait for a process on "
         "each "
         "of a chip's two cores; a command can use several",
         model, agent.name());
   }
-  if (const int chips = grant.on_agent.at(grant.kind); grant.wanted < chips) {
+  if (const int chips = assigned.on_agent.at(assigned.kind); assigned.wanted < chips) {
     return fmt::format("a built-in workload can use one TPU chip, or all {} of {}; a command can use {}",
-                       chips, agent.name(), grant.wanted);
+                       chips, agent.name(), assigned.wanted);
   }
   return "";
 }
@@ -119,11 +120,11 @@ std::string VersionsOf(const v1::Agent& agent) {
   return fmt::to_string(fmt::join(versions, ", "));
 }
 
-std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
+std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task) {
   if (agent.drained().contains(kHost)) return fmt::format("{} is drained", agent.name());
   if (task.has_contest()) {
-    const std::string obstacle = Obstacle(agent, task.contest().a());
-    return obstacle.empty() ? Obstacle(agent, task.contest().b()) : obstacle;
+    const std::string why_not = WhyCannotRun(agent, task.contest().a());
+    return why_not.empty() ? WhyCannotRun(agent, task.contest().b()) : why_not;
   }
   if (FindWorkload(agent, task.workload()) == nullptr) return WhyAbsent(agent, task.workload());
   const v1::Runtime* runtime = RuntimeFor(agent, task);
@@ -148,25 +149,25 @@ std::string Obstacle(const v1::Agent& agent, const v1::Task& task) {
     return fmt::format(
         "the runtime '{}' of {} has no Python, which several devices, CUDA graphs and mode=compiled need",
         runtime->name(), agent.name());
-  const Grant grant(agent, placed);
-  if (!grant.drained.empty()) return fmt::format("{} of {} is drained", grant.drained, agent.name());
-  if (placed.device() != grant.kind && grant.devices.empty())
+  const AssignedDevices assigned(agent, placed);
+  if (!assigned.drained.empty()) return fmt::format("{} of {} is drained", assigned.drained, agent.name());
+  if (placed.device() != assigned.kind && assigned.devices.empty())
     return fmt::format("{} has no device {}", agent.name(), placed.device());
-  if (IsShort(grant))
-    return fmt::format("{} does not have {} {} devices", agent.name(), grant.wanted, grant.kind);
-  return WhyTpusCannotJoin(agent, placed, grant);
+  if (IsShort(assigned))
+    return fmt::format("{} does not have {} {} devices", agent.name(), assigned.wanted, assigned.kind);
+  return WhyTpusCannotJoin(agent, placed, assigned);
 }
 
 bool LacksDevices(const v1::Agent& agent, const v1::Task& task) {
   const v1::Runtime* runtime = RuntimeFor(agent, task);
   if (runtime == nullptr) return false;
-  const Grant grant(agent, task);
-  const bool lacks_named_card = task.device() != grant.kind && grant.devices.empty();
-  return !HasKind(*runtime, task) || lacks_named_card || IsShort(grant);
+  const AssignedDevices assigned(agent, task);
+  const bool lacks_named_card = task.device() != assigned.kind && assigned.devices.empty();
+  return !HasKind(*runtime, task) || lacks_named_card || IsShort(assigned);
 }
 
-std::string_view ReasonFor(std::string_view obstacle) {
-  return obstacle.ends_with(" is drained") ? reason::kDrained : reason::kUnsupported;
+std::string_view ReasonFor(std::string_view why_not) {
+  return why_not.ends_with(" is drained") ? reason::kDrained : reason::kUnsupported;
 }
 
 void ChooseDevice(const v1::Agent& agent, v1::Task& task) {

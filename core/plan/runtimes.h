@@ -25,14 +25,14 @@ std::vector<std::string> KindsOf(const v1::Agent& agent);
 std::string VersionsOf(const v1::Agent& agent);
 
 // Why the agent cannot make the task, or either side of it. Empty if it can.
-std::string Obstacle(const v1::Agent& agent, const v1::Task& task);
+std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task);
 
 // Whether the runtime that would make the task has no device of its kind, or the agent has too few of them in
 // service.
 bool LacksDevices(const v1::Agent& agent, const v1::Task& task);
 
 // The code for a run that is skipped with that message.
-std::string_view ReasonFor(std::string_view obstacle);
+std::string_view ReasonFor(std::string_view why_not);
 
 // Gives the task, and each side of it, the agent's best device unless it names one.
 void ChooseDevice(const v1::Agent& agent, v1::Task& task);

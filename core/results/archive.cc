@@ -54,7 +54,7 @@ void CheckArchive(const v1::Archive& archive) {
   }
 }
 
-std::string Substance(const v1::Archive& archive) {
+std::string ContentKey(const v1::Archive& archive) {
   std::multiset<std::string> lines;
   for (const v1::Archive::Entry& entry : archive.runs()) {
     const v1::Run& run = entry.run();

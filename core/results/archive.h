@@ -13,6 +13,6 @@ void CheckArchive(const v1::Archive& archive);
 
 // What the runs found, as text that does not depend on their order, their ids or the file that held them. Two
 // archives with the same text are one import.
-std::string Substance(const v1::Archive& archive);
+std::string ContentKey(const v1::Archive& archive);
 
 }  // namespace regatta

@@ -11,7 +11,7 @@
 
 namespace regatta {
 
-void FallbackWatch::Read(std::string_view bytes) {
+void CpuFallbackDetector::Read(std::string_view bytes) {
   constexpr std::size_t kLongestWarning = 512;
   static const RE2 kOperator(
       R"((?:'([\w:.]{1,200})' )?is not currently supported on the MPS backend and will fall back to run on the CPU)",
@@ -25,13 +25,13 @@ void FallbackWatch::Read(std::string_view bytes) {
   recent_.erase(0, recent_.size() - std::min(recent_.size(), kLongestWarning));
 }
 
-void FallbackWatch::Judge(const std::string& device, v1::Outcome& outcome) const {
+void CpuFallbackDetector::Judge(const std::string& device, v1::Outcome& outcome) const {
   if (!outcome.has_result()) return;
   if (!abandonment_.empty() && device != "cpu") {
     outcome =
-        Ending(v1::RUN_STATE_FAILED, reason::kCpuFallback,
-               fmt::format("it said '{}', so it did not run on {}; is another process using the device?",
-                           abandonment_, device));
+        MakeOutcome(v1::RUN_STATE_FAILED, reason::kCpuFallback,
+                    fmt::format("it said '{}', so it did not run on {}; is another process using the device?",
+                                abandonment_, device));
   } else if (operator_) {
     AddFlag(*outcome.mutable_result(), reason::kCpuFallback, fmt::format("{} ran on the CPU", *operator_),
             "Use a newer PyTorch, or unset PYTORCH_ENABLE_MPS_FALLBACK to make it an error.");

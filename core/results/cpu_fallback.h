@@ -9,7 +9,7 @@
 namespace regatta {
 
 // Watches a child's output for the warnings with which frameworks move work to the CPU, and carry on.
-class FallbackWatch {
+class CpuFallbackDetector {
  public:
   // Takes the output, cut anywhere.
   void Read(std::string_view bytes);

@@ -53,16 +53,16 @@ void JudgeThreads(int usable_cpus, v1::Result& result) {
 
 }  // namespace
 
-void AddFlags(const Circumstances& circumstances, v1::Result& result) {
+void AddFlags(const HostConditions& conditions, v1::Result& result) {
   JudgeThroughput(result);
   JudgeMathKernel(result);
-  JudgeThreads(circumstances.usable_cpus, result);
-  if (circumstances.throttled_periods > 0) {
+  JudgeThreads(conditions.usable_cpus, result);
+  if (conditions.throttled_periods > 0) {
     AddFlag(result, "throttled",
-            fmt::format("the cgroup's CPU quota ran out in {} periods", circumstances.throttled_periods),
+            fmt::format("the cgroup's CPU quota ran out in {} periods", conditions.throttled_periods),
             "Raise the container's CPU limit, or lower threads.");
   }
-  if (circumstances.shared_host) {
+  if (conditions.shared_host) {
     AddFlag(result, "shared-host", "other agents may have run benchmarks on this host at the same time",
             "Start the agent without --share-host.");
   }

@@ -7,13 +7,13 @@
 namespace regatta {
 
 // What the agent saw around a run.
-struct Circumstances {
+struct HostConditions {
   int usable_cpus = 1;
   std::int64_t throttled_periods = 0;  // In which the cgroup's CPU quota ran out.
   bool shared_host = false;
 };
 
 // Flags every reason to doubt the result that shows in it or in its circumstances.
-void AddFlags(const Circumstances& circumstances, v1::Result& result);
+void AddFlags(const HostConditions& conditions, v1::Result& result);
 
 }  // namespace regatta

@@ -2,7 +2,7 @@
 
 namespace regatta {
 
-void Curve::Add(float seconds, float value) {
+void CurveBuilder::Add(float seconds, float value) {
   auto& times = *series_.mutable_seconds();
   auto& samples = *series_.mutable_samples();
   const std::int64_t earlier = added_++ % per_point_;

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "core/telemetry/curve.h"
+
 namespace regatta {
 namespace {
 
@@ -69,7 +71,7 @@ void Recorder::Add(const Samples& samples, Instant now) {
       continue;
     }
     if (found == tracks_.end()) {
-      const Curve curve(sample.device.starts_with("core:") ? kPointsOfACore : kPoints);
+      const CurveBuilder curve(sample.device.starts_with("core:") ? kPointsOfACore : kPoints);
       found =
           tracks_
               .emplace(
@@ -127,11 +129,11 @@ v1::Telemetry Recorder::ToProto() const {
     pooled += track.curve.pooled();
     // That something never happened needs no curve.
     const bool is_level = track.quantity.unit != "fraction" || track.quantity.name.ends_with("utilization");
-    if (track.curve.series().samples().empty() || (!is_level && track.peak == 0)) continue;
-    v1::Telemetry::Series& series = *telemetry.add_series() = track.curve.series();
-    series.set_device(key.first);
-    series.set_metric(track.quantity.name);
-    series.set_unit(track.quantity.unit);
+    if (track.curve.points().samples().empty() || (!is_level && track.peak == 0)) continue;
+    TelemetryCurve& curve = *telemetry.add_series() = track.curve.points();
+    curve.set_device(key.first);
+    curve.set_metric(track.quantity.name);
+    curve.set_unit(track.quantity.unit);
   }
   telemetry.set_pooled_samples(pooled);
   return telemetry;

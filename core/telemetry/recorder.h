@@ -51,7 +51,7 @@ class Recorder {
  private:
   struct Track {
     Quantity quantity;
-    Curve curve;
+    CurveBuilder curve;
     double first = 0;
     double peak = 0;
     double last = 0;

@@ -19,8 +19,8 @@ constexpr Seconds kShortestJudged = std::chrono::seconds(1);
 // Of a card's memory, of which its driver keeps a few percent.
 constexpr double kFullShare = 0.95;
 
-void JudgeThrottling(const Recorder& recorder, const Grant& grant, v1::Result& result) {
-  std::vector<std::string> devices = grant.Names();
+void JudgeThrottling(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
+  std::vector<std::string> devices = assigned.Names();
   devices.insert(devices.end(), {"soc", "cpu"});
   for (const std::string& device : devices) {
     if (const double share = recorder.Mean(device, quantity::kThrottled).value_or(0);
@@ -33,8 +33,8 @@ void JudgeThrottling(const Recorder& recorder, const Grant& grant, v1::Result& r
   }
 }
 
-void JudgeNeighbours(const Recorder& recorder, const Grant& grant, v1::Result& result) {
-  for (const std::string& device : grant.Names()) {
+void JudgeNeighbours(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
+  for (const std::string& device : assigned.Names()) {
     if (recorder.First(device, quantity::kProcesses).value_or(0) > 0) {
       AddFlag(result, "noisy-neighbour", fmt::format("another process was on {} when the run began", device),
               "Stop it, or choose another card.");
@@ -57,9 +57,9 @@ void JudgeNeighbours(const Recorder& recorder, const Grant& grant, v1::Result& r
 
 // Under WSL2, Windows backs a full card with the host's memory, so the run slows down where it would have
 // failed.
-void JudgeSpill(const Recorder& recorder, const Grant& grant, v1::Result& result) {
+void JudgeSpill(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
   if (Lookup(result.environment(), "virtualization") != "wsl2") return;
-  for (const v1::Device& device : grant.devices) {
+  for (const v1::Device& device : assigned.devices) {
     const auto size = static_cast<double>(device.memory());
     const double wanted = std::max(ValueOf(result.metrics(), "peak_allocated_memory").value_or(0),
                                    recorder.Peak(device.name(), quantity::kProcessMemory).value_or(0));
@@ -76,10 +76,10 @@ void JudgeSpill(const Recorder& recorder, const Grant& grant, v1::Result& result
 
 }  // namespace
 
-void AddDoubts(const Recorder& recorder, const Grant& grant, v1::Result& result) {
-  JudgeThrottling(recorder, grant, result);
-  JudgeNeighbours(recorder, grant, result);
-  JudgeSpill(recorder, grant, result);
+void AddTelemetryFlags(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
+  JudgeThrottling(recorder, assigned, result);
+  JudgeNeighbours(recorder, assigned, result);
+  JudgeSpill(recorder, assigned, result);
   if (recorder.Peak("platform", quantity::kOnBattery).value_or(0) > 0) {
     AddFlag(result, "on-battery", "the machine ran on its battery",
             "Plug it in, or start the agent with --only-when ac-power.");
@@ -91,8 +91,8 @@ void AddDoubts(const Recorder& recorder, const Grant& grant, v1::Result& result)
   }
 }
 
-std::string LostDevice(const Recorder& recorder, const Grant& grant) {
-  for (const std::string& device : grant.Names()) {
+std::string LostDevice(const Recorder& recorder, const AssignedDevices& assigned) {
+  for (const std::string& device : assigned.Names()) {
     if (recorder.Peak(device, quantity::kLost).value_or(0) > 0) return device;
   }
   return "";

@@ -10,9 +10,9 @@ namespace regatta {
 
 // Flags what the probes saw that casts doubt on a result: `throttled`, `noisy-neighbour`, `on-battery`,
 // `interrupted` and `spilled-to-host`. The result must have its environment.
-void AddDoubts(const Recorder& recorder, const Grant& grant, v1::Result& result);
+void AddTelemetryFlags(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result);
 
 // The name of a granted device that fell off the bus, which fails the run. Empty if none did.
-std::string LostDevice(const Recorder& recorder, const Grant& grant);
+std::string LostDevice(const Recorder& recorder, const AssignedDevices& assigned);
 
 }  // namespace regatta

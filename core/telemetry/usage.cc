@@ -53,11 +53,11 @@ std::optional<Meter> ReadMeters(const Recorder& recorder, const std::vector<std:
   return total;
 }
 
-std::string ScopeOf(const Grant& grant) {
-  if (grant.kind == "cpu") return "CPU packages";
-  if (grant.kind == "mps") return "GPU";
-  if (grant.devices[0].id().starts_with("MIG-")) return "GPU boards, with their other MIG instances";
-  return grant.kind == "hpu" ? "Gaudi cards" : "GPU boards";
+std::string ScopeOf(const AssignedDevices& assigned) {
+  if (assigned.kind == "cpu") return "CPU packages";
+  if (assigned.kind == "mps") return "GPU";
+  if (assigned.devices[0].id().starts_with("MIG-")) return "GPU boards, with their other MIG instances";
+  return assigned.kind == "hpu" ? "Gaudi cards" : "GPU boards";
 }
 
 // `meter` is what was read of the run's devices, if anything. A device without a meter raises no flag,
@@ -79,19 +79,20 @@ void FlagIfTooShort(const Recorder& recorder, const std::string& device, const s
       fmt::format("Measure for {:.0f} s or more without a break.", std::ceil(needed.count())));
 }
 
-void AddEnergy(const Recorder& recorder, const Grant& grant, v1::Result& result) {
+void AddEnergy(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
   if (result.metrics().contains("power")) return;
   // On Apple's chips the CPU and the GPU are one part, and each is judged by the whole of it.
   const std::optional<Meter> chip =
-      grant.kind == "cpu" || grant.kind == "mps" ? ReadMeters(recorder, {"soc"}) : std::nullopt;
+      assigned.kind == "cpu" || assigned.kind == "mps" ? ReadMeters(recorder, {"soc"}) : std::nullopt;
   const std::vector<std::string> devices =
-      grant.kind == "cpu" ? std::vector<std::string>{"cpu"} : grant.Names();
+      assigned.kind == "cpu" ? std::vector<std::string>{"cpu"} : assigned.Names();
   const std::optional<Meter> meter = chip ? chip : ReadMeters(recorder, devices);
   for (const std::string& device : devices) FlagIfTooShort(recorder, device, meter, result);
   if (!meter) return;
   SetValue(result, "power", meter->watts, "W");
   SetValue(result, "energy", meter->watts * recorder.measured().count(), "J");
-  (*result.mutable_environment())["energy_scope"] = chip ? "SoC: CPU, GPU and Neural Engine" : ScopeOf(grant);
+  (*result.mutable_environment())["energy_scope"] =
+      chip ? "SoC: CPU, GPU and Neural Engine" : ScopeOf(assigned);
   (*result.mutable_environment())["energy_source"] = meter->counted ? "counter" : "integrated power";
 }
 
@@ -133,10 +134,10 @@ std::vector<double> OfEach(const v1::Result& result, const std::string& name) {
 
 }  // namespace
 
-void AddUsage(const Recorder& recorder, const Grant& grant, v1::Result& result) {
-  AddEnergy(recorder, grant, result);
-  for (const v1::Device& device : grant.devices) AddDevice(recorder, device, result);
-  if (grant.kind == "cpu") {
+void AddUsage(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
+  AddEnergy(recorder, assigned, result);
+  for (const v1::Device& device : assigned.devices) AddDevice(recorder, device, result);
+  if (assigned.kind == "cpu") {
     v1::Device cpu;
     cpu.set_name("cpu");
     cpu.set_model(Lookup(result.environment(), "cpu"));
@@ -150,7 +151,7 @@ void AddUsage(const Recorder& recorder, const Grant& grant, v1::Result& result) 
   }
   if (const std::vector<double> peaks = OfEach(result, "peak_memory"); !peaks.empty())
     Put(metrics, "peak_memory", std::ranges::max(peaks), "bytes");
-  if (grant.kind != "cpu") Put(metrics, "peak_host_memory", PeakMemory(recorder, "job"), "bytes");
+  if (assigned.kind != "cpu") Put(metrics, "peak_host_memory", PeakMemory(recorder, "job"), "bytes");
 }
 
 }  // namespace regatta

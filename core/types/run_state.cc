@@ -14,7 +14,7 @@ bool IsFinal(v1::RunState state) {
          state == v1::RUN_STATE_CANCELLED || state == v1::RUN_STATE_SKIPPED;
 }
 
-v1::Outcome Ending(v1::RunState state, std::string_view reason, std::string_view message) {
+v1::Outcome MakeOutcome(v1::RunState state, std::string_view reason, std::string_view message) {
   v1::Outcome outcome;
   outcome.set_state(state);
   outcome.set_reason(reason);

@@ -35,7 +35,7 @@ std::string StateName(v1::RunState state);
 bool IsFinal(v1::RunState state);
 
 // An outcome without a result.
-v1::Outcome Ending(v1::RunState state, std::string_view reason, std::string_view message);
+v1::Outcome MakeOutcome(v1::RunState state, std::string_view reason, std::string_view message);
 
 inline bool SameAttempt(const v1::AttemptId& a, const v1::AttemptId& b) {
   return a.run_id() == b.run_id() && a.number() == b.number();

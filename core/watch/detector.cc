@@ -39,61 +39,61 @@ struct Bounds {
   double large;
 };
 
-Consequence Enter(v1::Watch& watch, v1::Watch::Phase phase, Consequence consequence) {
+WatchEvent Enter(v1::Watch& watch, v1::Watch::Phase phase, WatchEvent event) {
   watch.set_phase(phase);
   if (phase == v1::Watch::PHASE_UNSPECIFIED) watch.clear_since();
-  return consequence;
+  return event;
 }
 
-Consequence Learn(v1::Watch& watch, const Observation& observation) {
-  if (observation.doubtful || observation.rerun) return Consequence::kNone;
+WatchEvent Learn(v1::Watch& watch, const Observation& observation) {
+  if (observation.doubtful || observation.rerun) return WatchEvent::kNone;
   Append(*watch.mutable_baseline(), observation.level, kTicksForNoise);
-  return Consequence::kJoinedBaseline;
+  return WatchEvent::kJoinedBaseline;
 }
 
-Consequence JudgeReruns(v1::Watch& watch, const Observation& reruns, const Bounds& bounds) {
-  if (watch.phase() != v1::Watch::PHASE_SUSPECT) return Consequence::kNone;
+WatchEvent JudgeReruns(v1::Watch& watch, const Observation& reruns, const Bounds& bounds) {
+  if (watch.phase() != v1::Watch::PHASE_SUSPECT) return WatchEvent::kNone;
   const double distance = reruns.level - UsualLevel(watch);
-  if (distance <= bounds.odd) return Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Consequence::kNone);
+  if (distance <= bounds.odd) return Enter(watch, v1::Watch::PHASE_UNSPECIFIED, WatchEvent::kNone);
   // They take the place of the tick that was suspected, which may have been picked for its bad luck.
   watch.set_since(watch.since_size() - 1, reruns.level);
   const bool lasted = watch.since_size() > 1 && NewLevel(watch) - UsualLevel(watch) > bounds.real;
-  return distance > bounds.large || lasted ? Enter(watch, v1::Watch::PHASE_CONFIRMED, Consequence::kConfirmed)
-                                           : Enter(watch, v1::Watch::PHASE_LIKELY, Consequence::kNone);
+  return distance > bounds.large || lasted ? Enter(watch, v1::Watch::PHASE_CONFIRMED, WatchEvent::kConfirmed)
+                                           : Enter(watch, v1::Watch::PHASE_LIKELY, WatchEvent::kNone);
 }
 
-Consequence JudgeRecovery(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {
+WatchEvent JudgeRecovery(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {
   const double near =
       UsualLevel(watch) +
       std::min(bounds.real, std::max((NewLevel(watch) - UsualLevel(watch)) / 2, bounds.odd / 2));
   Append(*watch.mutable_since(), tick.level, kTicksKeptSince);
   const bool back = std::ranges::max(Latest(watch.since(), kTicksToRecover)) < near;
-  return back ? Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Consequence::kRecovered) : Consequence::kNone;
+  return back ? Enter(watch, v1::Watch::PHASE_UNSPECIFIED, WatchEvent::kRecovered) : WatchEvent::kNone;
 }
 
-Consequence JudgeWorse(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {
+WatchEvent JudgeWorse(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {
   if (watch.phase() == v1::Watch::PHASE_BETTER) watch.clear_since();
   Append(*watch.mutable_since(), tick.level, kTicksKeptSince);
   if (watch.phase() != v1::Watch::PHASE_LIKELY)
-    return Enter(watch, v1::Watch::PHASE_SUSPECT, Consequence::kRerun);
+    return Enter(watch, v1::Watch::PHASE_SUSPECT, WatchEvent::kRerun);
   if (NewLevel(watch) - UsualLevel(watch) > bounds.real)
-    return Enter(watch, v1::Watch::PHASE_CONFIRMED, Consequence::kConfirmed);
+    return Enter(watch, v1::Watch::PHASE_CONFIRMED, WatchEvent::kConfirmed);
   return Learn(watch, tick);  // It is too small to tell, and may be drift.
 }
 
-Consequence JudgeBetter(v1::Watch& watch, const Observation& tick) {
-  if (tick.doubtful) return Consequence::kNone;
+WatchEvent JudgeBetter(v1::Watch& watch, const Observation& tick) {
+  if (tick.doubtful) return WatchEvent::kNone;
   if (watch.phase() != v1::Watch::PHASE_BETTER) watch.clear_since();
   watch.set_phase(v1::Watch::PHASE_BETTER);
   watch.add_since(tick.level);
-  if (watch.since_size() < kTicksToImprove) return Consequence::kNone;
+  if (watch.since_size() < kTicksToImprove) return WatchEvent::kNone;
   Accept(watch);
-  return Consequence::kJoinedBaseline;
+  return WatchEvent::kJoinedBaseline;
 }
 
 }  // namespace
 
-Consequence Observe(v1::Watch& watch, const Observation& observation, double min_change) {
+WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_change) {
   if (observation.timing != watch.timing()) {
     watch.Clear();
     watch.set_timing(observation.timing);
@@ -112,7 +112,7 @@ void Accept(v1::Watch& watch) {
   if (watch.since().empty()) return;
   const double shift = NewLevel(watch) - UsualLevel(watch);
   for (double& level : *watch.mutable_baseline()) level += shift;
-  Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Consequence::kNone);
+  Enter(watch, v1::Watch::PHASE_UNSPECIFIED, WatchEvent::kNone);
 }
 
 double UsualLevel(const v1::Watch& watch) { return Median(Latest(watch.baseline(), kTicksForLevel)); }

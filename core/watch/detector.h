@@ -19,7 +19,7 @@ struct Observation {
   std::string timing;  // As in Watch.
 };
 
-enum class Consequence : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirmed, kRecovered };
+enum class WatchEvent : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirmed, kRecovered };
 
 // Holds an observation against its series' own noise. `min_change` is a share.
 //
@@ -28,7 +28,7 @@ enum class Consequence : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirm
 //
 // An observation that was timed differently from the baseline cannot be held against it, and starts a new
 // one. That is never a recovery.
-Consequence Observe(v1::Watch& watch, const Observation& observation, double min_change);
+WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_change);
 
 // Makes the level since the change the baseline, with the noise that is known.
 void Accept(v1::Watch& watch);

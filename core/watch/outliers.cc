@@ -20,28 +20,28 @@ constexpr double kSpreads = 4;
 // Sound cards of one model differ by a few percent.
 constexpr double kSmallestLag = 0.05;
 
-std::string Kinship(const Reading& reading) {
-  const v1::Run& run = *reading.run;
+std::string PeerKey(const SeriesValue& measured) {
+  const v1::Run& run = *measured.run;
   std::string key = fmt::format("{} {} {:?} {} {} {}", KindOf(run.task().device()), run.task().workload(),
-                                FormatParams(run.task().params()), reading.metric, reading.unit,
+                                FormatParams(run.task().params()), measured.metric, measured.unit,
                                 run.result().devices().empty() ? "" : run.result().devices(0).model());
   for (const char* name : {"accelerator", "runtime", "driver", "math_library", "threads", "tf32", "timing"})
     key += "\n" + Lookup(run.result().environment(), name);
   return key;
 }
 
-void Search(const std::vector<Reading>& kin, OutlierSearch& search) {
+void Search(const std::vector<SeriesValue>& alike, OutlierSearch& search) {
   // One spread for all, since it changes little without one of them, except among a few.
   constexpr std::size_t kFew = 50;
   std::vector<double> levels;
   std::vector<const v1::Result*> results;
-  for (const Reading& each : kin) {
+  for (const SeriesValue& each : alike) {
     levels.push_back(each.observation.level);
     results.push_back(&each.run->result());
   }
   const std::pair overall(Median(levels), RobustSpread(levels));
-  for (std::ptrdiff_t i = 0; const Reading& each : kin) {
-    std::vector<double> others = kin.size() <= kFew ? levels : std::vector<double>();
+  for (std::ptrdiff_t i = 0; const SeriesValue& each : alike) {
+    std::vector<double> others = alike.size() <= kFew ? levels : std::vector<double>();
     if (!others.empty()) others.erase(others.begin() + i);
     const auto [usual, spread] = others.empty() ? overall : std::pair(Median(others), RobustSpread(others));
     if (each.observation.level - usual > std::max(kSpreads * spread, kSmallestLag)) {
@@ -67,13 +67,13 @@ std::string Outlier::Device() const {
 }
 
 OutlierSearch FindOutliers(std::span<const v1::Run> runs) {
-  std::vector<Reading> speeds = TakeReadings(runs);
-  std::erase_if(speeds,
-                [](const Reading& reading) { return reading.metric != SpeedOf(reading.run->result()); });
+  std::vector<SeriesValue> speeds = ExtractSeriesValues(runs);
+  std::erase_if(
+      speeds, [](const SeriesValue& measured) { return measured.metric != SpeedOf(measured.run->result()); });
   OutlierSearch search;
-  for (const std::vector<Reading>& kin : Partition(speeds, Kinship)) {
-    (kin.size() > kFewestPeers ? search.compared : search.without_peers) += static_cast<int>(kin.size());
-    if (kin.size() > kFewestPeers) Search(kin, search);
+  for (const std::vector<SeriesValue>& alike : Partition(speeds, PeerKey)) {
+    (alike.size() > kFewestPeers ? search.compared : search.without_peers) += static_cast<int>(alike.size());
+    if (alike.size() > kFewestPeers) Search(alike, search);
   }
   return search;
 }

@@ -36,26 +36,26 @@ bool IsDoubtful(const v1::Run* run) {
 
 std::string TimingOf(const v1::Run* run) { return Lookup(run->result().environment(), "timing"); }
 
-void Read(const Repeats& repeats, const std::string& metric, std::vector<Reading>& readings) {
-  Reading reading{.point = PointOf(repeats[0]), .metric = metric};
+void Read(const Repeats& repeats, const std::string& metric, std::vector<SeriesValue>& series_values) {
+  SeriesValue measured{.point = PointOf(repeats[0]), .metric = metric};
   Repeats counted;
   std::vector<double> levels;
   for (const v1::Run* run : repeats) {
     if (ValueOf(run->result().metrics(), metric).value_or(0) <= 0) continue;
     const v1::Metric& found = run->result().metrics().at(metric);
-    if (counted.empty()) reading.unit = found.unit();
-    if (found.unit() != reading.unit) continue;
+    if (counted.empty()) measured.unit = found.unit();
+    if (found.unit() != measured.unit) continue;
     counted.push_back(run);
-    levels.push_back(ToLevel(found.value(), metric, reading.unit));
+    levels.push_back(ToLevel(found.value(), metric, measured.unit));
   }
   if (counted.empty()) return;
   const double median = Median(levels);
-  reading.observation = {
+  measured.observation = {
       .level = median, .doubtful = IsDoubtful(counted[0]), .timing = TimingFor(metric, counted[0]->result())};
-  reading.run =
+  measured.run =
       counted[std::ranges::min_element(levels, {}, [&](double level) { return std::abs(level - median); }) -
               levels.begin()];
-  readings.push_back(reading);
+  series_values.push_back(measured);
 }
 
 }  // namespace
@@ -79,12 +79,12 @@ double FromLevel(double level, const std::string& metric, const std::string& uni
   return std::exp(LowerIsBetter(metric, unit) ? level : -level);
 }
 
-std::vector<Reading> TakeReadings(std::span<const v1::Run> runs) {
+std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs) {
   Repeats results;
   for (const v1::Run& run : runs) {
     if (run.has_result() && run.node() == 0 && !run.task().has_contest()) results.push_back(&run);
   }
-  std::vector<Reading> readings;
+  std::vector<SeriesValue> series_values;
   for (Repeats& repeats :
        Partition(results, [](const v1::Run* run) { return std::pair(run->machine(), PointOf(run)); })) {
     // The agent may have been upgraded between two repeats.
@@ -93,9 +93,9 @@ std::vector<Reading> TakeReadings(std::span<const v1::Run> runs) {
     if (!std::ranges::all_of(repeats, IsDoubtful)) std::erase_if(repeats, IsDoubtful);
     for (const std::string& metric :
          {SpeedOf(repeats[0]->result()), std::string("val_accuracy"), std::string("peak_allocated_memory")})
-      Read(repeats, metric, readings);
+      Read(repeats, metric, series_values);
   }
-  return readings;
+  return series_values;
 }
 
 }  // namespace regatta

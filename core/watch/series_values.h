@@ -21,7 +21,7 @@ double ToLevel(double value, const std::string& metric, const std::string& unit)
 double FromLevel(double level, const std::string& metric, const std::string& unit);
 
 // What the runs of one job say of one series.
-struct Reading {
+struct SeriesValue {
   std::string point;  // Names the work. It is the same in every job.
   std::string metric;
   std::string unit;
@@ -33,6 +33,6 @@ struct Reading {
 // allocated. Repeats with a flag count only if there are no others. The flags `launch-bound`,
 // `emulated-precision` and `short-for-energy` are passed over, since they describe the point and not one run
 // of it.
-std::vector<Reading> TakeReadings(std::span<const v1::Run> runs);
+std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs);
 
 }  // namespace regatta

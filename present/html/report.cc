@@ -18,12 +18,12 @@ std::string_view Asset(std::string_view name) {
 }  // namespace
 
 std::string RenderReport(const std::string& title, const v1::Comparison& comparison,
-                         std::span<const v1::Run> runs, const Bulk& bulk) {
+                         std::span<const v1::Run> runs, const RawData& raw_data) {
   const Json data = {{"title", title},
                      {"made", absl::FormatTime("%Y-%m-%d %H:%M UTC", absl::Now(), absl::UTCTimeZone())},
                      {"version", REGATTA_VERSION},
                      {"comparison", Json::parse(ComparisonJson(comparison))},
-                     {"runs", Json::parse(JobJson({}, runs, bulk))["runs"]}};
+                     {"runs", Json::parse(JobJson({}, runs, raw_data))["runs"]}};
   // Without a `<`, no text in it can end the element that holds it.
   const std::string json = absl::StrReplaceAll(data.dump(-1, ' ', true), {{"<", "\\u003c"}});
   const std::string script = absl::StrCat(Asset("parts"), Asset("charts"), Asset("sections"));

@@ -17,6 +17,6 @@ std::span<const EmbeddedFile> ChartLibrary();
 
 // One page that needs no network. Its script draws from the same JSON that `compare` and `show` print.
 std::string RenderReport(const std::string& title, const v1::Comparison& comparison,
-                         std::span<const v1::Run> runs, const Bulk& bulk);
+                         std::span<const v1::Run> runs, const RawData& raw_data);
 
 }  // namespace regatta

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/plan/runtimes.h"
+#include "core/telemetry/curve.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
 #include "present/json/json_parts.h"
@@ -34,17 +35,17 @@ Json TelemetryJson(const v1::Telemetry& telemetry) {
   const auto phase_json = [&](const v1::Telemetry::Phase& phase) {
     return Json{{"name", phase.name()}, {"seconds", tidy(phase.seconds())}};
   };
-  const auto series_json = [&](const v1::Telemetry::Series& series) {
-    return Json{{"device", series.device()},
-                {"metric", series.metric()},
-                {"unit", series.unit()},
-                {"seconds", Array(series.seconds(), tidy)},
-                {"samples", Array(series.samples(), tidy)}};
+  const auto curve_json = [&](const TelemetryCurve& curve) {
+    return Json{{"device", curve.device()},
+                {"metric", curve.metric()},
+                {"unit", curve.unit()},
+                {"seconds", Array(curve.seconds(), tidy)},
+                {"samples", Array(curve.samples(), tidy)}};
   };
   return {{"started_at", TimeJson(telemetry.started_at())},
           {"pooled_samples", telemetry.pooled_samples()},
           {"phases", Array(telemetry.phases(), phase_json)},
-          {"series", Array(telemetry.series(), series_json)}};
+          {"series", Array(telemetry.series(), curve_json)}};
 }
 
 Json DeviceUseJson(const v1::DeviceUse& use) {
@@ -189,20 +190,20 @@ Json WorkloadJson(const v1::Workload& workload) {
 
 }  // namespace
 
-std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Bulk& bulk) {
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const RawData& raw_data) {
   Json json = SummaryJson(job);
   json["runs"] = Array(runs, [&](const v1::Run& run) {
     Json each = RunJson(run);
-    if (const auto found = bulk.steps.find({run.id()}); found != bulk.steps.end())
+    if (const auto found = raw_data.steps.find({run.id()}); found != raw_data.steps.end())
       each["steps"] = StepsJson(found->second);
-    if (const auto found = bulk.telemetry.find({run.id()}); found != bulk.telemetry.end())
+    if (const auto found = raw_data.telemetry.find({run.id()}); found != raw_data.telemetry.end())
       each["telemetry"] = TelemetryJson(found->second);
     return each;
   });
   return Dump(json);
 }
 
-std::string ContestJson(const v1::Run& run, bool gate_tripped) {
+std::string AbRunJson(const v1::Run& run, bool gate_tripped) {
   Json json = {{"job", IdJson(run.job_id())},
                {"verdict", nullptr},
                {"ratio", nullptr},

@@ -18,15 +18,15 @@
 namespace regatta {
 
 // What is kept apart from runs, for those of them whose was fetched.
-struct Bulk {
+struct RawData {
   std::map<RunId, v1::Steps> steps;
   std::map<RunId, v1::Telemetry> telemetry;
 };
 
 // With a job whose id is zero, a dry run.
-std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Bulk& bulk = {});
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const RawData& raw_data = {});
 // An A/B run, whose verdict and ratio are null if it failed.
-std::string ContestJson(const v1::Run& run, bool gate_tripped);
+std::string AbRunJson(const v1::Run& run, bool gate_tripped);
 std::string PricesJson(std::span<const v1::Price> prices);
 std::string FileJson(const std::string& file);
 std::string JobsJson(std::span<const v1::Job> jobs);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/metrics/quantity.h"
+#include "core/telemetry/curve.h"
 #include "present/text/table.h"
 
 namespace regatta {
@@ -31,28 +32,28 @@ std::string PhaseLine(const v1::Telemetry& telemetry, double seconds) {
 
 }  // namespace
 
-std::string Sparkline(const v1::Telemetry::Series& series, double seconds, int columns) {
+std::string Sparkline(const TelemetryCurve& curve, double seconds, int columns) {
   constexpr std::array kLevels = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  const int count = std::min(series.seconds_size(), series.samples_size());
+  const int count = std::min(curve.seconds_size(), curve.samples_size());
   if (count < 2 || seconds <= 0) return "";
   std::vector<double> intervals;
-  for (int i = 1; i < count; ++i) intervals.push_back(series.seconds(i) - series.seconds(i - 1));
+  for (int i = 1; i < count; ++i) intervals.push_back(curve.seconds(i) - curve.seconds(i - 1));
   std::ranges::sort(intervals);
   const double reach = 3 * intervals[(intervals.size() - 1) * 3 / 4];
-  const double highest = std::ranges::max(series.samples());
+  const double highest = std::ranges::max(curve.samples());
 
   std::string line;
   for (int column = 0, next = 0; column < columns; ++column) {
     const double end = (column + 1) * seconds / columns;
     double sum = 0;
     int taken = 0;
-    for (; next < count && series.seconds(next) <= end; ++next, ++taken) sum += series.samples(next);
+    for (; next < count && curve.seconds(next) <= end; ++next, ++taken) sum += curve.samples(next);
     // A column without a sample of its own belongs to the next one's interval, if that is near.
-    if (taken == 0 && (next == count || next == 0 || series.seconds(next) - end > reach)) {
+    if (taken == 0 && (next == count || next == 0 || curve.seconds(next) - end > reach)) {
       line += " ";
       continue;
     }
-    const double level = taken > 0 ? sum / taken : series.samples(next);
+    const double level = taken > 0 ? sum / taken : curve.samples(next);
     const double share = highest > 0 ? level / highest : 0;
     line += kLevels.at(std::clamp(static_cast<int>(std::lround(share * 7)), 0, 7));
   }
@@ -61,13 +62,13 @@ std::string Sparkline(const v1::Telemetry::Series& series, double seconds, int c
 
 std::string RenderCurves(const v1::Run& run, const v1::Telemetry& telemetry, const Screen& screen) {
   double seconds = 0;
-  std::vector<const v1::Telemetry::Series*> shown;
-  for (const v1::Telemetry::Series& series : telemetry.series()) {
-    if (series.device().starts_with("core:") ||
-        std::min(series.samples_size(), series.seconds_size()) < kFewestSamples)
+  std::vector<const TelemetryCurve*> shown;
+  for (const TelemetryCurve& curve : telemetry.series()) {
+    if (curve.device().starts_with("core:") ||
+        std::min(curve.samples_size(), curve.seconds_size()) < kFewestSamples)
       continue;
-    seconds = std::max<double>(seconds, *series.seconds().rbegin());
-    shown.push_back(&series);
+    seconds = std::max<double>(seconds, *curve.seconds().rbegin());
+    shown.push_back(&curve);
   }
   if (shown.empty()) return "";
 
@@ -76,11 +77,11 @@ std::string RenderCurves(const v1::Run& run, const v1::Telemetry& telemetry, con
   table.StartRow();
   table.Set(names, {"measured", Tone::kFaint});
   table.Set("#curve", {PhaseLine(telemetry, seconds), Tone::kFaint});
-  for (const v1::Telemetry::Series* series : shown) {
+  for (const TelemetryCurve* curve : shown) {
     table.StartRow();
-    table.Set(names, {series->device() + " " + series->metric()});
-    table.Set("#curve", {Sparkline(*series, seconds, kColumns), Tone::kAccent});
-    table.SetNumber("highest", FormatQuantity(std::ranges::max(series->samples()), series->unit()));
+    table.Set(names, {curve->device() + " " + curve->metric()});
+    table.Set("#curve", {Sparkline(*curve, seconds, kColumns), Tone::kAccent});
+    table.SetNumber("highest", FormatQuantity(std::ranges::max(curve->samples()), curve->unit()));
   }
   return "\n" + table.Render(screen, 2);
 }

@@ -2,13 +2,14 @@
 
 #include <string>
 
+#include "core/telemetry/curve.h"
 #include "present/text/screen.h"
 #include "regatta/v1/run.pb.h"
 
 namespace regatta {
 
 // Bars from zero to the highest sample, over `seconds` in so many columns. A gap, as in a sleep, stays blank.
-std::string Sparkline(const v1::Telemetry::Series& series, double seconds, int columns);
+std::string Sparkline(const TelemetryCurve& curve, double seconds, int columns);
 
 // A sparkline for each series but those of single cores, under a line that marks the measured stretches.
 // Empty if the run was too short to have a shape.

@@ -63,7 +63,7 @@ void WithCudnnTrials(const Context& context, const std::function<void()>& work) 
   if (HasCudnnTrials(context)) context.device.ForgetPeak();
 }
 
-void Rehearse(const Context& context, Workload& workload) {
+void TakeCudnnTrialStep(const Context& context, Workload& workload) {
   if (HasCudnnTrials(context) && !context.strategy.captures() && !context.params.Is("epochs", "0"))
     WithCudnnTrials(context, [&] { workload.Step(); });
 }

@@ -28,6 +28,6 @@ Pass InferencePass(const Context& context);
 void WithCudnnTrials(const Context& context, const std::function<void()>& work);
 
 // Takes one step in that way, unless capturing will.
-void Rehearse(const Context& context, Workload& workload);
+void TakeCudnnTrialStep(const Context& context, Workload& workload);
 
 }  // namespace regatta::runner

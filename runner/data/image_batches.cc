@@ -49,15 +49,16 @@ class Loader final : public Batches {
 
   Batch Next() override {
     const auto start = std::chrono::steady_clock::now();
-    while (coming_.size() <= kBatchesAhead) Request();
-    Coming& next = coming_.front();  // It stays there if an image fails, since others may still be written.
+    while (pending_.size() <= kBatchesAhead) Request();
+    PendingBatch& next =
+        pending_.front();  // It stays there if an image fails, since others may still be written.
     std::vector<Example> examples;
     examples.reserve(next.examples.size());
     for (std::future<Example>& example : next.examples) examples.push_back(example.get());
     const auto waited = std::chrono::steady_clock::now() - start;
     const Share share = next.share;
     const at::Tensor pixels = next.pixels.to(device_, at::kByte, /*non_blocking=*/pinned_);
-    coming_.pop_front();
+    pending_.pop_front();
     Batch batch =
         collate_(pixels.permute({0, 3, 1, 2}).contiguous(layout_).to(at::kFloat).div_(255), examples);
     batch.waited = waited;
@@ -68,17 +69,17 @@ class Loader final : public Batches {
   void Rewind() override {
     const std::scoped_lock lock(mutex_);
     tasks_.clear();
-    for (const Coming& batch : coming_) {
+    for (const PendingBatch& batch : pending_) {
       for (const std::future<Example>& example : batch.examples) example.wait();  // It may be writing.
     }
-    coming_.clear();
+    pending_.clear();
     requested_ = 0;
   }
 
  private:
   static constexpr std::size_t kBatchesAhead = 2;
 
-  struct Coming {
+  struct PendingBatch {
     Share share;
     at::Tensor pixels;  // [N, side, side, 3], which the threads fill.
     std::vector<std::future<Example>> examples;
@@ -92,7 +93,7 @@ class Loader final : public Batches {
       if (shuffled_) std::ranges::shuffle(order_, Random(-1 - requested_));
     }
     const Share share = group_.ShareOf(std::min(batch_size_, set_.size - position));
-    Coming& batch = coming_.emplace_back(Coming{
+    PendingBatch& batch = pending_.emplace_back(PendingBatch{
         .share = share,
         .pixels = at::empty({share.count, side_, side_, 3}, at::dtype(at::kByte).pinned_memory(pinned_))});
     const std::scoped_lock lock(mutex_);
@@ -140,7 +141,7 @@ class Loader final : public Batches {
 
   std::vector<std::int64_t> order_;
   std::int64_t requested_ = 0;
-  std::deque<Coming> coming_;
+  std::deque<PendingBatch> pending_;
 
   std::mutex mutex_;
   std::condition_variable has_work_;

@@ -6,9 +6,9 @@
 namespace regatta::runner {
 namespace {
 
-class Resident final : public Batches {
+class InMemoryBatches final : public Batches {
  public:
-  Resident(const Context& context, Batch all, std::optional<std::uint64_t> seed)
+  InMemoryBatches(const Context& context, Batch all, std::optional<std::uint64_t> seed)
       : group_(context.group),
         all_(std::move(all)),
         batch_size_(context.params.Integer("batch")),
@@ -46,9 +46,9 @@ class Resident final : public Batches {
   std::int64_t served_ = 0;
 };
 
-class Cycle final : public Batches {
+class RepeatingBatches final : public Batches {
  public:
-  explicit Cycle(std::vector<Batch> batches) : batches_(std::move(batches)) {}
+  explicit RepeatingBatches(std::vector<Batch> batches) : batches_(std::move(batches)) {}
 
   std::int64_t samples() const override {
     std::int64_t count = 0;
@@ -67,11 +67,11 @@ class Cycle final : public Batches {
 }  // namespace
 
 std::unique_ptr<Batches> CycleOf(std::vector<Batch> batches) {
-  return std::make_unique<Cycle>(std::move(batches));
+  return std::make_unique<RepeatingBatches>(std::move(batches));
 }
 
 std::unique_ptr<Batches> TensorBatches(const Context& context, Batch all, std::optional<std::uint64_t> seed) {
-  return std::make_unique<Resident>(context, std::move(all), seed);
+  return std::make_unique<InMemoryBatches>(context, std::move(all), seed);
 }
 
 }  // namespace regatta::runner

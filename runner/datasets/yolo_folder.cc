@@ -17,11 +17,11 @@ namespace fs = std::filesystem;
 
 constexpr std::uint8_t kPadding = 114;
 
-struct Scene {
+struct LabelledImage {
   fs::path image;
   std::vector<Box> boxes;
 };
-using Scenes = std::vector<Scene>;
+using LabelledImages = std::vector<LabelledImage>;
 
 Box ParseBox(std::string line, int classes, const std::string& where) {
   // With spaces between the numbers too, a comma could be a decimal one.
@@ -50,34 +50,34 @@ Box ParseBox(std::string line, int classes, const std::string& where) {
   return {label, (left + right) / 2, (top + bottom) / 2, right - left, bottom - top};
 }
 
-Scenes ListScenes(const fs::path& images, const fs::path& labels, int classes) {
+LabelledImages ListLabelledImages(const fs::path& images, const fs::path& labels, int classes) {
   if (labels.empty()) throw Failure(kBadInput, images.string(), " has no `labels` folder to go with it");
-  Scenes scenes;
+  LabelledImages labelled_images;
   for (const fs::path& image : FindImages(images)) {
-    scenes.push_back(
+    labelled_images.push_back(
         {image,
          ReadYoloLabels((labels / image.lexically_relative(images)).replace_extension(".txt"), classes)});
   }
-  return scenes;
+  return labelled_images;
 }
 
-Scenes FindSplit(const fs::path& folder, const std::vector<std::string>& names, int classes) {
+LabelledImages FindSplit(const fs::path& folder, const std::vector<std::string>& names, int classes) {
   const auto within = [](const fs::path& parent, const std::vector<std::string>& any) {
     return parent.empty() ? parent : FindFolder(parent, any);
   };
   if (const fs::path images = within(FindFolder(folder, {"images"}), names); !images.empty()) {
-    return ListScenes(images, within(FindFolder(folder, {"labels"}), names), classes);
+    return ListLabelledImages(images, within(FindFolder(folder, {"labels"}), names), classes);
   }
   const fs::path split = FindFolder(folder, names);
   const fs::path images = within(split, {"images"});
-  return images.empty() ? Scenes() : ListScenes(images, within(split, {"labels"}), classes);
+  return images.empty() ? LabelledImages() : ListLabelledImages(images, within(split, {"labels"}), classes);
 }
 
 // Adds the scene's image, and what stays in view of its objects.
-void Place(const Scene& scene, const Image& image, const Placement& place, Example& example) {
+void Place(const LabelledImage& labelled, const Image& image, const Placement& place, Example& example) {
   Draw(image, place, example.image);
   const double side = example.image.width;
-  for (const Box& box : scene.boxes) {
+  for (const Box& box : labelled.boxes) {
     const auto across = [&](double share) { return std::clamp(place.x + (share * place.width), 0.0, side); };
     const auto down = [&](double share) { return std::clamp(place.y + (share * place.height), 0.0, side); };
     const double left = across(box.x - (box.width / 2));
@@ -97,16 +97,16 @@ Placement Fit(const Image& image, double side) {
   return {.width = image.width * scale, .height = image.height * scale};
 }
 
-Example Letterbox(const Scene& scene, int side) {
+Example Letterbox(const LabelledImage& labelled, int side) {
   Example example{.image = Image(side, side, kPadding)};
-  const Image image = ReadImage(scene.image);
+  const Image image = ReadImage(labelled.image);
   const Placement fit = Fit(image, side);
-  Place(scene, image, {(side - fit.width) / 2, (side - fit.height) / 2, fit.width, fit.height}, example);
+  Place(labelled, image, {(side - fit.width) / 2, (side - fit.height) / 2, fit.width, fit.height}, example);
   return example;
 }
 
 // Four images meet at one point.
-Example Mosaic(const Scenes& scenes, std::int64_t index, int side, std::mt19937& random) {
+Example Mosaic(const LabelledImages& labelled_images, std::int64_t index, int side, std::mt19937& random) {
   const double zoom = Between(0.5, 1.5, random);
   const auto meeting = [&] {
     const double shift = Between(0.4, 0.6, random);
@@ -117,10 +117,11 @@ Example Mosaic(const Scenes& scenes, std::int64_t index, int side, std::mt19937&
   Example example{.image = Image(side, side, kPadding)};
   const auto own_corner = random() % 4;
   for (unsigned corner = 0; corner < 4; ++corner) {
-    const Scene& scene = scenes[corner == own_corner ? index : random() % scenes.size()];
-    const Image image = ReadImage(scene.image);
+    const LabelledImage& labelled =
+        labelled_images[corner == own_corner ? index : random() % labelled_images.size()];
+    const Image image = ReadImage(labelled.image);
     const Placement fit = Fit(image, side * zoom);
-    Place(scene, image,
+    Place(labelled, image,
           {corner % 2 == 0 ? x - fit.width : x, corner < 2 ? y - fit.height : y, fit.width, fit.height},
           example);
   }
@@ -146,18 +147,18 @@ std::vector<Box> ReadYoloLabels(const fs::path& file, int classes) {
 }
 
 ImageData OpenYoloFolder(const fs::path& folder, int side, int classes) {
-  const auto training = std::make_shared<Scenes>(FindSplit(folder, {"train", "train2017"}, classes));
+  const auto training = std::make_shared<LabelledImages>(FindSplit(folder, {"train", "train2017"}, classes));
   const auto validation =
-      std::make_shared<Scenes>(FindSplit(folder, {"val", "valid", "validation", "val2017"}, classes));
+      std::make_shared<LabelledImages>(FindSplit(folder, {"val", "valid", "validation", "val2017"}, classes));
   if (const fs::path images = FindFolder(folder, {"images"});
       training->empty() && validation->empty() && !images.empty()) {
-    *training = ListScenes(images, FindFolder(folder, {"labels"}), classes);
+    *training = ListLabelledImages(images, FindFolder(folder, {"labels"}), classes);
   }
   std::size_t objects = 0;
   std::string listing;
-  for (const Scene& scene : *training) {
-    objects += scene.boxes.size();
-    listing += Text(scene.image.filename().string(), " ", scene.boxes.size(), "\n");
+  for (const LabelledImage& labelled : *training) {
+    objects += labelled.boxes.size();
+    listing += Text(labelled.image.filename().string(), " ", labelled.boxes.size(), "\n");
   }
   if (objects == 0)
     throw Failure(kBadInput, folder.string(),

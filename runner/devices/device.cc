@@ -22,12 +22,12 @@ std::string Choose(const std::string& kind, const RegattaHost& host) {
 }
 
 // An exception cannot pass through the host's frames, so it goes around them.
-struct Errand {
-  static void Run(void* errand) {
+struct HostCallback {
+  static void Run(void* callback) {
     try {
-      static_cast<Errand*>(errand)->work();
+      static_cast<HostCallback*>(callback)->work();
     } catch (const std::exception&) {
-      static_cast<Errand*>(errand)->error = std::current_exception();
+      static_cast<HostCallback*>(callback)->error = std::current_exception();
     }
   }
 
@@ -61,10 +61,10 @@ Device::Device(const std::string& kind, const RegattaHost& host)
 void Device::EndStep() const { Call(host_.end_step); }
 
 std::function<void()> Device::Record(std::function<void()> work) const {
-  const auto errand = std::make_shared<Errand>(Errand{.work = std::move(work)});
-  const std::int64_t graph = Call(host_.record, &Errand::Run, static_cast<void*>(errand.get()));
-  if (errand->error) std::rethrow_exception(errand->error);
-  return [replay = host_.replay, graph, errand] { Call(replay, graph); };
+  const auto callback = std::make_shared<HostCallback>(HostCallback{.work = std::move(work)});
+  const std::int64_t graph = Call(host_.record, &HostCallback::Run, static_cast<void*>(callback.get()));
+  if (callback->error) std::rethrow_exception(callback->error);
+  return [replay = host_.replay, graph, callback] { Call(replay, graph); };
 }
 
 std::int64_t Device::Compilations() const { return Call(host_.compilations) + counted_compilations_; }

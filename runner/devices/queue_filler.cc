@@ -9,7 +9,7 @@
 
 namespace regatta::runner {
 
-void Occupier::Occupy(Seconds duration) try {
+void QueueFiller::FillQueue(Seconds duration) try {
   if (side_ == 0) Calibrate();
   if (product_time_ > Seconds::zero()) QueueProducts(std::llround(std::ceil(duration / product_time_)));
 } catch (const std::exception&) {
@@ -17,7 +17,7 @@ void Occupier::Occupy(Seconds duration) try {
   product_time_ = {};
 }
 
-void Occupier::Calibrate() {
+void QueueFiller::Calibrate() {
   constexpr Seconds kShortestProduct = std::chrono::milliseconds(1);
   constexpr std::int64_t kLargestSide = 8192;
   for (side_ = 128; product_time_ < kShortestProduct && side_ < kLargestSide;) {
@@ -33,7 +33,7 @@ void Occupier::Calibrate() {
 }
 
 // The matrices are given back at once, so that they take no memory from the measured steps.
-void Occupier::QueueProducts(std::int64_t count) const {
+void QueueFiller::QueueProducts(std::int64_t count) const {
   const at::Tensor factor = at::zeros({side_, side_}, device_.torch());
   device_.EndStep();
   for (std::int64_t i = 0; i < count; ++i) {

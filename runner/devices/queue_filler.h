@@ -8,13 +8,13 @@
 namespace regatta::runner {
 
 // Keeps a device busy with matrix products, which take the host next to no time to launch.
-class Occupier {
+class QueueFiller {
  public:
-  explicit Occupier(const Device& device) : device_(device) {}
+  explicit QueueFiller(const Device& device) : device_(device) {}
 
   // Queues products for at least this long. The first call finds out how long one takes. If there is no
   // memory for them, it queues nothing.
-  void Occupy(Seconds duration);
+  void FillQueue(Seconds duration);
 
  private:
   void Calibrate();

@@ -66,9 +66,8 @@ bool Meets(const Scores& scores, const Target& target) {
 
 }  // namespace
 
-Harness::Harness(Instruments instruments, Stopping stopping, std::string unit, Events& events,
-                 std::ostream& log)
-    : instruments_(std::move(instruments)),
+Harness::Harness(TimingHooks hooks, Stopping stopping, std::string unit, Events& events, std::ostream& log)
+    : hooks_(std::move(hooks)),
       stopping_(std::move(stopping)),
       unit_(std::move(unit)),
       events_(events),
@@ -79,7 +78,7 @@ Harness::Harness(Instruments instruments, Stopping stopping, std::string unit, E
 void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
                   const std::function<void(Workload&)>& profile) {
   events_.Progress("setup");
-  const Seconds start = last_lap_ = instruments_.now();
+  const Seconds start = last_lap_ = hooks_.now();
   workload_ = set_up();
   Training* training = stopping_.rate_only ? nullptr : workload_->training();
   if (stopping_.until && training == nullptr)
@@ -95,10 +94,10 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   WarmUp();
   Seconds warmup_time = warmup_.elapsed();
   // These come before the measuring, so that they add nothing to its energy or to what it trains.
-  if (instruments_.end_step && !instruments_.await_turn && !stopping_.rate_only) {
+  if (hooks_.end_step && !hooks_.await_turn && !stopping_.rate_only) {
     const Seconds before = last_lap_;
     if (full_window_ > 1) MeasureLatencies();
-    if (instruments_.occupy && step_time_ < kLongestLaunch) MeasureDeviceTime();
+    if (hooks_.fill_queue && step_time_ < kLongestLaunch) MeasureDeviceTime();
     warmup_time += last_lap_ - before;
   }
   compiling_.work = 0;
@@ -118,7 +117,7 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   workload_->Check();
   log_ << "the output is right\n";
   events_.Environment("stopped_by", stopped_by);
-  if (instruments_.end_step) events_.Environment("timing", "windows");
+  if (hooks_.end_step) events_.Environment("timing", "windows");
   events_.Metric("warmup_time", warmup_time.count(), "s");
   events_.Metric("total_time", total_time.count(), "s");
   ReportWork();
@@ -129,10 +128,10 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
 }
 
 Seconds Harness::Lap() {
-  instruments_.synchronize();
-  const Seconds now = instruments_.now();
-  if (instruments_.compilations) {
-    const std::int64_t count = instruments_.compilations();
+  hooks_.synchronize();
+  const Seconds now = hooks_.now();
+  if (hooks_.compilations) {
+    const std::int64_t count = hooks_.compilations();
     compiling_.in_last_lap = std::exchange(compiling_.seen, count) != count;
   }
   return now - std::exchange(last_lap_, now);
@@ -141,7 +140,7 @@ Seconds Harness::Lap() {
 std::optional<Harness::Window> Harness::TimeWindow(std::int64_t steps) {
   Window window{.steps = steps, .work = workload_->Step()};
   for (std::int64_t step = 1; step < steps; ++step) {
-    instruments_.end_step();
+    hooks_.end_step();
     window.work += workload_->Step();
   }
   window.time = Lap();
@@ -210,7 +209,7 @@ void Harness::WarmUp() {
     if (!window) continue;
     warmup_.Add(window->time, window->work.amount, window->steps);
     step_time_ = window->time / window->steps;
-    if (instruments_.end_step) full_window_ = StepsInAWindow(step_time_, budget);
+    if (hooks_.end_step) full_window_ = StepsInAWindow(step_time_, budget);
     next_window_ = std::min(next_window_ * kWindowGrowth, full_window_);
   } while (warmup_.steps() == 0 || warmup_.elapsed() < std::min(kLongestWarmup, budget / 5) ||
            (warmup_.steps() < kFewestWarmupSteps && warmup_.ElapsedAfterNext() < budget));
@@ -238,13 +237,13 @@ void Harness::MeasureDeviceTime() {
   constexpr int kSamples = 3;
   const auto steps = static_cast<std::int64_t>(std::clamp(kShortestSample / step_time_, 1.0, kMostSteps));
   const Seconds head_start = 2 * steps * step_time_;
-  instruments_.occupy(head_start);  // The first call has things to prepare.
+  hooks_.fill_queue(head_start);  // The first call has things to prepare.
   Lap();
   std::vector<Seconds> samples;
   for (int i = 0; i < kSamples; ++i) {
-    instruments_.occupy(head_start);
+    hooks_.fill_queue(head_start);
     const Seconds alone = Lap();
-    instruments_.occupy(head_start);
+    hooks_.fill_queue(head_start);
     if (const std::optional<Window> both = TimeWindow(steps)) samples.push_back((both->time - alone) / steps);
   }
   std::ranges::sort(samples);
@@ -252,7 +251,7 @@ void Harness::MeasureDeviceTime() {
 }
 
 std::string Harness::Measure(Training* training) {
-  if (instruments_.await_turn) return MeasureTurns();
+  if (hooks_.await_turn) return MeasureTurns();
   return training != nullptr ? MeasureEpochs(*training) : MeasureForTime();
 }
 
@@ -260,7 +259,7 @@ std::string Harness::MeasureTurns() {
   // Concurrent workers go on between turns, and an untimed step also takes away what they did then.
   const bool starts_cold = workload_->pooled() || warmup_.elapsed() / warmup_.steps() < kLongestColdStep;
   events_.AwaitTurn();
-  while (instruments_.await_turn()) {
+  while (hooks_.await_turn()) {
     if (starts_cold) workload_->Step();
     Lap();
     const Seconds start = measured_.elapsed();
@@ -329,7 +328,7 @@ bool Harness::StepThroughEpoch(const Training& training, std::int64_t epoch) {
   Lap();  // Validation is not training.
   const std::int64_t steps = training.steps_per_epoch();
   // A device is likeliest to compile for an epoch's first steps, and for its last, whose batch may be short.
-  const bool may_compile = static_cast<bool>(instruments_.compilations);
+  const bool may_compile = static_cast<bool>(hooks_.compilations);
   if (may_compile) next_window_ = 1;
   for (std::int64_t done = 0; done < steps;) {
     if (stopping_.duration && measured_.steps() > 0 && measured_.ElapsedAfterNext() > *stopping_.duration)
@@ -352,7 +351,7 @@ void Harness::ReportScores(const Scores& scores) {
 }
 
 void Harness::ReportCompilation() {
-  if (!instruments_.compilations) return;
+  if (!hooks_.compilations) return;
   events_.Metric("compile_time", compiling_.time.count(), "s");
   if (const double share = compiling_.work / (compiling_.work + total_.amount); share > kRecompiledShare) {
     events_.Flag(

@@ -15,7 +15,7 @@
 namespace regatta::runner {
 
 // The harness's only contact with time and with the device.
-struct Instruments {
+struct TimingHooks {
   std::function<Seconds()> now;
   std::function<void()> synchronize;  // Returns once the device has finished all that was started.
   // Set for a device that compiles. It grows when the device has, and is asked after each reading of the
@@ -27,7 +27,7 @@ struct Instruments {
   std::function<void()> end_step;
   // May be set for such a device. Queues other work that lasts at least this long, and equally long each
   // time.
-  std::function<void(Seconds)> occupy;
+  std::function<void(Seconds)> fill_queue;
 };
 
 // Sets a workload up, warms it up, times it, checks it, and reports all of that as events.
@@ -37,7 +37,7 @@ struct Instruments {
 class Harness {
  public:
   // `unit` is that of the throughput. `log` gets a line for people at each milestone.
-  Harness(Instruments instruments, Stopping stopping, std::string unit, Events& events, std::ostream& log);
+  Harness(TimingHooks hooks, Stopping stopping, std::string unit, Events& events, std::ostream& log);
 
   // `profile`, if given, has the workload to itself after the timing.
   void Run(const std::function<std::unique_ptr<Workload>()>& set_up,
@@ -78,7 +78,7 @@ class Harness {
   void ReportWaiting();
   void ReportCompilation();
 
-  Instruments instruments_;
+  TimingHooks hooks_;
   Stopping stopping_;
   std::string unit_;
   Events& events_;

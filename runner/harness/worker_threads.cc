@@ -4,11 +4,11 @@
 
 namespace regatta::runner {
 
-Crew::Crew(int size, std::function<void(int)> task) : size_(size), task_(std::move(task)) {
-  for (int index = 0; index < size; ++index) threads_.emplace_back(&Crew::Work, this, index);
+WorkerThreads::WorkerThreads(int size, std::function<void(int)> task) : size_(size), task_(std::move(task)) {
+  for (int index = 0; index < size; ++index) threads_.emplace_back(&WorkerThreads::Work, this, index);
 }
 
-Crew::~Crew() {
+WorkerThreads::~WorkerThreads() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
@@ -16,14 +16,14 @@ Crew::~Crew() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-std::int64_t Crew::AwaitRound() {
+std::int64_t WorkerThreads::AwaitRound() {
   std::unique_lock lock(mutex_);
   round_done_.wait(lock, [&] { return finished_ >= size_ || error_; });
   if (error_) std::rethrow_exception(error_);
   return std::exchange(finished_, 0);
 }
 
-void Crew::Work(int index) {
+void WorkerThreads::Work(int index) {
   try {
     for (;;) {
       task_(index);

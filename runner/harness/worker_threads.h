@@ -12,12 +12,12 @@ namespace regatta::runner {
 
 // Threads that each repeat their own task and never wait for one another, so that a slow core does not hold
 // back a fast one.
-class Crew {
+class WorkerThreads {
  public:
   // Starts them. The task is told which thread calls it.
-  Crew(int size, std::function<void(int)> task);
+  WorkerThreads(int size, std::function<void(int)> task);
   // Lets each finish the task that it is in, which is at least its first.
-  ~Crew();
+  ~WorkerThreads();
 
   // Waits for as many more tasks as there are threads, and returns how many have finished since the last
   // call. Rethrows what a task threw.

@@ -14,8 +14,8 @@ std::optional<std::int64_t> Try(const CatalogEntry& entry, const Context& contex
   context.events.Progress("setup", {}, Text("trying batch=", batch));
   Params params = context.params;
   params.Set("batch", std::to_string(batch));
-  std::ostringstream unheard;
-  Events events(unheard);
+  std::ostringstream discarded;
+  Events events(discarded);
   const Context trial{.params = params,
                       .device = context.device,
                       .group = context.group,

@@ -9,7 +9,7 @@ namespace regatta::runner {
 namespace {
 
 // Parameters that one call of an operator updates together.
-struct Lot {
+struct ParameterGroup {
   // Laid out as their parameters are, which the fused operators take for granted.
   Tensors Gradients() const {
     Tensors gradients;
@@ -24,28 +24,30 @@ struct Lot {
   Tensors squares;  // For Adam.
 };
 
-std::vector<Lot> FormLots(const Tensors& parameters, double weight_decay, bool with_squares) {
-  std::vector<Lot> lots;
+std::vector<ParameterGroup> GroupParameters(const Tensors& parameters, double weight_decay,
+                                            bool with_squares) {
+  std::vector<ParameterGroup> groups;
   for (const bool decays : {true, false}) {
     for (bool first = true; const at::Tensor& parameter : parameters) {
       if ((parameter.dim() >= 2) != decays) continue;
       // A CPU gains nothing from fewer calls, and one tensor at a time stays in its cache.
       if (std::exchange(first, false) || parameter.is_cpu())
-        lots.push_back({.weight_decay = decays ? weight_decay : 0});
-      lots.back().parameters.push_back(parameter);
-      lots.back().means.push_back(at::zeros_like(parameter));
-      if (with_squares) lots.back().squares.push_back(at::zeros_like(parameter));
+        groups.push_back({.weight_decay = decays ? weight_decay : 0});
+      groups.back().parameters.push_back(parameter);
+      groups.back().means.push_back(at::zeros_like(parameter));
+      if (with_squares) groups.back().squares.push_back(at::zeros_like(parameter));
     }
   }
-  return lots;
+  return groups;
 }
 
 // What the optimisers share. A captured step keeps the numbers that its operators were given, so there the
 // learning rate and the count of steps are read from tensors.
-class LotOptimizer : public Optimizer {
+class GroupedOptimizer : public Optimizer {
  public:
-  LotOptimizer(std::vector<Lot> lots, Strategy strategy) : lots_(std::move(lots)), strategy_(strategy) {
-    if (strategy.captures()) rate_tensor_ = at::zeros({}, lots_[0].parameters[0].options());
+  GroupedOptimizer(std::vector<ParameterGroup> groups, Strategy strategy)
+      : groups_(std::move(groups)), strategy_(strategy) {
+    if (strategy.captures()) rate_tensor_ = at::zeros({}, groups_[0].parameters[0].options());
   }
 
   void SetLearningRate(double rate) final {
@@ -59,15 +61,15 @@ class LotOptimizer : public Optimizer {
 
   Tensors State() const override {
     Tensors state;
-    for (const Lot& lot : lots_) {
-      state.insert(state.end(), lot.means.begin(), lot.means.end());
-      state.insert(state.end(), lot.squares.begin(), lot.squares.end());
+    for (const ParameterGroup& group : groups_) {
+      state.insert(state.end(), group.means.begin(), group.means.end());
+      state.insert(state.end(), group.squares.begin(), group.squares.end());
     }
     return state;
   }
 
  protected:
-  const std::vector<Lot>& lots() const { return lots_; }
+  const std::vector<ParameterGroup>& groups() const { return groups_; }
   bool compiled() const { return strategy_.compiled; }
   bool fused() const { return strategy_.fused || strategy_.captures(); }
   double rate() const { return rate_; }
@@ -77,49 +79,50 @@ class LotOptimizer : public Optimizer {
   void WithRate(const auto& update) const { rate_tensor_.defined() ? update(rate_tensor_) : update(rate_); }
 
  private:
-  std::vector<Lot> lots_;
+  std::vector<ParameterGroup> groups_;
   Strategy strategy_;
   double rate_ = 0;
   at::Tensor rate_tensor_;
 };
 
-class Sgd final : public LotOptimizer {
+class Sgd final : public GroupedOptimizer {
  public:
   Sgd(const Tensors& parameters, const SgdOptions& options, Strategy strategy)
-      : LotOptimizer(FormLots(parameters, options.weight_decay, /*with_squares=*/false), strategy),
+      : GroupedOptimizer(GroupParameters(parameters, options.weight_decay, /*with_squares=*/false), strategy),
         options_(options) {}
 
   void Step() override {
     const at::NoGradGuard no_grad;
-    for (const Lot& lot : lots()) {
+    for (const ParameterGroup& group : groups()) {
       if (compiled()) {
-        UpdateByFormula(lot);
+        UpdateByFormula(group);
       } else if (fused()) {
         WithRate([&](const auto& learning_rate) {
-          at::_fused_sgd_(lot.parameters, lot.Gradients(), lot.means, lot.weight_decay, options_.momentum,
-                          learning_rate, /*dampening=*/0, options_.nesterov, /*maximize=*/false,
+          at::_fused_sgd_(group.parameters, group.Gradients(), group.means, group.weight_decay,
+                          options_.momentum, learning_rate, /*dampening=*/0, options_.nesterov,
+                          /*maximize=*/false,
                           /*is_first_step=*/false);
         });
       } else {
-        Update(lot);
+        Update(group);
       }
     }
   }
 
  private:
-  void Update(const Lot& lot) const {
-    const Tensors gradients = lot.Gradients();
-    if (lot.weight_decay > 0) at::_foreach_add_(gradients, lot.parameters, lot.weight_decay);
-    at::_foreach_mul_(lot.means, options_.momentum);
-    at::_foreach_add_(lot.means, gradients);
-    if (options_.nesterov) at::_foreach_add_(gradients, lot.means, options_.momentum);
-    at::_foreach_add_(lot.parameters, options_.nesterov ? gradients : lot.means, -rate());
+  void Update(const ParameterGroup& group) const {
+    const Tensors gradients = group.Gradients();
+    if (group.weight_decay > 0) at::_foreach_add_(gradients, group.parameters, group.weight_decay);
+    at::_foreach_mul_(group.means, options_.momentum);
+    at::_foreach_add_(group.means, gradients);
+    if (options_.nesterov) at::_foreach_add_(gradients, group.means, options_.momentum);
+    at::_foreach_add_(group.parameters, options_.nesterov ? gradients : group.means, -rate());
   }
 
-  void UpdateByFormula(const Lot& lot) const {
-    for (std::size_t i = 0; const at::Tensor& parameter : lot.parameters) {
-      const at::Tensor gradient = parameter.grad().add(parameter, lot.weight_decay);
-      const at::Tensor& velocity = lot.means[i++].mul_(options_.momentum).add_(gradient);
+  void UpdateByFormula(const ParameterGroup& group) const {
+    for (std::size_t i = 0; const at::Tensor& parameter : group.parameters) {
+      const at::Tensor gradient = parameter.grad().add(parameter, group.weight_decay);
+      const at::Tensor& velocity = group.means[i++].mul_(options_.momentum).add_(gradient);
       parameter.sub_(rate_tensor() *
                      (options_.nesterov ? gradient.add(velocity, options_.momentum) : velocity));
     }
@@ -128,10 +131,10 @@ class Sgd final : public LotOptimizer {
   SgdOptions options_;
 };
 
-class Adam final : public LotOptimizer {
+class Adam final : public GroupedOptimizer {
  public:
   Adam(const Tensors& parameters, const AdamOptions& options, Strategy strategy)
-      : LotOptimizer(FormLots(parameters, options.weight_decay, /*with_squares=*/true), strategy) {
+      : GroupedOptimizer(GroupParameters(parameters, options.weight_decay, /*with_squares=*/true), strategy) {
     if (fused()) steps_tensor_ = at::zeros({}, parameters[0].options());
   }
 
@@ -143,26 +146,26 @@ class Adam final : public LotOptimizer {
       UpdateByFormula();
       return;
     }
-    for (const Lot& lot : lots()) {
+    for (const ParameterGroup& group : groups()) {
       if (fused()) {
         WithRate([&](const auto& learning_rate) {
-          at::_fused_adamw_(lot.parameters, lot.Gradients(), lot.means, lot.squares, {},
-                            Tensors(lot.parameters.size(), steps_tensor_), learning_rate, kBeta1, kBeta2,
-                            lot.weight_decay, kEpsilon, /*amsgrad=*/false, /*maximize=*/false);
+          at::_fused_adamw_(group.parameters, group.Gradients(), group.means, group.squares, {},
+                            Tensors(group.parameters.size(), steps_tensor_), learning_rate, kBeta1, kBeta2,
+                            group.weight_decay, kEpsilon, /*amsgrad=*/false, /*maximize=*/false);
         });
       } else {
-        Update(lot);
+        Update(group);
       }
     }
   }
 
   void Reset() override {
-    LotOptimizer::Reset();
+    GroupedOptimizer::Reset();
     steps_ = 0;
   }
 
   Tensors State() const override {
-    Tensors state = LotOptimizer::State();
+    Tensors state = GroupedOptimizer::State();
     if (fused()) state.push_back(steps_tensor_);
     return state;
   }
@@ -172,16 +175,16 @@ class Adam final : public LotOptimizer {
   static constexpr double kBeta2 = 0.999;
   static constexpr double kEpsilon = 1e-8;
 
-  void Update(const Lot& lot) const {
-    if (lot.weight_decay > 0) at::_foreach_mul_(lot.parameters, 1 - (rate() * lot.weight_decay));
-    const Tensors gradients = lot.Gradients();
-    at::_foreach_lerp_(lot.means, gradients, 1 - kBeta1);
-    at::_foreach_mul_(lot.squares, kBeta2);
-    at::_foreach_addcmul_(lot.squares, gradients, gradients, 1 - kBeta2);
-    const Tensors spreads = at::_foreach_sqrt(lot.squares);
+  void Update(const ParameterGroup& group) const {
+    if (group.weight_decay > 0) at::_foreach_mul_(group.parameters, 1 - (rate() * group.weight_decay));
+    const Tensors gradients = group.Gradients();
+    at::_foreach_lerp_(group.means, gradients, 1 - kBeta1);
+    at::_foreach_mul_(group.squares, kBeta2);
+    at::_foreach_addcmul_(group.squares, gradients, gradients, 1 - kBeta2);
+    const Tensors spreads = at::_foreach_sqrt(group.squares);
     at::_foreach_div_(spreads, std::sqrt(1 - std::pow(kBeta2, steps_)));
     at::_foreach_add_(spreads, kEpsilon);
-    at::_foreach_addcdiv_(lot.parameters, lot.means, spreads, -rate() / (1 - std::pow(kBeta1, steps_)));
+    at::_foreach_addcdiv_(group.parameters, group.means, spreads, -rate() / (1 - std::pow(kBeta1, steps_)));
   }
 
   void UpdateByFormula() const {
@@ -189,14 +192,14 @@ class Adam final : public LotOptimizer {
     const auto correction = [&](double beta) { return -(steps_tensor_ * std::log(beta)).expm1(); };
     const at::Tensor step_size = rate_tensor() / correction(kBeta1);
     const at::Tensor spread_gain = correction(kBeta2).rsqrt();
-    for (const Lot& lot : lots()) {
-      for (std::size_t i = 0; i < lot.parameters.size(); ++i) {
-        const at::Tensor& parameter = lot.parameters[i];
+    for (const ParameterGroup& group : groups()) {
+      for (std::size_t i = 0; i < group.parameters.size(); ++i) {
+        const at::Tensor& parameter = group.parameters[i];
         const at::Tensor& gradient = parameter.grad();
-        lot.means[i].mul_(kBeta1).add_(gradient, 1 - kBeta1);
-        lot.squares[i].mul_(kBeta2).add_(gradient.square(), 1 - kBeta2);
-        if (lot.weight_decay > 0) parameter.mul_(1 - (rate_tensor() * lot.weight_decay));
-        parameter.sub_(step_size * lot.means[i] / ((lot.squares[i].sqrt() * spread_gain) + kEpsilon));
+        group.means[i].mul_(kBeta1).add_(gradient, 1 - kBeta1);
+        group.squares[i].mul_(kBeta2).add_(gradient.square(), 1 - kBeta2);
+        if (group.weight_decay > 0) parameter.mul_(1 - (rate_tensor() * group.weight_decay));
+        parameter.sub_(step_size * group.means[i] / ((group.squares[i].sqrt() * spread_gain) + kEpsilon));
       }
     }
   }

@@ -16,15 +16,15 @@ constexpr std::size_t kMostReported = 20;
 constexpr Seconds kDuration = std::chrono::seconds(1);
 
 // PyTorch's callbacks are plain functions, and backward passes call them from other threads.
-struct Ledger {
+struct OperatorTimes {
   const Device* device = nullptr;
   std::mutex mutex;
   std::map<std::string, Seconds> self_times;
 };
 
-Ledger& TheLedger() {
-  static Ledger ledger;
-  return ledger;
+OperatorTimes& SharedOperatorTimes() {
+  static OperatorTimes recorded;
+  return recorded;
 }
 
 thread_local Seconds time_in_callees{};
@@ -36,27 +36,27 @@ struct OperatorCall : at::ObserverContext {
 
 std::unique_ptr<at::ObserverContext> Enter(const at::RecordFunction& /*function*/) {
   auto call = std::make_unique<OperatorCall>();
-  TheLedger().device->Synchronize();
+  SharedOperatorTimes().device->Synchronize();
   call->time_in_siblings = std::exchange(time_in_callees, {});
   call->start = Clock::now();
   return call;
 }
 
 void Leave(const at::RecordFunction& function, at::ObserverContext* context) {
-  Ledger& ledger = TheLedger();
+  OperatorTimes& recorded = SharedOperatorTimes();
   const OperatorCall& call = *static_cast<OperatorCall*>(context);
-  ledger.device->Synchronize();
+  recorded.device->Synchronize();
   const Seconds self_time = Clock::now() - call.start - time_in_callees;
-  const std::scoped_lock lock(ledger.mutex);
-  ledger.self_times[function.name()] += self_time;
+  const std::scoped_lock lock(recorded.mutex);
+  recorded.self_times[function.name()] += self_time;
   time_in_callees = call.time_in_siblings + (Clock::now() - call.start);
 }
 
 }  // namespace
 
 void Profile(Workload& workload, const Context& context) {
-  Ledger& ledger = TheLedger();
-  ledger.device = &context.device;
+  OperatorTimes& recorded = SharedOperatorTimes();
+  recorded.device = &context.device;
   const bool alone = context.group.size() == 1;  // Ranks must take equally many steps.
   int steps = 0;
   {
@@ -66,10 +66,10 @@ void Profile(Workload& workload, const Context& context) {
     for (const auto start = Clock::now(); steps < 2 || (alone && Clock::now() - start < kDuration); ++steps)
       workload.Step();
   }
-  const std::scoped_lock lock(ledger.mutex);
+  const std::scoped_lock lock(recorded.mutex);
   std::vector<std::pair<Seconds, std::string>> ranking;
   Seconds total{};
-  for (const auto& [name, time] : ledger.self_times) {
+  for (const auto& [name, time] : recorded.self_times) {
     ranking.emplace_back(time, name);
     total += time;
   }

@@ -17,14 +17,14 @@ void Accumulate(at::Tensor& sum, const at::Tensor& value) {
 
 }  // namespace
 
-void Tally::Add(const Assessment& assessment, const Batch& batch) {
+void ScoreAccumulator::Add(const BatchScore& score, const Batch& batch) {
   const std::int64_t counted = batch.weight() > 0 ? 1 : 0;
-  Accumulate(loss_, assessment.loss.detach() * (batch.size() * counted));
-  if (assessment.correct.defined()) Accumulate(correct_, assessment.correct * counted);
+  Accumulate(loss_, score.loss.detach() * (batch.size() * counted));
+  if (score.correct.defined()) Accumulate(correct_, score.correct * counted);
   samples_ += batch.whole();
 }
 
-Scores Tally::Means(const std::string& prefix, const Group& group) const {
+Scores ScoreAccumulator::Means(const std::string& prefix, const Group& group) const {
   if (samples_ == 0) return {};
   const auto mean = [&](const at::Tensor& sum) {
     return group.Sum({sum.item<double>()})[0] / static_cast<double>(samples_);

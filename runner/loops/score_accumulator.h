@@ -8,15 +8,15 @@
 namespace regatta::runner {
 
 // How a model did on one batch.
-struct Assessment {
+struct BatchScore {
   at::Tensor loss;     // The mean over its samples.
   at::Tensor correct;  // How many it got right. Undefined for a model without an accuracy.
 };
 
 // Sums assessments on the device, so that a step never waits for a number.
-class Tally {
+class ScoreAccumulator {
  public:
-  void Add(const Assessment& assessment, const Batch& batch);
+  void Add(const BatchScore& score, const Batch& batch);
 
   // Over all ranks. Throws if the loss is not finite.
   Scores Means(const std::string& prefix, const Group& group) const;

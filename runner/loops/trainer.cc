@@ -65,9 +65,9 @@ class Trainer final : public Workload, private Training {
 
   Work Step() override {
     const Batch batch = recipe_.training->Next();
-    const Assessment assessment = Learn(batch, learning_rate_ * recipe_.schedule(Progress()));
+    const BatchScore score = Learn(batch, learning_rate_ * recipe_.schedule(Progress()));
     ++steps_;
-    tally_.Add(assessment, batch);
+    accumulator_.Add(score, batch);
     // The backward pass has two products for each of the forward pass's.
     return {
         .amount = static_cast<double>(batch.whole()),
@@ -77,7 +77,7 @@ class Trainer final : public Workload, private Training {
   }
 
   void Check() override {
-    tally_.Means("", context_.group);
+    accumulator_.Means("", context_.group);
     bool moved = false;
     double checksum = 0;
     for (std::size_t i = 0; const auto& [name, tensor] : recipe_.weights.all()) {
@@ -125,7 +125,7 @@ class Trainer final : public Workload, private Training {
   std::optional<Projection> projection() const override { return projection_; }
 
  private:
-  Assessment Learn(const Batch& batch, double learning_rate) {
+  BatchScore Learn(const Batch& batch, double learning_rate) {
     optimizer_->SetLearningRate(learning_rate);
     if (!graph_) return Update(batch);
     Tensors inputs = batch.inputs;
@@ -135,17 +135,17 @@ class Trainer final : public Workload, private Training {
   }
 
   // Forward, backward and through the optimiser.
-  Assessment Update(const Batch& batch) {
-    Assessment assessment;
+  BatchScore Update(const Batch& batch) {
+    BatchScore score;
     gradients_.Compute(
         [&] {
           ForwardFlop() = 0;
-          assessment = recipe_.assess(batch, pass_);
-          return assessment.loss;
+          score = recipe_.score_batch(batch, pass_);
+          return score.loss;
         },
         recipe_.gradient_gain * batch.weight());
     optimizer_->Step();
-    return assessment;
+    return score;
   }
 
   void Capture() {
@@ -156,9 +156,9 @@ class Trainer final : public Workload, private Training {
       Batch batch{.targets = inputs.back()};
       inputs.pop_back();
       batch.inputs = std::move(inputs);
-      const Assessment assessment = Update(batch);
+      const BatchScore score = Update(batch);
       for (const at::Tensor& parameter : parameters_) parameter.mutable_grad().reset();
-      return Tensors{assessment.loss.detach(), assessment.correct};
+      return Tensors{score.loss.detach(), score.correct};
     });
   }
 
@@ -172,23 +172,23 @@ class Trainer final : public Workload, private Training {
     optimizer_->Reset();
     recipe_.training->Rewind();
     SeedDropout();
-    tally_ = {};
+    accumulator_ = {};
     steps_ = 0;
   }
 
   Scores FinishEpoch() override {
-    Scores scores = std::exchange(tally_, {}).Means("", context_.group);
+    Scores scores = std::exchange(accumulator_, {}).Means("", context_.group);
     const at::NoGradGuard no_grad;
     // Each rank's batch normalisation has seen only its own samples.
     for (const auto& [name, tensor] : recipe_.weights.all()) {
       if (!tensor.requires_grad() && context_.group.size() > 1)
         context_.group.StartSum(tensor.div_(context_.group.size()))();
     }
-    Tally validation;
+    ScoreAccumulator validation;
     for (std::int64_t i = 0; recipe_.validation && i < recipe_.validation->per_pass(); ++i) {
       const Batch batch = recipe_.validation->Next();
       const Autocast autocast = gradients_.Precision();
-      validation.Add(recipe_.assess(batch, Pass()), batch);
+      validation.Add(recipe_.score_batch(batch, Pass()), batch);
       context_.device.EndStep();
     }
     scores.merge(validation.Means("val_", context_.group));
@@ -227,13 +227,13 @@ class Trainer final : public Workload, private Training {
   std::unique_ptr<Optimizer> optimizer_;
   Pass pass_;
   Computation graph_;  // Of Update. Null unless the step is captured.
-  Tally tally_;
+  ScoreAccumulator accumulator_;
   std::int64_t steps_ = 0;
 };
 
 }  // namespace
 
-Assessment AssessLogits(const at::Tensor& logits, const at::Tensor& labels) {
+BatchScore ScoreLogits(const at::Tensor& logits, const at::Tensor& labels) {
   return {.loss = at::cross_entropy_loss(logits, labels), .correct = logits.argmax(1).eq(labels).sum()};
 }
 

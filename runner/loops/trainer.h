@@ -11,12 +11,12 @@
 
 namespace regatta::runner {
 
-Assessment AssessLogits(const at::Tensor& logits, const at::Tensor& labels);
+BatchScore ScoreLogits(const at::Tensor& logits, const at::Tensor& labels);
 
 // All that is particular to one training workload.
 struct Recipe {
   Weights weights;
-  std::function<Assessment(const Batch&, Pass)> assess;
+  std::function<BatchScore(const Batch&, Pass)> score_batch;
   OptimizerOptions optimizer;
   // The factor on `lr`, by the share of all steps that is done.
   std::function<double(double)> schedule = [](double) { return 1; };

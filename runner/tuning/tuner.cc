@@ -25,7 +25,7 @@ constexpr Seconds kLeastForCompiling = 5min;
 constexpr std::size_t kLongestNote = 300;
 
 // An accelerator gets more, since it gains more and each of its processes is slow to start.
-Seconds TrialAllowance(const Request& request, bool on_cpu) {
+Seconds TrialTimeLimit(const Request& request, bool on_cpu) {
   const Seconds budget = request.stopping.budget();
   if (on_cpu && budget < kShortestTunedCpuRun) return 0s;
   const Seconds wanted = on_cpu ? std::max<Seconds>(5 * budget, 30s) : std::max<Seconds>(30 * budget, 1min);
@@ -35,9 +35,9 @@ Seconds TrialAllowance(const Request& request, bool on_cpu) {
   return std::min<Seconds>({wanted, spare / 4, 15min});
 }
 
-std::string PointOf(const Request& request, const TuningSite& site, bool compiles) {
+std::string PointOf(const Request& request, const TuningDevice& device, bool compiles) {
   const std::set<std::string> no_effect_on_speed = {"epoch_size", "epochs", "lr", "seed"};
-  std::string point = Text(request.workload, " on ", site.device, " with ", site.identity, ":");
+  std::string point = Text(request.workload, " on ", device.kind, " with ", device.identity, ":");
   for (const auto& [name, value] : request.params.all()) {
     if (!no_effect_on_speed.contains(name)) point += Text(" ", name, "=", value);
   }
@@ -106,22 +106,22 @@ int ExitStatusOf(const HostedRun& run, Events& events) {
 
 }  // namespace
 
-Tuner::Tuner(const Request& request, std::vector<std::string> arguments, TuningSite site, SearchSpace space,
-             Events& events, std::ostream& log)
+Tuner::Tuner(const Request& request, std::vector<std::string> arguments, TuningDevice device,
+             SearchSpace space, Events& events, std::ostream& log)
     : request_(request),
       arguments_(std::move(arguments)),
-      site_(std::move(site)),
+      device_(std::move(device)),
       space_(std::move(space)),
       events_(events),
       log_(log),
-      allowance_(TrialAllowance(request, site_.device == "cpu")),
+      time_limit_(TrialTimeLimit(request, device_.kind == "cpu")),
       file_(std::filesystem::path(request.cache) / "tuning",
-            PointOf(request, site_, allowance_ >= kLeastForCompiling)) {
+            PointOf(request, device_, time_limit_ >= kLeastForCompiling)) {
   if (HostProgram().empty()) {
     space_.has_graphs = false;
     space_.why_not_compiled = "this runtime has no Python";
-  } else if (allowance_ < kLeastForCompiling) {
-    space_.why_not_compiled = Text("it needs a --duration of ", site_.device == "cpu" ? "60s" : "10s",
+  } else if (time_limit_ < kLeastForCompiling) {
+    space_.why_not_compiled = Text("it needs a --duration of ", device_.kind == "cpu" ? "60s" : "10s",
                                    " or more, and a --timeout 20m beyond that");
   }
 }
@@ -131,7 +131,7 @@ void Tuner::Prepare() {
     candidates_ = *remembered;
     remembered_ = true;
     log_ << Text("the trials of an earlier run chose ", choice().Name(), "\n");
-  } else if (allowance_ >= kLeastForTrials && !RunnerProgram().empty()) {
+  } else if (time_limit_ >= kLeastForTrials && !RunnerProgram().empty()) {
     const auto start = SteadyClock::now();
     candidates_ = Search(space_, std::bind_front(&Tuner::RunTrial, this));
     events_.Progress("setup");
@@ -148,7 +148,7 @@ Trial Tuner::RunTrial(Strategy strategy) {
   Trial trial{.candidate = {.strategy = strategy}};
   Candidate& candidate = trial.candidate;
   const std::string out_of_time =
-      Text("the ", std::lround(allowance_.count()), " s for trials ran out; a longer --duration gives more");
+      Text("the ", std::lround(time_limit_.count()), " s for trials ran out; a longer --duration gives more");
   if (deadline_ && SteadyClock::now() >= *deadline_) {
     candidate.note = "not tried: " + out_of_time;
     return trial;
@@ -200,7 +200,7 @@ Trial Tuner::RunTrial(Strategy strategy) {
 void Tuner::FollowFirstSetUp(const std::string& phase, const std::string& note, const std::string& event) {
   if (phase == "warmup") {
     events_.Progress("tune", {}, "trying eager");
-    deadline_ = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(allowance_);
+    deadline_ = SteadyClock::now() + std::chrono::duration_cast<SteadyClock::duration>(time_limit_);
   } else if (!note.empty()) {
     events_.Forward(event);
   }

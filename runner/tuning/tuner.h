@@ -13,8 +13,8 @@
 namespace regatta::runner {
 
 // What `mode=tuned` needs to know of the machine.
-struct TuningSite {
-  std::string device;    // Its kind.
+struct TuningDevice {
+  std::string kind;
   std::string identity;  // Tells this device and runtime from others.
 };
 
@@ -23,7 +23,7 @@ struct TuningSite {
 class Tuner {
  public:
   // The request's parameters must be complete, and `arguments` are those that it was read from.
-  Tuner(const Request& request, std::vector<std::string> arguments, TuningSite site, SearchSpace space,
+  Tuner(const Request& request, std::vector<std::string> arguments, TuningDevice device, SearchSpace space,
         Events& events, std::ostream& log);
 
   // Tries the candidates, unless their trials are remembered or there is no time for them.
@@ -44,12 +44,12 @@ class Tuner {
 
   const Request& request_;
   std::vector<std::string> arguments_;
-  TuningSite site_;
+  TuningDevice device_;
   SearchSpace space_;
   Events& events_;
   std::ostream& log_;
 
-  Seconds allowance_;  // For all the trials.
+  Seconds time_limit_;  // For all the trials.
   TrialFile file_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;  // From the end of the first set-up on.
   bool worth_remembering_ = true;

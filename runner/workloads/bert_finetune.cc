@@ -111,9 +111,9 @@ std::unique_ptr<Workload> SetUpFinetuning(const Context& context) {
   Recipe recipe{.weights = NewWeights(context), .has_dropout = true, .usual_data_set = "imdb"};
   const std::int64_t classes =
       (context.params.Is("data", "synthetic") ? UseSyntheticData : UseRealData)(context, config, recipe);
-  recipe.assess = [model = MakeTextClassifier(Scope(recipe.weights), config, classes)](const Batch& batch,
-                                                                                       Pass pass) {
-    return AssessLogits(model(batch.inputs, pass), batch.targets);
+  recipe.score_batch = [model = MakeTextClassifier(Scope(recipe.weights), config, classes)](
+                           const Batch& batch, Pass pass) {
+    return ScoreLogits(model(batch.inputs, pass), batch.targets);
   };
   LoadWeights(context, recipe.weights, HeadNames());
   recipe.optimizer = AdamOptions{.weight_decay = 0.01};

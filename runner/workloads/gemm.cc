@@ -16,7 +16,7 @@ namespace {
 
 // A step cannot be interrupted, and a CPU without instructions for a dtype can take a hundred times as long.
 // So a small product foretells whether a large one would dwarf the budget.
-void RefuseIfHopeless(std::int64_t n, at::ScalarType type, Seconds budget) {
+void RefuseIfOverBudget(std::int64_t n, at::ScalarType type, Seconds budget) {
   constexpr std::int64_t kProbeSize = 256;
   constexpr double kBenefitOfDoubt = 4;  // Large products run at a higher rate than small ones.
   constexpr Seconds kAlwaysAffordable = std::chrono::seconds(2);
@@ -67,7 +67,7 @@ class Gemm final : public Workload {
     const at::ScalarType type = ApplyPrecision(context);
     blas_ = ChooseBlas(context, type);
     const std::int64_t n = context.params.Integer("n");
-    if (device.is_cpu()) RefuseIfHopeless(n, type, context.budget);
+    if (device.is_cpu()) RefuseIfOverBudget(n, type, context.budget);
     factors_ = RandomFactors(n, type, device);
     for (int i = 0; i < workers_; ++i) products_.push_back(factors_.UnwrittenProduct());
     gflop_ = 2 * std::pow(static_cast<double>(n), 3) / 1e9;
@@ -79,17 +79,17 @@ class Gemm final : public Workload {
       Multiply(0);
       return {gflop_};
     }
-    if (!crew_) {
-      crew_.emplace(workers_, [this](int worker) {
+    if (!worker_threads_) {
+      worker_threads_.emplace(workers_, [this](int worker) {
         at::internal::lazy_init_num_threads();
         Multiply(worker);
       });
     }
-    return {gflop_ * static_cast<double>(crew_->AwaitRound())};
+    return {gflop_ * static_cast<double>(worker_threads_->AwaitRound())};
   }
 
   void Check() override {
-    crew_.reset();
+    worker_threads_.reset();
     for (const at::Tensor& product : products_) {
       if (&product == products_.data() || !product.equal(products_[0]))
         CheckProduct(factors_.a, factors_.b, product, dtype_);
@@ -113,7 +113,7 @@ class Gemm final : public Workload {
   double gflop_ = 0;
   Factors factors_;
   std::vector<at::Tensor> products_;
-  std::optional<Crew> crew_;
+  std::optional<WorkerThreads> worker_threads_;
 };
 
 CatalogEntry GemmEntry() {

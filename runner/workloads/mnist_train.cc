@@ -74,8 +74,8 @@ Batch LoadSplit(const Context& context, const std::filesystem::path& folder, con
 std::unique_ptr<Workload> SetUpMnist(const Context& context) {
   const Params& params = context.params;
   Recipe recipe{.weights = NewWeights(context)};
-  recipe.assess = [network = Network(Scope(recipe.weights))](const Batch& batch, Pass pass) {
-    return AssessLogits(network(batch.inputs[0], pass), batch.targets);
+  recipe.score_batch = [network = Network(Scope(recipe.weights))](const Batch& batch, Pass pass) {
+    return ScoreLogits(network(batch.inputs[0], pass), batch.targets);
   };
   LoadWeights(context, recipe.weights);
   recipe.optimizer = AdamOptions();

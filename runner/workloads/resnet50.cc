@@ -42,8 +42,8 @@ std::unique_ptr<Workload> SetUpTraining(const Context& context) {
   // Fewer classes keep ImageNet's head, so that the work stays the same.
   const ResNet50 model(Scope(recipe.weights), std::max(ResNet50::kClasses, data ? data->classes : 0));
   LoadWeights(context, recipe.weights);
-  recipe.assess = [model](const Batch& batch, Pass pass) {
-    return AssessLogits(model(batch.inputs[0], pass), batch.targets);
+  recipe.score_batch = [model](const Batch& batch, Pass pass) {
+    return ScoreLogits(model(batch.inputs[0], pass), batch.targets);
   };
   recipe.optimizer = SgdOptions{.momentum = 0.9, .weight_decay = 1e-4};
   recipe.schedule = [scale = context.params.Number("batch") / 256](double progress) {

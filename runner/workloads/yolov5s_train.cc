@@ -58,9 +58,9 @@ std::unique_ptr<Workload> SetUpYolo(const Context& context) {
 
   Recipe recipe{
       .weights = NewWeights(context), .gradient_gain = params.Number("batch"), .usual_data_set = "coco"};
-  recipe.assess = [model = MakeYoloV5s(Scope(recipe.weights), classes)](const Batch& batch, Pass pass) {
+  recipe.score_batch = [model = MakeYoloV5s(Scope(recipe.weights), classes)](const Batch& batch, Pass pass) {
     const YoloLoss loss = ComputeYoloLoss(model(batch.inputs[0], pass), batch.targets);
-    return Assessment{.loss = loss.box + loss.objectness + loss.classes};
+    return BatchScore{.loss = loss.box + loss.objectness + loss.classes};
   };
   LoadWeights(context, recipe.weights);
   recipe.optimizer = SgdOptions{.momentum = 0.937, .weight_decay = 5e-4, .nesterov = true};

@@ -10,17 +10,17 @@
 
 namespace regatta {
 
-grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>* Switchboard::Connect(
+grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>* AgentConnections::Connect(
     grpc::CallbackServerContext* context) {
   return AgentSession::Start(backend_, *this, *context);
 }
 
-void Switchboard::Add(const AgentId& agent, const std::shared_ptr<AgentSession>& session) {
+void AgentConnections::Add(const AgentId& agent, const std::shared_ptr<AgentSession>& session) {
   const std::scoped_lock lock(mutex_);
   sessions_.emplace(agent, session);
 }
 
-void Switchboard::Remove(const AgentId& agent, const AgentSession* session) {
+void AgentConnections::Remove(const AgentId& agent, const AgentSession* session) {
   const std::scoped_lock lock(mutex_);
   const auto [first, last] = sessions_.equal_range(agent);
   const auto found =
@@ -28,7 +28,7 @@ void Switchboard::Remove(const AgentId& agent, const AgentSession* session) {
   if (found != last) sessions_.erase(found);
 }
 
-std::vector<AgentId> Switchboard::Backlogged() {
+std::vector<AgentId> AgentConnections::Backlogged() {
   const std::scoped_lock lock(mutex_);
   std::vector<AgentId> agents;
   for (const auto& [agent, session] : sessions_) {
@@ -37,12 +37,12 @@ std::vector<AgentId> Switchboard::Backlogged() {
   return agents;
 }
 
-void Switchboard::Wake(const AgentId& agent) {
+void AgentConnections::Wake(const AgentId& agent) {
   const std::scoped_lock lock(mutex_);
   for (auto [each, last] = sessions_.equal_range(agent); each != last; ++each) each->second->Wake();
 }
 
-void Switchboard::Wake() {
+void AgentConnections::Wake() {
   if (waking_.exchange(true)) return;
   boost::asio::post(backend_.workers, [this] {
     waking_ = false;

@@ -15,9 +15,9 @@ namespace regatta {
 class AgentSession;
 
 // Takes agents' streams, and knows which agents are connected to this server. Any thread may call it.
-class Switchboard final : public v1::AgentService::CallbackService {
+class AgentConnections final : public v1::AgentService::CallbackService {
  public:
-  explicit Switchboard(const Backend& backend) : backend_(backend) {}
+  explicit AgentConnections(const Backend& backend) : backend_(backend) {}
 
   grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>* Connect(
       grpc::CallbackServerContext* context) override;

@@ -38,15 +38,15 @@ void CheckDescription(const v1::Agent& agent) {
 
 }  // namespace
 
-AgentSession::AgentSession(const Backend& backend, Switchboard& switchboard)
-    : backend_(backend), switchboard_(switchboard), strand_(backend.stream_workers.get_executor()) {}
+AgentSession::AgentSession(const Backend& backend, AgentConnections& connections)
+    : backend_(backend), connections_(connections), strand_(backend.stream_workers.get_executor()) {}
 
-AgentSession* AgentSession::Start(const Backend& backend, Switchboard& switchboard,
+AgentSession* AgentSession::Start(const Backend& backend, AgentConnections& connections,
                                   const grpc::CallbackServerContext& context) {
-  const auto session = std::make_shared<AgentSession>(backend, switchboard);
+  const auto session = std::make_shared<AgentSession>(backend, connections);
   session->self_ = session;
   session->Post([&self = *session, authorization = AuthorizationOf(context), peer = context.peer()] {
-    self.credential_ = Caller(self.backend_, authorization, peer, Need::kBeAnAgent).credential();
+    self.credential_ = Caller(self.backend_, authorization, peer, Permission::kBeAnAgent).credential();
     self.StartRead(&self.request_);
   });
   return session.get();
@@ -91,9 +91,9 @@ void AgentSession::OnCancel() {
 
 void AgentSession::OnDone() {
   boost::asio::post(strand_, [this, self = std::move(self_)] {
-    if (!greeted_) return;
+    if (!has_hello_) return;
     spdlog::info("agent {} left", name_);
-    switchboard_.Remove(session_.agent, this);
+    connections_.Remove(session_.agent, this);
     try {
       store::CloseSession(backend_.database, session_);
     } catch (const std::exception& error) {
@@ -115,15 +115,15 @@ void AgentSession::Post(std::function<void()> step) {
 }
 
 void AgentSession::Handle(const v1::ConnectRequest& request) {
-  if (request.has_hello() == greeted_) throw Invalid("a stream opens with Hello, and has only one");
+  if (request.has_hello() == has_hello_) throw Invalid("a stream opens with Hello, and has only one");
   switch (request.message_case()) {
     case v1::ConnectRequest::kHello:
-      Greet(request.hello());
+      HandleHello(request.hello());
       break;
     case v1::ConnectRequest::kHeartbeat:
       if (request.ByteSizeLong() > limits::kStateBytes)
         throw Invalid("a heartbeat may have {} bytes", limits::kStateBytes);
-      Beat(request.heartbeat());
+      HandleHeartbeat(request.heartbeat());
       break;
     case v1::ConnectRequest::kReady:
       ready_ = !held_;  // It may have crossed an assignment on the way.
@@ -161,14 +161,14 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
   }
 }
 
-void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
+void AgentSession::HandleHello(const v1::ConnectRequest::Hello& hello) {
   if (hello.agent().id() != credential_.agent_id()) throw Forbidden("that credential is another agent's");
   CheckDescription(hello.agent());
   name_ = hello.agent().name();
   session_ = store::OpenSession(backend_.database, hello.agent(), backend_.id, backend_.lease);
   session_.credential = credential_.id();
-  greeted_ = true;
-  switchboard_.Add(session_.agent, shared_from_this());
+  has_hello_ = true;
+  connections_.Add(session_.agent, shared_from_this());
   spdlog::info("agent {} joined", name_);
 
   const std::optional<v1::AttemptId> current = store::CurrentAttempt(backend_.database, session_.agent);
@@ -176,20 +176,20 @@ void AgentSession::Greet(const v1::ConnectRequest::Hello& hello) {
   auto& welcome = *response.mutable_welcome();
   *welcome.mutable_heartbeat_interval() = ToProto(backend_.lease / kHeartbeatsPerLease);
   for (const v1::AttemptId& attempt : hello.attempts()) {
-    auto& verdict = *welcome.add_verdicts();
-    *verdict.mutable_attempt() = attempt;
-    verdict.set_log_size(store::LogSize(backend_.database, session_.agent, attempt));
+    auto& decision = *welcome.add_verdicts();
+    *decision.mutable_attempt() = attempt;
+    decision.set_log_size(store::LogSize(backend_.database, session_.agent, attempt));
     if (current && SameAttempt(*current, attempt)) {
       held_ = attempt;
-      verdict.set_keep(store::RenewLease(backend_.database, session_, held_));
+      decision.set_keep(store::RenewLease(backend_.database, session_, held_));
     }
   }
-  if (current && !held_) Settle(*current, Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+  if (current && !held_) Settle(*current, MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
   if (!held_) Renew();  // Throws if the credential was revoked before this greeting.
   Send(std::move(response));
 }
 
-void AgentSession::Beat(const v1::ConnectRequest::Heartbeat& heartbeat) {
+void AgentSession::HandleHeartbeat(const v1::ConnectRequest::Heartbeat& heartbeat) {
   const std::string& holding_back = heartbeat.state().holding_back();
   if (!holding_back.empty()) ready_ = false;
   // Heartbeats are most of a large fleet's load, and without a lease every second one is enough.
@@ -229,7 +229,7 @@ void AgentSession::Settle(const v1::AttemptId& attempt, const v1::Outcome& outco
     if (error.kind() != Error::Kind::kInvalid) throw;
     // The agent would resend for ever what the database will never take.
     settlement = store::FinishAttempt(backend_.database, session_.agent, attempt,
-                                      Ending(v1::RUN_STATE_FAILED, reason::kBadResult, error.what()));
+                                      MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, error.what()));
   }
   if (held_ && SameAttempt(*held_, attempt)) held_.reset();
   if (settlement) backend_.metrics.Count(*settlement);

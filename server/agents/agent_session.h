@@ -15,7 +15,7 @@
 
 namespace regatta {
 
-class Switchboard;
+class AgentConnections;
 
 // The server's end of one agent's stream. It reads the next message only when the last is stored, which is
 // all the back-pressure there is. Any failure ends the stream, and the agent's next Hello sorts out the rest.
@@ -23,7 +23,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
                            public std::enable_shared_from_this<AgentSession> {
  public:
   // The session owns itself until gRPC is done with it.
-  static AgentSession* Start(const Backend& backend, Switchboard& switchboard,
+  static AgentSession* Start(const Backend& backend, AgentConnections& connections,
                              const grpc::CallbackServerContext& context);
 
   // Has it look for work or a cancellation. Any thread may call this.
@@ -32,7 +32,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   // Whether its heartbeats are held up behind a message that the server has yet to store. Any thread may ask.
   bool Backlogged() const;
 
-  AgentSession(const Backend& backend, Switchboard& switchboard);
+  AgentSession(const Backend& backend, AgentConnections& connections);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -46,8 +46,8 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   void Post(std::function<void()> step);
 
   void Handle(const v1::ConnectRequest& request);
-  void Greet(const v1::ConnectRequest::Hello& hello);
-  void Beat(const v1::ConnectRequest::Heartbeat& heartbeat);
+  void HandleHello(const v1::ConnectRequest::Hello& hello);
+  void HandleHeartbeat(const v1::ConnectRequest::Heartbeat& heartbeat);
   void Renew(const v1::AgentState* state = nullptr);
   void Dispatch();
   void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
@@ -55,7 +55,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   void End(const grpc::Status& status);
 
   const Backend& backend_;
-  Switchboard& switchboard_;
+  AgentConnections& connections_;
   boost::asio::strand<boost::asio::thread_pool::executor_type> strand_;
   std::shared_ptr<AgentSession> self_;
   std::atomic<bool> woken_ = false;
@@ -66,7 +66,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   bool ended_ = false;
 
   v1::Credential credential_;
-  bool greeted_ = false;
+  bool has_hello_ = false;
   std::string name_;
   store::Session session_;
   std::optional<v1::AttemptId> held_;

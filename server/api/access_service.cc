@@ -33,14 +33,14 @@ std::string DescribeToken(const v1::Credential& token) {
 
 grpc::ServerUnaryReactor* AccessService::GetCaller(Context* context, const v1::GetCallerRequest* /*request*/,
                                                    v1::GetCallerResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAnyCredential, [=](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kAnyCredential, [=](const Caller& caller) {
     *response->mutable_credential() = caller.credential();
   });
 }
 
 grpc::ServerUnaryReactor* AccessService::RedeemToken(Context* context, const v1::RedeemTokenRequest* request,
                                                      v1::RedeemTokenResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAnyCredential, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kAnyCredential, [=, this](const Caller& caller) {
     const v1::Credential& token = caller.credential();
     if (!token.has_uses_left())
       throw Invalid("that is somebody's own credential, which cannot be traded again");
@@ -62,7 +62,7 @@ grpc::ServerUnaryReactor* AccessService::RedeemToken(Context* context, const v1:
 
 grpc::ServerUnaryReactor* AccessService::CreateToken(Context* context, const v1::CreateTokenRequest* request,
                                                      v1::CreateTokenResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller& caller) {
     *response = MakeToken(backend_.database, backend_.advertised, *request);
     caller.Record("create-token", DescribeToken(response->credential()));
   });
@@ -70,7 +70,7 @@ grpc::ServerUnaryReactor* AccessService::CreateToken(Context* context, const v1:
 
 grpc::ServerUnaryReactor* AccessService::ListTokens(Context* context, const v1::ListTokensRequest* request,
                                                     v1::ListTokensResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller&) {
     const auto credentials = store::ListCredentials(backend_.database, /*only_valid=*/!request->all());
     response->mutable_credentials()->Assign(credentials.begin(), credentials.end());
   });
@@ -78,8 +78,8 @@ grpc::ServerUnaryReactor* AccessService::ListTokens(Context* context, const v1::
 
 grpc::ServerUnaryReactor* AccessService::RevokeToken(Context* context, const v1::RevokeTokenRequest* request,
                                                      v1::RevokeTokenResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAnyCredential, [=, this](const Caller& caller) {
-    if (request->id() != caller.credential().id()) caller.Require(Need::kAdminister);
+  return backend_.Answer(context, __func__, Permission::kAnyCredential, [=, this](const Caller& caller) {
+    if (request->id() != caller.credential().id()) caller.Require(Permission::kAdminister);
     *response->mutable_credential() = store::RevokeCredential(backend_.database, request->id());
     caller.Record("revoke-token", DescribeToken(response->credential()));
   });
@@ -87,7 +87,7 @@ grpc::ServerUnaryReactor* AccessService::RevokeToken(Context* context, const v1:
 
 grpc::ServerUnaryReactor* AccessService::ListAudit(Context* context, const v1::ListAuditRequest* request,
                                                    v1::ListAuditResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller&) {
     constexpr int kUsual = 50;
     constexpr int kMost = 10'000;
     if (request->limit() < 0 || request->limit() > kMost)

@@ -9,7 +9,7 @@ namespace regatta {
 
 grpc::ServerUnaryReactor* FileService::CreateUpload(Context* context, const v1::CreateUploadRequest* request,
                                                     v1::CreateUploadResponse* response) {
-  return backend_.Answer(context, __func__, Need::kRunCode, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kRunCode, [=, this](const Caller&) {
     CheckManifest(request->manifest());
     const store::UploadState state = store::CreateUpload(backend_.database, request->manifest());
     response->set_id(state.id);
@@ -19,7 +19,7 @@ grpc::ServerUnaryReactor* FileService::CreateUpload(Context* context, const v1::
 
 grpc::ServerUnaryReactor* FileService::PutBlobs(Context* context, const v1::PutBlobsRequest* request,
                                                 v1::PutBlobsResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Need::kRunCode, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kRunCode, [=, this](const Caller&) {
     for (const std::string& blob : request->blobs()) {
       if (blob.size() > limits::kBlobBytes) throw Invalid("a blob may have {} bytes", limits::kBlobBytes);
       store::PutBlob(backend_.database, blob);
@@ -29,7 +29,7 @@ grpc::ServerUnaryReactor* FileService::PutBlobs(Context* context, const v1::PutB
 
 grpc::ServerUnaryReactor* FileService::GetBlob(Context* context, const v1::GetBlobRequest* request,
                                                v1::GetBlobResponse* response) {
-  return backend_.Answer(context, __func__, Need::kBeAnAgent, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kBeAnAgent, [=, this](const Caller& caller) {
     response->set_data(store::GetBlob(backend_.database, {caller.credential().agent_id()}, request->attempt(),
                                       request->name()));
   });

@@ -17,19 +17,19 @@ namespace regatta {
 
 grpc::ServerUnaryReactor* FleetService::GetStatus(Context* context, const v1::GetStatusRequest* /*request*/,
                                                   v1::GetStatusResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
-    const store::Census census = store::TakeCensus(backend_.database);
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
+    const store::FleetCounts counts = store::CountFleet(backend_.database);
     response->set_version(REGATTA_VERSION);
-    response->set_agents_online(census.agents_online);
-    response->set_agents_offline(census.agents_offline);
-    response->set_runs_queued(census.runs_queued);
-    response->set_runs_running(census.runs_running);
+    response->set_agents_online(counts.agents_online);
+    response->set_agents_offline(counts.agents_offline);
+    response->set_runs_queued(counts.runs_queued);
+    response->set_runs_running(counts.runs_running);
   });
 }
 
 grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::ListAgentsRequest* request,
                                                    v1::ListAgentsResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     const std::vector<v1::Agent> fleet = store::ListAgents(backend_.database);
     if (fleet.empty() && request->selector().empty()) return;
     for (const v1::Agent* agent : SelectAgents(request->selector(), fleet)) *response->add_agents() = *agent;
@@ -39,7 +39,7 @@ grpc::ServerUnaryReactor* FleetService::ListAgents(Context* context, const v1::L
 grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
                                                       const v1::ListWorkloadsRequest* request,
                                                       v1::ListWorkloadsResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     // Where agents describe a workload differently, one that is online knows best.
     const std::vector<v1::Runtime> runtimes = store::ListRuntimes(backend_.database);
     std::map<std::string, const v1::Workload*> workloads;
@@ -60,7 +60,7 @@ grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
 
 grpc::ServerUnaryReactor* FleetService::RemoveAgent(Context* context, const v1::RemoveAgentRequest* request,
                                                     v1::RemoveAgentResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller& caller) {
     store::RemoveAgent(backend_.database, request->name());
     caller.Record("remove-agent", request->name());
   });
@@ -68,7 +68,7 @@ grpc::ServerUnaryReactor* FleetService::RemoveAgent(Context* context, const v1::
 
 grpc::ServerUnaryReactor* FleetService::SetDrained(Context* context, const v1::SetDrainedRequest* request,
                                                    v1::SetDrainedResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller& caller) {
     if (request->reason().size() > limits::kValueBytes)
       throw Invalid("a reason may have {} bytes", limits::kValueBytes);
     store::SetDrained(backend_.database, request->name(), request->device(),

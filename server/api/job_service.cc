@@ -53,7 +53,7 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
 void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
   if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
-    if (RunsOwnCode(benchmark)) caller.Require(Need::kRunCode);
+    if (RunsOwnCode(benchmark)) caller.Require(Permission::kRunCode);
     if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
       throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
   }
@@ -61,14 +61,14 @@ void CheckSubmission(const Backend& backend, const Caller& caller, const v1::Job
 
 grpc::ServerUnaryReactor* JobService::SubmitJob(Context* context, const v1::SubmitJobRequest* request,
                                                 v1::SubmitJobResponse* response) {
-  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
     *response->mutable_job() = store::GetJob(backend_.database, Submit(backend_, caller, *request));
   });
 }
 
 grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJobRequest* request,
                                               v1::PlanJobResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     MoveInto(response->mutable_runs(),
              regatta::PlanJob(request->spec(), store::FleetFor(backend_.database, request->spec())).runs);
   });
@@ -76,7 +76,7 @@ grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJo
 
 grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobRequest* request,
                                              v1::GetJobResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     const JobId job{request->job_id()};
     *response->mutable_job() = store::GetJob(backend_.database, job);
     MoveInto(response->mutable_running(), store::ListRunningRuns(backend_.database, job, kRunningShown));
@@ -85,7 +85,7 @@ grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobR
 
 grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJobsRequest* request,
                                                v1::ListJobsResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     if (request->limit() < 0 || request->limit() > kMostJobsPerPage) {
       throw Invalid("the limit takes 1 to {}, not {}", kMostJobsPerPage, request->limit());
     }
@@ -97,7 +97,7 @@ grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJ
 
 grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListRunsRequest* request,
                                                v1::ListRunsResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     const JobId job{request->job_id()};
     std::vector<v1::Run> runs = store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage);
     AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
@@ -109,10 +109,10 @@ grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListR
 
 grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::CancelJobRequest* request,
                                                 v1::CancelJobResponse* response) {
-  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
     const JobId job{request->job_id()};
     if (store::GetJob(backend_.database, job).submitted_by() != caller.credential().name())
-      caller.Require(Need::kAdminister);
+      caller.Require(Permission::kAdminister);
     const store::Cancellation cancellation = store::CancelJob(backend_.database, job);
     caller.Record("cancel", fmt::format("job {}", job.value));
     for (const std::string& workload : cancellation.cancelled) {
@@ -124,14 +124,14 @@ grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::Canc
 
 grpc::ServerUnaryReactor* JobService::ReadLog(Context* context, const v1::ReadLogRequest* request,
                                               v1::ReadLogResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     response->set_data(store::ReadLog(backend_.database, request->attempt(), request->offset()));
   });
 }
 
 grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetStepsRequest* request,
                                                v1::GetStepsResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
       *response->mutable_steps() = std::move(*steps);
     }
@@ -140,7 +140,7 @@ grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetSt
 
 grpc::ServerUnaryReactor* JobService::GetTelemetry(Context* context, const v1::GetTelemetryRequest* request,
                                                    v1::GetTelemetryResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     if (auto telemetry = store::GetTelemetry(backend_.database, {request->run_id()}))
       *response->mutable_telemetry() = std::move(*telemetry);
   });

@@ -66,7 +66,7 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
 
 grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::CompareRequest* request,
                                                  v1::CompareResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     std::vector<v1::Run> runs = ReadRuns(backend_.database, *request);
     Narrow(runs, backend_.database, *request);
     AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
@@ -78,7 +78,7 @@ grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::Com
 
 grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::ImportRequest* request,
                                                 v1::ImportResponse* response) {
-  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
     if (request->files().empty()) throw Invalid("an import names its files");
     CheckArchive(request->archive());
     const store::Imported imported = store::ImportJob(backend_.database, request->archive(),
@@ -91,7 +91,7 @@ grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::Impo
 
 grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::SetPricesRequest* request,
                                                    v1::SetPricesResponse* response) {
-  return backend_.Answer(context, __func__, Need::kAdminister, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller& caller) {
     if (std::cmp_greater(request->prices_size(), limits::kPricesAtOnce)) {
       throw Invalid("{} prices may be set at once, not {}", limits::kPricesAtOnce, request->prices_size());
     }
@@ -109,7 +109,7 @@ grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::S
 grpc::ServerUnaryReactor* ResultService::ListPrices(Context* context,
                                                     const v1::ListPricesRequest* /*request*/,
                                                     v1::ListPricesResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
     response->mutable_prices()->Assign(prices.begin(), prices.end());
   });

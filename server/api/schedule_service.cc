@@ -17,7 +17,7 @@ constexpr int kMostSchedules = 1'000;
 void RequireOwner(const Backend& backend, const Caller& caller, const std::string& name) {
   if (name.empty()) throw Invalid("name a schedule");
   if (store::ListSchedules(backend.database, name)[0].owner() != caller.credential().name())
-    caller.Require(Need::kAdminister);
+    caller.Require(Permission::kAdminister);
 }
 
 void Set(const Backend& backend, const Caller& caller, const v1::SetSchedulesRequest& request) {
@@ -32,7 +32,7 @@ void Set(const Backend& backend, const Caller& caller, const v1::SetSchedulesReq
     if (!names.contains(earlier.schedule().name())) {
       ++total;
     } else if (earlier.owner() != caller.credential().name()) {
-      caller.Require(Need::kAdminister);
+      caller.Require(Permission::kAdminister);
     }
   }
   if (total > kMostSchedules) throw Invalid("there may be {} schedules", kMostSchedules);
@@ -51,14 +51,14 @@ void Set(const Backend& backend, const Caller& caller, const v1::SetSchedulesReq
 grpc::ServerUnaryReactor* ScheduleService::SetSchedules(Context* context,
                                                         const v1::SetSchedulesRequest* request,
                                                         v1::SetSchedulesResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Need::kSubmit,
+  return backend_.Answer(context, __func__, Permission::kSubmit,
                          [=, this](const Caller& caller) { Set(backend_, caller, *request); });
 }
 
 grpc::ServerUnaryReactor* ScheduleService::ListSchedules(Context* context,
                                                          const v1::ListSchedulesRequest* request,
                                                          v1::ListSchedulesResponse* response) {
-  return backend_.Answer(context, __func__, Need::kView, [=, this](const Caller&) {
+  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
     const auto schedules = store::ListSchedules(backend_.database, request->name());
     response->mutable_schedules()->Assign(schedules.begin(), schedules.end());
   });
@@ -67,7 +67,7 @@ grpc::ServerUnaryReactor* ScheduleService::ListSchedules(Context* context,
 grpc::ServerUnaryReactor* ScheduleService::PauseSchedule(Context* context,
                                                          const v1::PauseScheduleRequest* request,
                                                          v1::PauseScheduleResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
     RequireOwner(backend_, caller, request->name());
     store::PauseSchedule(backend_.database, request->name(), request->paused());
     caller.Record(request->paused() ? "pause-schedule" : "resume-schedule", request->name());
@@ -77,7 +77,7 @@ grpc::ServerUnaryReactor* ScheduleService::PauseSchedule(Context* context,
 grpc::ServerUnaryReactor* ScheduleService::TriggerSchedule(Context* context,
                                                            const v1::TriggerScheduleRequest* request,
                                                            v1::TriggerScheduleResponse* response) {
-  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
     RequireOwner(backend_, caller, request->name());
     CheckSubmission(backend_, caller,
                     store::ListSchedules(backend_.database, request->name())[0].schedule().spec());
@@ -89,7 +89,7 @@ grpc::ServerUnaryReactor* ScheduleService::TriggerSchedule(Context* context,
 grpc::ServerUnaryReactor* ScheduleService::RemoveSchedule(Context* context,
                                                           const v1::RemoveScheduleRequest* request,
                                                           v1::RemoveScheduleResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Need::kSubmit, [=, this](const Caller& caller) {
+  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
     RequireOwner(backend_, caller, request->name());
     store::RemoveSchedule(backend_.database, request->name());
     caller.Record("remove-schedule", request->name());

@@ -14,14 +14,15 @@ std::string AuthorizationOf(const grpc::CallbackServerContext& context) {
              : std::string(header->second.data(), header->second.size());
 }
 
-grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, const char* method, Need need,
+grpc::ServerUnaryReactor* Backend::Answer(grpc::CallbackServerContext* context, const char* method,
+                                          Permission permission,
                                           std::function<void(const Caller&)> handler) const {
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  boost::asio::post(workers, [this, context, method, need, start = std::chrono::steady_clock::now(), reactor,
-                              handler = std::move(handler)] {
+  boost::asio::post(workers, [this, context, method, permission, start = std::chrono::steady_clock::now(),
+                              reactor, handler = std::move(handler)] {
     grpc::Status status;
     try {
-      handler(Caller(*this, AuthorizationOf(*context), context->peer(), need));
+      handler(Caller(*this, AuthorizationOf(*context), context->peer(), permission));
     } catch (const std::exception& error) {
       status = ToStatus(error);
       if (status.error_code() == grpc::INTERNAL) spdlog::error("a call failed: {}", error.what());

@@ -18,20 +18,20 @@ namespace regatta {
 // What the parts of one server share. It outlives them.
 struct Backend {
   store::Database& database;
-  Metrics& metrics;
+  ServerMetrics& metrics;
   // Where calls to the store run, since gRPC's own threads must never block. Agents' streams have a pool of
   // their own, so that people get answers during a backlog.
   boost::asio::thread_pool& workers;
   boost::asio::thread_pool& stream_workers;
   std::chrono::milliseconds lease;
-  Throttle& throttle;
+  RateLimiter& rate_limiter;
   std::string id;       // A UUID, new at each start.
   Endpoint advertised;  // For tokens. It has no secret.
 
   // Answers a unary call from a worker, with the status of whatever the handler throws. A caller that does
   // not meet the need never reaches the handler.
-  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, const char* method, Need need,
-                                   std::function<void(const Caller&)> handler) const;
+  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, const char* method,
+                                   Permission permission, std::function<void(const Caller&)> handler) const;
 };
 
 // Empty if the call has no such header.

@@ -7,7 +7,8 @@
 
 namespace regatta {
 
-Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer, Need need)
+Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer,
+               Permission permission)
     : database_(backend.database), peer_(std::move(peer)) {
   if (authorization.empty())
     throw UnknownCaller("this server needs a token; use `regatta login`, or set REGATTA_TOKEN");
@@ -15,13 +16,13 @@ Caller::Caller(const Backend& backend, std::string_view authorization, std::stri
       store::FindCredential(database_, authorization.substr(authorization.find_last_of(" /") + 1));
   if (!found) throw UnknownCaller("this server does not know that token");
   credential_ = *found;
-  backend.throttle.Admit(credential_.id());
-  Require(need);
+  backend.rate_limiter.Admit(credential_.id());
+  Require(permission);
 }
 
-void Caller::Require(Need need) const {
+void Caller::Require(Permission permission) const {
   try {
-    regatta::Require(credential_, need);
+    regatta::Require(credential_, permission);
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::kForbidden) Record("denied", error.what());
     throw;

@@ -15,12 +15,12 @@ class Caller {
  public:
   // `authorization` is the header: "Bearer ", and a token or only its secret. Throws unless that meets the
   // need, and is within its rate of calls.
-  Caller(const Backend& backend, std::string_view authorization, std::string peer, Need need);
+  Caller(const Backend& backend, std::string_view authorization, std::string peer, Permission permission);
 
   const v1::Credential& credential() const { return credential_; }
 
   // Throws unless it meets this need too. A refusal goes into the audit trail.
-  void Require(Need need) const;
+  void Require(Permission permission) const;
 
   // Adds to the audit trail.
   void Record(std::string_view action, std::string_view detail) const;

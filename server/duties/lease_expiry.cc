@@ -10,27 +10,27 @@
 
 namespace regatta {
 
-Reaper::Reaper(const Backend& backend, Switchboard& switchboard, std::chrono::days telemetry_age,
-               std::function<void(bool)> on_round)
+LeaseExpiry::LeaseExpiry(const Backend& backend, AgentConnections& connections,
+                         std::chrono::days telemetry_age, std::function<void(bool)> on_round)
     : backend_(backend),
-      switchboard_(switchboard),
+      connections_(connections),
       telemetry_age_(telemetry_age),
       on_round_(std::move(on_round)),
       thread_([this] { Patrol(); }) {}
 
-Reaper::~Reaper() {
+LeaseExpiry::~LeaseExpiry() {
   stopping_.Notify();
   thread_.join();
 }
 
-void Reaper::Patrol() {
+void LeaseExpiry::Patrol() {
   const absl::Duration pause = std::min(absl::FromChrono(backend_.lease) / 10, absl::Seconds(1));
   constexpr int kLeasesUntilDeparture = 10;
   bool healthy = true;
   auto healthy_since = std::chrono::steady_clock::now();
   do {
     try {
-      store::ExtendLeases(backend_.database, switchboard_.Backlogged(), backend_.lease);
+      store::ExtendLeases(backend_.database, connections_.Backlogged(), backend_.lease);
       for (const store::Settlement& settlement : store::ExpireLeases(backend_.database, backend_.lease)) {
         spdlog::warn("run {} lost its lease", settlement.run.value);
         backend_.metrics.Count(settlement);
@@ -50,7 +50,7 @@ void Reaper::Patrol() {
   } while (!stopping_.WaitForNotificationWithTimeout(pause));
 }
 
-void Reaper::ExpireTelemetry() {
+void LeaseExpiry::ExpireTelemetry() {
   const auto now = std::chrono::steady_clock::now();
   if (telemetry_age_ == std::chrono::days::zero() || now < next_expiry_) return;
   if (!store::ExpireTelemetry(backend_.database, telemetry_age_))

@@ -9,23 +9,23 @@
 
 namespace regatta {
 
-class Switchboard;
+class AgentConnections;
 
 // Expires leases and ephemeral agents a few times in each lease, and at least once a second. After each round
 // it tells `on_round`, from its own thread, whether the database answered. Once a minute it also expires
 // telemetry, unless its age is zero.
-class Reaper {
+class LeaseExpiry {
  public:
-  Reaper(const Backend& backend, Switchboard& switchboard, std::chrono::days telemetry_age,
-         std::function<void(bool healthy)> on_round);
-  ~Reaper();
+  LeaseExpiry(const Backend& backend, AgentConnections& connections, std::chrono::days telemetry_age,
+              std::function<void(bool healthy)> on_round);
+  ~LeaseExpiry();
 
  private:
   void Patrol();
   void ExpireTelemetry();
 
   const Backend& backend_;
-  Switchboard& switchboard_;
+  AgentConnections& connections_;
   std::chrono::days telemetry_age_;
   std::chrono::steady_clock::time_point next_expiry_;
   std::function<void(bool)> on_round_;

@@ -42,13 +42,13 @@ constexpr auto kExposed = std::to_array<Exposed>({
      "Whether heat or its power supply slows a device."},
 });
 
-void AddCensus(store::Database& database, Gauges& gauges) {
-  const store::Census census = store::TakeCensus(database);
+void AddCounts(store::Database& database, Gauges& gauges) {
+  const store::FleetCounts counts = store::CountFleet(database);
   for (const auto& [state, count] :
-       {std::pair("online", census.agents_online), {"offline", census.agents_offline}})
+       {std::pair("online", counts.agents_online), {"offline", counts.agents_offline}})
     gauges.Set("regatta_agents", "Agents that have joined.", {{"state", state}}, count);
   for (const auto& [state, count] :
-       {std::pair("queued", census.runs_queued), {"running", census.runs_running}})
+       {std::pair("queued", counts.runs_queued), {"running", counts.runs_running}})
     gauges.Set("regatta_runs", "Runs that are not over. Queued is the queue's depth.", {{"state", state}},
                count);
   gauges.Set("regatta_queue_oldest_seconds", "The longest wait of a run whose agent is in service.", {},
@@ -155,7 +155,7 @@ void Gauges::Set(const std::string& name, const char* help, Labels labels, doubl
 
 Gauges DescribeFleet(store::Database& database) {
   Gauges gauges;
-  for (const auto add : {AddCensus, AddAgents, AddResults, AddSchedules, AddFindings}) add(database, gauges);
+  for (const auto add : {AddCounts, AddAgents, AddResults, AddSchedules, AddFindings}) add(database, gauges);
   return gauges;
 }
 

@@ -31,7 +31,7 @@ prometheus::Family<prometheus::Histogram>& Histograms(prometheus::Registry& regi
 
 }  // namespace
 
-Metrics::Metrics(store::Database& database, std::string server_id)
+ServerMetrics::ServerMetrics(store::Database& database, std::string server_id)
     : database_(database),
       server_id_(std::move(server_id)),
       finished_runs_(Counters(registry_, "regatta_runs_finished_total",
@@ -57,7 +57,7 @@ Metrics::Metrics(store::Database& database, std::string server_id)
   database.Observe([this](Seconds time) { transaction_times_.Observe(time.count()); });
 }
 
-Metrics::~Metrics() {
+ServerMetrics::~ServerMetrics() {
   database_.Observe({});
   try {
     store::ClaimReporting(database_, server_id_, {});  // Ends its term.
@@ -66,7 +66,7 @@ Metrics::~Metrics() {
   }
 }
 
-void Metrics::Count(const store::Settlement& settlement) {
+void ServerMetrics::Count(const store::Settlement& settlement) {
   if (settlement.attempt_reason == reason::kAgentLost) lost_attempts_.Increment();
   spend_.Add({{"outcome", settlement.state == v1::RUN_STATE_SUCCEEDED ? "result" : "none"}})
       .Increment(settlement.spend);
@@ -74,11 +74,11 @@ void Metrics::Count(const store::Settlement& settlement) {
   for (int i = 0; i < settlement.skipped; ++i) CountFinishedRun(settlement.workload, v1::RUN_STATE_SKIPPED);
 }
 
-void Metrics::CountFinishedRun(const std::string& workload, v1::RunState state) {
+void ServerMetrics::CountFinishedRun(const std::string& workload, v1::RunState state) {
   finished_runs_.Add({{"workload", workload}, {"state", StateName(state)}}).Increment();
 }
 
-void Metrics::TimeCall(const char* method, int status_code, Seconds time) {
+void ServerMetrics::TimeCall(const char* method, int status_code, Seconds time) {
   calls_
       .Add({{"method", method},
             {"code", absl::StatusCodeToString(static_cast<absl::StatusCode>(status_code))}})
@@ -86,12 +86,12 @@ void Metrics::TimeCall(const char* method, int status_code, Seconds time) {
   call_times_.Add({{"method", method}}, Latencies()).Observe(time.count());
 }
 
-void Metrics::TimeDispatch(const store::Lease& lease, Seconds time) {
+void ServerMetrics::TimeDispatch(const store::Lease& lease, Seconds time) {
   dispatch_times_.Observe(time.count());
   if (lease.attempt.number() == 1) queue_waits_.Observe(lease.waited.count());
 }
 
-std::vector<prometheus::MetricFamily> Metrics::Collect() const {
+std::vector<prometheus::MetricFamily> ServerMetrics::Collect() const {
   Gauges gauges;
   bool reports = false;
   bool answered = true;

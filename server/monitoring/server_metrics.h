@@ -15,10 +15,10 @@ namespace regatta {
 
 // What /metrics serves: counters and histograms of what this server did and, from one server at a time, the
 // gauges of fleet_metrics.h. Any thread may call it.
-class Metrics {
+class ServerMetrics {
  public:
-  Metrics(store::Database& database, std::string server_id);
-  ~Metrics();
+  ServerMetrics(store::Database& database, std::string server_id);
+  ~ServerMetrics();
 
   void Count(const store::Settlement& settlement);
   void CountFinishedRun(const std::string& workload, v1::RunState state);

@@ -6,9 +6,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(Throttle, AllowsABurstAndThenTheRateToEachCaller) {
-  Throttle throttle(2);
-  const auto start = Throttle::Clock::now();
+TEST(RateLimiter, AllowsABurstAndThenTheRateToEachCaller) {
+  RateLimiter throttle(2);
+  const auto start = RateLimiter::Clock::now();
   for (int call = 0; call < 20; ++call) throttle.Admit(1, start);
   EXPECT_REFUSED(throttle.Admit(1, start + 499ms), "a token may make 2 a second");
   throttle.Admit(2, start);

@@ -21,13 +21,13 @@ Targets::mapped_type Log(const std::string& command) {
 }
 
 void Events(const std::string& text) {
-  Findings findings;
-  findings.Read(text);
-  findings.Conclude(0, {});
+  EventCollector collector;
+  collector.Read(text);
+  collector.BuildOutcome(0, {});
 }
 
 void Fallback(const std::string& text) {
-  FallbackWatch watch;
+  CpuFallbackDetector watch;
   watch.Read(text);
   auto outcome = FromText<v1::Outcome>("state: RUN_STATE_SUCCEEDED result {}");
   watch.Judge("mps", outcome);

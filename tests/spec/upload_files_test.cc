@@ -12,9 +12,10 @@ using testing::ElementsAre;
 class ParcelTest : public testing::Test {
  protected:
   std::vector<std::string> Paths() {
-    const Parcel parcel = Parcel::For(benchmark, folder.path()).value();
+    const UploadFiles upload_files = UploadFiles::For(benchmark, folder.path()).value();
     std::vector<std::string> paths;
-    std::ranges::transform(parcel.manifest().files(), std::back_inserter(paths), &v1::Manifest::File::path);
+    std::ranges::transform(upload_files.manifest().files(), std::back_inserter(paths),
+                           &v1::Manifest::File::path);
     return paths;
   }
 
@@ -49,9 +50,9 @@ TEST_F(ParcelTest, RefusesALinkThatLeadsOutAndAFolderPastTheLimit) {
 
 TEST_F(ParcelTest, NoticesAFileThatChangesUnderIt) {
   folder.Write("a", "before");
-  const Parcel parcel = Parcel::For(benchmark, folder.path()).value();
+  const UploadFiles upload_files = UploadFiles::For(benchmark, folder.path()).value();
   folder.Write("a", "after");
-  EXPECT_REFUSED(parcel.Read(parcel.manifest().files(0).blobs(0)), "changed while");
+  EXPECT_REFUSED(upload_files.Read(upload_files.manifest().files(0).blobs(0)), "changed while");
 }
 
 TEST(Manifest, CannotReachOutsideItsFolder) {

@@ -30,7 +30,8 @@ std::filesystem::path FindTool(const std::string& name) {
   return {};
 }
 
-Tool::Tool(std::vector<std::string> argv) : name_(argv.at(0)), kept_(StartKept({.argv = std::move(argv)})) {}
+Tool::Tool(std::vector<std::string> argv)
+    : name_(argv.at(0)), kept_(StartSupervised({.argv = std::move(argv)})) {}
 
 bool Tool::ReadMore(std::string& text) {
   pollfd watched = {kept_.output.get(), POLLIN, 0};
@@ -48,7 +49,7 @@ bool Tool::ReadMore(std::string& text) {
 
 int Tool::End() {
   if (status_) return *status_;
-  kept_.lifeline = {};
+  kept_.control = {};
   kept_.output = {};
   int status = 0;
   while (waitpid(kept_.keeper, &status, 0) < 0 && errno == EINTR) {

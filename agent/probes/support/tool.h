@@ -30,7 +30,7 @@ class Tool {
 
  private:
   std::string name_;
-  Kept kept_;
+  SupervisedProcess kept_;
   std::optional<int> status_;
 };
 

@@ -95,7 +95,7 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
       view.Erase();
       const char choice = on_interrupt == OnInterrupt::kCancel ? AskWhatToDo(job) : 'd';
       if (choice == 'w') CatchOneInterrupt();
-      if (choice == 'c') Say(fmt::format("Cancelling job {}.", job.value));
+      if (choice == 'c') PrintMessage(fmt::format("Cancelling job {}.", job.value));
       cancel = choice == 'c';
       detached = choice == 'd';
       if (detached) return true;
@@ -105,7 +105,7 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
       cancel = false;
       state = client.GetJob(job);
     } catch (const Error& error) {
-      view.ShowTrouble(error.what());
+      view.ShowError(error.what());
       throw;
     }
     view.Show(state);
@@ -114,7 +114,7 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
   view.Erase();
   std::signal(SIGINT, SIG_DFL);
   if (!detached) return state.job();
-  Say(fmt::format("Job {0} goes on. Follow it with `regatta wait {0}`.", job.value));
+  PrintMessage(fmt::format("Job {0} goes on. Follow it with `regatta wait {0}`.", job.value));
   return std::nullopt;
 }
 
@@ -133,7 +133,7 @@ JobId StartJob(Client& client, const v1::JobSpec& spec) {
 int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach) {
   const JobId job = StartJob(client, spec);
   if (!detach) return FollowJob(client, job, globals, OnInterrupt::kCancel);
-  Say(fmt::format("Submitted job {0}. Follow it with `regatta wait {0}`.", job.value));
+  PrintMessage(fmt::format("Submitted job {0}. Follow it with `regatta wait {0}`.", job.value));
   globals.json ? PrintJob(client, job, globals) : Print(std::to_string(job.value) + "\n");
   return 0;
 }
@@ -142,12 +142,12 @@ void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions op
   const v1::Job summary = client.GetJob(job).job();
   const std::vector<v1::Run> runs = client.ListRuns(job);
   if (globals.json) {
-    Bulk bulk;
+    RawData raw_data;
     for (const v1::Run& run : runs) {
-      if (options.steps && run.has_result()) bulk.steps[{run.id()}] = client.GetSteps({run.id()}).steps();
-      if (options.telemetry) bulk.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
+      if (options.steps && run.has_result()) raw_data.steps[{run.id()}] = client.GetSteps({run.id()}).steps();
+      if (options.telemetry) raw_data.telemetry[{run.id()}] = client.GetTelemetry({run.id()});
     }
-    Print(JobJson(summary, runs, bulk));
+    Print(JobJson(summary, runs, raw_data));
     return;
   }
   Print(RenderJob(summary, runs, ReadLogTails(client, runs), StandardOutput()));

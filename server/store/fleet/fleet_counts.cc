@@ -5,7 +5,7 @@
 namespace regatta::store {
 namespace {
 
-constexpr std::string_view kTakeCensus = R"(
+constexpr std::string_view kCountFleet = R"(
   SELECT count(*) FILTER (WHERE online_until > now()), count(*) FILTER (WHERE online_until <= now()),
          (SELECT count(*) FROM runs WHERE state = 'queued'), (SELECT count(*) FROM runs WHERE state = 'running')
   FROM agents WHERE departed_at IS NULL)";
@@ -30,13 +30,13 @@ constexpr std::string_view kLatestResults = R"(
 
 }  // namespace
 
-Census TakeCensus(Database& database) {
+FleetCounts CountFleet(Database& database) {
   return Transact(database, [](Transaction& tx) {
-    const pqxx::row row = tx.Exec(kTakeCensus).one_row();
-    return Census{.agents_online = row[0].as<int>(),
-                  .agents_offline = row[1].as<int>(),
-                  .runs_queued = row[2].as<int>(),
-                  .runs_running = row[3].as<int>()};
+    const pqxx::row row = tx.Exec(kCountFleet).one_row();
+    return FleetCounts{.agents_online = row[0].as<int>(),
+                       .agents_offline = row[1].as<int>(),
+                       .runs_queued = row[2].as<int>(),
+                       .runs_running = row[3].as<int>()};
   });
 }
 

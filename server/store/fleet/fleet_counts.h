@@ -10,13 +10,13 @@
 // history.
 namespace regatta::store {
 
-struct Census {
+struct FleetCounts {
   int agents_online = 0;
   int agents_offline = 0;
   int runs_queued = 0;
   int runs_running = 0;
 };
-Census TakeCensus(Database& database);
+FleetCounts CountFleet(Database& database);
 
 // Of the oldest queued run whose agent could take it.
 Seconds LongestWait(Database& database);

@@ -107,10 +107,12 @@ void Charge(const std::optional<v1::Price>& price, v1::Result& result) {
 // A node is never tried again by itself, and has no result once another has failed.
 void FailAsAWhole(Transaction& tx, RunId run, v1::Outcome& outcome) {
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
-    outcome = Ending(v1::RUN_STATE_FAILED, outcome.reason(), "its agent left, so the other nodes fail too");
+    outcome =
+        MakeOutcome(v1::RUN_STATE_FAILED, outcome.reason(), "its agent left, so the other nodes fail too");
   } else if (const std::optional<std::string> peer = FailedPeer(tx, run);
              peer && outcome.state() != v1::RUN_STATE_FAILED) {
-    outcome = Ending(v1::RUN_STATE_FAILED, reason::kNodeFailed, fmt::format("the node on {} failed", *peer));
+    outcome =
+        MakeOutcome(v1::RUN_STATE_FAILED, reason::kNodeFailed, fmt::format("the node on {} failed", *peer));
   }
   if (!outcome.has_result()) tx.Notify();
 }
@@ -133,10 +135,10 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
   if (in_gang) KeepNodesPart(node, outcome);
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
     if (held[0][1].as<bool>()) {
-      outcome = Ending(v1::RUN_STATE_CANCELLED, reason::kCancelled, "");
+      outcome = MakeOutcome(v1::RUN_STATE_CANCELLED, reason::kCancelled, "");
     } else if (outcome.reason() == reason::kAgentLost && held[0][2].as<int>() + 1 >= kMostLosses) {
-      outcome = Ending(v1::RUN_STATE_FAILED, reason::kAgentLost,
-                       fmt::format("its agent was lost {} times while running it", kMostLosses));
+      outcome = MakeOutcome(v1::RUN_STATE_FAILED, reason::kAgentLost,
+                            fmt::format("its agent was lost {} times while running it", kMostLosses));
     }
   }
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
@@ -174,7 +176,7 @@ std::vector<Settlement> ExpireLeases(Database& database, std::chrono::millisecon
       attempt.set_run_id(row[0].as<std::int64_t>());
       attempt.set_number(row[1].as<int>());
       const auto settlement = Settle(tx, {row[2].as<std::string>()}, attempt,
-                                     Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+                                     MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
       if (settlement) settlements.push_back(*settlement);
     }
     tx.Exec(kForgetCandidates);

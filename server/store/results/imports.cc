@@ -40,17 +40,17 @@ void InsertRun(Transaction& tx, JobId job, const v1::Archive::Entry& entry) {
 }  // namespace
 
 Imported ImportJob(Database& database, const v1::Archive& archive, const std::vector<std::string>& files) {
-  const std::string substance = Substance(archive);
+  const std::string content_key = ContentKey(archive);
   v1::Job job = archive.job();
   job.mutable_spec()->mutable_imported_files()->Assign(files.begin(), files.end());
   return Transact(database, [&](Transaction& tx) -> Imported {
     tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",
-            substance);  // Against the same import, at once.
-    if (const pqxx::result known = tx.Exec(kFindJob, Bytes{substance}, job.uuid()); !known.empty()) {
+            content_key);  // Against the same import, at once.
+    if (const pqxx::result known = tx.Exec(kFindJob, Bytes{content_key}, job.uuid()); !known.empty()) {
       return {.job = {known[0][0].as<std::int64_t>()}, .known = true};
     }
     const JobId id{
-        tx.Exec(kInsertImportedJob, Bytes{substance}, job.uuid(), job).one_field().as<std::int64_t>()};
+        tx.Exec(kInsertImportedJob, Bytes{content_key}, job.uuid(), job).one_field().as<std::int64_t>()};
     for (const v1::Archive::Entry& entry : archive.runs()) InsertRun(tx, id, entry);
     return {.job = id};
   });

@@ -16,7 +16,7 @@ constexpr std::string_view kSelectFindings = R"(
     WHERE finding_id = findings.id ORDER BY name, task->>'workload', series.id))
   FROM findings WHERE $1::bigint IN (0, id) AND $2 IN ('', state) ORDER BY id DESC LIMIT 1000)";
 
-constexpr std::string_view kFindKin = R"(
+constexpr std::string_view kFindRelatedFinding = R"(
   SELECT finding_id
   FROM series own, findings JOIN changes ON finding_id = findings.id JOIN runs ON runs.id = after_run_id
   WHERE own.id = $1 AND findings.state = 'open' AND NOT recovered
@@ -113,17 +113,18 @@ v1::Finding AcceptFinding(Database& database, std::int64_t id) {
 
 void LockFindings(Transaction& tx) { tx.Exec("SELECT pg_advisory_xact_lock(hashtext('regatta findings'))"); }
 
-void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, const Reading& reading) {
+void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, const SeriesValue& measured) {
   const RunId usual{
       tx.Exec("SELECT usual_run_id FROM series WHERE id = $1", series).one_field().as<std::int64_t>()};
-  const std::string cause = CauseOf(GetRun(tx, usual).result(), reading.run->result());
-  pqxx::result finding = tx.Exec(kFindKin, series, cause, reading.run->task().workload());
+  const std::string cause = CauseOf(GetRun(tx, usual).result(), measured.run->result());
+  pqxx::result finding = tx.Exec(kFindRelatedFinding, series, cause, measured.run->task().workload());
   if (finding.empty())
     finding =
         tx.Exec("INSERT INTO findings (since) SELECT since FROM series WHERE id = $1 RETURNING id", series);
   tx.Exec(kAddChange, finding[0][0].as<std::int64_t>(), series, cause,
-          FromLevel(UsualLevel(watch), reading.metric, reading.unit),
-          FromLevel(NewLevel(watch), reading.metric, reading.unit), Noise(watch), usual, reading.run->id());
+          FromLevel(UsualLevel(watch), measured.metric, measured.unit),
+          FromLevel(NewLevel(watch), measured.metric, measured.unit), Noise(watch), usual,
+          measured.run->id());
 }
 
 void MarkRecovered(Transaction& tx, std::int64_t series) {

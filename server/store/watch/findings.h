@@ -23,7 +23,7 @@ void LockFindings(Transaction& tx);
 // It joins an open finding that began within a day and a half, if that has the same machine or the same
 // change of software, or has the same workload and its machine too saw no such change. Otherwise it opens
 // one.
-void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, const Reading& reading);
+void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, const SeriesValue& measured);
 
 // A finding closes with its last series.
 void MarkRecovered(Transaction& tx, std::int64_t series);

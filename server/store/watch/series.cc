@@ -36,19 +36,18 @@ constexpr std::string_view kSaveSeries = R"(
                    THEN coalesce(since, (SELECT finished_at FROM runs WHERE id = $4)) END
   WHERE id = $1)";
 
-Consequence Judge(Transaction& tx, const v1::Schedule& schedule, const Reading& reading) {
-  const pqxx::result row = tx.Exec(kOpenSeries, reading.run->agent_id(), reading.point, reading.metric,
-                                   reading.unit, schedule.name());
+WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, const SeriesValue& measured) {
+  const pqxx::result row = tx.Exec(kOpenSeries, measured.run->agent_id(), measured.point, measured.metric,
+                                   measured.unit, schedule.name());
   const auto series = row[0][0].as<std::int64_t>();
   v1::Watch watch;
   FromJson(row[0][1].view(), watch);
-  const Consequence consequence = Observe(watch, reading.observation, MinChangeOf(schedule));
-  const bool usual =
-      consequence == Consequence::kJoinedBaseline && watch.phase() == v1::Watch::PHASE_UNSPECIFIED;
-  tx.Exec(kSaveSeries, series, watch, usual ? reading.run->id() : 0, reading.run->id());
-  if (consequence == Consequence::kConfirmed) AddChange(tx, series, watch, reading);
-  if (consequence == Consequence::kRecovered) MarkRecovered(tx, series);
-  return consequence;
+  const WatchEvent event = Observe(watch, measured.observation, MinChangeOf(schedule));
+  const bool usual = event == WatchEvent::kJoinedBaseline && watch.phase() == v1::Watch::PHASE_UNSPECIFIED;
+  tx.Exec(kSaveSeries, series, watch, usual ? measured.run->id() : 0, measured.run->id());
+  if (event == WatchEvent::kConfirmed) AddChange(tx, series, watch, measured);
+  if (event == WatchEvent::kRecovered) MarkRecovered(tx, series);
+  return event;
 }
 
 // For people, and for `regatta rerun`.
@@ -107,10 +106,10 @@ bool JudgeResults(Database& database) {
     FromJson(taken[0][3].view(), schedule);
     const std::vector<v1::Run> runs = ListAgentsRuns(tx, {taken[0][0].as<std::int64_t>()}, agent);
     std::set<const v1::Run*> suspects;
-    for (Reading& reading : TakeReadings(runs)) {
-      reading.observation.rerun = taken[0][2].as<bool>();
-      if (reading.run->agent_id() == agent.value && Judge(tx, schedule, reading) == Consequence::kRerun)
-        suspects.insert(reading.run);
+    for (SeriesValue& measured : ExtractSeriesValues(runs)) {
+      measured.observation.rerun = taken[0][2].as<bool>();
+      if (measured.run->agent_id() == agent.value && Judge(tx, schedule, measured) == WatchEvent::kRerun)
+        suspects.insert(measured.run);
     }
     if (!suspects.empty()) QueueReruns(tx, schedule, suspects, runs);
     return true;

@@ -10,61 +10,61 @@ namespace {
 
 constexpr int kExitedWithOne = 1 << 8;
 
-v1::Outcome Conclude(const std::string& events, int wait_status = 0,
-                     const Circumstances& circumstances = {}) {
-  Findings findings;
-  findings.Read(events);
-  return findings.Conclude(wait_status, circumstances);
+v1::Outcome BuildOutcome(const std::string& events, int wait_status = 0,
+                         const HostConditions& conditions = {}) {
+  EventCollector collector;
+  collector.Read(events);
+  return collector.BuildOutcome(wait_status, conditions);
 }
 
 std::string Metric(const std::string& value) {
   return R"({"metrics": {"score": {"value": )" + value + "}}}\n";
 }
 
-TEST(Findings, SurviveBeingCutAnywhere) {
-  Findings findings;
+TEST(EventCollector, SurviveBeingCutAnywhere) {
+  EventCollector collector;
   for (const char byte :
        std::string(R"({"environment": {"cpu": "Größe"}, "from_the_future": 1})"
                    "\r\n\n"
                    R"({"steps": {"unit": "x/s", "warmup": 1, "seconds": [9, 2], "work": [8, 8]}})")) {
-    findings.Read({&byte, 1});
+    collector.Read({&byte, 1});
   }
-  const v1::Outcome outcome = findings.Conclude(0, {});
+  const v1::Outcome outcome = collector.BuildOutcome(0, {});
   EXPECT_EQ(outcome.result().environment().at("cpu"), "Größe");
   EXPECT_EQ(outcome.result().metrics().at("throughput").value(), 4);
   EXPECT_EQ(outcome.steps().seconds_size(), 2);
 }
 
-TEST(Findings, OfAChildThatDidNotExitCleanlyAreNoResult) {
-  EXPECT_EQ(Conclude(Metric("1"), SIGSEGV).reason(), "crashed");
-  EXPECT_EQ(Conclude(Metric("1"), kExitedWithOne).message(), "the runner exited with status 1");
-  EXPECT_FALSE(Conclude(Metric("1"), kExitedWithOne).has_result());
+TEST(EventCollector, OfAChildThatDidNotExitCleanlyAreNoResult) {
+  EXPECT_EQ(BuildOutcome(Metric("1"), SIGSEGV).reason(), "crashed");
+  EXPECT_EQ(BuildOutcome(Metric("1"), kExitedWithOne).message(), "the runner exited with status 1");
+  EXPECT_FALSE(BuildOutcome(Metric("1"), kExitedWithOne).has_result());
 }
 
-TEST(Findings, NeverTurnWhatIsMissingOrMalformedIntoANumber) {
-  EXPECT_EQ(Conclude("").reason(), "no-result");
+TEST(EventCollector, NeverTurnWhatIsMissingOrMalformedIntoANumber) {
+  EXPECT_EQ(BuildOutcome("").reason(), "no-result");
   for (const std::string& events :
        {Metric("\"NaN\""), Metric("\"Infinity\""), Metric("1") + "oops\n", Metric("1,5"),
         std::string(limits::kEventBytes + 1, ' '),
         std::string(R"({"steps": {"warmup": 1, "seconds": [1], "work": [1]}})")}) {
-    EXPECT_EQ(Conclude(events).reason(), "bad-result") << events.substr(0, 80);
+    EXPECT_EQ(BuildOutcome(events).reason(), "bad-result") << events.substr(0, 80);
   }
 }
 
-TEST(Findings, SkipWhatTheRunnerCannotDo) {
-  const v1::Outcome outcome = Conclude(R"({"failure": {"reason": "unsupported", "message": "no tf32"}})"
-                                       "\n",
-                                       kExitedWithOne);
+TEST(EventCollector, SkipWhatTheRunnerCannotDo) {
+  const v1::Outcome outcome = BuildOutcome(R"({"failure": {"reason": "unsupported", "message": "no tf32"}})"
+                                           "\n",
+                                           kExitedWithOne);
   EXPECT_EQ(outcome.state(), v1::RUN_STATE_SKIPPED);
   EXPECT_EQ(outcome.message(), "no tf32");
 }
 
-TEST(Findings, AreFlaggedWhenTheQuotaRanOut) {
-  EXPECT_EQ(Conclude(Metric("1"), 0, {.throttled_periods = 17}).result().flags(0).name(), "throttled");
+TEST(EventCollector, AreFlaggedWhenTheQuotaRanOut) {
+  EXPECT_EQ(BuildOutcome(Metric("1"), 0, {.throttled_periods = 17}).result().flags(0).name(), "throttled");
 }
 
-TEST(Findings, AppendLatenciesWhetherTheyComeBeforeOrAfterTheSteps) {
-  const v1::Outcome outcome = Conclude(R"({"steps": {"latencies": [3]}}
+TEST(EventCollector, AppendLatenciesWhetherTheyComeBeforeOrAfterTheSteps) {
+  const v1::Outcome outcome = BuildOutcome(R"({"steps": {"latencies": [3]}}
 {"steps": {"seconds": [9], "work": [9]}}
 {"steps": {"unit": "x/s", "seconds": [2, 2], "work": [100, 100], "pooled": true, "latencies": [1]}}
 {"steps": {"latencies": [2, 4]}})");
@@ -74,28 +74,29 @@ TEST(Findings, AppendLatenciesWhetherTheyComeBeforeOrAfterTheSteps) {
   EXPECT_EQ(outcome.result().metrics().at("latency_p50").value(), 2);
 }
 
-TEST(Findings, KeepEachCandidateOnceInTheOrderOfTheTrials) {
+TEST(EventCollector, KeepEachCandidateOnceInTheOrderOfTheTrials) {
   const std::string rank = R"({"candidate": {"name": "fused", "rate": 5, "unit": "x/s"}}
 {"candidate": {"name": "compiled", "note": "no compiler"}}
 )";
-  const v1::Result result = Conclude(rank + rank + Metric("1")).result();
+  const v1::Result result = BuildOutcome(rank + rank + Metric("1")).result();
   ASSERT_EQ(result.candidates_size(), 2);
   EXPECT_EQ(result.candidates(0).rate(), 5);
   EXPECT_FALSE(result.candidates(1).has_rate());
   EXPECT_EQ(result.candidates(1).note(), "no compiler");
-  EXPECT_EQ(Conclude(Metric("1") + R"({"candidate": {"name": "a", "rate": "NaN"}})").reason(), "bad-result");
+  EXPECT_EQ(BuildOutcome(Metric("1") + R"({"candidate": {"name": "a", "rate": "NaN"}})").reason(),
+            "bad-result");
 }
 
-TEST(Findings, BoundCandidatesAndLatencies) {
+TEST(EventCollector, BoundCandidatesAndLatencies) {
   std::string candidates;
   for (int i = 0; i <= limits::kCandidates; ++i)
     candidates += R"({"candidate": {"name": ")" + std::to_string(i) + "\"}}\n";
-  EXPECT_THAT(Conclude(candidates).message(), testing::HasSubstr("past 100 candidates"));
+  EXPECT_THAT(BuildOutcome(candidates).message(), testing::HasSubstr("past 100 candidates"));
   std::string latencies = R"({"steps": {"latencies": [1)";
   for (int i = 0; i < limits::kSteps / 2; ++i) latencies += ",1";
   latencies += "]}}\n";
-  EXPECT_EQ(Conclude(latencies).state(), v1::RUN_STATE_SUCCEEDED);
-  EXPECT_THAT(Conclude(latencies + latencies).message(), testing::HasSubstr("past 131072 latencies"));
+  EXPECT_EQ(BuildOutcome(latencies).state(), v1::RUN_STATE_SUCCEEDED);
+  EXPECT_THAT(BuildOutcome(latencies + latencies).message(), testing::HasSubstr("past 131072 latencies"));
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ TEST_F(Nvidia, ListsAGpuWhoseOtherFieldsAreWords) {
             "[Insufficient Permissions]"));
   EXPECT_EQ(inventory.devices.at(0).model(), "A100");
   EXPECT_EQ(Read(*probe), (Values{{"cuda:0 temperature", 47}, {"cuda:0 processes", 0}}));
-  EXPECT_THAT(probe->trouble().problem, HasSubstr("memory (no permission)"));
+  EXPECT_THAT(probe->problem().description, HasSubstr("memory (no permission)"));
 }
 
 TEST_F(Nvidia, KeepsPowerAndMemoryWithoutUtilisationAndKnowsNoProcessMemoryUnderWsl2) {
@@ -131,7 +131,7 @@ TEST_F(Nvidia, OffersEachMigInstanceWithItsBoardsPower) {
 
 TEST_F(Nvidia, SaysWhyItDoesNotStart) {
   EXPECT_FALSE(Start(""));
-  EXPECT_THAT(probe->trouble().problem, HasSubstr("the driver is not loaded"));
+  EXPECT_THAT(probe->problem().description, HasSubstr("the driver is not loaded"));
 }
 
 class Captures : public Nvidia {
@@ -282,7 +282,7 @@ TEST_F(Rapl, WarnsOfDiesThatReadTheSame) {
     if (microjoules == 5'000'000) Start();
   }
   EXPECT_EQ(Read(*probe).at("cpu energy") - start, 68);
-  EXPECT_THAT(probe->trouble().problem, HasSubstr("read the same"));
+  EXPECT_THAT(probe->problem().description, HasSubstr("read the same"));
 }
 
 Inventory Platform(const std::map<std::string, std::string>& files = {}) {

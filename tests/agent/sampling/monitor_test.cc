@@ -29,12 +29,12 @@ class Scripted final : public Probe {
     return true;
   }
 
-  void Read(const Occasion& /*occasion*/, Samples& samples) override {
+  void Read(const SamplingScope& /*scope*/, Samples& samples) override {
     on_read_();
     samples.push_back({name_, quantity::kPower, 5});
   }
 
-  std::chrono::milliseconds Interval(const Occasion& /*occasion*/) const override { return 1ms; }
+  std::chrono::milliseconds Interval(const SamplingScope& /*scope*/) const override { return 1ms; }
 
  private:
   std::string name_;
@@ -70,8 +70,8 @@ TEST(Monitors, LoseOnlyTheMetricsOfAProbeThatHangsOrThrows) {
   const v1::AgentState state = monitor.State();
   EXPECT_THAT(state.readings(),
               testing::ElementsAre(testing::Property(&v1::AgentState::Reading::device, "sound")));
-  EXPECT_THAT(monitor.Check()[0].trouble.problem, HasSubstr("hangs"));
-  EXPECT_EQ(monitor.Check()[2].trouble.problem, "garbage 1");
+  EXPECT_THAT(monitor.Check()[0].problem.description, HasSubstr("hangs"));
+  EXPECT_EQ(monitor.Check()[2].problem.description, "garbage 1");
   released.Notify();
 }
 
@@ -83,19 +83,19 @@ v1::AgentState Busy(double all, double job, const std::string& more = "") {
 }
 
 TEST(Owners, AreNotTakenForTheAgentsOwnRunOrABlipButForLastingWork) {
-  OwnerWatch watch({"idle"});
-  EXPECT_EQ(watch.Objection({}), "not known to be idle");
-  EXPECT_EQ(watch.Objection(Busy(1, 0.98)), "");
-  EXPECT_EQ(watch.Objection(Busy(1, 0.2)), "");
-  for (int second = 0; second < 10; ++second) watch.Objection(Busy(1, 0.5));
-  EXPECT_EQ(watch.Objection(Busy(1, 0.5)), "busy with other programs");
+  OnlyWhen watch({"idle"});
+  EXPECT_EQ(watch.WhyHoldBack({}), "not known to be idle");
+  EXPECT_EQ(watch.WhyHoldBack(Busy(1, 0.98)), "");
+  EXPECT_EQ(watch.WhyHoldBack(Busy(1, 0.2)), "");
+  for (int second = 0; second < 10; ++second) watch.WhyHoldBack(Busy(1, 0.5));
+  EXPECT_EQ(watch.WhyHoldBack(Busy(1, 0.5)), "busy with other programs");
 }
 
 TEST(Owners, AreHereForTwoMinutesAfterAKey) {
-  OwnerWatch watch({"idle"});
-  EXPECT_EQ(watch.Objection(Busy(0, 0, "readings { device: 'platform' metric: 'input_idle' value: 100 }")),
+  OnlyWhen watch({"idle"});
+  EXPECT_EQ(watch.WhyHoldBack(Busy(0, 0, "readings { device: 'platform' metric: 'input_idle' value: 100 }")),
             "in use");
-  EXPECT_EQ(watch.Objection(Busy(0, 0, "readings { device: 'platform' metric: 'input_idle' value: 130 }")),
+  EXPECT_EQ(watch.WhyHoldBack(Busy(0, 0, "readings { device: 'platform' metric: 'input_idle' value: 130 }")),
             "");
 }
 

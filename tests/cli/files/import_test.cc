@@ -25,7 +25,7 @@ const v1::Result& ResultOf(const v1::Archive& archive, int run = 0) {
 
 TEST(ResultSheets, MeanTheSameHoweverTheyWereSaved) {
   const std::string clean =
-      Substance(Import("machine,workload,batch,throughput,price_per_hour\nBox A,train,1024,1180.5,32.77\n"));
+      ContentKey(Import("machine,workload,batch,throughput,price_per_hour\nBox A,train,1024,1180.5,32.77\n"));
   for (const char* text : {
            "\xef\xbb\xbfMachine;Workload;Batch;Throughput;Price per hour\r\nBox "
            "A;Train;1.024;1.180,5;32,77\r\n;;;;\r\n",
@@ -34,7 +34,7 @@ TEST(ResultSheets, MeanTheSameHoweverTheyWereSaved) {
            "sep=,\n,machine,workload,batch,throughput,price_per_hour,watts,\n0,\"Box "
            "A\",train,\"1,024\",\"1,180.50\",32.77 USD,n/a,\n",
        }) {
-    EXPECT_EQ(Substance(Import(text)), clean) << text;
+    EXPECT_EQ(ContentKey(Import(text)), clean) << text;
   }
 }
 
@@ -110,7 +110,7 @@ TEST(CsvExports, KeepFormulasAsTextAndReadBack) {
   const std::string csv = ToCsv(ResultGrid(archive));
   EXPECT_THAT(csv, HasSubstr(R"(4,"'=cmd|' /C calc'!A0",w,succeeded,,"'@a,""b""",-1,0.1)"));
   const v1::Archive back = Import(csv);
-  EXPECT_EQ(Substance(back), Substance(archive));
+  EXPECT_EQ(ContentKey(back), ContentKey(archive));
   EXPECT_EQ(ResultOf(back).metrics().at("epoch_time").projected_for(), "coco");
   EXPECT_THAT(ToMarkdown(ResultGrid(archive)), HasSubstr(R"(=cmd\|' /C)"));
 }

@@ -92,7 +92,7 @@ std::string Contest(Machine& machine, int pairs, double seconds, double slowdown
   v1::Verdict verdict;
   verdict.set_margin(margin);
   for (int i = 0; i < pairs; ++i) *verdict.add_pairs() = machine.Pair(seconds, slowdown, i % 2 == 1);
-  Judge(verdict);
+  DecideVerdict(verdict);
   return verdict.answer();
 }
 
@@ -134,7 +134,7 @@ TEST_P(Verdicts, OfAbOnWholeRunsSeldomCallIdenticalCommandsDifferent) {
       pair.set_a(rates.at(i % 2));
       pair.set_b(rates.at(1 - (i % 2)));
     }
-    Judge(verdict);
+    DecideVerdict(verdict);
     return verdict.answer() != "inconclusive";
   };
   EXPECT_LE(Share(steps, 6, alarm), 0.05);
@@ -166,7 +166,7 @@ v1::Verdict Judged(std::initializer_list<double> ratios) {
     pair.set_a(50);
     pair.set_b(50 * ratio);
   }
-  Judge(verdict);
+  DecideVerdict(verdict);
   return verdict;
 }
 

@@ -180,7 +180,7 @@ TEST_F(Captures, OfAFailedRunHaveNoThroughput) {
   CommandLog log(FromText<v1::Command>("parse: 'tf-cnn'"));
   log.Read(Text("tf-cnn-benchmarks/vgg16-rtx2080maxq-oom.log"));
   EXPECT_FALSE(Value(log.Finish(), "throughput"));
-  EXPECT_THAT(log.memory_complaint(), HasSubstr("OOM when allocating"));
+  EXPECT_THAT(log.out_of_memory_line(), HasSubstr("OOM when allocating"));
 }
 
 TEST_F(Captures, ShowProgressAtEachCarriageReturn) {

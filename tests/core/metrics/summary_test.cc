@@ -86,13 +86,13 @@ TEST(Interval, OfARateCoversTheTruthWhenStepsAreCorrelated) {
   EXPECT_LE(covered, 394);
 }
 
-std::vector<std::string> Flags(const Circumstances& circumstances,
+std::vector<std::string> Flags(const HostConditions& conditions,
                                const std::map<std::string, std::string>& environment,
                                const std::string& throughput = "value: 100 low: 99 high: 101") {
   v1::Result result;
   (*result.mutable_metrics())["throughput"] = FromText<v1::Metric>(throughput);
   result.mutable_environment()->insert(environment.begin(), environment.end());
-  AddFlags(circumstances, result);
+  AddFlags(conditions, result);
   std::vector<std::string> names;
   for (const v1::Flag& flag : result.flags()) names.push_back(flag.name());
   return names;

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Grant GrantOf(const std::string& device, const std::string& devices = "") {
+AssignedDevices GrantOf(const std::string& device, const std::string& devices = "") {
   const auto agent = FromText<v1::Agent>(R"pb(
     devices { name: "cuda:0" visible_as: "GPU-a" memory: 17179869184 }
     devices { name: "cuda:1" visible_as: "GPU-b" }
@@ -57,7 +57,7 @@ class Recording : public testing::Test {
 
   std::vector<std::string> Flags(const std::string& device = "cuda") {
     result.clear_flags();
-    AddDoubts(recorder, GrantOf(device), result);
+    AddTelemetryFlags(recorder, GrantOf(device), result);
     std::vector<std::string> names;
     for (const v1::Flag& flag : result.flags()) names.push_back(flag.name());
     return names;
@@ -255,7 +255,7 @@ TEST_F(Recording, FlagsHeatNeighboursAndABattery) {
 }
 
 v1::Outcome Watched(const std::string& output, const std::string& device) {
-  FallbackWatch watch;
+  CpuFallbackDetector watch;
   for (const char byte : std::string(2000, '.') + output) watch.Read({&byte, 1});
   auto outcome = FromText<v1::Outcome>("state: RUN_STATE_SUCCEEDED result { metrics { key: 'throughput' } }");
   watch.Judge(device, outcome);

@@ -10,7 +10,7 @@
 namespace regatta {
 namespace {
 
-using enum Consequence;
+using enum WatchEvent;
 
 class DetectorTest : public testing::Test {
  protected:
@@ -19,10 +19,10 @@ class DetectorTest : public testing::Test {
     for (int night = 0; night < 20; ++night) Tick(0.007 * ((night % 5) - 2));
   }
 
-  Consequence Tick(double level, bool doubtful = false) {
+  WatchEvent Tick(double level, bool doubtful = false) {
     return Observe(watch, {.level = level, .doubtful = doubtful}, 0.02);
   }
-  Consequence Rerun(double level) { return Observe(watch, {.level = level, .rerun = true}, 0.02); }
+  WatchEvent Rerun(double level) { return Observe(watch, {.level = level, .rerun = true}, 0.02); }
 
   v1::Watch watch;
 };
@@ -110,28 +110,28 @@ TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
   std::vector runs = {MeasuredWithClock("a", 10), MeasuredWithClock("a", 100), MeasuredWithClock("a", 104),
                       MeasuredWithClock("a", 101)};
   runs[0].mutable_result()->add_flags()->set_name("throttled");
-  const std::vector<Reading> readings = TakeReadings(runs);
-  ASSERT_EQ(readings.size(), 1U);
-  EXPECT_EQ(readings[0].run, &runs[3]);
-  EXPECT_FALSE(readings[0].observation.doubtful);
+  const std::vector<SeriesValue> series_values = ExtractSeriesValues(runs);
+  ASSERT_EQ(series_values.size(), 1U);
+  EXPECT_EQ(series_values[0].run, &runs[3]);
+  EXPECT_FALSE(series_values[0].observation.doubtful);
 }
 
 TEST(ReadingsTest, RepeatsCountOnlyIfTimedLikeTheLastAndAnAccuracyFollowsNoTiming) {
   std::vector runs = {MeasuredWithClock("a", 10), MeasuredWithClock("a", 10), MeasuredWithClock("a", 100)};
   (*runs[2].mutable_result()->mutable_environment())["timing"] = "windows";
   (*runs[2].mutable_result()->mutable_metrics())["val_accuracy"].set_value(0.9);
-  const std::vector<Reading> readings = TakeReadings(runs);
-  EXPECT_EQ(readings.at(0).run, &runs[2]);
-  EXPECT_EQ(readings.at(0).observation.timing, "windows");
-  EXPECT_EQ(readings.at(1).observation.timing, "");
+  const std::vector<SeriesValue> series_values = ExtractSeriesValues(runs);
+  EXPECT_EQ(series_values.at(0).run, &runs[2]);
+  EXPECT_EQ(series_values.at(0).observation.timing, "windows");
+  EXPECT_EQ(series_values.at(1).observation.timing, "");
 }
 
 TEST(ReadingsTest, APointThatIsAlwaysLaunchBoundCanStillGetABaseline) {
   std::vector runs = {MeasuredWithClock("a", 10)};
   runs[0].mutable_result()->add_flags()->set_name("launch-bound");
-  EXPECT_FALSE(TakeReadings(runs).at(0).observation.doubtful);
+  EXPECT_FALSE(ExtractSeriesValues(runs).at(0).observation.doubtful);
   runs[0].mutable_result()->add_flags()->set_name("throttled");
-  EXPECT_TRUE(TakeReadings(runs).at(0).observation.doubtful);
+  EXPECT_TRUE(ExtractSeriesValues(runs).at(0).observation.doubtful);
 }
 
 TEST(OutliersTest, NamesTheSlowCardAmongItsPeersWithEvidence) {

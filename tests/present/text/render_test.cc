@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/telemetry/curve.h"
 #include "present/text/curves_view.h"
 #include "present/text/table.h"
 #include "present/text/units.h"
@@ -52,12 +53,12 @@ TEST(Units, KeepFourDigits) {
 }
 
 TEST(Sparklines, RiseFromZeroAndLeaveASleepBlank) {
-  v1::Telemetry::Series series;
+  TelemetryCurve curve;
   for (const auto& [second, watts] : {std::pair(1, 0), {2, 4}, {3, 7}, {4, 7}, {5, 7}, {12, 1}}) {
-    series.add_seconds(static_cast<float>(second));
-    series.add_samples(static_cast<float>(watts));
+    curve.add_seconds(static_cast<float>(second));
+    curve.add_samples(static_cast<float>(watts));
   }
-  EXPECT_EQ(Sparkline(series, 12, 12), "▁▅███   ▂▂▂▂");
+  EXPECT_EQ(Sparkline(curve, 12, 12), "▁▅███   ▂▂▂▂");
 }
 
 TEST(Verdicts, SayWhenTheirSidesWereTimedDifferently) {

@@ -22,10 +22,10 @@ TEST(YoloLabels, AreBoxesOrPolygons) {
 
 TEST(YoloFolder, BoxesFollowTheirObjectsThroughAMosaic) {
   const Scratch folder;
-  Image scene(100, 60);
-  Draw(Image(1, 1, 255), {.x = 10, .y = 30, .width = 30, .height = 24}, scene);
+  Image labelled(100, 60);
+  Draw(Image(1, 1, 255), {.x = 10, .y = 30, .width = 30, .height = 24}, labelled);
   png_image png{.version = PNG_IMAGE_VERSION, .width = 100, .height = 60, .format = PNG_FORMAT_RGB};
-  png_image_write_to_file(&png, folder.Write("train/images/a.png", "").c_str(), 0, scene.rgb.data(), 0,
+  png_image_write_to_file(&png, folder.Write("train/images/a.png", "").c_str(), 0, labelled.rgb.data(), 0,
                           nullptr);
   folder.Write("train/labels/a.txt", "0 0.25 0.7 0.3 0.4");
 

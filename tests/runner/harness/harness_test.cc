@@ -66,12 +66,10 @@ class HarnessTest : public testing::Test {
   json Measure(const Stopping& stopping) {
     std::ostringstream log;
     Events events(out);
-    Instruments instruments{.now = [&] { return device.clock; },
-                            .synchronize = [&] { device.clock += std::exchange(device.queued, {}); }};
-    if (device.compiles) instruments.compilations = [&] { return device.compilations; };
-    Harness(instruments, stopping, "items/s", events, log).Run([&] {
-      return std::make_unique<Launcher>(device);
-    });
+    TimingHooks hooks{.now = [&] { return device.clock; },
+                      .synchronize = [&] { device.clock += std::exchange(device.queued, {}); }};
+    if (device.compiles) hooks.compilations = [&] { return device.compilations; };
+    Harness(hooks, stopping, "items/s", events, log).Run([&] { return std::make_unique<Launcher>(device); });
     json merged = json::object();
     for (std::string line; std::getline(out, line);) merged.update(json::parse(line), /*merge_objects=*/true);
     return merged;

@@ -66,12 +66,12 @@ class WindowTest : public testing::Test {
     std::stringstream out;
     std::ostringstream log;
     Events events(out);
-    Instruments instruments{.now = [&] { return device.clock; },
-                            .synchronize = [&] { device.Wait(); },
-                            .end_step = [] {},
-                            .occupy = [&](Seconds duration) { device.Queue(duration); }};
-    if (device.compiles_for_short_batch) instruments.compilations = [&] { return device.compilations; };
-    Harness(instruments, stopping, "steps/s", events, log).Run([&] {
+    TimingHooks hooks{.now = [&] { return device.clock; },
+                      .synchronize = [&] { device.Wait(); },
+                      .end_step = [] {},
+                      .fill_queue = [&](Seconds duration) { device.Queue(duration); }};
+    if (device.compiles_for_short_batch) hooks.compilations = [&] { return device.compilations; };
+    Harness(hooks, stopping, "steps/s", events, log).Run([&] {
       return std::make_unique<QueuedWorkload>(device);
     });
     for (std::string line; std::getline(out, line);)

@@ -7,23 +7,23 @@
 namespace regatta::runner {
 namespace {
 
-TEST(Crew, IsNotHeldBackByItsSlowestThread) {
+TEST(WorkerThreads, IsNotHeldBackByItsSlowestThread) {
   std::latch release(1);
   std::atomic<std::int64_t> finished = 0;
-  Crew crew(2, [&](int index) {
+  WorkerThreads workers(2, [&](int index) {
     if (index == 0) release.wait();
     ++finished;
   });
   std::int64_t counted = 0;
-  for (int round = 0; round < 50; ++round) counted += crew.AwaitRound();
+  for (int round = 0; round < 50; ++round) counted += workers.AwaitRound();
   EXPECT_GE(counted, 100);
   EXPECT_LE(counted, finished);
   release.count_down();
 }
 
-TEST(Crew, PassesOnWhatATaskThrows) {
-  Crew crew(2, [](int) { throw std::runtime_error("no memory"); });
-  EXPECT_REFUSED(crew.AwaitRound(), "no memory");
+TEST(WorkerThreads, PassesOnWhatATaskThrows) {
+  WorkerThreads workers(2, [](int) { throw std::runtime_error("no memory"); });
+  EXPECT_REFUSED(workers.AwaitRound(), "no memory");
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ TEST_F(LeasesTest, PlanningReadsOnlyTheAgentsThatASelectorNamesOrAllIfThereAreNo
 TEST_F(LeasesTest, ARunFailsAfterThreeLossesAndHandingItBackIsNoLoss) {
   const JobId job = Submit();
   for (int loss = 0; loss < 3; ++loss) {
-    FinishAttempt(database, a.agent, Claim(a), Ending(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""));
+    FinishAttempt(database, a.agent, Claim(a), MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""));
     Claim(a);
     LetLeasesRunOut();
   }
@@ -225,7 +225,7 @@ TEST_F(GangTest, DoesNotKeepAnAgentFromOtherWorkWhileAnotherIsAway) {
 TEST_F(GangTest, HasNoResultOnceANodeIsLost) {
   const JobId job = SubmitGang();
   const v1::AttemptId first = Claim(a);
-  FinishAttempt(database, b.agent, Claim(b), Ending(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+  FinishAttempt(database, b.agent, Claim(b), MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
   EXPECT_FALSE(RenewLease(database, a, first));
   FinishAttempt(database, a.agent, first, Success(1));
   EXPECT_EQ(GetJob(database, job).counts().failed(), 2);
