@@ -7,7 +7,8 @@
 
 namespace regatta {
 
-// Lets each caller keep up a rate of calls, and spend ten seconds' worth at once. Any thread may call it.
+// Limits each caller to a number of calls a second, with bursts of up to ten seconds' worth. Any thread may
+// call it.
 class RateLimiter {
  public:
   using Clock = std::chrono::steady_clock;
@@ -20,7 +21,8 @@ class RateLimiter {
  private:
   int calls_per_second_;
   std::mutex mutex_;
-  std::map<std::int64_t, Clock::time_point> paid_until_;  // When each would be done, calling at the rate.
+  // When each caller's calls so far would have ended at the allowed rate.
+  std::map<std::int64_t, Clock::time_point> paid_until_;
   Clock::time_point forgot_at_;
 };
 

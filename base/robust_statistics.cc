@@ -13,7 +13,7 @@ double Median(std::span<const double> values) {
 
 double RobustSpread(std::span<const double> values) {
   constexpr double kToNormal = 1.0484;
-  constexpr std::size_t kMostValues = 200;  // Of more, an even sample does as well.
+  constexpr std::size_t kMostValues = 200;  // Of more values than this, an evenly spaced sample is used.
   const std::size_t stride = 1 + ((values.size() - 1) / kMostValues);
   std::vector<double> distances;
   for (std::size_t i = 0; i < values.size(); i += stride) {

@@ -146,7 +146,7 @@ class SimulatedFleet {
   std::jthread thread_{[this, work = boost::asio::make_work_guard(io_)] { io_.run(); }};
 };
 
-// It never unwinds, so its agents vanish as machines do.
+// It exits without destructors, so that its agents disconnect as abruptly as a machine that loses power.
 [[noreturn]] void Simulate(const Endpoint& admin, const std::string& group) {
   SimulatedFleet fleet(admin, group);
   const auto obey = [&] {

@@ -80,7 +80,7 @@ int Main(std::span<char*> arguments, Globals& globals) {
 int main(int argc, char** argv) {
   std::span<char*> arguments(argv, argc);
   regatta::Globals globals{.command = regatta::TakeCommand(arguments)};
-  // Known before parsing, so that a usage error is a document too.
+  // Found before parsing, so that a usage error is printed as JSON too.
   globals.json = std::ranges::count(arguments, std::string_view("--json")) > 0;
   return regatta::RunProgram([&] { return regatta::Main(arguments, globals); },
                              [&](std::string_view message) {

@@ -6,7 +6,7 @@
 
 #include "keeper/process_tree.h"
 
-// macOS has no subreapers, so a process that detaches and is orphaned between two looks escapes.
+// macOS has no subreapers, so a process that detaches and is orphaned between two polls escapes.
 namespace regatta {
 namespace {
 

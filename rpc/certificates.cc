@@ -49,7 +49,7 @@ Certificate ReadCertificate(std::string_view pem) {
 }
 
 Key ReadKey(std::string_view pem) {
-  std::string no_passphrase;  // Or OpenSSL would ask the terminal for one.
+  std::string no_passphrase;  // With no passphrase given, OpenSSL would prompt for one.
   Key key(PEM_read_bio_PrivateKey(Reader(pem).get(), nullptr, nullptr, no_passphrase.data()));
   if (!key) throw Invalid("that is not a private key in PEM without a passphrase");
   return key;

@@ -77,7 +77,8 @@ class CertificateRecorder final : public tls::ExternalCertificateVerifier {
   std::shared_ptr<SeenCertificates> seen_;
 };
 
-// Anybody can show the right CA. The connection that follows has the server prove that the CA vouches for it.
+// Gets the CA's certificate from the server. This proves nothing, since anybody can send it: the connection
+// that follows checks that the CA signed the server's certificate.
 std::string FetchAuthority(const Endpoint& endpoint) {
   const auto seen = std::make_shared<SeenCertificates>();
   tls::TlsChannelCredentialsOptions options;

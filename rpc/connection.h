@@ -12,9 +12,9 @@
 
 namespace regatta {
 
-// A channel to the server whose turn it is, with a connection of its own, so that it inherits no earlier
-// channel's backoff. If the endpoint has a fingerprint and not yet the certificate, this blocks to get that
-// from the server, and throws if it is another.
+// Opens a channel to the endpoint's current server. Each channel has its own connection, so that it inherits
+// no earlier channel's backoff. If the endpoint has a fingerprint but not yet the CA's certificate, this
+// blocks to fetch it, and throws if it does not match.
 std::shared_ptr<grpc::Channel> Dial(Endpoint& endpoint);
 
 // For another program's service on this machine.

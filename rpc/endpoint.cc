@@ -23,7 +23,7 @@ Endpoint Endpoint::Parse(std::string_view token) {
   static const RE2 kForm(R"(regatta://([^/]+)/(plain|system|[0-9a-f]{64})/([0-9a-f]{64})(?:$|[^0-9a-f]))",
                          RE2::Latin1);
   const std::size_t certificate = std::min(token.find("-----BEGIN"), token.size());
-  // Mail wraps it, and Windows may save it as UTF-16.
+  // Mail programs wrap a token across lines, and Windows may save it as UTF-16.
   std::string text(token.substr(0, certificate));
   std::erase_if(text, [](char c) { return c == '\0' || absl::ascii_isspace(c); });
   Endpoint endpoint{.authority = std::string(token.substr(certificate))};
@@ -65,7 +65,7 @@ void Endpoint::Redirect(const std::string& other) {
       fingerprint == kSystem ? ParseAddresses(address) : std::vector<Address>();
   const std::vector<Address> others = ParseAddresses(other);
   for (const Address& each : others) {
-    // Any host at all can have a certificate from one of the system's CAs.
+    // A public CA vouches for any host that asks, so the token must not be redirected to another one.
     if (fingerprint == kSystem && std::ranges::count(known, each.text(), &Address::text) == 0)
       throw Invalid("the token is for {}, and not for {}", address, each.text());
   }

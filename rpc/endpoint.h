@@ -28,7 +28,7 @@ struct Endpoint {
   void Redirect(const std::string& other);
 
   std::size_t CountServers() const;
-  // The address of the server whose turn it is.
+  // The address of the server to try now.
   std::string Current() const;
 
   std::string address;               // One for each server, with commas between them.

@@ -30,7 +30,7 @@ grpc::Status ToStatus(const std::exception& exception) {
 
 Error ToError(const grpc::Status& status) {
   switch (status.error_code()) {
-    case grpc::RESOURCE_EXHAUSTED:  // gRPC's own word for a message that is too large, too.
+    case grpc::RESOURCE_EXHAUSTED:  // gRPC also uses this status for a message that is too large.
       if (status.error_message().starts_with("too many calls"))
         return {Error::Kind::kThrottled, "{}", status.error_message()};
       [[fallthrough]];

@@ -36,12 +36,13 @@ void Describe(const RegattaHost& host, Events& events) {
 
 int ChooseThreads(const Request& request, const RegattaHost& host) {
   if (request.params.Has("threads")) return static_cast<int>(request.params.Integer("threads"));
-  // A sweep over workers asks how independent single threads scale, from its first point on.
+  // With `workers`, each has one thread, even if there is only one worker. A sweep over them then shows how
+  // independent threads scale.
   if (request.params.Has("workers")) return 1;
   return std::max(request.cpus.value_or(at::get_num_threads()) / static_cast<int>(host.local_ranks), 1);
 }
 
-// The ranks of a machine divide it between them.
+// Sets the threads and the memory limit. The ranks of one machine get equal shares.
 void LimitResources(const Request& request, const RegattaHost& host) {
   SetThreads(ChooseThreads(request, host));
   const auto ranks = static_cast<double>(host.local_ranks);
@@ -196,7 +197,7 @@ int Main(const std::vector<std::string>& arguments, const RegattaHost& host) {
     }
     if (arguments.size() <= 2 || arguments[1] != "run")
       throw Failure(kBadInput, "usage: regatta-runner describe | run WORKLOAD [NAME=VALUE…] [--seconds=S]");
-    // A machine's first rank speaks for the others, who only report a failure.
+    // Only a machine's first rank reports events. The others report nothing but a failure.
     std::ostream nowhere(nullptr);
     Events discarded(nowhere);
     const bool reports = host.local_rank == 0;

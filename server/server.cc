@@ -75,8 +75,8 @@ std::unique_ptr<grpc::Server> Listen(const std::vector<std::string>& addresses, 
         address.text(), address.tls ? grpc::SslServerCredentials(tls) : grpc::InsecureServerCredentials());
   }
   const int keepalive = static_cast<int>(kKeepalive.count());
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT,
-                             0);  // Or a second server would share the port silently.
+  // A second server would otherwise share the port silently.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, keepalive);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
@@ -167,7 +167,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   });
   const Duty judging("judge results", kDutyPause, [&] { return store::JudgeResults(database); });
 #ifdef __GLIBC__
-  // Or the server would stay as large as a big job or a burst of results once made it.
+  // glibc otherwise keeps the memory that a big job or a burst of results once needed.
   const Duty trimming("give memory back", std::chrono::minutes(1), [] {
     malloc_trim(0);
     return false;

@@ -25,7 +25,7 @@ v1::Benchmark ParseBenchmark(std::span<const std::string> words, std::span<const
 // Splits a command line at spaces, heeding quotes and no other syntax of a shell.
 std::vector<std::string> SplitCommand(const std::string& text);
 
-// `name` is NAME or NAME:UNIT.
+// `name` is NAME, NAME:UNIT or NAME:UNIT:DIRECTION.
 void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_view regex);
 
 // Each is an option of `run` and a key of a suite.
@@ -33,8 +33,9 @@ inline constexpr std::array<const char*, 6> kSettings = {"repeat", "duration", "
                                                          "until",  "timeout",  "profile"};
 void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text);
 
-// Agents have no working folder to speak of, so a path that starts with `.` or `~`, or exists here, is taken
-// to be from this machine. The paths of a benchmark with an upload lie in that.
+// Makes a path absolute if it starts with `.` or `~`, or exists on this machine, because an agent's working
+// folder is not the user's. The paths of a benchmark with an upload are relative to the upload, and stay as
+// they are.
 void ResolvePaths(v1::JobSpec& spec, std::span<const v1::Workload> workloads,
                   const std::filesystem::path& base);
 

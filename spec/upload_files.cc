@@ -61,7 +61,7 @@ std::optional<UploadFiles> UploadFiles::For(v1::Benchmark& benchmark, const fs::
 
 void UploadFiles::TakeModel(std::string& value, const fs::path& base) {
   const fs::path file = (base / value).lexically_normal();
-  if (fs::path(value).is_absolute()) return;  // It lies on the agents.
+  if (fs::path(value).is_absolute()) return;  // An absolute path is a file on the agents.
   if (std::error_code ignored; !fs::is_regular_file(file, ignored))
     throw Invalid("there is no file {}; for one that is already on the agents, give its absolute path",
                   file.string());

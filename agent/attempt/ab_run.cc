@@ -23,7 +23,8 @@ constexpr double kBudgetShareOfAPair = 0.04;
 constexpr int kTurnsInARound = 4;
 constexpr std::array kNames = {"A", "B"};
 
-// Ranks and devices that a package registers cannot be shared or paused. A mode that needs Python can.
+// A run with several ranks, or on a device that a Python package registers, cannot be paused while another
+// uses the device. A mode that merely needs Python can, so the mode is ignored here.
 bool CanStayResident(v1::Task task) {
   task.mutable_params()->erase("mode");
   return !NeedsHost(task);
@@ -169,7 +170,7 @@ void AbRun::ScorePair(const v1::Result& a, const v1::Result& b) {
   MergeEnvironments(a.environment(), b.environment(), *result_.mutable_environment());
   for (const v1::Result* side : {&a, &b}) {
     for (const v1::Flag& flag : side->flags()) {
-      // These two doubt one process's own interval, which the verdict does not use.
+      // These two flags are about one process's own interval, which the verdict does not use.
       if (flag.name() != "unsteady" && flag.name() != "few-steps")
         AddFlag(result_, flag.name(), flag.detail(), flag.remedy());
     }

@@ -7,12 +7,13 @@
 
 namespace regatta {
 
-// Makes an A/B run: pair after pair of fresh processes, until the budget is spent. Two runners stay resident
-// and take short turns in the order ABBA, so that the machine's drift falls on both alike. Two commands, or
-// runners that need the Python host, run whole, one after the other. The side that goes first alternates.
+// Executes an A/B run as pairs of fresh processes, until the budget is spent. Two runners both stay alive and
+// take short turns in the order ABBA, so that a drift in the machine's speed affects both equally. Commands,
+// and runners that cannot be paused, run to the end one after the other. The side that goes first alternates
+// between pairs.
 //
-// The number of pairs depends on time alone. Stopping as soon as the answer looked clear would raise false
-// alarms.
+// The number of pairs depends on time alone, because stopping as soon as the answer looked clear would raise
+// false alarms.
 class AbRun final : public Activity {
  public:
   AbRun(AttemptContext context, v1::Contest contest, Handlers handlers);
@@ -45,7 +46,7 @@ class AbRun final : public Activity {
   Clock::time_point start_ = Clock::now();
 
   std::array<Side, 2> sides_;
-  int turns_ = 0;  // That this pair has been given.
+  int turns_ = 0;  // How many turns the current pair has had.
   Clock::time_point first_turn_;
 
   v1::Result result_;

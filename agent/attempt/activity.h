@@ -18,17 +18,17 @@ class Monitor;
 // asking again may help.
 using BlobSource = std::function<std::string(const std::string& name, const std::stop_token& stop)>;
 
-// Where an attempt takes place. What it refers to outlives the attempt.
+// The parts of the agent that an attempt uses. They all outlive the attempt.
 struct AttemptContext {
   boost::asio::io_context& io;
   const AgentSettings& settings;
   const v1::Agent& agent;
   Monitor& monitor;
   BlobSource blobs;
-  int host_lock = -1;  // The descriptor, once it is this agent's turn.
+  int host_lock = -1;  // The lock's descriptor, or -1 until this agent holds it.
 };
 
-// Something that starts when it is made, runs processes, and ends with an outcome.
+// A part of an attempt that runs in the background. It starts in its constructor and ends with an outcome.
 class Activity {
  public:
   struct Handlers {

@@ -27,7 +27,7 @@ std::string Engine(const AgentSettings& settings) {
   throw Failed("neither docker nor podman is on the agent's PATH");
 }
 
-// It may change the variables that name the devices.
+// The engine's options that pass the task's devices through. It may rewrite the variables that name them.
 Words DeviceOptions(const AttemptContext& context, const v1::Task& task, bool podman,
                     std::map<std::string, std::string>& variables) {
   const AssignedDevices assigned(context.agent, task);
@@ -65,7 +65,7 @@ Invocation InContainer(Invocation invocation, const std::string& image, const At
   const std::string engine = Engine(context.settings);
   const bool podman = absl::StrContains(std::filesystem::path(engine).filename().string(), "podman");
   const std::string name = "regatta-" + RandomUuid();
-  // The host's shared memory, since PyTorch's loaders outgrow a container's 64 MB.
+  // --ipc=host shares the host's /dev/shm, because PyTorch's data loaders need more than a container's 64 MB.
   Words argv = {engine,
                 "run",
                 "--rm",
@@ -74,9 +74,10 @@ Invocation InContainer(Invocation invocation, const std::string& image, const At
                 "--ipc=host",
                 fmt::format("--volume={}:/regatta", invocation.folder.string()),
                 "--workdir=/regatta/work"};
-  // The other nodes and the TPU probe connect to it.
+  // The container needs the host's network when other nodes, or the TPU probe, connect to it.
   if (task.has_rendezvous() || KindOf(task.device()) == "xla") argv.emplace_back("--network=host");
-  // Or Docker would leave files that the agent cannot remove. Rootless Podman maps root to the agent.
+  // Docker runs as root unless told otherwise, and would leave files that the agent cannot remove. Rootless
+  // Podman already maps root to the agent's user.
   if (!invocation.user.empty()) {
     const User user(std::exchange(invocation.user, ""));
     argv.push_back(fmt::format("--user={}:{}", user.id, user.group));

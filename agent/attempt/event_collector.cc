@@ -84,8 +84,8 @@ void EventCollector::Exceed(std::string what) {
 void EventCollector::Apply(v1::Event event) {
   if (event.has_progress()) progress_ = event.progress();
   waiting_ |= event.awaits_turn();
-  if (event.has_failure() && !failure_)
-    failure_ = event.failure();  // With several ranks, the rest follow from it.
+  // Later failures of other ranks are consequences of the first.
+  if (event.has_failure() && !failure_) failure_ = event.failure();
   for (const auto& [name, value] : event.environment()) (*result_.mutable_environment())[name] = value;
   for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
   if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());

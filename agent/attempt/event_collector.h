@@ -19,19 +19,19 @@ class EventCollector {
   // Messages call the child by this name.
   explicit EventCollector(std::string child = "the runner") : child_(std::move(child)) {}
 
-  // Takes the bytes of REGATTA_EVENTS, cut anywhere.
+  // Takes the next bytes written to REGATTA_EVENTS. They may end in the middle of a line.
   void Read(std::string_view bytes);
 
-  // Why the events are past a limit, which no later event can mend. Empty if they are not.
+  // Says which limit the events have exceeded. Empty if they are within all limits.
   std::string_view excess() const { return excessive_ ? malformed_ : std::string_view(); }
 
-  // The newest progress, once.
+  // Returns the progress reported since the last call, if there was any.
   std::optional<v1::Progress> TakeProgress();
 
   // Whether the child has said, since the last call, that it waits for a turn.
   bool TakeWaiting() { return std::exchange(waiting_, false); }
 
-  // For what the agent measured, or found in the output. It gives way to the child's own events.
+  // Sets what the agent measured itself, or found in the output. The child's own events override it.
   void SetDefaults(v1::Result found) { defaults_ = std::move(found); }
 
   // Succeeds only if the child exited with 0, every event was well formed, and there is a metric.

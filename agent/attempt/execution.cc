@@ -31,7 +31,8 @@ constexpr std::chrono::hours kLongestPreparation{1};
 constexpr std::array kPhases = {"tune",    "setup",    "download", "warmup",
                                 "measure", "validate", "profile",  "check"};
 
-// Of its accelerators if it has any, and otherwise of its CPUs.
+// Records how much of the machine the run used: its accelerators if the machine has any, and otherwise its
+// CPUs.
 void AddPortion(const v1::Agent& agent, const AssignedDevices& assigned, v1::Result& result) {
   int cpus = 0;
   if (!absl::SimpleAtoi(Lookup(result.environment(), "cpus"), &cpus)) cpus = 0;
@@ -63,8 +64,8 @@ Execution::Execution(const AttemptContext& context, v1::Task task, Handlers hand
       handlers_(std::move(handlers)),
       assigned_(context.agent, task_.has_contest() ? task_.contest().a() : task_),
       timer_(context.io) {
-  // The server checked this against an earlier description, and what this agent allows is not the server's to
-  // say.
+  // Checked again here, because the server may have an out-of-date description, and only the agent decides
+  // what it allows.
   if (const std::string why_not = WhyCannotRun(context.agent, task_); !why_not.empty()) {
     stopped_early_ = MakeOutcome(v1::RUN_STATE_SKIPPED, ReasonFor(why_not), why_not);
   }
@@ -72,7 +73,8 @@ Execution::Execution(const AttemptContext& context, v1::Task task, Handlers hand
 }
 
 void Execution::Stop(v1::Outcome outcome) {
-  if (!started_at_ && !stopped_early_) stopped_early_ = outcome;  // The wait for the host notices.
+  // AwaitHost ends the attempt at its next poll.
+  if (!started_at_ && !stopped_early_) stopped_early_ = outcome;
   if (work_) work_->Stop(std::move(outcome));
 }
 
@@ -102,8 +104,8 @@ std::optional<Descriptor> Execution::TryLock() const {
   HostLock lock = context_.settings.host_lock;
   // One process owns a TPU or a Gaudi. A second would fail, or quietly use the CPU.
   if (KindOf(task_.device()) == "xla" || KindOf(task_.device()) == "hpu") lock.shared = false;
-  if (task_.rendezvous().shares_host())
-    lock.shared = true;  // Taking turns, the nodes would wait for each other.
+  // Nodes that took turns would wait for each other for ever.
+  if (task_.rendezvous().shares_host()) lock.shared = true;
   return lock.TryAcquire();
 }
 
@@ -171,7 +173,7 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
   AddEnvironment(context_, assigned_, *result.mutable_environment());
   if (!task_.upload().empty()) (*result.mutable_environment())["upload"] = task_.upload();
   AddTelemetryFlags(recorder, assigned_, result);
-  if (task_.has_contest()) return;  // What it used is a blend of its two sides.
+  if (task_.has_contest()) return;  // Its usage mixes two sides, so it is not reported.
   AddUsage(recorder, assigned_, result);
   AddPortion(context_.agent, assigned_, result);
 }
@@ -179,7 +181,7 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
 void Execution::End(v1::Outcome outcome) {
   timer_.cancel();
   if (started_at_) AddTelemetry(outcome);
-  // Posted, so that handlers which are already due still find this object.
+  // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,
                     [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
 }

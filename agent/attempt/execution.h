@@ -11,8 +11,8 @@
 
 namespace regatta {
 
-// One attempt on this machine: the wait for the host, the files, the work, its timeout, and what the machine
-// adds to its result.
+// Executes one attempt: waits for the host's lock, fetches files and images, runs the task under its timeout,
+// and adds the machine's telemetry and environment to the result.
 class Execution final : public Activity {
  public:
   Execution(const AttemptContext& context, v1::Task task, Handlers handlers);
@@ -32,7 +32,7 @@ class Execution final : public Activity {
   v1::Task task_;
   Handlers handlers_;
   AssignedDevices assigned_;
-  boost::asio::steady_timer timer_;  // For the next look at the host's lock, and then for the timeout.
+  boost::asio::steady_timer timer_;  // Polls the host's lock, and later enforces the timeout.
   Descriptor host_lock_;
   std::optional<google::protobuf::Timestamp> started_at_;
   std::unique_ptr<Activity> work_;

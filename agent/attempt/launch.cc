@@ -39,7 +39,7 @@ bool NeedsGaudiLogFolder(const AttemptContext& context, const v1::Task& task) {
 std::vector<std::string> RunnerArguments(const AttemptContext& context, const v1::Task& task,
                                          const fs::path& scratch, const ResourceLimits& resources) {
   const fs::path runner = RunnerOf(context.settings, RuntimeFor(context.agent, task)->name());
-  // The agent's cache is closed to another user.
+  // Another user cannot open the agent's cache, and so gets an empty one.
   const fs::path cache = (ChangesUser(context, task) ? scratch : context.settings.state) / "cache";
   std::vector<std::string> argv = {
       NeedsHost(task) ? HostOf(runner) : runner,
@@ -93,8 +93,8 @@ Invocation Launch(const AttemptContext& context, const v1::Task& task, const std
   if (ChangesUser(context, task)) {
     const User user(context.settings.run_as);
     invocation.user = user.name;
-    invocation.folder =
-        fs::temp_directory_path() / ("regatta-" + RandomUuid());  // The agent's own are closed to it.
+    // That user cannot open the agent's folders.
+    invocation.folder = fs::temp_directory_path() / ("regatta-" + RandomUuid());
     invocation.variables.insert({{"USER", user.name}, {"LOGNAME", user.name}, {"HOME", user.home}});
   } else if (EnvironmentVariable("USER").empty() && getpwuid(geteuid()) == nullptr) {
     invocation.variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
@@ -108,7 +108,7 @@ Invocation Launch(const AttemptContext& context, const v1::Task& task, const std
     return invocation;
   }
   invocation.argv = FillArguments(task);
-  invocation.variables["PYTHONUNBUFFERED"] = "1";  // Or its progress would come in blocks, and late.
+  invocation.variables["PYTHONUNBUFFERED"] = "1";  // Python would otherwise buffer its progress.
   const std::string image = Lookup(task.params(), kImage);
   return image.empty() ? invocation : InContainer(invocation, image, context, task);
 }

@@ -18,7 +18,7 @@ inline constexpr const char* kUnnamedUser = "regatta";
 // The folder for Gaudi's logs, within a run's scratch folder.
 inline constexpr const char* kGaudiLogs = "habana_logs";
 
-// What a process is given of the machine.
+// How much of the machine a process may use.
 struct ResourceLimits {
   int cpus = 1;
   std::int64_t memory = 0;       // In bytes. Zero if it is unknown.
@@ -30,11 +30,13 @@ struct ResourceLimits {
 // probe's.
 int CpusForThreads(const Params& facts, int usable_cpus);
 
-// How to start the process that makes a task. `name` tells its folder from that of another at the same time.
+// Builds the command line and the environment of a task's process. `name` names its scratch folder, which
+// must differ between the two sides of an A/B run.
 Invocation Launch(const AttemptContext& context, const v1::Task& task, const std::string& name,
                   const ResourceLimits& resources);
 
-// Puts the task's upload in the working folder, and gives all of the scratch folder to whoever runs the task.
+// Puts the task's upload in the working folder, and makes the user who runs the task the owner of the scratch
+// folder.
 void PrepareScratchFolder(const AttemptContext& context, const v1::Task& task,
                           const std::filesystem::path& scratch);
 

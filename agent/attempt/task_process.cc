@@ -85,7 +85,7 @@ v1::Outcome TaskProcess::BuildOutcome(const Exit& exit) {
 void TaskProcess::OnExit(const Exit& exit) {
   v1::Outcome outcome = forced_ ? *forced_ : BuildOutcome(exit);
   fallback_.Judge(task_.device(), outcome);
-  // Posted, so that handlers which are already due still find this object.
+  // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,
                     [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
 }

@@ -12,14 +12,14 @@
 
 namespace regatta {
 
-// One process that makes a task: the runner, or a user's command.
+// Runs a task in one process, which is the runner or a user's command, and collects its result.
 class TaskProcess final : public Activity {
  public:
   // For a runner that takes turns with another.
   struct Turns {
     std::string side;
     Seconds expected{};             // About how long the turns will go on.
-    std::function<void()> on_turn;  // When it is ready for its first, and after each.
+    std::function<void()> on_turn;  // Called whenever the runner waits for its next turn.
   };
 
   // Throws if it cannot start.

@@ -10,12 +10,13 @@
 
 namespace regatta {
 
-// The blobs of uploads, by their SHA-256. Past a few gigabytes, those that were used longest ago go.
+// Keeps the blobs of uploads under their SHA-256. Beyond a few gigabytes, the least recently used are
+// deleted.
 class UploadCache {
  public:
   explicit UploadCache(const AgentSettings& settings) : folder_(settings.state / "uploads") {}
 
-  // Fetches what it lacks of an upload, or holds damaged. It keeps asking a source that is unavailable.
+  // Fetches the upload's blobs that are missing or damaged. It retries while the source is unavailable.
   void Fill(const std::string& upload, const BlobSource& source, const std::stop_token& stop) const;
 
   // Copies the files of an upload that was filled.
@@ -30,7 +31,7 @@ class UploadCache {
   std::filesystem::path folder_;
 };
 
-// Asks the server, on behalf of an attempt.
+// A source that fetches blobs from the server. The attempt proves that the agent may read them.
 BlobSource ServersBlobs(const Endpoint& server, const v1::AttemptId& attempt);
 
 }  // namespace regatta

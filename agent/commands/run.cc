@@ -40,7 +40,7 @@ std::string Summary(const v1::Run& run) {
   return fmt::format("{} {}", StateName(run.state()), run.message());
 }
 
-// Makes the run as a joined agent would. Ctrl-C cancels it.
+// Executes the run as an agent that has joined a server would. Ctrl-C cancels it.
 v1::Outcome ExecuteRun(const AttemptContext& context, v1::Run& run) {
   v1::Attempt& attempt = *run.add_attempts();
   attempt.set_number(1);
@@ -82,7 +82,7 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   Suite suite = options.what.MakeSuite(argv);
   suite.spec.set_selector("all");
   suite.spec.set_per_device(options.per_device);
-  settings.allowed = {"commands", "models"};  // Whoever types this could run them anyway.
+  settings.allowed = {"commands", "models"};  // A local user can run their own code anyway.
   Monitor monitor(MakeProbes(settings));
   const v1::Agent agent = DescribeAgent(settings, monitor.inventory());
   std::vector<v1::Workload> workloads;

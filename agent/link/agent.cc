@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Gathering output for this long keeps a chatty child from becoming a load on its own benchmark.
+// Output is sent in batches this far apart, so that sending it does not slow the benchmark down.
 constexpr auto kFlushDelay = 200ms;
 constexpr auto kTimeToReport = 3s;
 constexpr std::size_t kLogChunkBytes = 64 << 10;
@@ -84,7 +84,8 @@ void Agent::OnClosed(const Error& why) {
     spdlog::warn("no connection to {}, will keep trying: {}", server_.Current(), why.what());
   }
   ++server_.turn;
-  // At most a heartbeat apart, so that the agent is back within the grace that follows an outage.
+  // Retries are at most one heartbeat interval apart, so that the agent reconnects before its lease runs out
+  // after an outage.
   After(link_timer_, backoff_.Next(heartbeat_interval_), [this] { Connect(); });
 }
 
@@ -189,7 +190,7 @@ void Agent::CheckOnlyWhen() {
 void Agent::WatchIdleness() {
   if (!settings_.longest_idle) return;
   After(idle_timer_, *settings_.longest_idle, [this] {
-    if (held_) return;  // The wait starts again when that is settled.
+    if (held_) return;  // Forget restarts this timer.
     spdlog::info("stopping, since no work has come");
     Shutdown();
   });
@@ -198,7 +199,8 @@ void Agent::WatchIdleness() {
 void Agent::AwaitHeartbeat() {
   After(link_timer_, heartbeat_interval_, [this] {
     if (!stream_state_.welcomed) return;
-    // Only a connection that has lasted counts as a recovery.
+    // The backoff is reset here and not on connecting, so that a server which drops each connection is not
+    // retried rapidly.
     backoff_.Reset();
     connection_errors_.clear();
     stream_state_.heartbeat_due = true;

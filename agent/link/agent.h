@@ -17,8 +17,9 @@
 
 namespace regatta {
 
-// Keeps a stream to the server, and works through one attempt at a time: take it, run it, report it, forget
-// it. An attempt goes on while the stream is down. Everything happens on the io_context's one thread.
+// The agent's state machine. It keeps a stream to the server, and works on one attempt at a time: it takes
+// it, runs it, reports it, and forgets it once the server has stored it. An attempt continues while the
+// stream is down. Everything runs on the io_context's one thread.
 class Agent {
  public:
   Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor);
@@ -26,11 +27,11 @@ class Agent {
   // Hands any running attempt back, and then stops the io_context.
   void Shutdown();
 
-  // Why the server will not have this agent, if that is what stopped the io_context.
+  // Set if the agent stopped because the server refused it.
   const std::optional<Error>& refusal() const { return refusal_; }
 
  private:
-  // What the current stream has seen. A new stream starts from nothing.
+  // What has been sent and received on the current stream. It is reset for each new stream.
   struct StreamState {
     bool welcomed = false;
     bool heartbeat_due = false;
@@ -66,7 +67,7 @@ class Agent {
   v1::Agent description_;
   Spool spool_;
 
-  std::optional<Spool::Report> held_;  // It has no outcome while execution_ runs.
+  std::optional<Spool::Report> held_;  // The current attempt. Its outcome is set once it has ended.
   std::unique_ptr<Execution> execution_;
   std::optional<v1::Progress> progress_;
 
@@ -74,11 +75,12 @@ class Agent {
   StreamState stream_state_;
   Backoff backoff_;
   std::chrono::milliseconds heartbeat_interval_ = std::chrono::seconds(5);
-  boost::asio::steady_timer link_timer_;  // For the next heartbeat or, without a stream, the next dial.
+  // Times the next heartbeat or, without a stream, the next connection.
+  boost::asio::steady_timer link_timer_;
   boost::asio::steady_timer flush_timer_;
   bool flush_due_ = false;
-  bool may_stream_ = false;                               // From the flush timer until the log has caught up.
-  std::map<std::string, std::string> connection_errors_;  // The last that was logged of each server.
+  bool may_stream_ = false;  // Set by the flush timer, and cleared once all of the log is sent.
+  std::map<std::string, std::string> connection_errors_;  // The last error logged for each server.
 
   OnlyWhen only_when_;
   boost::asio::steady_timer only_when_timer_;

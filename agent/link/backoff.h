@@ -6,8 +6,8 @@
 
 namespace regatta {
 
-// Delays that double up to a ceiling. Each is drawn from its upper half, so that a fleet does not return as
-// one.
+// Retry delays that double up to a ceiling. Each is random between half and all of its bound, so that agents
+// do not all reconnect at the same moment.
 class Backoff {
  public:
   std::chrono::milliseconds Next(std::chrono::milliseconds ceiling) {

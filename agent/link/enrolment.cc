@@ -16,7 +16,7 @@ namespace {
 
 using Access = v1::AccessService::Stub;
 
-// One that cannot be asked is taken to be.
+// Whether the server accepts the credential. If the server cannot be reached, the answer is yes.
 bool IsAccepted(const Endpoint& credential) {
   try {
     Connection(credential).Call(&Access::GetCaller, v1::GetCallerRequest());

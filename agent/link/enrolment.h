@@ -11,11 +11,12 @@ namespace regatta {
 // The secret that the agent's id comes from. It is made on first use.
 std::string IdentityOf(const AgentSettings& settings);
 
-// Its name in results.
+// The agent's name, as results show it.
 std::string NameOf(const AgentSettings& settings);
 
-// The server, with this agent's own credential: the one that it has, if that still holds, or else one traded
-// for the token. Beside a local stack it needs no token, since the owner's credential can make one.
+// Returns the server's endpoint with this agent's own credential. A saved credential is used if it is still
+// valid, and otherwise the token is exchanged for a new one. An agent on the same machine as a local stack
+// needs no token, because it can make one with the owner's credential.
 Endpoint Enrol(const AgentSettings& settings, std::optional<Endpoint> token);
 
 }  // namespace regatta

@@ -11,7 +11,7 @@
 namespace regatta {
 namespace {
 
-// A damaged number would still parse.
+// Protobuf would parse a report with a damaged number, so the file starts with a checksum.
 std::string WithChecksum(const std::string& body) { return Sha256(body) + "\n" + body; }
 
 }  // namespace

@@ -11,25 +11,25 @@
 
 namespace regatta {
 
-// The agent's one unsettled attempt, on disk: its log, and what to report if the agent starts afresh. A disk
-// that is full costs a warning and that safety, not the run.
+// Keeps the current attempt on disk until the server has stored its outcome: its log, and what to report if
+// the agent restarts. If the disk is full, the run goes on with a warning, but would not survive a restart.
 class Spool {
  public:
   using Report = v1::ConnectRequest::Report;
 
   explicit Spool(std::filesystem::path folder);
 
-  // What the last process left unsettled.
+  // The attempt that an earlier agent process left unreported, if there is one.
   std::optional<Report> Recover();
 
-  // Until Finish, the attempt is recovered as lost.
+  // If the agent restarts before Finish, it reports the attempt as lost.
   void Begin(const v1::AttemptId& attempt);
   // Keeps the log's beginning and, from Finish on, its end. What lies between is counted and dropped.
   void AppendLog(std::string_view bytes);
   void Finish(const Report& report);
   void Clear();
 
-  // Empty at the end.
+  // Returns up to `limit` bytes of the log, or nothing at its end.
   std::string ReadLog(std::int64_t offset, std::size_t limit) const;
 
  private:

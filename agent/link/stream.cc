@@ -20,7 +20,7 @@ class GrpcStream final : public Stream,
         stub_(v1::AgentService::NewStub(Dial(server))) {
     Sign(context_, server);
     stub_->async()->Connect(&context_, this);
-    AddHold();  // Reads and writes start outside reactions, so the call must outlast the gaps between them.
+    AddHold();  // Reads and writes start outside gRPC's callbacks, and the call must stay alive between them.
     StartRead(&response_);
     StartCall();
   }

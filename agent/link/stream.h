@@ -29,7 +29,7 @@ class Stream {
   virtual bool writable() const = 0;
   virtual void Write(v1::ConnectRequest request) = 0;
 
-  // Leads to on_closed.
+  // Ends the stream. on_closed is called later.
   virtual void Cancel() = 0;
 };
 

@@ -71,7 +71,8 @@ class GaudiProbe final : public Probe {
     } catch (const Error&) {
       fields.pop_back();
     }
-    // Without module ids a job cannot be held to a card, and the power of the wrong one would be reported.
+    // Module ids are needed to confine a job to a card. Without them, the wrong card's power could be
+    // reported.
     std::vector<HlSmiRow> cards = Query(fields);
     if (cards.size() > 1)
       throw Failed("this hl-smi gives no module ids, so a job cannot be given one of its cards");

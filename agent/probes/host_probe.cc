@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What costs a file for each core or thread is read on only one occasion in so many.
+// Values that need a file read for each core or thread are sampled only once in this many reads.
 constexpr int kSlowEvery = 5;
 
 // The CPU time and the memory of this agent and the run that it has started.
@@ -62,8 +62,8 @@ class HostProbe final : public Probe {
     utsname system{};
     uname(&system);
     facts["kernel"] = system.release;
-    facts["arch"] =
-        absl::StrReplaceAll(system.machine, {{"aarch64", "arm64"}});  // Linux and macOS name it apart.
+    // Linux says aarch64 where macOS says arm64.
+    facts["arch"] = absl::StrReplaceAll(system.machine, {{"aarch64", "arm64"}});
     facts["cpus"] = std::to_string(cgroup_.UsableCpus(SchedulableCpus()));
     constexpr std::int64_t kNoLimit = std::int64_t{1} << 60;
     if (const std::int64_t room = cgroup_.UsableMemory(kNoLimit); room < kNoLimit) {
@@ -84,7 +84,7 @@ class HostProbe final : public Probe {
     if (scope.busy() && now.family.resident_bytes > 0)
       samples.push_back({"job", quantity::kMemory, now.family.resident_bytes});
     if (scope.busy() && reads_ == 0) {
-      last_ = last_slow_ = now;  // What came before is not the run's.
+      last_ = last_slow_ = now;  // Time before the run must not count toward it.
     } else {
       AddShares(now, samples);
     }
@@ -118,14 +118,15 @@ class HostProbe final : public Probe {
       spent.stolen += times.stolen - last_.cores.at(core).stolen;
       spent.total += times.total - last_.cores.at(core).total;
     }
-    // Over a few of the kernel's ticks, a share is mostly rounding. The next read covers them.
+    // CPU time is counted in kernel ticks, so a share of a short interval is mostly rounding. The next read
+    // includes this one's time.
     if (now.awake - last_.awake < std::chrono::milliseconds(50)) return;
     if (spent.total <= Seconds::zero()) {
       last_ = now;
       return;
     }
-    // The two counts tick apart. What the job seems to have used beyond the whole is carried to the next
-    // read.
+    // The host's and the job's counters update at different moments. If the job seems to have used more than
+    // the host, the excess moves to the next read.
     const Seconds own = std::clamp(now.family.cpu - last_.family.cpu, Seconds::zero(), spent.total);
     samples.push_back({"cpu", quantity::kUtilization, spent.busy / spent.total});
     samples.push_back({"cpu", quantity::kSteal, spent.stolen / spent.total});
@@ -170,7 +171,7 @@ class HostProbe final : public Probe {
   Family family_;
 
   int run_ = 0;
-  std::int64_t reads_ = 0;  // On this occasion.
+  std::int64_t reads_ = 0;  // Since the current run, or idle period, began.
   Reading last_;
   Reading last_slow_;
   Seconds held_back_{};

@@ -112,8 +112,7 @@ class NvidiaProbe final : public Probe {
       gpus_.push_back({.device = std::move(device), .board = board, .own = own, .reserved = parts.reserved});
   }
 
-  // NVML ignores the variable, but whoever started the agent meant it. Numbers are taken in the order of the
-  // bus.
+  // Applies CUDA_VISIBLE_DEVICES, which NVML ignores. Numbers in it are taken in PCI bus order.
   static bool IsOffered(const std::string& uuid, unsigned index) {
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
     if (visible == nullptr) return true;
@@ -191,7 +190,7 @@ class NvidiaProbe final : public Probe {
   std::set<std::string> missing_;
   bool lost_ = false;
   int run_ = 0;
-  std::int64_t reads_ = 0;  // On this occasion.
+  std::int64_t reads_ = 0;  // Since the current run, or idle period, began.
 };
 
 std::unique_ptr<Probe> MakeNvidiaProbe(const ProbeOptions& options) {

@@ -39,7 +39,7 @@ std::string Virtualization(const fs::path& root) {
   return absl::StrContains(release, "Microsoft") ? "wsl1" : "";
 }
 
-// Where the machine is, whether it is on its battery, and whether somebody is at it.
+// Reports the platform, whether the machine is on battery, and whether somebody is using it.
 class PlatformProbe final : public Probe {
  public:
   PlatformProbe(fs::path root, bool watch_input) : root_(std::move(root)), watch_input_(watch_input) {}
@@ -49,7 +49,7 @@ class PlatformProbe final : public Probe {
   bool Discover(Inventory& inventory) override {
     Params& facts = inventory.facts;
     DescribeCloud(root_, facts);
-    // These combine, as with Docker inside WSL2. The label takes the last that holds.
+    // Several can be true at once, as with Docker inside WSL2. The label is the last one that is.
     inventory.labels["platform"] = "local";
     for (const auto& [fact, value] : {std::pair("container", Container(root_)),
                                       {"cloud", Lookup(facts, "cloud")},
@@ -62,7 +62,7 @@ class PlatformProbe final : public Probe {
     if (facts.contains("instance")) inventory.labels["instance"] = facts.at("instance");
 
     for (const fs::path& supply : ListEntries(root_ / "sys/class/power_supply")) {
-      // A mouse's battery has the scope Device.
+      // A battery with the scope Device belongs to a peripheral, such as a mouse.
       if (ReadWord(supply / "type") == "Battery" && ReadWord(supply / "scope") != "Device")
         batteries_.push_back(supply / "status");
     }
@@ -94,7 +94,8 @@ class PlatformProbe final : public Probe {
                                [](const fs::path& status) { return ReadWord(status) == "Discharging"; });
   }
 
-  // Linux shows an unprivileged process only its terminals, which are read from when somebody types.
+  // Without privileges, the only sign of a user on Linux is a terminal's access time, which changes when
+  // somebody types.
   std::optional<Seconds> InputIdle() const {
     static const RE2 kIdleTime(R"("HIDIdleTime" = (\d+))");
     if (double nanoseconds = 0;

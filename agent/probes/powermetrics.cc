@@ -67,7 +67,7 @@ Samples ReadRecord(std::string_view xml) {
   return samples;
 }
 
-// It runs only while a benchmark does.
+// Reads the power of Apple's chips from powermetrics, which it runs only during a benchmark.
 class PowermetricsProbe final : public Probe {
  public:
   std::string name() const override { return "powermetrics"; }

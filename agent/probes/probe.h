@@ -30,14 +30,15 @@ struct SamplingScope {
   std::vector<std::string> devices;  // The run's accelerators.
 };
 
-// Why a probe gives less than it might.
+// Why a probe cannot report everything, and how the user can fix that.
 struct ProbeProblem {
   std::string description;
   std::string remedy;
 };
 
 // One source of facts and samples. It reads local files, libraries and tools, and nothing over a network.
-// Each has a thread to itself, so it may block. Throwing costs only that call, and counts as its trouble.
+// Each probe has its own thread, so it may block. If a call throws, the error is recorded as its problem and
+// sampling goes on.
 class Probe {
  public:
   virtual ~Probe() = default;
@@ -55,7 +56,7 @@ class Probe {
     return std::chrono::milliseconds(scope.busy() ? 100 : 5000);
   }
 
-  // The first that it had. Empty if none.
+  // The first problem that it had. Empty if it had none.
   const ProbeProblem& problem() const { return problem_; }
 
   void ReportProblem(std::string description, std::string remedy) {

@@ -59,8 +59,7 @@ class RaplProbe final : public Probe {
     const Seconds now = Now().awake;
     const Seconds interval = now - std::exchange(last_read_, now);
     for (const auto& [device, microjoules] : steps) {
-      // A counter that falls tells the recorder that the interval is unknown. One that stood still would be 0
-      // W.
+      // A decrease makes the recorder skip the interval. Leaving the counter unchanged would be read as 0 W.
       double& joules = joules_[device];
       joules += unread.contains(device) ? -1 : microjoules / 1e6;
       samples.push_back({device, quantity::kEnergy, joules});
@@ -72,7 +71,8 @@ class RaplProbe final : public Probe {
 
  private:
   struct Zone {
-    // The microjoules since the last call, across one wrap. Reads are too close together for two.
+    // Returns the microjoules since the last call. The counter may have wrapped once; reads are too frequent
+    // for it to wrap twice.
     std::optional<double> Advance() {
       const std::optional<double> before = std::exchange(last, ReadNumber(counter));
       if (!before || !last || (*last < *before && range == 0)) return std::nullopt;

@@ -65,7 +65,7 @@ class TpuProbe final : public Probe {
       device.set_model(fmt::format("TPU {}", generation->name));
       device.set_memory(generation->gib << 30);
       inventory.labels["accelerator"] = "tpu";
-      // These are sold by their cores, two to a chip.
+      // The names of these generations count cores, and a chip has two.
       if (generation->name.size() == 2 && generation->name[0] == 'v')
         inventory.labels["instance"] = fmt::format("{}-{}", generation->name, 2 * chips.size());
     }
@@ -76,7 +76,8 @@ class TpuProbe final : public Probe {
 
   void Read(const SamplingScope& scope, Samples& samples) override {
     if (scope.devices.empty() || !scope.devices[0].starts_with("xla:")) return;
-    // A new channel does not wait out the backoff of one that came before the job was listening.
+    // A new channel is made each time, because an old one would still be backing off from before the job was
+    // listening.
     if (!stub_) stub_ = libtpu::RuntimeMetricService::NewStub(DialLoopback(address_));
     Ask("tpu.runtime.tensorcore.dutycycle.percent", quantity::kUtilization, 0.01, scope.devices, samples);
     Ask("tpu.runtime.hbm.memory.usage.bytes", quantity::kMemory, 1, scope.devices, samples);

@@ -15,7 +15,7 @@
 namespace regatta {
 namespace {
 
-// Holding it open for writing too means that it never ends while writers come and go.
+// Opened for writing too, so that reading does not reach the end of the file when a writer closes it.
 Descriptor MakeFifo(const std::filesystem::path& path) {
   if (mkfifo(path.c_str(), 0600) != 0) throw SystemError("make " + path.string());
   return Open(path, O_RDWR);
@@ -84,8 +84,8 @@ void Child::Finish() {
   int status = 0;
   while (waitpid(keeper_, &status, 0) < 0 && errno == EINTR) {
   }
-  // Take what the pipes hold, without waiting for an end that a process beyond our reach could put off for
-  // ever.
+  // Reads what is left in the pipes, but does not wait for them to close: a process that escaped the keeper
+  // could hold them open for ever.
   constexpr int kMostBuffersInAPipe = 32;
   for (int i = 0; i < kMostBuffersInAPipe && !Pass(output_, handlers_.on_output); ++i) {
   }

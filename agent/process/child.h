@@ -31,15 +31,16 @@ class Child {
   };
 
   // The invocation's folder is emptied now and removed at the end. The program works in `work` beneath it.
-  // `furnish` is given the folder just before the program starts.
+  // `prepare_folder` is called just before the program starts.
   Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
         const std::function<void(const std::filesystem::path&)>& prepare_folder = {});
   ~Child();
 
-  // Ends the program's processes: politely, and by force after a few seconds.
+  // Ends the program's processes with SIGTERM, and with SIGKILL after a few seconds.
   void Stop();
 
-  // Freezes and thaws every thread of the program, so that one that spins while it waits takes nothing.
+  // Stops and continues the program, so that its threads use no CPU while the other side of an A/B run has
+  // its turn.
   void Pause();
   void Resume();
 

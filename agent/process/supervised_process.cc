@@ -18,7 +18,8 @@ namespace {
 
 constexpr int kHostLockDescriptor = 3;
 
-// What devices and compilers need, without the agent's own folders and whatever may hold a password.
+// Whether a variable is passed to a process of another user. Those that devices and compilers need are,
+// except any that name the agent's folders or may hold a password.
 bool IsForAnotherUser(const std::string& name) {
   static const RE2 kNeeded(
       "PATH|LD_LIBRARY_PATH|LANG|LC_.*|TZ|(GLOO|NCCL)_SOCKET_IFNAME|PYTORCH_ENABLE_MPS_FALLBACK|"
@@ -54,7 +55,8 @@ pid_t Spawn(Invocation invocation, std::initializer_list<std::pair<int, int>> de
   }
   posix_spawn_file_actions_addchdir_np(&actions, invocation.folder.c_str());
 
-  // A group of its own keeps a terminal's Ctrl-C for the agent, which then hands the run back.
+  // In its own process group, the child does not get a terminal's Ctrl-C. The agent does, and hands the run
+  // back.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t all_signals;

@@ -13,16 +13,16 @@ namespace regatta {
 
 struct Invocation {
   std::vector<std::string> argv;
-  std::map<std::string, std::string>
-      variables;  // Over the agent's own, of which none that starts REGATTA_ is passed on.
+  // Added to the agent's own, except those that start with REGATTA_.
+  std::map<std::string, std::string> variables;
   std::filesystem::path folder = "/";
   int host_lock = -1;  // The keeper holds this descriptor, if there is one, until it exits.
-  std::string
-      user;  // Empty for the agent's. Another gets none of the agent's variables but PATH and the like.
+  // Empty for the agent's own user. Any other inherits only PATH and a few more variables.
+  std::string user;
   std::vector<std::string> finally;  // A command to run once the program is gone.
 };
 
-// A program that runs under regatta-keeper. keeper/main.cc says what passes over the lifeline.
+// A program that runs under regatta-keeper. keeper/main.cc describes what is sent over the control socket.
 struct SupervisedProcess {
   pid_t keeper = 0;   // The caller must reap it.
   Descriptor output;  // The program's standard output and error.

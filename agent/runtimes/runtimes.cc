@@ -33,7 +33,7 @@ std::string_view AdviceOn(std::string_view output) {
              : "";
 }
 
-// Returns its events. Throws, with its output, unless it succeeds in time.
+// Runs the runner and returns its events. Throws, quoting its output, unless it succeeds in time.
 std::string Ask(const AgentSettings& settings, const std::vector<std::string>& argv) {
   boost::asio::io_context io;
   std::string output;
@@ -111,7 +111,7 @@ v1::Runtime AddRuntime(const AgentSettings& settings, const std::string& name, c
 }
 
 v1::Runtime BuildRuntime(const AgentSettings& settings, const std::string& name, const fs::path& pytorch) {
-  // Beside any earlier build, which stays in use until this one has passed its checks.
+  // Built in a new folder, so that an earlier build stays in use until this one has passed its checks.
   const fs::path build = FolderOf(settings, name) / ("build-" + RandomUuid());
   absl::Cleanup discard = [&] { fs::remove_all(build); };
   BuildRunner(pytorch, build);

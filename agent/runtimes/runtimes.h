@@ -22,10 +22,12 @@ std::filesystem::path HostOf(const std::filesystem::path& runner);
 // Asks the default runner what it can do. Absent if the agent came without one.
 std::optional<v1::Runtime> DescribeDefaultRuntime(const AgentSettings& settings);
 
-// By name. It is quick, since no runner is asked. One whose description is damaged is left out.
+// The runtimes that were added, sorted by name. It reads their saved descriptions, and skips one that is
+// damaged.
 std::vector<v1::Runtime> AddedRuntimes(const AgentSettings& settings);
 
-// Checks that a runner describes itself and multiplies correctly, and then adds it or replaces its namesake.
+// Checks that a runner describes itself and multiplies correctly, and then adds it, replacing any of the same
+// name.
 v1::Runtime AddRuntime(const AgentSettings& settings, const std::string& name,
                        const std::filesystem::path& runner);
 

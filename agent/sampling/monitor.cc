@@ -10,7 +10,7 @@ namespace {
 
 // Longer than any probe's interval, so only what a probe has stopped giving goes stale.
 constexpr Seconds kStale = std::chrono::seconds(45);
-// A child may change its phase without end, and each change costs every probe a read.
+// Each change of phase makes every probe take a sample, so changes closer together than this do not.
 constexpr Seconds kShortestPhase = std::chrono::milliseconds(20);
 
 }  // namespace

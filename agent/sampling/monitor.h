@@ -24,8 +24,8 @@ class Monitor {
 
   const Inventory& inventory() const { return inventory_; }
 
-  // A run with these accelerators. A container's processes are not the agent's descendants, so it cannot see
-  // them.
+  // Starts recording a run on these accelerators. `sees_job` is false for a container, whose processes are
+  // not the agent's descendants.
   void Begin(std::vector<std::string> devices, bool sees_job = true);
   void EnterPhase(const std::string& phase);
   Recorder End();
@@ -44,7 +44,7 @@ class Monitor {
   std::string phase_;
   Seconds last_boundary_{};
 
-  std::mutex mutex_;  // Over these four, which the probes' threads reach through Take.
+  std::mutex mutex_;  // Guards the next four, which the probes' threads use in Take.
   SamplingScope scope_;
   bool sees_job_ = true;
   std::optional<Recorder> recorder_;

@@ -8,7 +8,7 @@
 
 namespace regatta {
 
-// Keeps a machine its owner's, by the conditions of --only-when: `ac-power` and `idle`.
+// Holds benchmarks back while the machine is in use or on battery, as --only-when asks.
 class OnlyWhen {
  public:
   explicit OnlyWhen(const std::vector<std::string>& conditions);

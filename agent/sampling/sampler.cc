@@ -99,7 +99,7 @@ class Sampler::Shared {
     spdlog::warn("{} probe: {}. {}", report_.probe, problem.description, problem.remedy);
   }
 
-  std::unique_ptr<Probe> probe_;  // The thread's alone.
+  std::unique_ptr<Probe> probe_;  // Used only by the probe's thread.
   Sink sink_;
 
   std::mutex mutex_;

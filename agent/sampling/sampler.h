@@ -8,8 +8,8 @@
 
 namespace regatta {
 
-// Runs one probe on a thread of its own, so that one that hangs holds nothing else up. It warns once of the
-// probe's first trouble. Only its owner's thread may call it.
+// Runs one probe on its own thread, so that a probe which hangs blocks nothing else. It logs the probe's
+// first problem as a warning. Only its owner's thread may call it.
 class Sampler {
  public:
   // Called on the probe's thread, and never once the Sampler is gone.
@@ -30,10 +30,10 @@ class Sampler {
   // Empty if the probe found nothing, failed, or is not done by then. In the last case it never samples.
   Inventory AwaitDiscovery(std::chrono::steady_clock::time_point deadline);
 
-  // Also takes a sample at once, which is how samples come to line up with a run's phases.
+  // Also takes a sample at once, so that samples line up with the start and end of a run's phases.
   void SetScope(const SamplingScope& scope);
 
-  // Also notices a read that has hung.
+  // Returns the probe's state. A read that has hung counts as a problem.
   Report Check();
 
  private:

@@ -63,8 +63,8 @@ Action DeclareLogs(CLI::App& command) {
     reader.ReadNew();
     if (*follow) {
       Poll([&] {
-        const bool over =
-            IsOver(client.GetJob(*job).job());  // Before reading, so that no last words are missed.
+        // Asked first, so that the last output of a job that has just ended is still read.
+        const bool over = IsOver(client.GetJob(*job).job());
         reader.ReadNew();
         return over;
       });

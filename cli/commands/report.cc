@@ -19,7 +19,7 @@ struct ReportFlags {
   std::string title;
 };
 
-// Those behind the rows and, of jobs that were named, those without a result.
+// The runs behind the comparison's rows. If jobs were named, it adds their runs that have no result.
 std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request,
                                const v1::Comparison& comparison) {
   std::set<std::int64_t> jobs(request.job_ids().begin(), request.job_ids().end());
@@ -38,7 +38,8 @@ std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request
   return runs;
 }
 
-// Of the first repeats, and of no more of those than a reader can take in.
+// Fetches the telemetry of each point's first repeat, for a limited number of runs so that the report stays
+// readable.
 RawData FetchCurves(Client& client, const std::vector<v1::Run>& runs) {
   constexpr std::size_t kMostRuns = 48;
   RawData raw_data;

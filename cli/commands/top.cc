@@ -18,7 +18,7 @@ struct TopFlags {
   bool once = false;
 };
 
-// Over the last frame, and no taller than the window, whose top would otherwise scroll away.
+// Draws over the previous frame. The text is cut to the window's height, or its top would scroll away.
 void Draw(const std::string& text, const Screen& screen) {
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n', absl::SkipEmpty());
   const std::size_t room = std::max(screen.rows - 2, 1);

@@ -6,8 +6,8 @@
 
 namespace regatta {
 
-// Makes a job fit to leave this machine: packs its uploads and, with `send`, sends them, and makes its other
-// paths absolute.
+// Prepares a job's local paths for other machines: packs its uploads, sends them if `send` is set, and makes
+// its other paths absolute.
 void ResolveLocalFiles(Client& client, v1::JobSpec& spec, const std::filesystem::path& base,
                        bool send = true);
 

@@ -45,7 +45,7 @@ struct flock WholeFile() {
   dup2(input, STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
-  // Whoever waits for our caller's pipes to close must not be left waiting for a daemon.
+  // Inherited descriptors are closed, or a script that reads our output would wait until the daemon exits.
   for (int fd = kLockDescriptor; fd < FD_SETSIZE; ++fd) close(fd);
   struct flock lock = WholeFile();
   if (open(lock_path, O_RDWR | O_CREAT, 0600) == kLockDescriptor &&

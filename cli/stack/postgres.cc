@@ -65,7 +65,8 @@ std::string Postgres::Url(int port) const {
 void Postgres::Start(int port) const {
   const std::optional<Account> account = AccountFor(password_file_.parent_path());
   if (!fs::exists(data_)) Create(account);
-  // The daemon's lock says that the last one is dead, but as a zombie it would look alive to PostgreSQL.
+  // The lock shows that the previous PostgreSQL is dead. Its pid file is removed because a zombie would look
+  // alive to the new one.
   fs::remove(data_ / "postmaster.pid");
   // No Unix socket, since the home's path may be too long for one.
   daemon_.Start({.argv = {Program("postgres"), "-D", data_, "-p", std::to_string(port), "-c",

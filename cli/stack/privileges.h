@@ -12,8 +12,8 @@ struct Account {
   bool needs_path_access = false;
 };
 
-// Call between fork and exec. On Linux, passage is one capability that outlasts exec; elsewhere it is not to
-// be had. Returns false, with errno set, on failure.
+// Call between fork and exec. On Linux, `needs_path_access` keeps one capability across exec; other systems
+// have no such thing. Returns false, with errno set, on failure.
 bool SwitchUser(const Account& account);
 
 }  // namespace regatta

@@ -11,11 +11,12 @@ namespace regatta {
 // Where `regatta login` keeps its credential.
 std::filesystem::path LoginFile();
 
-// The server that is meant instead of the local stack: that of REGATTA_TOKEN, or else that of the login.
-// `option`, or else REGATTA_SERVER, gives it another address.
+// The server of REGATTA_TOKEN, or else that of `regatta login`. Absent if there is neither, which means the
+// local stack. `option`, or else REGATTA_SERVER, overrides its address.
 std::optional<Endpoint> OtherServer(const std::string& option);
 
-// That, or else the local stack as its owner. Throws if it is not running.
+// The server of OtherServer, or else the local stack with its owner's credential. Throws if the local stack
+// is not running.
 Endpoint ChooseServer(const std::string& option);
 
 }  // namespace regatta

@@ -54,13 +54,14 @@ void Stack::Up(const StackChanges& changes) const {
   for (const std::string& address : {changes.listen.value_or(""), changes.advertise.value_or("")}) {
     if (!address.empty()) ParseAddresses(address);
   }
-  // They would turn the stack's programs toward another server.
+  // These variables would point the stack's programs at another server.
   for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE"}) unsetenv(name);
   std::filesystem::create_directories(home_ / "run");
   const Descriptor lock = Lock(home_);
   const StackConfig config = Prepare(changes);
 
-  // An agent that died with its server still counts as online, so ask for a sign of life from after this.
+  // An agent that died with its server still counts as online, so only a heartbeat after this time shows that
+  // it is up.
   const auto since = server_.pid() && agent_.pid() ? google::protobuf::Timestamp()
                                                    : google::protobuf::util::TimeUtil::GetCurrentTime();
   const auto agent_has_joined = [&] {
@@ -94,7 +95,8 @@ void Stack::Up(const StackChanges& changes) const {
   agent_.AwaitReady(agent_has_joined);
 }
 
-// Settles the configuration, and stops whatever runs with one that no longer holds.
+// Applies the changes to the saved configuration, and stops any program that was started with different
+// settings.
 StackConfig Stack::Prepare(const StackChanges& changes) const {
   StackConfig config = StackConfig::Load(config_file_);
   if (config.server_port == 0) {
@@ -138,11 +140,12 @@ std::vector<std::string> Stack::ServerCommand(const StackConfig& config) const {
       Loopback(config.server_port),     "--metrics-listen", Loopback(config.metrics_port)};
 }
 
-// Makes the owner a credential at the first start, and whenever the database no longer has it.
+// Whether the server accepts the owner's credential. A new one is made at the first start, and whenever the
+// database no longer has it.
 bool Stack::LetsOwnerIn(const StackConfig& config) const {
   try {
     Client(Owner()).GetCaller();
-    Owner().Save(OwnersTokenFile());  // With today's port.
+    Owner().Save(OwnersTokenFile());  // The port may have changed.
     return true;
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::kUnknownCaller) throw;
@@ -173,7 +176,7 @@ void Stack::Down() const {
 }
 
 void Stack::StopAll() const {
-  // In this order, the agent can still hand its run back.
+  // The agent stops first, so that it can still hand its run back to the server.
   agent_.Stop(SIGTERM);
   server_.Stop(SIGTERM);
   postgres_.Stop();

@@ -9,17 +9,17 @@
 
 namespace regatta {
 
-// What a call asks of its caller.
+// What a credential must allow for a call to be accepted.
 enum class Permission : std::uint8_t {
   kAnyCredential,
   kView,
   kSubmit,
   kRunCode,
   kAdminister,
-  kBeAnAgent,  // With its own credential, and not with the token that it joins by.
+  kBeAnAgent,  // An agent's own credential has this, and a join token does not.
 };
 
-// Throws unless the credential is valid, and allows that.
+// Throws unless the credential is valid and has the permission.
 void Require(const v1::Credential& credential, Permission permission);
 
 // Throws unless a token can be made like this.
@@ -28,7 +28,7 @@ void CheckNewToken(const v1::Credential& token);
 // 256 random bits, in hexadecimal.
 std::string RandomSecret();
 
-// An agent's id is public, and the secret identity that gives it is not.
+// Derives an agent's public id from its secret identity.
 AgentId AgentIdOf(std::string_view identity);
 
 }  // namespace regatta

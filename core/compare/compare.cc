@@ -23,8 +23,8 @@ namespace {
 void Reprice(v1::Run& run, const v1::CompareOptions& options, const PriceList& list) {
   v1::Result& result = *run.mutable_result();
   if (!options.plan().empty() && run.gang() > 0) {
-    if (result.price().plan() != ParsePlan(options.plan()))
-      result.clear_price();  // It is the sum over its nodes.
+    // A gang's price is a sum over its nodes, and cannot be looked up.
+    if (result.price().plan() != ParsePlan(options.plan())) result.clear_price();
   } else if (!options.plan().empty()) {
     Params facts = result.environment();
     facts.insert(run.task().params().begin(), run.task().params().end());

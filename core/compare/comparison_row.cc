@@ -43,7 +43,8 @@ void DropExtremes(Repeats& repeats, Notes& notes) {
 // A mean of only the repeats that reached a target would flatter the machine, so all must have the metric.
 void AddMean(const std::string& name, const Repeats& repeats, v1::Comparison::Row& row) {
   const v1::Metric& first = repeats[0]->result().metrics().at(name);
-  if (first.unit() == "rank" && repeats.size() > 1) return;  // A name, and no amount.
+  // A rank identifies a device, so a mean of ranks is meaningless.
+  if (first.unit() == "rank" && repeats.size() > 1) return;
   std::vector<double> values;
   for (const v1::Run* run : repeats) {
     const auto metric = run->result().metrics().find(name);

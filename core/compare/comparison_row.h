@@ -19,18 +19,19 @@ struct ComparisonRow {
   std::vector<const v1::Run*> runs;
 };
 
-// Entrants that are ranked against each other.
+// Rows that are ranked against each other.
 using RowGroup = std::vector<ComparisonRow>;
 
-// What a reader must know, each thing once.
+// Caveats to print under a comparison, without duplicates.
 using Notes = std::set<std::string>;
 
-// One entrant for the repeats of each point on each machine and device in each job. With `drop_extremes`,
-// repeats come together across jobs, and the fastest and the slowest to reach a target are left out. One that
-// missed its target counts as the slowest.
+// Makes one row from the repeats of each point on each machine and device in each job. With `drop_extremes`,
+// repeats are gathered across jobs, and the fastest and the slowest to reach a target are left out. A repeat
+// that missed its target counts as the slowest.
 RowGroup MakeRows(std::span<const v1::Run> succeeded, bool drop_extremes, Notes& notes);
 
-// What tells an entrant from the others of its field: "laptop", "laptop cpu workers=4" or "laptop (job 7)".
+// The shortest name that tells a row from the others of its group: "laptop", "laptop cpu workers=4" or
+// "laptop (job 7)".
 std::string NameOf(const ComparisonRow& row, const RowGroup& rows);
 
 }  // namespace regatta

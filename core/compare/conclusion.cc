@@ -19,7 +19,7 @@ std::string Figure(const ComparisonRow& row, const std::string& metric) {
 std::vector<double> ValuesOfRepeats(const ComparisonRow& row, const std::string& by) {
   std::vector<double> values;
   for (const v1::Run* run : row.runs) {
-    // Another tool's repetitions may share a process, and with it their luck.
+    // Another tool's repetitions may have run in one process, so they are not independent.
     const bool fresh = run->imported_from().empty() || run->imported_from() == "regatta";
     const double value = run->result().metrics().at(by).value();
     if (fresh && value > 0) values.push_back(value);
@@ -60,7 +60,7 @@ void ConcludeLead(const RowGroup& ranked, v1::Comparison::Group& group) {
   }
 }
 
-// The entrants that have a metric, the best first.
+// The rows that have a metric, the best first.
 std::vector<const ComparisonRow*> Best(const RowGroup& rows, const std::string& metric) {
   std::vector<const ComparisonRow*> best;
   for (const ComparisonRow& row : rows) {

@@ -4,8 +4,8 @@
 
 namespace regatta {
 
-// Says in sentences what a ranked field shows: who leads and how surely, and who is cheapest and most frugal.
-// The group must say what it is ranked by.
+// Adds sentences that say which row leads and how surely, and which is cheapest and most frugal. The group's
+// `by` must be set.
 void Conclude(const RowGroup& ranked, v1::Comparison::Group& group);
 
 }  // namespace regatta

@@ -96,7 +96,8 @@ class PivotMaker {
     return lines;
   }
 
-  // Of the parameters that some line sweeps, a number before a word, and then the one with the most values.
+  // Picks among the parameters that some line sweeps. A numeric one is preferred, and then the one with the
+  // most values.
   std::string ChooseAxis() const {
     std::string axis;
     std::pair<bool, std::size_t> best;
@@ -106,7 +107,7 @@ class PivotMaker {
           values.size());
       const bool swept =
           std::ranges::any_of(Lines(name), [](const Indices& line) { return line.size() > 1; });
-      // A target says where training stops, not how it goes.
+      // A target or a command line is not a setting to plot against.
       if (!swept || merit <= best || name == "until" || name == "target" || name == "command") continue;
       axis = name;
       best = merit;

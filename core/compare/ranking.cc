@@ -16,7 +16,7 @@
 namespace regatta {
 namespace {
 
-// The software stack can hide the hardware, so a ranking says where these differ.
+// These settings can matter as much as the hardware, so a ranking says where they differ.
 constexpr std::array kSettings = {"dtype",   "tf32",         "mode",         "data",   "weights",
                                   "runtime", "math_library", "energy_scope", "timing", "origin"};
 
@@ -25,7 +25,8 @@ std::string SettingOf(const v1::Run& run, const std::string& name) {
   if (name == "origin")
     return run.imported_from().empty() ? "measured here" : "imported from " + run.imported_from();
   const std::string effective = Lookup(run.result().environment(), name);
-  // How another tool timed its steps is unknown, and a CPU has no queue for it to matter to.
+  // Timing is not compared for imported results, where it is unknown, nor on a CPU, where it makes no
+  // difference.
   if (name == "timing" && effective.empty()) {
     const bool is_ours = run.imported_from().empty() || run.imported_from() == "regatta";
     return is_ours && run.task().device() != "cpu" ? "single steps" : "";

@@ -17,10 +17,10 @@ class CommandLog {
   explicit CommandLog(const v1::Command& command);
   CommandLog(const CommandLog&) = delete;
 
-  // Takes the output, cut anywhere.
+  // Takes the next bytes of the output. They may end in the middle of a line.
   void Read(std::string_view bytes) { lines_.Read(bytes); }
 
-  // The newest state of a tqdm bar, once.
+  // Returns the newest state of a tqdm bar, if there has been one since the last call.
   std::optional<v1::Progress> TakeProgress() { return std::exchange(progress_, std::nullopt); }
 
   // Call at the end of the output.

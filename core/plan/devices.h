@@ -30,7 +30,7 @@ struct AssignedDevices {
   std::string kind;
   std::vector<v1::Device> devices;
   int wanted = 1;
-  std::string drained;                  // A drained device that leaves it short, if there is one.
+  std::string drained;                  // Set if the task lacks a device because this one is drained.
   std::map<std::string, int> on_agent;  // How many accelerators there are of each kind.
 };
 

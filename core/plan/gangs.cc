@@ -27,7 +27,7 @@ void FormGangs(std::vector<v1::Run>& runs, std::span<const v1::Agent* const> age
                       RuntimeFor(*by_id.at(run.agent_id()), run.task())->version());
   };
   std::set<int> sizes_formed;
-  // A gang's runs lie side by side, so that every agent meets the gangs in the same order.
+  // A gang's runs are adjacent, so that every agent takes the gangs in the same order.
   for (std::vector<v1::Run>& alike : Partition(nodes, kinship)) {
     const int size = Nodes(alike[0].task());
     for (int i = 0; v1::Run& run : alike) {
@@ -62,8 +62,8 @@ void KeepNodesPart(int node, v1::Outcome& outcome) {
     return !is_energy(metric) && metric.first != "total_time";
   };
   if (node == 0) {
-    google::protobuf::erase_if(*result.mutable_metrics(),
-                               is_energy);  // One machine's would pass for all of them.
+    // One node's energy would be mistaken for the whole gang's.
+    google::protobuf::erase_if(*result.mutable_metrics(), is_energy);
     return;
   }
   google::protobuf::erase_if(*result.mutable_metrics(), is_the_gangs);

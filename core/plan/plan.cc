@@ -80,7 +80,7 @@ class SweepsByAgent {
       by_agent_[agent] = &expansion;
       if (!is_new || workload == nullptr) continue;
       try {
-        // Obstacle then skips the points that have a choice which the agent lacks.
+        // WhyCannotRun later skips the points that have a choice which the agent lacks.
         const v1::Workload widened = WithNewerChoices(*workload, benchmark);
         expansion.tasks = benchmark.has_sides() ? std::vector{MakeAbTask(benchmark, widened)}
                                                 : ExpandSweep(benchmark, widened);
@@ -109,7 +109,7 @@ class SweepsByAgent {
     return bytes;
   }
 
-  // Unbound runs, skipped where the agent cannot make them.
+  // The benchmark's runs, without an agent's id yet. Those that the agent cannot do are marked as skipped.
   std::vector<v1::Run> RunsFor(const v1::Agent& agent) const {
     const Expansion& expansion = *by_agent_.at(&agent);
     std::vector<v1::Run> runs;
@@ -144,7 +144,7 @@ int RepeatCount(const v1::Benchmark& benchmark) {
   return std::max(benchmark.repeat(), 1);
 }
 
-// The agents that can make the most of the job's runs.
+// The agents that can do the largest number of the job's runs.
 Agents MostCapable(const Agents& agents, const std::vector<SweepsByAgent>& sweeps) {
   std::map<std::ptrdiff_t, Agents> by_runs;
   for (const v1::Agent* agent : agents) {
@@ -197,8 +197,8 @@ std::vector<SweepsByAgent> ReadBenchmarks(const v1::JobSpec& spec, const Agents&
     const int repeats = At(benchmark.origin(), [&] { return RepeatCount(benchmark); });
     const std::size_t copies = repeats * (spec.any() ? 1 : agents.size());
     runs += sweeps.back().points() * copies;
-    bytes +=
-        sweeps.back().Bytes() * (runs > limits::kRunsPerJob ? 1 : copies);  // Then the runs are the cause.
+    // A job with too many runs gets that error instead.
+    bytes += sweeps.back().Bytes() * (runs > limits::kRunsPerJob ? 1 : copies);
     CheckPlanBytes(bytes);
     points += sweeps.back().points();
     if (points > limits::kPointsPerJob) {

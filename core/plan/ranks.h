@@ -7,7 +7,7 @@
 
 namespace regatta {
 
-// The parameters `nodes` and `devices`, each one if it is not given.
+// The parameters `nodes` and `devices`. Each is 1 if it is not given.
 int Nodes(const v1::Task& task);
 int DevicesPerNode(const v1::Task& task);
 
@@ -15,7 +15,7 @@ int DevicesPerNode(const v1::Task& task);
 // graphs, or for a device that a package registers. With `mode=tuned` the runner starts Python itself.
 bool NeedsHost(const v1::Task& task);
 
-// Its threads times its workers or local ranks. Zero if it did not say.
+// The result's threads, times its workers or local ranks. Zero if its environment does not say.
 std::int64_t ThreadsInUse(const v1::Result& result);
 
 // Gives each result on several devices its `scaling_efficiency`, if its job has the same work on one device

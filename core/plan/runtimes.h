@@ -24,11 +24,10 @@ std::vector<std::string> KindsOf(const v1::Agent& agent);
 // Of its runtimes, as in "pytorch 2.13.0, colab: pytorch 2.9.0".
 std::string VersionsOf(const v1::Agent& agent);
 
-// Why the agent cannot make the task, or either side of it. Empty if it can.
+// Why the agent cannot run the task, or either side of an A/B task. Empty if it can.
 std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task);
 
-// Whether the runtime that would make the task has no device of its kind, or the agent has too few of them in
-// service.
+// Whether the task's runtime has no device of its kind, or the agent has too few of them in service.
 bool LacksDevices(const v1::Agent& agent, const v1::Task& task);
 
 // The code for a run that is skipped with that message.

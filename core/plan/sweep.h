@@ -12,7 +12,7 @@ namespace regatta {
 // that is too large before building it.
 std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Workload& workload);
 
-// Throws if a job's tasks may not take so much in all.
+// Throws if a job's tasks, at this total size, exceed the limit.
 void CheckPlanBytes(std::size_t bytes);
 
 }  // namespace regatta

@@ -20,18 +20,18 @@ void CpuFallbackDetector::Read(std::string_view bytes) {
   if (std::string name; !operator_ && RE2::PartialMatch(recent_, kOperator, &name))
     operator_ = name.empty() ? "an operator" : name;
   for (const char* warning : {"No GPU/TPU found, falling back to CPU", "Defaulting to PJRT_DEVICE=CPU"}) {
-    if (absl::StrContains(recent_, warning)) abandonment_ = warning;
+    if (absl::StrContains(recent_, warning)) whole_job_warning_ = warning;
   }
   recent_.erase(0, recent_.size() - std::min(recent_.size(), kLongestWarning));
 }
 
 void CpuFallbackDetector::Judge(const std::string& device, v1::Outcome& outcome) const {
   if (!outcome.has_result()) return;
-  if (!abandonment_.empty() && device != "cpu") {
+  if (!whole_job_warning_.empty() && device != "cpu") {
     outcome =
         MakeOutcome(v1::RUN_STATE_FAILED, reason::kCpuFallback,
                     fmt::format("it said '{}', so it did not run on {}; is another process using the device?",
-                                abandonment_, device));
+                                whole_job_warning_, device));
   } else if (operator_) {
     AddFlag(*outcome.mutable_result(), reason::kCpuFallback, fmt::format("{} ran on the CPU", *operator_),
             "Use a newer PyTorch, or unset PYTORCH_ENABLE_MPS_FALLBACK to make it an error.");

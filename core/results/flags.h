@@ -13,7 +13,7 @@ struct HostConditions {
   bool shared_host = false;
 };
 
-// Flags every reason to doubt the result that shows in it or in its circumstances.
+// Adds a flag for each reason to doubt the result that shows in it or in the host's conditions.
 void AddFlags(const HostConditions& conditions, v1::Result& result);
 
 }  // namespace regatta

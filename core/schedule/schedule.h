@@ -8,7 +8,7 @@
 
 namespace regatta {
 
-// Below that of any job that somebody waits for. Reruns of suspects come just above it.
+// Lower than that of any job that a person submits. Reruns that confirm a regression are just above it.
 inline constexpr int kScheduledPriority = -1'000'000'000;
 
 // Throws unless it could fire. Its selector need not match yet, but some agent must take its benchmarks.

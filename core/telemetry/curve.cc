@@ -13,7 +13,7 @@ void CurveBuilder::Add(float seconds, float value) {
   }
   if (samples.size() == capacity_) {
     for (int i = 0; i < capacity_ / 2; ++i) {
-      times[i] = times[2 * i];  // Not their mean, which could fall into a gap.
+      times[i] = times[2 * i];  // The mean of the two times could fall into a gap, such as a sleep.
       samples[i] = (samples[2 * i] + samples[(2 * i) + 1]) / 2;
     }
     times.Truncate(capacity_ / 2);

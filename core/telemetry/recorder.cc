@@ -127,7 +127,7 @@ v1::Telemetry Recorder::ToProto() const {
   std::int64_t pooled = dropped_;
   for (const auto& [key, track] : tracks_) {
     pooled += track.curve.pooled();
-    // That something never happened needs no curve.
+    // A share that was always zero, such as the time spent throttled, gets no curve.
     const bool is_level = track.quantity.unit != "fraction" || track.quantity.name.ends_with("utilization");
     if (track.curve.points().samples().empty() || (!is_level && track.peak == 0)) continue;
     TelemetryCurve& curve = *telemetry.add_series() = track.curve.points();

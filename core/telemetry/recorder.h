@@ -14,7 +14,7 @@ namespace regatta {
 // named `measure` alone, so pooling the curves does not blur them. The caller supplies every time.
 class Recorder {
  public:
-  // A run that never tells a phase, as most commands do not, is measured whole.
+  // If the run never reports a phase, as most commands do not, all of it counts as measured.
   explicit Recorder(Instant start);
 
   void EnterPhase(const std::string& name, Instant now);
@@ -45,7 +45,7 @@ class Recorder {
   std::optional<double> First(const std::string& device, const Quantity& quantity) const;
   std::optional<Seconds> LongestWindow(const std::string& device, const Quantity& quantity) const;
 
-  // Without its start.
+  // The caller sets `started_at`.
   v1::Telemetry ToProto() const;
 
  private:

@@ -51,7 +51,7 @@ struct Sample {
 
 using Samples = std::vector<Sample>;
 
-// A reading of two clocks, which part while the machine sleeps.
+// A reading of two clocks: `awake` stops while the machine sleeps, and `elapsed` does not.
 struct Instant {
   Seconds awake{};
   Seconds elapsed{};

@@ -16,7 +16,7 @@ constexpr double kStolenShare = 0.05;
 constexpr double kNeighboursShare = 0.15;
 // The kernel counts CPU time in hundredths of a second.
 constexpr Seconds kShortestJudged = std::chrono::seconds(1);
-// Of a card's memory, of which its driver keeps a few percent.
+// A card counts as full at this share of its memory, since its driver keeps a few percent.
 constexpr double kFullShare = 0.95;
 
 void JudgeThrottling(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {

@@ -12,7 +12,7 @@ namespace regatta {
 // `interrupted` and `spilled-to-host`. The result must have its environment.
 void AddTelemetryFlags(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result);
 
-// The name of a granted device that fell off the bus, which fails the run. Empty if none did.
+// The name of an assigned device that fell off the bus, which fails the run. Empty if none did.
 std::string LostDevice(const Recorder& recorder, const AssignedDevices& assigned);
 
 }  // namespace regatta

@@ -122,7 +122,7 @@ void AddDevice(const Recorder& recorder, const v1::Device& device, v1::Result& r
       PeakMemory(recorder, device.name() == "cpu" ? "job" : device.name()), "bytes");
 }
 
-// Of the devices that the result lists. Empty unless all have it.
+// The metric's value on each device of the result. Empty unless all of them have it.
 std::vector<double> OfEach(const v1::Result& result, const std::string& name) {
   std::vector<double> values;
   for (const v1::DeviceUse& use : result.devices()) {

@@ -55,7 +55,8 @@ WatchEvent JudgeReruns(v1::Watch& watch, const Observation& reruns, const Bounds
   if (watch.phase() != v1::Watch::PHASE_SUSPECT) return WatchEvent::kNone;
   const double distance = reruns.level - UsualLevel(watch);
   if (distance <= bounds.odd) return Enter(watch, v1::Watch::PHASE_UNSPECIFIED, WatchEvent::kNone);
-  // They take the place of the tick that was suspected, which may have been picked for its bad luck.
+  // The reruns' level replaces that of the suspect tick, which was singled out for being bad and so
+  // overstates the change.
   watch.set_since(watch.since_size() - 1, reruns.level);
   const bool lasted = watch.since_size() > 1 && NewLevel(watch) - UsualLevel(watch) > bounds.real;
   return distance > bounds.large || lasted ? Enter(watch, v1::Watch::PHASE_CONFIRMED, WatchEvent::kConfirmed)
@@ -78,7 +79,7 @@ WatchEvent JudgeWorse(v1::Watch& watch, const Observation& tick, const Bounds& b
     return Enter(watch, v1::Watch::PHASE_SUSPECT, WatchEvent::kRerun);
   if (NewLevel(watch) - UsualLevel(watch) > bounds.real)
     return Enter(watch, v1::Watch::PHASE_CONFIRMED, WatchEvent::kConfirmed);
-  return Learn(watch, tick);  // It is too small to tell, and may be drift.
+  return Learn(watch, tick);  // The change is too small to confirm, and may be drift.
 }
 
 WatchEvent JudgeBetter(v1::Watch& watch, const Observation& tick) {

@@ -21,19 +21,20 @@ struct Observation {
 
 enum class WatchEvent : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirmed, kRecovered };
 
-// Holds an observation against its series' own noise. `min_change` is a share.
+// Compares an observation with its series' baseline and noise, and updates the series. `min_change` is a
+// share.
 //
-// A worse tick is run again. Reruns share their night's troubles, such as a neighbour, so they settle only a
-// large change, and a small one must last until the next tick too.
+// A worse tick is run again. Reruns happen the same night, and a temporary cause such as a noisy neighbour
+// affects them too. So they confirm only a large change, and a small one must also show at the next tick.
 //
-// An observation that was timed differently from the baseline cannot be held against it, and starts a new
-// one. That is never a recovery.
+// An observation with another timing method or direction than the baseline starts a new baseline. That never
+// counts as a recovery.
 WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_change);
 
-// Makes the level since the change the baseline, with the noise that is known.
+// Makes the level since the change the new baseline, and keeps the estimate of the noise.
 void Accept(v1::Watch& watch);
 
-// These need a baseline, and the last a change too.
+// These need a baseline. NewLevel also needs at least one level since a change.
 double UsualLevel(const v1::Watch& watch);
 double Noise(const v1::Watch& watch);
 double NewLevel(const v1::Watch& watch);

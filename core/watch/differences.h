@@ -9,8 +9,8 @@
 
 namespace regatta {
 
-// What differs in the software or the hardware, as in "driver: 550.54 to 570.86". Empty if nothing does. Runs
-// that the same upgrade befell have the same text.
+// What differs in the software or the hardware, as in "driver: 550.54 to 570.86". Empty if nothing does.
+// Machines that got the same upgrade have the same text.
 std::string CauseOf(const v1::Result& before, const v1::Result& after);
 
 // The flags that are new, and the devices' readings that are over 5% from the median of the others.

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kFewestPeers = 2;
 constexpr double kSpreads = 4;
-// Sound cards of one model differ by a few percent.
+// Healthy cards of one model differ by a few percent.
 constexpr double kSmallestLag = 0.05;
 
 std::string PeerKey(const SeriesValue& measured) {
@@ -31,7 +31,8 @@ std::string PeerKey(const SeriesValue& measured) {
 }
 
 void Search(const std::vector<SeriesValue>& alike, OutlierSearch& search) {
-  // One spread for all, since it changes little without one of them, except among a few.
+  // A device is compared with its peers' median and spread, computed without it. Among more devices than
+  // this, leaving one out changes little, so those of all devices are used.
   constexpr std::size_t kFew = 50;
   std::vector<double> levels;
   std::vector<const v1::Result*> results;

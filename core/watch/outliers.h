@@ -26,8 +26,8 @@ struct Outlier {
 
 struct OutlierSearch {
   std::vector<Outlier> outliers;
-  int compared = 0;       // Results of a device at a point.
-  int without_peers = 0;  // Those with fewer than two.
+  int compared = 0;       // How many results of a device at a point had enough peers.
+  int without_peers = 0;  // How many had fewer than two peers.
 };
 
 OutlierSearch FindOutliers(std::span<const v1::Run> runs);

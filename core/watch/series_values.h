@@ -29,10 +29,9 @@ struct SeriesValue {
   const v1::Run* run = nullptr;  // The repeat that is nearest to the median.
 };
 
-// Of each machine and point: its speed and, where it has them, its validation accuracy and the memory that it
-// allocated. Repeats with a flag count only if there are no others. The flags `launch-bound`,
-// `emulated-precision` and `short-for-energy` are passed over, since they describe the point and not one run
-// of it.
+// For each machine and point, the values of the metrics that are watched. Repeats with a flag count only if
+// there are no others. The flags `launch-bound`, `emulated-precision` and `short-for-energy` are ignored,
+// since every run of the point has them.
 std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs);
 
 }  // namespace regatta

@@ -17,13 +17,13 @@
 // Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
 namespace regatta {
 
-// What is kept apart from runs, for those of them whose was fetched.
+// The step times and telemetry that were fetched for some runs. They are stored apart from the runs.
 struct RawData {
   std::map<RunId, v1::Steps> steps;
   std::map<RunId, v1::Telemetry> telemetry;
 };
 
-// With a job whose id is zero, a dry run.
+// A job whose id is zero is printed as a dry run.
 std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const RawData& raw_data = {});
 // An A/B run, whose verdict and ratio are null if it failed.
 std::string AbRunJson(const v1::Run& run, bool gate_tripped);

@@ -7,7 +7,7 @@
 
 namespace regatta {
 
-// A table on its way into a file. The first row is the headings.
+// A table to export. Its first row holds the headings.
 struct GridCell {
   std::string text;
   bool is_number = false;

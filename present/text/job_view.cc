@@ -85,7 +85,7 @@ std::string RenderTail(const std::string& log, const Screen& screen) {
   return text;
 }
 
-// Each cause once, however many runs it befell.
+// Prints each distinct message once, with the runs that have it.
 std::string RenderProblems(Runs runs, const LogTails& tails, const Screen& screen) {
   std::erase_if(runs, [](const v1::Run* run) { return run->message().empty(); });
   std::string text;

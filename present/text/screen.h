@@ -18,7 +18,7 @@ struct Screen {
 
   bool is_terminal() const { return columns > 0; }
 
-  // One line of anybody's text, made safe and coloured.
+  // Colours one line of text, after replacing any control characters in it.
   std::string Paint(std::string_view text, Tone tone = Tone::kPlain) const;
 };
 

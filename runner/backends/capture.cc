@@ -117,7 +117,7 @@ class Graphs {
     const Device& device = context_->device;
     if (!device.records()) return Freeze(computation_, inputs);
     if (!context_->strategy.compiled) return Record(device, computation_, inputs, outputs);
-    // Compiling runs the computation, and those steps must teach the model nothing.
+    // Compiling runs the computation, so the state is saved and restored around it.
     Tensors saved;
     for (const at::Tensor& tensor : state_)
       saved.push_back(tensor.detach().to(at::device(at::kCPU), /*non_blocking=*/false, /*copy=*/true));

@@ -60,7 +60,8 @@ MathLibrary Int8MathLibrary(const std::string& config, Events& events) {
 // The one that computes the products.
 MathLibrary ChooseLibrary(const Context& context, const std::string& config) {
   const Params& params = context.params;
-  if (params.Has("blas") && !params.Is("blas", "torch")) return {};  // The workload says.
+  // The workload records this library itself.
+  if (params.Has("blas") && !params.Is("blas", "torch")) return {};
   if (params.Is("dtype", "int8")) return Int8MathLibrary(config, context.events);
   if (params.Is("dtype", "bf16") || params.Is("dtype", "fp16"))
     return HalfMathLibrary(params.Word("dtype"), config, context.events);

@@ -27,7 +27,7 @@ Pass InferencePass(const Context& context);
 // Batches of other shapes get cuDNN's best guess, so no such trial is ever timed.
 void WithCudnnTrials(const Context& context, const std::function<void()>& work);
 
-// Takes one step in that way, unless capturing will.
+// Takes one step under WithCudnnTrials, unless capturing the step will do that.
 void TakeCudnnTrialStep(const Context& context, Workload& workload);
 
 }  // namespace regatta::runner

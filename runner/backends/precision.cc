@@ -11,8 +11,8 @@
 namespace regatta::runner {
 namespace {
 
-// A GPU without TF32 takes the request and computes in fp32, so ask the arithmetic: TF32 rounds this value
-// to 1.
+// A GPU without TF32 accepts the setting and computes in fp32. So this multiplies a value that only TF32
+// rounds to 1.
 bool RoundsLikeTf32(c10::Device device) {
   constexpr std::int64_t kSize = 512;
   const auto options = at::device(device).dtype(at::kFloat);

@@ -8,7 +8,7 @@ namespace regatta::runner {
 
 // Two square matrices to multiply. A product of int8 ones is in int32, and one of fp8 ones in bf16.
 struct Factors {
-  // Filled with what no product holds, so that a check notices elements that were never written.
+  // A product filled with an impossible value, so that a check notices elements that were never written.
   at::Tensor UnwrittenProduct() const;
   void MultiplyInto(at::Tensor& product) const;
 

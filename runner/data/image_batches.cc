@@ -50,8 +50,8 @@ class Loader final : public Batches {
   Batch Next() override {
     const auto start = std::chrono::steady_clock::now();
     while (pending_.size() <= kBatchesAhead) Request();
-    PendingBatch& next =
-        pending_.front();  // It stays there if an image fails, since others may still be written.
+    // It stays queued if an image fails, since threads may still be writing the others.
+    PendingBatch& next = pending_.front();
     std::vector<Example> examples;
     examples.reserve(next.examples.size());
     for (std::future<Example>& example : next.examples) examples.push_back(example.get());
@@ -70,7 +70,8 @@ class Loader final : public Batches {
     const std::scoped_lock lock(mutex_);
     tasks_.clear();
     for (const PendingBatch& batch : pending_) {
-      for (const std::future<Example>& example : batch.examples) example.wait();  // It may be writing.
+      // A thread may still be writing to the batch.
+      for (const std::future<Example>& example : batch.examples) example.wait();
     }
     pending_.clear();
     requested_ = 0;

@@ -14,11 +14,11 @@ namespace regatta::runner {
 Parameter EncoderParameter();
 Parameter TokenizerParameter();
 
-// That of `model`, or else that of `weights`, or else BERT-base. Throws unless it can take `tokens` and two
-// markers.
+// The encoder that `model` names, or else that of `weights`, or else BERT-base. Throws unless it can take
+// `tokens` and two markers.
 EncoderConfig ChooseEncoder(const Context& context, std::int64_t tokens);
 
-// That of `tokenizer`, or else that of `weights`.
+// The tokenizer that `tokenizer` names, or else that of `weights`.
 Tokenizer ChooseTokenizer(const Context& context);
 
 // An encoder's input on the device: each text between its markers, padded to the longest. Throws on an id

@@ -40,7 +40,8 @@ class Reader {
   }
 
  private:
-  // Fewer only at the end. Memory grows with what is there, not with what a header claims.
+  // Returns fewer bytes only at the end of the file. Memory grows with what is read, and not with the size
+  // that a header claims.
   Bytes ReadUpTo(std::size_t count) {
     constexpr std::size_t kChunk = 1 << 20;
     Bytes bytes;

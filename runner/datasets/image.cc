@@ -19,14 +19,15 @@ namespace {
 
 constexpr double kMostPixels = 200e6;
 
-// libjpeg reports an error by calling back, and must not be returned to.
+// libjpeg reports an error through a callback that must not return, so errors leave by longjmp.
 class JpegDecoder {
  public:
   JpegDecoder() {
     decoder_.err = jpeg_std_error(&errors_);
     decoder_.client_data = this;
     errors_.error_exit = Abort;
-    // It would fill a damaged stretch with grey, and only warn. Some other warnings are harmless.
+    // libjpeg fills damaged data with grey and only warns, so such warnings are treated as errors. Others are
+    // harmless.
     errors_.emit_message = [](j_common_ptr common, int level) {
       const int code = common->err->msg_code;
       if (level < 0 && (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE))

@@ -73,7 +73,7 @@ LabelledImages FindSplit(const fs::path& folder, const std::vector<std::string>&
   return images.empty() ? LabelledImages() : ListLabelledImages(images, within(split, {"labels"}), classes);
 }
 
-// Adds the scene's image, and what stays in view of its objects.
+// Draws the image on the canvas, and adds the parts of its objects that are in view.
 void Place(const LabelledImage& labelled, const Image& image, const Placement& place, Example& example) {
   Draw(image, place, example.image);
   const double side = example.image.width;

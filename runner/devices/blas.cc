@@ -14,7 +14,8 @@ namespace regatta::runner {
 namespace {
 
 #ifdef RTLD_DEEPBIND
-// Or a library's cblas_sgemm would call the sgemm_ of the one that PyTorch has loaded, and be timed for it.
+// Without this flag, a library's cblas_sgemm would call the sgemm_ of the library that PyTorch has loaded,
+// and the wrong one would be timed.
 constexpr int kOwnSymbolsFirst = RTLD_DEEPBIND;
 #else
 constexpr int kOwnSymbolsFirst = 0;

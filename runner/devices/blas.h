@@ -12,7 +12,7 @@ class Blas {
  public:
   static std::vector<std::string> Names();
 
-  // The one beneath PyTorch, which is settled only when that is loaded.
+  // The library that PyTorch uses, which is known only once PyTorch is loaded.
   Blas();
   // Loads one of the Names, or a path, which has a slash. A name that the machine lacks is `unsupported`.
   explicit Blas(const std::string& library);

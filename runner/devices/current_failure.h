@@ -4,7 +4,8 @@
 
 namespace regatta::runner {
 
-// Call while handling an exception. Gives one of PyTorch's or the standard library's its reason.
+// Call inside a catch block. Turns an exception from PyTorch or the standard library into a Failure with the
+// right reason.
 Failure CurrentFailure();
 
 }  // namespace regatta::runner

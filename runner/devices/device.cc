@@ -21,7 +21,8 @@ std::string Choose(const std::string& kind, const RegattaHost& host) {
   return kind;
 }
 
-// An exception cannot pass through the host's frames, so it goes around them.
+// Work that the Python host calls back. An exception cannot unwind through Python's frames, so it is stored
+// and rethrown afterwards.
 struct HostCallback {
   static void Run(void* callback) {
     try {

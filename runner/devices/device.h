@@ -33,7 +33,7 @@ class Device {
   bool records() const { return host_.record != nullptr; }
   std::function<void()> Record(std::function<void()> work) const;
 
-  // The device's own, and those that were counted.
+  // How many compilations the device has reported, plus those passed to CountCompilation.
   std::int64_t Compilations() const;
   void CountCompilation() const { ++counted_compilations_; }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// What a program that has registered a device, or joined a process group, lends to the runner. host.py is
+// What a program that has registered a device, or joined a process group, passes to the runner. host.py is
 // such a program, and declares the same fields.
 struct RegattaHost {
   // The kinds of device, best first and with spaces between. `cpu` stands for all that the runner finds

@@ -67,7 +67,7 @@ class HostAllocator final : public c10::Allocator {
     }
     char* block = nullptr;
     if (const auto found = kept_.find(size); found != kept_.end() && !found->second.empty()) {
-      block = found->second.back();  // The likeliest to be in a cache still.
+      block = found->second.back();  // The most recently freed is the likeliest to be cached.
       found->second.pop_back();
     } else {
       block = Obtain(size);

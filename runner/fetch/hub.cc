@@ -98,7 +98,8 @@ std::optional<fs::path> ModelFiles::Find(const std::string& file) const {
 }
 
 fs::path ModelFiles::Require(const std::string& file) const {
-  if (!local_) fs::remove(folder_ / (file + ".absent"));  // Failing is worth asking again.
+  // A required file may appear later, so its absence is not cached.
+  if (!local_) fs::remove(folder_ / (file + ".absent"));
   if (const std::optional<fs::path> path = Find(file)) return *path;
   throw Failure(kBadInput, local_ ? "the folder " : "Hugging Face's ", name_, " has no ", file);
 }

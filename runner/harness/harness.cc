@@ -20,8 +20,8 @@ constexpr Seconds kProgressInterval = 500ms;
 constexpr Seconds kLongestWarmup = 1s;
 constexpr int kFewestWarmupSteps = 3;
 
-// A wait costs microseconds, and then the device stands idle while the host prepares a step. So a window is
-// long both in time and in steps, as far as the budget leaves enough windows for an interval.
+// Waiting for the device leaves it idle while the host prepares the next step. So a window should be long
+// both in time and in steps, as long as the budget still holds enough windows for an interval.
 constexpr Seconds kWindowTime = 200ms;
 constexpr double kWindowSteps = 16;
 constexpr int kFewestPreciseWindows = 10;
@@ -172,7 +172,8 @@ std::int64_t Harness::NextWindow(std::optional<Seconds> budget) const {
   return static_cast<std::int64_t>(std::clamp(fitting, 1.0, static_cast<double>(next_window_)));
 }
 
-// A step that compiled did its work too, so it is given the time that the others took for as much.
+// The time spent training. Steps that compiled did real work too, so they count at the rate of the other
+// steps.
 Seconds Harness::TrainingTime() const {
   if (compiling_.work == 0) return measured_.elapsed();
   const StepLog& clean = measured_.steps() > 0 ? measured_ : warmup_;
@@ -217,7 +218,8 @@ void Harness::WarmUp() {
                warmup_.elapsed().count(), " s\n");
 }
 
-// For a fifth of the budget, and for up to the whole of it if the 99th percentile is then within reach.
+// Times single steps for a fifth of the budget, or for up to all of it if that gives enough steps for a 99th
+// percentile.
 void Harness::MeasureLatencies() {
   const Seconds budget = stopping_.budget();
   const std::size_t fewest =
@@ -233,7 +235,7 @@ void Harness::MeasureLatencies() {
 // work is the device's own. A step in which the host waits for the device adds all of its time.
 void Harness::MeasureDeviceTime() {
   constexpr Seconds kShortestSample = 2ms;
-  constexpr double kMostSteps = 100;  // A queue is only so long.
+  constexpr double kMostSteps = 100;  // A device's queue holds a limited number of launches.
   constexpr int kSamples = 3;
   const auto steps = static_cast<std::int64_t>(std::clamp(kShortestSample / step_time_, 1.0, kMostSteps));
   const Seconds head_start = 2 * steps * step_time_;
@@ -256,7 +258,8 @@ std::string Harness::Measure(Training* training) {
 }
 
 std::string Harness::MeasureTurns() {
-  // Concurrent workers go on between turns, and an untimed step also takes away what they did then.
+  // A turn starts with an untimed step. It warms the caches, and discards what concurrent workers did between
+  // turns.
   const bool starts_cold = workload_->pooled() || warmup_.elapsed() / warmup_.steps() < kLongestColdStep;
   events_.AwaitTurn();
   while (hooks_.await_turn()) {
@@ -271,7 +274,7 @@ std::string Harness::MeasureTurns() {
 }
 
 std::string Harness::MeasureForTime() {
-  // A duration alone is measured in full.
+  // Without --precision, a run that has a duration uses all of it.
   const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
   Lap();
   for (;;) {

@@ -63,7 +63,7 @@ struct Request {
   std::optional<int> cpus;
   std::optional<double> memory;  // The bytes that the host has to spare.
   std::string cache = "regatta-cache";
-  std::string save;  // No job can set it, since it writes where it says.
+  std::string save;  // Where trained weights go. A job cannot set it, since it could write anywhere.
   bool profile = false;
   std::string turns;  // A FIFO with a `t` for each turn, and then anything else. Empty if it runs alone.
   Stopping stopping;

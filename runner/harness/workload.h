@@ -35,7 +35,7 @@ struct Output {
   double tolerance = 0;  // For the distance between two right ones, as a share of their norm.
 };
 
-// A data set whose epoch is to be foretold from the throughput.
+// A data set whose epoch time is to be projected from the throughput.
 struct Projection {
   std::string name;
   double samples = 0;
@@ -49,7 +49,7 @@ class Training {
   virtual std::int64_t epochs() const = 0;  // Zero only validates.
   virtual std::int64_t steps_per_epoch() const = 0;
 
-  // Forgets all that warm-up taught, so that a time to accuracy starts from the initial weights.
+  // Returns to the initial weights, so that warm-up does not shorten the time to accuracy.
   virtual void Restart() = 0;
   // Scores the epoch that has just been stepped through, and the model on the validation data.
   virtual Scores FinishEpoch() = 0;
@@ -66,7 +66,7 @@ class Workload {
   // Called after the last step. Throws if what the steps computed is wrong.
   virtual void Check() = 0;
 
-  // Goes back to the initial state and computes the first step again, with nothing left to chance.
+  // Goes back to the initial state and computes the first step again, without dropout or other randomness.
   virtual std::vector<Output> FirstStepOutputs() { return {}; }
 
   // Whether a step gathers the work of several concurrent calls, so that its time is no latency.

@@ -22,7 +22,7 @@ class Gradients {
   // a fast step.
   void Compute(const std::function<at::Tensor()>& loss, double gain);
 
-  // Ends the summing.
+  // Stops summing gradients over the ranks.
   void Isolate() { reducer_.reset(); }
 
   Autocast Precision() const { return {device_.torch().type(), type_}; }

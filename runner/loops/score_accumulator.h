@@ -13,7 +13,7 @@ struct BatchScore {
   at::Tensor correct;  // How many it got right. Undefined for a model without an accuracy.
 };
 
-// Sums assessments on the device, so that a step never waits for a number.
+// Sums the batches' scores on the device, so that a step never waits to read a number back.
 class ScoreAccumulator {
  public:
   void Add(const BatchScore& score, const Batch& batch);

@@ -4,8 +4,8 @@
 
 namespace regatta::runner {
 
-// In step with the others, every rank is as slow as the slowest. So this takes a few more steps without the
-// exchange, and reports whose are the longest. The ranks' weights then differ.
+// Finds the slowest rank. While ranks exchange gradients they all run at the slowest one's speed, so this
+// times a few more steps without the exchange. The ranks' weights differ afterwards.
 void FindSlowestRank(Workload& workload, const Context& context);
 
 }  // namespace regatta::runner

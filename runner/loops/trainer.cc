@@ -93,9 +93,10 @@ class Trainer final : public Workload, private Training {
     if (!context_.save.empty() && context_.group.rank() == 0) SaveSafetensors(context_.save, recipe_.weights);
   }
 
-  // The gradients of a new network magnify any other order of summing, so only their sizes can be compared.
+  // In an untrained network, a different order of summing changes single gradients greatly, so only their
+  // norms are compared.
   std::vector<Output> FirstStepOutputs() override {
-    constexpr double kLearningRate = 1e-3;  // A schedule's first is lost in rounding.
+    constexpr double kLearningRate = 1e-3;  // A schedule's first rate is too small to show beyond rounding.
     if (recipe_.has_dropout) {
       pass_.drops = false;
       Capture();
@@ -206,8 +207,8 @@ class Trainer final : public Workload, private Training {
 
   void SeedDropout() const { at::manual_seed(context_.params.Integer("seed") + context_.group.rank()); }
 
-  // At the middle of the coming step. Synthetic data has no end, so it goes through the first half of a long
-  // run.
+  // The share of training that is done at the middle of the coming step. Synthetic data has no end, so it is
+  // treated as the first half of a long run.
   double Progress() const {
     constexpr double kNotionalSteps = 10'000;
     const double step = static_cast<double>(steps_) + 0.5;

@@ -103,7 +103,7 @@ struct Layer {
   std::int64_t heads;
   double attention_output_dropout;
   Linear query, key, value, output;
-  mutable std::optional<Linear> joined;  // The first three, from the first frozen pass on.
+  mutable std::optional<Linear> joined;  // Query, key and value as one layer, made in the first frozen pass.
   LayerNorm attention_norm;
   Linear expand, contract;
   LayerNorm norm;

@@ -94,7 +94,7 @@ struct Detector {
 
 at::Tensor Doubled(const at::Tensor& x) { return at::upsample_nearest2d(x, {2 * x.size(2), 2 * x.size(3)}); }
 
-// A number in a name is a stride.
+// The number in each layer's name is its stride.
 struct Network {
   Network(const Scope& model, std::int64_t classes)
       : stem(model / 0, 3, 32, 6, 2),

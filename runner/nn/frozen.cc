@@ -79,7 +79,8 @@ at::Tensor FrozenConvolution::operator()(const at::Tensor& x, Pass pass, const E
         .toTensor();
   };
   if (!epilogue.residual.defined()) return convolve(activation);
-  if (pass.compiled) return epilogue(convolve(NameOf(Activation::kNone)));  // The next cannot be traced.
+  // The packed operator below cannot be traced.
+  if (pass.compiled) return epilogue(convolve(NameOf(Activation::kNone)));
   return CallOneDnn("_convolution_pointwise_.binary",
                     {epilogue.residual, input, weight_, bias_, padding_, stride_, Twice(1), 1, "add", 1.0,
                      activation, Scalars(), kAlgorithm})

@@ -9,8 +9,8 @@ namespace regatta::runner {
 // How to go through a model. The default is plain evaluation, with the operators that a script would call.
 struct Pass {
   bool trains = false;    // With dropout, and with the batch's own statistics.
-  bool tuned = false;     // Any operators will do that compute the same function.
-  bool frozen = false;    // Nor will there be a gradient, or a change of weights or precision.
+  bool tuned = false;     // Layers may use any operators that compute the same function.
+  bool frozen = false;    // Inference only: no gradients, and the weights and precision will not change.
   bool winograd = false;  // The convolutions that suit it take Winograd's algorithm.
   bool blas = false;      // Frozen linear layers multiply through the BLAS.
   bool compiled = false;  // It is traced, so it may only call operators, and those that Inductor knows.

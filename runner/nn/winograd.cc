@@ -61,7 +61,8 @@ void MultiplyChannels(std::int64_t groups, const auto& from, const auto& to) {
     for (std::size_t column = 0; column < values.size(); ++column) values[column] = sources[column][group];
 #pragma GCC unroll 6
     for (std::size_t row = 0; row < kMatrix.size(); ++row) {
-      Lanes sum = kAdds ? targets[row][group] : -Lanes{};  // Only adding -0 compiles to nothing.
+      // Starting from -0 lets the compiler drop the first addition.
+      Lanes sum = kAdds ? targets[row][group] : -Lanes{};
 #pragma GCC unroll 6
       for (std::size_t column = 0; column < values.size(); ++column) {
         if (kMatrix[row][column] != 0) sum += kMatrix[row][column] * values[column];

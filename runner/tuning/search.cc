@@ -52,7 +52,8 @@ std::vector<Candidate> Search(const SearchSpace& space, const std::function<Tria
   if (space.has_packed_products) layouts.push_back({.fused = true, .blas = true});
   if (space.has_images) layouts.push_back({.fused = true, .channels_last = !space.usual.channels_last});
   for (const Strategy layout : layouts) candidates.push_back(checked(layout));
-  // The usual one seldom loses here, unless something disturbed its trial. So it gets a second.
+  // The usual strategy seldom loses to eager unless something disturbed its trial, so in that case it is
+  // tried again.
   if (Candidate& usual = candidates[1]; usual.rate && Choose(candidates, space.usual) != space.usual)
     usual.rate = std::max(usual.rate, checked(space.usual).rate);
 

@@ -38,7 +38,8 @@ struct SearchSpace {
 // nothing can be checked, and it is the only candidate.
 std::vector<Candidate> Search(const SearchSpace& space, const std::function<Trial(Strategy)>& run_trial);
 
-// The fastest candidate. The usual strategy keeps its place against a near-equal, and when it was not tried.
+// Returns the fastest candidate. The usual strategy is kept if the gain over it is small, or if it was not
+// tried.
 Strategy Choose(const std::vector<Candidate>& candidates, Strategy usual);
 
 }  // namespace regatta::runner

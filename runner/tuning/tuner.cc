@@ -53,7 +53,8 @@ std::string NoteOf(const json& failure) {
   return (failure.at("reason") == kOutOfMemory ? "it does not fit: " : "it failed: ") + first_line;
 }
 
-// No strategy would fare better, and a server that has refused a download is not asked twice.
+// Rethrows a failure that is about the input. No other strategy would fix it, and a download that was refused
+// should not be retried.
 void ThrowIfAboutInput(const json& failure) {
   for (const char* reason : {kBadInput, "download"}) {
     if (!failure.is_null() && failure["reason"] == reason)
@@ -74,8 +75,8 @@ struct HostedRun {
   json failure;  // Null if there was none.
 };
 
-// Passes on the host's events, except a failure, once it has come as far as measuring. Until then only its
-// progress is passed on, so that a run which is given up leaves no trace in the result.
+// Runs the Python host and passes on its events, except a failure. Until it starts measuring, only its
+// progress is passed on, so that an abandoned strategy leaves nothing in the result.
 HostedRun Relay(const std::vector<std::string>& arguments, Events& events) {
   ChildRunner host(HostProgram(), arguments, /*own_group=*/false);
   HostedRun run;
@@ -183,7 +184,7 @@ Trial Tuner::RunTrial(Strategy strategy) {
     candidate.note = failure.is_null() ? "it failed: " + ending : NoteOf(failure);
     if (strategy == Strategy()) {
       ThrowIfAboutInput(failure);
-      // What else stops `eager` is likely to stop the run too, and to be put right.
+      // Any other failure of `eager` will probably fail the run too and then be fixed, so it is not cached.
       worth_remembering_ = !failure.is_null() && failure["reason"] == kOutOfMemory;
     }
   } else {
@@ -195,8 +196,8 @@ Trial Tuner::RunTrial(Strategy strategy) {
   return trial;
 }
 
-// It may download the data, which the run would have had to do anyway. So the time for trials starts after
-// it.
+// Follows the first trial's set-up. That may download data which the run needs anyway, so the time limit for
+// trials starts after it.
 void Tuner::FollowFirstSetUp(const std::string& phase, const std::string& note, const std::string& event) {
   if (phase == "warmup") {
     events_.Progress("tune", {}, "trying eager");

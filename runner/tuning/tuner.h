@@ -29,9 +29,9 @@ class Tuner {
   // Tries the candidates, unless their trials are remembered or there is no time for them.
   void Prepare();
 
-  // Makes the whole run in the Python host, for as long as the choice is one that needs it. A choice that
-  // fails there before it is measured drops out. Returns the exit status, or nothing if the run is still to
-  // be made.
+  // Runs the whole benchmark in the Python host if the chosen strategy needs it. A strategy that fails there
+  // before measuring is dropped, and the next best is taken. Returns the exit status, or nothing if the
+  // caller must run the benchmark itself.
   std::optional<int> RunInHost();
 
   Strategy choice() const;

@@ -15,7 +15,7 @@ namespace regatta::runner {
 namespace {
 
 // A step cannot be interrupted, and a CPU without instructions for a dtype can take a hundred times as long.
-// So a small product foretells whether a large one would dwarf the budget.
+// So a small product is timed first, to refuse a large one that would far exceed the budget.
 void RefuseIfOverBudget(std::int64_t n, at::ScalarType type, Seconds budget) {
   constexpr std::int64_t kProbeSize = 256;
   constexpr double kBenefitOfDoubt = 4;  // Large products run at a higher rate than small ones.

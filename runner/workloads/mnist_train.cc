@@ -27,7 +27,7 @@ struct Network {
         output(scope / "output", 128, kClasses) {}
 
   at::Tensor operator()(const at::Tensor& images, Pass pass) const {
-    // The two commute, and pooling leaves a quarter as much to rectify.
+    // ReLU and max-pooling commute, and pooling first leaves ReLU a quarter of the elements.
     const auto pooled = [&](const at::Tensor& x) {
       const at::Tensor y = at::max_pool2d(pass.tuned ? x : x.relu(), {2, 2}, {2, 2}, {0, 0}, {1, 1});
       return pass.tuned ? y.relu_() : y;

@@ -35,7 +35,7 @@ class AgentConnections final : public v1::AgentService::CallbackService {
   const Backend& backend_;
   std::atomic<bool> waking_ = false;
   std::mutex mutex_;
-  // An agent has two while a dead connection lingers beside its successor.
+  // An agent has two sessions while its old, dead connection has not yet timed out.
   std::multimap<AgentId, std::shared_ptr<AgentSession>> sessions_;
 };
 

@@ -67,7 +67,8 @@ void AgentSession::Wake() {
 void AgentSession::OnReadDone(bool ok) {
   if (ok) waiting_since_ = Clock::now();
   Post([this, ok] {
-    const v1::ConnectRequest request = std::exchange(request_, {});  // So that its memory goes with it.
+    // Moved out, so that a large message is freed after this step.
+    const v1::ConnectRequest request = std::exchange(request_, {});
     if (ok) Handle(request);
     waiting_since_ = Clock::time_point::max();
     ok && !request.has_leave() ? StartRead(&request_) : End(grpc::Status::OK);
@@ -126,7 +127,7 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
       HandleHeartbeat(request.heartbeat());
       break;
     case v1::ConnectRequest::kReady:
-      ready_ = !held_;  // It may have crossed an assignment on the way.
+      ready_ = !held_;  // Ready may have been sent before the agent received an assignment.
       Dispatch();
       break;
     case v1::ConnectRequest::kOutput:
@@ -139,7 +140,8 @@ void AgentSession::Handle(const v1::ConnectRequest& request) {
         store::SetProgress(backend_.database, session_.agent, request.update().attempt(),
                            request.update().progress());
       } catch (const Error& error) {
-        if (error.kind() != Error::Kind::kInvalid) throw;  // A child's odd progress must not cost the stream.
+        // Invalid progress from a child is dropped, and does not end the stream.
+        if (error.kind() != Error::Kind::kInvalid) throw;
       }
       break;
     case v1::ConnectRequest::kReport: {
@@ -192,7 +194,8 @@ void AgentSession::HandleHello(const v1::ConnectRequest::Hello& hello) {
 void AgentSession::HandleHeartbeat(const v1::ConnectRequest::Heartbeat& heartbeat) {
   const std::string& holding_back = heartbeat.state().holding_back();
   if (!holding_back.empty()) ready_ = false;
-  // Heartbeats are most of a large fleet's load, and without a lease every second one is enough.
+  // Heartbeats are most of a large fleet's load, so only every second one is stored for an agent without a
+  // lease.
   const bool has_news = std::exchange(holding_back_, holding_back) != holding_back;
   if (!held_ && !has_news && Clock::now() < next_idle_beat_) return;
   next_idle_beat_ =
@@ -227,7 +230,8 @@ void AgentSession::Settle(const v1::AttemptId& attempt, const v1::Outcome& outco
     settlement = store::FinishAttempt(backend_.database, session_.agent, attempt, outcome);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::kInvalid) throw;
-    // The agent would resend for ever what the database will never take.
+    // The run is failed instead. The agent would otherwise resend, for ever, an outcome that cannot be
+    // stored.
     settlement = store::FinishAttempt(backend_.database, session_.agent, attempt,
                                       MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, error.what()));
   }

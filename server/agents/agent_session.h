@@ -17,8 +17,9 @@ namespace regatta {
 
 class AgentConnections;
 
-// The server's end of one agent's stream. It reads the next message only when the last is stored, which is
-// all the back-pressure there is. Any failure ends the stream, and the agent's next Hello sorts out the rest.
+// The server's end of one agent's stream. It reads the next message only once the last is stored, which
+// limits how fast an agent can send. Any failure ends the stream; the agent then reconnects, and its Hello
+// restores the state.
 class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1::ConnectResponse>,
                            public std::enable_shared_from_this<AgentSession> {
  public:
@@ -26,7 +27,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   static AgentSession* Start(const Backend& backend, AgentConnections& connections,
                              const grpc::CallbackServerContext& context);
 
-  // Has it look for work or a cancellation. Any thread may call this.
+  // Makes the session check for new work or a cancellation. Any thread may call this.
   void Wake();
 
   // Whether its heartbeats are held up behind a message that the server has yet to store. Any thread may ask.

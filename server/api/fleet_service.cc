@@ -40,7 +40,7 @@ grpc::ServerUnaryReactor* FleetService::ListWorkloads(Context* context,
                                                       const v1::ListWorkloadsRequest* request,
                                                       v1::ListWorkloadsResponse* response) {
   return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    // Where agents describe a workload differently, one that is online knows best.
+    // Where agents describe a workload differently, the description of one that is online is used.
     const std::vector<v1::Runtime> runtimes = store::ListRuntimes(backend_.database);
     std::map<std::string, const v1::Workload*> workloads;
     for (const v1::Runtime& runtime : runtimes) {

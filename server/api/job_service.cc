@@ -33,7 +33,8 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
   if (request.request_id().size() > kRequestIdBytes)
     throw Invalid("a request id may have {} bytes", kRequestIdBytes);
   CheckSubmission(backend, caller, request.spec());
-  // A repeat gets its job even if the fleet has since changed so that the spec would be refused.
+  // A retried request gets its existing job, even if the fleet has since changed so that the spec would be
+  // refused.
   for (;;) {
     if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
     const Plan plan = PlanJob(request.spec(), store::FleetFor(backend.database, request.spec()));

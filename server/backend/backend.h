@@ -28,8 +28,8 @@ struct Backend {
   std::string id;       // A UUID, new at each start.
   Endpoint advertised;  // For tokens. It has no secret.
 
-  // Answers a unary call from a worker, with the status of whatever the handler throws. A caller that does
-  // not meet the need never reaches the handler.
+  // Runs the handler of a unary call on a worker thread, and turns what it throws into the call's status. The
+  // handler does not run if the caller lacks the permission.
   grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, const char* method,
                                    Permission permission, std::function<void(const Caller&)> handler) const;
 };

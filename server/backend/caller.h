@@ -13,13 +13,13 @@ struct Backend;
 // Whoever makes a call. Its functions block on the database.
 class Caller {
  public:
-  // `authorization` is the header: "Bearer ", and a token or only its secret. Throws unless that meets the
-  // need, and is within its rate of calls.
+  // `authorization` is the header: "Bearer ", and a token or only its secret. Throws unless the credential
+  // has the permission and is within its rate limit.
   Caller(const Backend& backend, std::string_view authorization, std::string peer, Permission permission);
 
   const v1::Credential& credential() const { return credential_; }
 
-  // Throws unless it meets this need too. A refusal goes into the audit trail.
+  // Throws unless the caller has this permission too. A refusal goes into the audit trail.
   void Require(Permission permission) const;
 
   // Adds to the audit trail.

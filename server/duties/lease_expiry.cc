@@ -35,7 +35,7 @@ void LeaseExpiry::Patrol() {
         spdlog::warn("run {} lost its lease", settlement.run.value);
         backend_.metrics.Count(settlement);
       }
-      // After an outage, agents get the whole of the time again.
+      // After a database outage, silent agents get the full time again before they count as gone.
       const bool settled =
           std::chrono::steady_clock::now() - healthy_since > kLeasesUntilDeparture * backend_.lease;
       store::SweepDepartures(backend_.database,

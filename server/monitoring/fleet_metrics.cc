@@ -18,7 +18,7 @@
 namespace regatta {
 namespace {
 
-// Sweeps make parameter points without end, and commands metrics, so only so many are exposed.
+// Sweeps can make any number of points, and commands any number of metrics, so both are capped.
 constexpr int kLatestPoints = 1000;
 constexpr std::size_t kMetricsOfAPoint = 32;
 constexpr std::size_t kLongestParams = 200;

@@ -60,7 +60,7 @@ ServerMetrics::ServerMetrics(store::Database& database, std::string server_id)
 ServerMetrics::~ServerMetrics() {
   database_.Observe({});
   try {
-    store::ClaimReporting(database_, server_id_, {});  // Ends its term.
+    store::ClaimReporting(database_, server_id_, {});  // Lets another server report at once.
   } catch (const std::exception& error) {
     spdlog::warn("another server must wait to report on the fleet: {}", error.what());
   }

@@ -51,8 +51,8 @@ void DescribeHost(const std::filesystem::path& /*root*/, Params& facts) {
 
 int SchedulableCpus() { return static_cast<int>(std::thread::hardware_concurrency()); }
 
-// macOS compresses and evicts on demand, so what it calls free says little. It keeps about a quarter for
-// itself.
+// macOS compresses and evicts memory on demand, so its figure for free memory is misleading. This assumes
+// that it needs a quarter for itself.
 std::int64_t FreeMemory() { return SystemNumber("hw.memsize") / 4 * 3; }
 
 std::int64_t OutOfMemoryKills() { return 0; }

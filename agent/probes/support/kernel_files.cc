@@ -27,7 +27,7 @@ std::int64_t ReadCounter(const std::filesystem::path& file, std::string_view nam
   std::string key;
   for (std::int64_t value = 0; lines >> key >> value;) {
     if (key == name) return value;
-    std::getline(lines, key);  // A unit, perhaps.
+    std::getline(lines, key);  // Skips the rest of the line, which may hold a unit.
   }
   return 0;
 }

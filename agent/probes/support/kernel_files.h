@@ -17,7 +17,7 @@ std::string ReadWord(const std::filesystem::path& file);
 // Absent if the file cannot be read, or holds anything but one finite number.
 std::optional<double> ReadNumber(const std::filesystem::path& file);
 
-// One counter from a file of "NAME VALUE" lines. Zero if it is not there, so that it never grows.
+// Reads one counter from a file of "NAME VALUE" lines. Zero if it is not there.
 std::int64_t ReadCounter(const std::filesystem::path& file, std::string_view name);
 
 // By name. Empty if there is no such folder.

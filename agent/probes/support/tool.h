@@ -25,7 +25,7 @@ class Tool {
   // megabyte.
   bool ReadMore(std::string& text);
 
-  // Stops it if it is still running, and returns its wait status.
+  // Stops the program if it is still running, and returns its wait status.
   int End();
 
  private:
@@ -34,7 +34,7 @@ class Tool {
   std::optional<int> status_;
 };
 
-// All that it prints. Throws, with the start of that, unless it exits with 0.
+// Runs a program and returns its output. Throws, quoting the start of the output, unless it exits with 0.
 std::string RunTool(const std::vector<std::string>& argv);
 
 // The first line of some output, cut short and in plain ASCII, for a message.

@@ -47,7 +47,7 @@ char AskWhatToDo(JobId job) {
   }
 }
 
-// A runner that says why it failed needs no more. One that could not is explained by its log.
+// Fetches the end of the log for runs that failed without giving a reason of their own.
 LogTails ReadLogTails(Client& client, const std::vector<v1::Run>& runs) {
   constexpr std::size_t kMostTails = 3;
   constexpr std::int64_t kTailBytes = 2000;
@@ -67,7 +67,7 @@ LogTails ReadLogTails(Client& client, const std::vector<v1::Run>& runs) {
 bool IsOver(const v1::Job& job) { return job.counts().queued() + job.counts().running() == 0; }
 
 void Poll(const std::function<bool()>& look) {
-  // The server may share its machine with the benchmark, so looks become rare.
+  // Polling slows down to this, because the server may share its machine with the benchmark.
   constexpr Clock::duration kSlowest = 500ms;
   Clock::time_point last_answer = Clock::now();
   for (Clock::duration pause = 25ms;; pause = std::min(pause * 2, kSlowest)) {
@@ -126,7 +126,8 @@ int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_
 }
 
 JobId StartJob(Client& client, const v1::JobSpec& spec) {
-  CatchOneInterrupt();  // Or an interrupt between here and the first look would leave the job running unseen.
+  // Before submitting, so that Ctrl-C cannot leave a job running that the user has not seen.
+  CatchOneInterrupt();
   return {client.SubmitJob(spec).id()};
 }
 

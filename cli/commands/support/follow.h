@@ -12,7 +12,8 @@ namespace regatta {
 
 bool IsOver(const v1::Job& job);
 
-// Calls `look` more and more slowly until it returns true. Rides out an absent server for a minute.
+// Calls `look` at growing intervals until it returns true. It keeps trying for a minute if the server is
+// unreachable.
 void Poll(const std::function<bool()>& look);
 
 // The exit status after detaching.
@@ -29,7 +30,7 @@ int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_
 // The same without printing. Absent if the user detached.
 std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interrupt);
 
-// From here on, Ctrl-C is kept for AwaitJob to deal with.
+// Submits the job. From here on, Ctrl-C is caught and handled by AwaitJob.
 JobId StartJob(Client& client, const v1::JobSpec& spec);
 
 // Submits, and then follows the job or prints it at once.

@@ -16,7 +16,7 @@ class LineSplitter {
 
   explicit LineSplitter(Sink sink) : sink_(std::move(sink)) {}
 
-  // Takes the output, cut anywhere.
+  // Takes the next bytes of the output. They may end in the middle of a line.
   void Read(std::string_view bytes);
 
  private:

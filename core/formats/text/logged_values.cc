@@ -34,7 +34,7 @@ std::optional<double> WholeNumber(std::string_view line, std::string_view part) 
   static const RE2 kBegunBefore(R"((\d|\d[.,]|\d[eE][-+]?|\d\.?-|(^|[^\w.])\.|(^|\W)-)$)", RE2::Latin1);
   static const RE2 kGoesOn(R"(^(\d|[-.,:_]\d|[eE][-+]?\d|[kKMG](\W|$)))", RE2::Latin1);
   while (part.starts_with(' ')) part.remove_prefix(1);
-  // A sentence's full stop, which `[0-9.]+` takes along.
+  // Drops a sentence's full stop, which a pattern such as `[0-9.]+` includes.
   while (part.size() > 1 && (part.ends_with('.') || part.ends_with(' '))) part.remove_suffix(1);
   const std::string_view before = line.substr(0, part.data() - line.data());
   const std::string_view after = line.substr(before.size() + part.size(), kContext);

@@ -19,14 +19,15 @@ void FlagMissing(v1::Result& result, std::string_view name, std::string_view why
 // The last value that a log gave for each name.
 class LoggedValues {
  public:
-  // A bad value takes the place of a good one before it, which is out of date.
+  // Parses `part` as the name's value. If it is malformed, the name has no value: an earlier one would be out
+  // of date.
   void Take(const std::string& name, std::string_view line, std::string_view part);
   void Set(const std::string& name, double value);
   std::optional<double> Get(const std::string& name) const;
 
   // Those that are numbers.
   std::map<std::string, double> Numbers() const;
-  // Each as a metric in its usual unit, or as a flag if it was bad.
+  // Adds each value as a metric in its usual unit, or a flag if it was malformed.
   void Report(v1::Result& result, std::string_view throughput_unit = "") const;
 
  private:

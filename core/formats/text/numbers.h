@@ -11,7 +11,8 @@ namespace regatta {
 
 enum class DecimalMark : std::uint8_t { kUnknown, kPoint, kComma };
 
-// The mark that this text gives away. `1,180` gives none, and nor does what is no number.
+// The decimal mark that this number must be using. kUnknown if it could be either, as in `1,180`, or the text
+// is no number.
 DecimalMark MarkShownBy(std::string_view text);
 
 // The same number as a program writes it, digit for digit. Absent if it is no number. Throws if it has two

@@ -84,7 +84,8 @@ std::size_t Sheet::FindHeader(std::span<const Synonyms> required, std::span<cons
   throw Invalid("{}: no row is a header with the columns {}", file_.Place(1), fmt::join(names, " and "));
 }
 
-// By the numbers that show it. If none does, commas between the fields mean points within them.
+// Takes the decimal mark from the numbers that can only be read one way. Without any, a comma-separated file
+// is taken to use points.
 void Sheet::ChooseDecimalMark() {
   std::set<DecimalMark> shown;
   bool has_commas = false;

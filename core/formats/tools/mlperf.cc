@@ -36,8 +36,8 @@ class MlperfParser final : public LogParser {
                   fmt::format("could not be read: {}", error.what()));
       return;
     }
-    found.mutable_metrics()->erase(
-        "total_time");  // The command's own includes the set-up that MLPerf leaves out.
+    // The command's own total_time is kept, since it includes the set-up that MLPerf leaves out.
+    found.mutable_metrics()->erase("total_time");
     result.MergeFrom(found);
   }
 

@@ -39,7 +39,8 @@ class YoloV5Parser final : public LogParser {
       scores_ = {};
       TakeSum(scores_, "loss", {cells.begin() + 1, cells.end()});
     } else if (RE2::PartialMatch(line, kValidation, cells.data(), &cells[1], &cells[2], &cells[3])) {
-      if (std::exchange(validated_, true)) return;  // That of the best weights, after the last epoch.
+      // A second validation is of the best weights, after the last epoch.
+      if (std::exchange(validated_, true)) return;
       for (std::size_t i = 0; const char* name : {"precision", "recall", "map50", "map50_95"})
         scores_.Take(name, line, cells[i++]);
     } else {
@@ -73,7 +74,8 @@ class YoloV5Parser final : public LogParser {
     if (cells.size() != header_.size() || !RE2::FullMatch(cells[0], R"(\d+)")) return;
     std::map<std::string, std::vector<std::string_view>> losses;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      // A cell is its own context, since the commas around it are no part of a number.
+      // The cell is passed as the whole line, so that the commas around it are not read as part of the
+      // number.
       if (kColumns.contains(header_[i])) scores_.Take(kColumns.at(header_[i]), cells[i], cells[i]);
       if (header_[i].ends_with("_loss"))
         losses[header_[i].starts_with("val/") ? "val_loss" : "loss"].push_back(cells[i]);

@@ -5,8 +5,8 @@
 namespace regatta::store {
 
 Connection::Connection(const std::string& url) : link_(Connect(url)) {
-  // A plan that was made while a table was small must still suit it when it is large, and a server that hangs
-  // must not keep its locks.
+  // Sequential scans are off because a statement is planned once, perhaps while its table is still small. The
+  // timeout frees the locks of a server that hangs.
   pqxx::nontransaction(link_).exec(
       "SET enable_seqscan = off; SET jit = off; SET idle_in_transaction_session_timeout = '2min'");
 }

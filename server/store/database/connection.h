@@ -17,7 +17,7 @@ class Connection {
 
   pqxx::connection& link() { return link_; }
 
-  // The text must be one of a few, since it is kept.
+  // Each distinct text stays prepared for the life of the connection, so it must not contain values.
   pqxx::prepped Prepare(std::string_view sql);
 
  private:

@@ -14,8 +14,8 @@ namespace regatta::store {
 class Connection;
 class Transaction;
 
-// What commits as one. For a body with one statement the two are the same, and the second saves two round
-// trips.
+// Whether a body runs inside BEGIN and COMMIT. A body with a single statement does not need them, and
+// kStatement saves two round trips.
 enum class Unit : std::uint8_t { kBody, kStatement };
 
 // A pool of connections to PostgreSQL, which grows to the number of threads that use it at once. The

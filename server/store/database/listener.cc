@@ -35,7 +35,7 @@ void Listener::Listen() {
           connection.await_notification(0, kPause.count());
       } while (!stopping_ && TakesWrites(connection));
     } catch (const std::exception&) {
-      std::this_thread::sleep_for(kPause);  // The reaper reports the outage.
+      std::this_thread::sleep_for(kPause);  // LeaseExpiry logs the outage.
     }
   }
 }

@@ -9,9 +9,9 @@
 
 namespace regatta::store {
 
-// Calls `on_hint`, from its own thread, soon after any server queues or cancels work: with the agent, if it
-// is for one. Hints are lost while the database is away, so they only make prompt what a periodic check does
-// anyway.
+// Calls `on_hint`, from its own thread, soon after any server queues or cancels work. It passes the agent if
+// the work is for one. Hints are lost while the database is down, so they only speed up what a periodic check
+// does anyway.
 class Listener {
  public:
   Listener(std::string url, std::function<void(const AgentId&)> on_hint);

@@ -13,8 +13,9 @@ int AnsweringProcess(pqxx::connection& connection) {
   return pqxx::nontransaction(connection).exec("SELECT pg_backend_pid()").one_field().as<int>();
 }
 
-// No pooler tells its mode, so this watches which process answers. One that shares sessions either gives
-// two connections the same process, or moves a connection between processes.
+// Whether a pooler shares sessions between clients. No pooler reports its mode, so this watches which
+// PostgreSQL process answers. One that shares sessions either gives two connections the same process, or
+// moves a connection between processes.
 bool SharesSessions(const std::string& url) {
   pqxx::connection first = Connect(url);
   if (AnsweringProcess(first) == first.backendpid()) return false;  // There is no pooler.

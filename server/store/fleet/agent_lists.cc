@@ -28,7 +28,7 @@ std::string SelectForPlan(std::string_view condition) {
                      condition);
 }
 
-// A test that no index serves, so that the one on labels is used.
+// Written so that no other index applies, and the planner takes the one on labels.
 constexpr std::string_view kHasLabels =
     "description->'labels' @> ($1::jsonb->'labels') AND coalesce(departed_at, 'infinity') = 'infinity'";
 

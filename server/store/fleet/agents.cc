@@ -23,7 +23,7 @@ constexpr std::string_view kAddRuntimes =
 constexpr std::string_view kCloseSession = R"(
   UPDATE agents SET online_until = '-infinity' WHERE id = $1 AND session = $2)";
 
-// Of a job for any agent, only a few candidates are woken, since one will have it.
+// For a job that any agent may take, only a few candidates are woken, since only one will get it.
 constexpr std::string_view kAgentsToWake = R"(
   WITH own AS MATERIALIZED (
     SELECT id, drained ? 'host' AS drained, holding_back,

@@ -11,7 +11,8 @@
 
 namespace regatta::store {
 
-// One connection of an agent. A newer one, to any server, fences it off.
+// One connection of an agent. Once the agent opens a newer one, to any server, writes through this one are
+// refused.
 struct Session {
   AgentId agent;
   std::int64_t number = 0;

@@ -16,8 +16,8 @@ constexpr std::string_view kTouchSession = R"(
   RETURNING (SELECT revoked_at IS NOT NULL FROM credentials WHERE id = $3), jsonb_build_object('drained', drained),
             (SELECT true FROM job_candidates WHERE agent_id = $1 LIMIT 1))";
 
-// A job for any agent that should go before this idle agent's own next run. Its lock lets one agent adopt all
-// of it.
+// Finds a job for any agent that comes before this idle agent's own next run. Locking it makes sure that one
+// agent gets all of its runs.
 constexpr std::string_view kLockOpenJob = R"(
   WITH next AS (
     (SELECT job_id, priority, false AS is_open FROM runs WHERE id = (SELECT next_run($1)))
@@ -33,8 +33,8 @@ constexpr std::string_view kLockOpenJob = R"(
 constexpr std::string_view kAdoptJob = R"(
   UPDATE runs SET agent_id = $1 WHERE job_id = $2 AND agent_id IS NULL AND finished_at IS NULL)";
 
-// The tests of `state` and `agent_id` are for a change that came first, and are spelt so that no index serves
-// them.
+// `state` and `agent_id` are tested again in case another transaction changed the run first. The tests are
+// written so that the planner uses no index for them.
 constexpr std::string_view kClaimRun = R"(
   WITH claimed AS (
     UPDATE runs SET state = 'running', attempt = attempt + 1, lease_expires_at = now() + $2::interval
@@ -52,7 +52,7 @@ constexpr std::string_view kHeldNode = R"(
   SELECT id, attempt, task, (SELECT extract(epoch FROM now() - submitted_at) FROM jobs WHERE id = job_id)
   FROM runs WHERE agent_id = $1 AND state = 'running' AND gang <> 0)";
 
-// It does not wait for the disk. If the database crashes, every lease starts afresh anyway.
+// It commits without waiting for the disk. After a crash of the database, every lease is renewed anyway.
 constexpr std::string_view kRenewLease = R"(
   WITH touched AS (
     UPDATE agents SET last_seen_at = now(), online_until = now() + $4::interval, state = coalesce(nullif($5, '')::jsonb, state)
@@ -64,7 +64,7 @@ constexpr std::string_view kRenewLease = R"(
     RETURNING NOT cancel_requested AS goes_on, gang > 0 AS in_gang)
   SELECT revoked, goes_on, in_gang, set_config('synchronous_commit', 'off', true) FROM touched LEFT JOIN renewed ON true)";
 
-// What is locked is being stored at this moment.
+// A run that is locked is being stored right now, and is skipped.
 constexpr std::string_view kExtendLeases = R"(
   WITH extended AS (
     UPDATE agents SET last_seen_at = now(), online_until = now() + $2::interval WHERE id = ANY (ARRAY(
@@ -90,7 +90,7 @@ v1::AttemptId ReadAttempt(const pqxx::row_ref& row) {
 }
 
 void AdoptOpenJob(Transaction& tx, const AgentId& agent) {
-  // An adoption changes nothing if another agent was first, and then the next open job has its turn.
+  // If another agent took the job first, nothing changes, and the next open job is tried.
   for (pqxx::result job; !(job = tx.Exec(kLockOpenJob, agent)).empty();) {
     if (tx.Exec(kAdoptJob, agent, job[0][0].as<std::int64_t>()).affected_rows() > 0) return;
   }

@@ -28,7 +28,7 @@ std::optional<Lease> ClaimRun(Database& database, const Session& session);
 bool RenewLease(Database& database, const Session& session, const std::optional<v1::AttemptId>& held,
                 const v1::AgentState* state = nullptr);
 
-// Stands in for the heartbeats of agents that are waiting for the server, and not the other way round.
+// Renews the leases of agents whose heartbeats are delayed because this server is behind in reading them.
 void ExtendLeases(Database& database, const std::vector<AgentId>& agents, std::chrono::milliseconds lease);
 
 // The attempt that the database takes the agent to be running.

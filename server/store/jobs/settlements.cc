@@ -43,7 +43,7 @@ constexpr std::string_view kFinishRun = R"(
     WHERE (SELECT schedule IS NOT NULL FROM jobs WHERE id = job_id) ON CONFLICT DO NOTHING)
   INSERT INTO run_steps SELECT id, $6 FROM succeeded WHERE $7 = 1)";
 
-// What else is the same needs at least as much memory with a larger batch.
+// After running out of memory, the same task with a larger batch would too.
 constexpr std::string_view kSkipLargerBatches = R"(
   UPDATE runs
   SET state = 'skipped', reason = 'out-of-memory', finished_at = now(),
@@ -104,7 +104,8 @@ void Charge(const std::optional<v1::Price>& price, v1::Result& result) {
   DeriveCosts(result);
 }
 
-// A node is never tried again by itself, and has no result once another has failed.
+// Makes a gang fail as a whole: a node is never retried alone, and has no result once another node has
+// failed.
 void FailAsAWhole(Transaction& tx, RunId run, v1::Outcome& outcome) {
   if (outcome.state() == v1::RUN_STATE_QUEUED) {
     outcome =

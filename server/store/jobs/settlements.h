@@ -29,9 +29,9 @@ struct Settlement {
 std::optional<Settlement> FinishAttempt(Database& database, const AgentId& agent,
                                         const v1::AttemptId& attempt, const v1::Outcome& outcome);
 
-// Ends the attempts whose lease has run out, and frees jobs for any agent from agents that have left or are
-// holding back. If no server has done this for half a lease, nobody could renew, so every lease starts afresh
-// instead.
+// Ends the attempts whose lease has run out. It also releases jobs for any agent from agents that have left
+// or are holding back. If no server has called this for half a lease, there was an outage in which nobody
+// could renew, and every lease is extended instead.
 std::vector<Settlement> ExpireLeases(Database& database, std::chrono::milliseconds lease);
 
 }  // namespace regatta::store

@@ -31,7 +31,7 @@ constexpr std::string_view kInsertRun = R"(
 void InsertRun(Transaction& tx, JobId job, const v1::Archive::Entry& entry) {
   v1::Run run = entry.run();
   if (run.has_result()) DeriveCosts(*run.mutable_result());
-  for (v1::Attempt& attempt : *run.mutable_attempts()) attempt.clear_log_size();  // Logs do not travel.
+  for (v1::Attempt& attempt : *run.mutable_attempts()) attempt.clear_log_size();  // An export has no logs.
   const RunId id{tx.Exec(kInsertRun, job, StateName(run.state()), run).one_field().as<std::int64_t>()};
   InsertTelemetry(tx, id, entry.telemetry());
   if (entry.has_steps()) InsertSteps(tx, id, entry.steps());
@@ -44,8 +44,8 @@ Imported ImportJob(Database& database, const v1::Archive& archive, const std::ve
   v1::Job job = archive.job();
   job.mutable_spec()->mutable_imported_files()->Assign(files.begin(), files.end());
   return Transact(database, [&](Transaction& tx) -> Imported {
-    tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",
-            content_key);  // Against the same import, at once.
+    // Makes two simultaneous imports of one file take turns.
+    tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", content_key);
     if (const pqxx::result known = tx.Exec(kFindJob, Bytes{content_key}, job.uuid()); !known.empty()) {
       return {.job = {known[0][0].as<std::int64_t>()}, .known = true};
     }

@@ -17,12 +17,12 @@ v1::Finding AcceptFinding(Database& database, std::int64_t id);
 
 // For series.cc.
 
-// One server at a time changes series and findings, or one change could open two.
+// Lets one server at a time change series and findings. Otherwise one regression could open two findings.
 void LockFindings(Transaction& tx);
 
-// It joins an open finding that began within a day and a half, if that has the same machine or the same
-// change of software, or has the same workload and its machine too saw no such change. Otherwise it opens
-// one.
+// Records a confirmed regression. It joins an open finding that began within a day and a half and has the
+// same machine, or the same change of software, or the same workload with no change of software. Otherwise it
+// opens a new finding.
 void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, const SeriesValue& measured);
 
 // A finding closes with its last series.

@@ -50,7 +50,7 @@ WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, const SeriesValu
   return event;
 }
 
-// For people, and for `regatta rerun`.
+// Describes a rerun's task as a benchmark, for `regatta jobs` and `regatta rerun`.
 void Describe(const v1::Task& task, v1::Benchmark& benchmark) {
   benchmark.set_workload(task.workload());
   benchmark.set_repeat(kReruns);

@@ -62,7 +62,8 @@ std::size_t LeaveOutBusy(Transaction& tx, const v1::Schedule& schedule, Plan& pl
 }
 
 v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int missed) {
-  // So that a machine which is away has one tick waiting, and never a backlog.
+  // Skips what is still queued from earlier ticks, so that a machine which is offline never builds up a
+  // backlog.
   tx.Exec(Skip(fmt::format("schedule = $1 AND (agent_id IS NULL OR {})", kAway),
                "its agent was still away at the next tick"),
           schedule.name());

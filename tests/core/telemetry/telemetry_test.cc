@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-AssignedDevices GrantOf(const std::string& device, const std::string& devices = "") {
+AssignedDevices DevicesOf(const std::string& device, const std::string& devices = "") {
   const auto agent = FromText<v1::Agent>(R"pb(
     devices { name: "cuda:0" visible_as: "GPU-a" memory: 17179869184 }
     devices { name: "cuda:1" visible_as: "GPU-b" }
@@ -51,13 +51,13 @@ class Recording : public testing::Test {
                const std::string& devices = "") {
     result.clear_metrics();
     result.clear_devices();
-    AddUsage(recorder, GrantOf(device, devices), result);
+    AddUsage(recorder, DevicesOf(device, devices), result);
     return ValueOf(result.metrics(), metric).value_or(-1);
   }
 
   std::vector<std::string> Flags(const std::string& device = "cuda") {
     result.clear_flags();
-    AddTelemetryFlags(recorder, GrantOf(device), result);
+    AddTelemetryFlags(recorder, DevicesOf(device), result);
     std::vector<std::string> names;
     for (const v1::Flag& flag : result.flags()) names.push_back(flag.name());
     return names;
@@ -182,14 +182,14 @@ TEST_F(Recording, CountsTheJobsOwnDevicesAndAllOfThem) {
 }
 
 TEST(Grants, ShowAChildOnlyItsOwnDevices) {
-  EXPECT_EQ(GrantOf("cuda:1").Variables().at("CUDA_VISIBLE_DEVICES"), "GPU-b");
-  EXPECT_EQ(GrantOf("cuda", "2").Variables().at("CUDA_VISIBLE_DEVICES"), "GPU-a,GPU-b");
-  EXPECT_EQ(GrantOf("cpu").Variables().at("CUDA_VISIBLE_DEVICES"), "");
-  EXPECT_EQ(GrantOf("hpu:0").Variables().at("HABANA_VISIBLE_MODULES"), "5");
-  EXPECT_EQ(GrantOf("hpu:0").Variables().at("HLS_MODULE_ID"), "5");
-  EXPECT_FALSE(GrantOf("hpu", "2").Variables().contains("HLS_MODULE_ID"));
-  EXPECT_EQ(GrantOf("xla:1").Variables().at("TPU_VISIBLE_CHIPS"), "1");
-  EXPECT_FALSE(GrantOf("xla", "2").Variables().contains("TPU_VISIBLE_CHIPS"));
+  EXPECT_EQ(DevicesOf("cuda:1").Variables().at("CUDA_VISIBLE_DEVICES"), "GPU-b");
+  EXPECT_EQ(DevicesOf("cuda", "2").Variables().at("CUDA_VISIBLE_DEVICES"), "GPU-a,GPU-b");
+  EXPECT_EQ(DevicesOf("cpu").Variables().at("CUDA_VISIBLE_DEVICES"), "");
+  EXPECT_EQ(DevicesOf("hpu:0").Variables().at("HABANA_VISIBLE_MODULES"), "5");
+  EXPECT_EQ(DevicesOf("hpu:0").Variables().at("HLS_MODULE_ID"), "5");
+  EXPECT_FALSE(DevicesOf("hpu", "2").Variables().contains("HLS_MODULE_ID"));
+  EXPECT_EQ(DevicesOf("xla:1").Variables().at("TPU_VISIBLE_CHIPS"), "1");
+  EXPECT_FALSE(DevicesOf("xla", "2").Variables().contains("TPU_VISIBLE_CHIPS"));
 }
 
 TEST_F(Recording, LeavesMissingValuesOutOfItsMeans) {
