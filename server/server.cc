@@ -36,6 +36,8 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+
+#include "server/store/results/metric_definitions.h"
 #endif
 
 namespace regatta {
@@ -110,6 +112,7 @@ void PrepareDatabase(store::Database& database) {
   store::RequirePrivateConnection(database);
   if (const int applied = store::Migrate(database); applied > 0)
     spdlog::info("migrations applied: {}", applied);
+  store::StoreMetricDefinitions(database);
 }
 
 void Serve(const ServerOptions& options, const std::function<void()>& wait) {

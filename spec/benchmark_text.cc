@@ -11,6 +11,7 @@
 
 #include "base/durations.h"
 #include "base/error.h"
+#include "core/metrics/better.h"
 #include "core/plan/command.h"
 #include "core/plan/stopping.h"
 #include "core/types/limits.h"
@@ -100,10 +101,17 @@ std::vector<std::string> SplitCommand(const std::string& text) {
 }
 
 void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_view regex) {
-  const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(name, absl::MaxSplits(':', 1));
+  const std::vector<std::string_view> parts = absl::StrSplit(name, absl::MaxSplits(':', 2));
   v1::MetricPattern& pattern = *benchmark.mutable_command()->add_metrics();
-  pattern.set_name(absl::AsciiStrToLower(absl::StripAsciiWhitespace(parts.first)));
-  pattern.set_unit(absl::StripAsciiWhitespace(parts.second));
+  pattern.set_name(absl::AsciiStrToLower(absl::StripAsciiWhitespace(parts[0])));
+  if (parts.size() > 1) pattern.set_unit(absl::StripAsciiWhitespace(parts[1]));
+  if (parts.size() > 2) pattern.set_better(ToText(ParseBetter(pattern.name(), parts[2])));
+  // Nothing is measured in `lower`, so NAME:lower leaves the unit out.
+  for (const Better each : {Better::kHigher, Better::kLower, Better::kNeither}) {
+    if (parts.size() != 2 || !absl::EqualsIgnoreCase(pattern.unit(), ToText(each))) continue;
+    pattern.set_better(ToText(each));
+    pattern.clear_unit();
+  }
   pattern.set_regex(regex);
 }
 

@@ -15,7 +15,7 @@ void CommandOptions::Declare(CLI::App& command) {
   command
       .add_option("--metric", metrics_,
                   "Find a metric in its output: the first group of the last match; may be repeated")
-      ->type_name("NAME[:UNIT]=REGEX")
+      ->type_name("NAME[:UNIT[:higher|lower|neither]]=REGEX")
       ->allow_extra_args(false)
       ->group(group);
   command

@@ -4,8 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "base/error.h"
+#include "core/compare/ab_pair.h"
 #include "core/compare/significance.h"
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
@@ -129,6 +130,10 @@ void AbRun::OnEnd(int side, v1::Outcome outcome) {
     return;
   }
   ScorePair(*a.result, *b.result);
+  if (failure_) {
+    Finish();
+    return;
+  }
   // Trials and compiling come in the first pair, and are then remembered. They are no part of the budget.
   const auto prepared = [](const Side& each) {
     return each.result->metrics().contains("tuning_time") || each.result->environment().contains("compiler");
@@ -137,35 +142,25 @@ void AbRun::OnEnd(int side, v1::Outcome outcome) {
 
   const int pairs = result_.verdict().pairs_size();
   const bool another_fits = (Clock::now() - start_) / pairs * (pairs + 1) <= FromProto(contest_.budget());
-  if (!failure_ && (pairs < kFewestPairs || (another_fits && pairs < kMostPairs))) {
+  if (pairs < kFewestPairs || (another_fits && pairs < kMostPairs)) {
     StartPair();
   } else {
     Finish();
   }
 }
 
-// Commands that do not both report a throughput are judged by their wall time.
 void AbRun::ScorePair(const v1::Result& a, const v1::Result& b) {
-  const bool by_rate = a.metrics().contains("throughput") && b.metrics().contains("throughput");
-  const auto rate = [&](const v1::Result& side) {
-    return by_rate ? side.metrics().at("throughput").value()
-                   : 1 / ValueOf(side.metrics(), "total_time").value_or(0);
-  };
-  const auto unit = [&](const v1::Result& side) {
-    return by_rate ? side.metrics().at("throughput").unit() : "runs/s";
-  };
   v1::Verdict& verdict = *result_.mutable_verdict();
-  if (verdict.pairs().empty()) verdict.set_unit(unit(a));
-  v1::Verdict::Pair& pair = *verdict.add_pairs();
-  pair.set_a(rate(a));
-  pair.set_b(rate(b));
-  const std::string scores = fmt::format("A has {} and B has {}", FormatQuantity(pair.a(), unit(a)),
-                                         FormatQuantity(pair.b(), unit(b)));
-  handlers_.on_output(fmt::format("pair {}: {}\n", verdict.pairs_size(), scores));
-  if (unit(a) != verdict.unit() || unit(b) != verdict.unit() ||
-      !std::isfinite(std::log(pair.a()) + std::log(pair.b()))) {
-    failure_ = MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, scores + ", which cannot be compared");
+  try {
+    AddPair(a, b, verdict);
+  } catch (const Error& error) {
+    failure_ = MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, error.what());
+    return;
   }
+  const v1::Verdict::Pair& pair = *verdict.pairs().rbegin();
+  handlers_.on_output(fmt::format("pair {}: A has {} and B has {}\n", verdict.pairs_size(),
+                                  FormatQuantity(pair.a(), verdict.unit()),
+                                  FormatQuantity(pair.b(), verdict.unit())));
 
   MergeEnvironments(a.environment(), b.environment(), *result_.mutable_environment());
   for (const v1::Result* side : {&a, &b}) {

@@ -10,6 +10,7 @@
 #include "agent/process/child.h"
 #include "base/durations.h"
 #include "base/error.h"
+#include "core/metrics/better.h"
 #include "core/metrics/summary.h"
 #include "core/metrics/values.h"
 #include "core/types/labels.h"
@@ -48,6 +49,7 @@ void EventCollector::ReadLine(std::string_view line) {
   } else {
     if (event.has_steps()) AddSteps(std::move(*event.mutable_steps()));
     event.clear_steps();
+    TakeDistributionsAndDirections(event);
     if (event.ByteSizeLong() + result_.ByteSizeLong() > limits::kResultBytes) {
       Exceed(fmt::format("event {} takes the result past {} bytes", lines_, limits::kResultBytes));
     } else {
@@ -60,9 +62,23 @@ void EventCollector::ReadLine(std::string_view line) {
     Exceed(fmt::format("event {} takes the run past {} candidates", lines_, limits::kCandidates));
 }
 
+// Samples are kept apart, since they do not count toward the result's size.
+void EventCollector::TakeDistributionsAndDirections(v1::Event& event) {
+  try {
+    for (const auto& [name, more] : event.distributions()) AddSamples(name, more, distributions_);
+    for (auto& [name, metric] : *event.mutable_metrics()) {
+      if (!metric.better().empty()) metric.set_better(ToText(ParseBetter(name, metric.better())));
+    }
+  } catch (const Error& error) {
+    Exceed(fmt::format("event {}: {}", lines_, error.what()));
+  }
+  event.clear_distributions();
+}
+
 // Step times replace the earlier ones, and latencies are appended.
 void EventCollector::AddSteps(v1::Steps steps) {
   has_steps_ = true;
+  steps.clear_distributions();
   steps_.mutable_latencies()->MergeFrom(steps.latencies());
   if (HasOnlyLatencies(steps)) return;
   steps.mutable_latencies()->Swap(steps_.mutable_latencies());
@@ -124,6 +140,10 @@ v1::Outcome EventCollector::Succeed(const HostConditions& conditions) const {
   if (has_steps_) {
     Summarize(steps_, result);
     *outcome.mutable_steps() = steps_;
+  }
+  if (!distributions_.empty()) {
+    SummarizeDistributions(distributions_, result);
+    *outcome.mutable_steps()->mutable_distributions() = distributions_;
   }
   if (result.metrics().empty())
     return MakeOutcome(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/metrics/distributions.h"
 #include "core/results/flags.h"
 #include "regatta/v1/event.pb.h"
 #include "regatta/v1/run.pb.h"
@@ -40,6 +41,7 @@ class EventCollector {
  private:
   void ReadLine(std::string_view line);
   void Exceed(std::string what);
+  void TakeDistributionsAndDirections(v1::Event& event);
   void AddSteps(v1::Steps steps);
   void AddCandidate(v1::Candidate candidate);
   void Apply(v1::Event event);
@@ -57,6 +59,7 @@ class EventCollector {
   bool waiting_ = false;
   bool has_steps_ = false;
   v1::Steps steps_;
+  Distributions distributions_;
   v1::Result result_;
   v1::Result defaults_;
 };

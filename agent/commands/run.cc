@@ -9,10 +9,12 @@
 #include "agent/sampling/monitor.h"
 #include "base/error.h"
 #include "core/formats/archive_json.h"
+#include "core/metrics/definitions.h"
+#include "core/metrics/derived.h"
 #include "core/metrics/quantity.h"
+#include "core/metrics/values.h"
 #include "core/plan/plan.h"
 #include "core/results/archive.h"
-#include "core/results/cost.h"
 #include "core/types/run_state.h"
 #include "spec/benchmark_text.h"
 #include "spec/run_options.h"
@@ -32,11 +34,10 @@ struct Options {
 };
 
 std::string Summary(const v1::Run& run) {
-  for (const char* name : {"throughput", "total_time"}) {
-    const auto metric = run.result().metrics().find(name);
-    if (metric != run.result().metrics().end())
-      return FormatQuantity(metric->second.value(), metric->second.unit());
-  }
+  const Metrics& metrics = run.result().metrics();
+  if (const std::string speed = SpeedMetric([&](const std::string& name) { return metrics.contains(name); });
+      !speed.empty())
+    return FormatQuantity(metrics.at(speed).value(), metrics.at(speed).unit());
   return fmt::format("{} {}", StateName(run.state()), run.message());
 }
 
@@ -73,7 +74,7 @@ void Record(v1::Outcome outcome, v1::Archive::Entry& entry) {
   run.set_state(outcome.state());
   run.set_reason(outcome.reason());
   run.set_message(outcome.message());
-  if (outcome.has_result()) DeriveCosts(*run.mutable_result() = outcome.result());
+  if (outcome.has_result()) DeriveMetrics(*run.mutable_result() = outcome.result());
   if (outcome.has_steps()) entry.mutable_steps()->Swap(outcome.mutable_steps());
   entry.mutable_telemetry()->Swap(outcome.mutable_telemetry());
 }

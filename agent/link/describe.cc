@@ -9,6 +9,7 @@
 #include "core/access/access.h"
 #include "core/plan/command.h"
 #include "core/plan/devices.h"
+#include "core/plan/features.h"
 #include "core/plan/runtimes.h"
 #include "core/types/labels.h"
 
@@ -29,6 +30,7 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
   agent.set_name(NameOf(settings));
   agent.set_ephemeral(settings.ephemeral);
   agent.set_version(REGATTA_VERSION);
+  for (const std::string& feature : AgentFeatures()) agent.add_features(feature);
 
   agent.mutable_devices()->Assign(inventory.devices.begin(), inventory.devices.end());
   Labels& labels = *agent.mutable_labels() = inventory.labels;

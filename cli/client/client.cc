@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "core/plan/ranks.h"
+#include "core/results/scaling.h"
 #include "core/types/limits.h"
 #include "regatta/v1/access_service.grpc.pb.h"
 #include "regatta/v1/file_service.grpc.pb.h"

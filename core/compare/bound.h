@@ -21,8 +21,11 @@ class Bound {
   bool Admits(const Metrics& metrics) const;
 
  private:
+  double LimitIn(const std::string& unit) const;
+
   v1::Target target_;
-  std::string_view unit_;  // Empty if none was typed.
+  std::string unit_;  // Empty if none was typed.
+  bool is_percentage_ = false;
 };
 
 }  // namespace regatta

@@ -8,13 +8,15 @@
 #include "base/error.h"
 #include "base/partition.h"
 #include "base/suggest.h"
+#include "core/compare/align.h"
 #include "core/compare/bound.h"
 #include "core/compare/conclusion.h"
 #include "core/compare/pivot.h"
 #include "core/compare/ranking.h"
-#include "core/plan/ranks.h"
-#include "core/results/cost.h"
+#include "core/metrics/derived.h"
+#include "core/metrics/direction.h"
 #include "core/results/price.h"
+#include "core/results/scaling.h"
 #include "core/types/limits.h"
 
 namespace regatta {
@@ -35,7 +37,7 @@ void Reprice(v1::Run& run, const v1::CompareOptions& options, const PriceList& l
     }
   }
   if (options.prorate() && result.portion().used() > 0) result.mutable_portion()->set_prorated(true);
-  DeriveCosts(result);
+  DeriveMetrics(result);
 }
 
 void CheckNames(std::span<const v1::Run> runs, const v1::CompareOptions& options,
@@ -51,8 +53,8 @@ void CheckNames(std::span<const v1::Run> runs, const v1::CompareOptions& options
   if (options.drop_extremes()) wanted.emplace_back("time_to_target");
   for (const std::string& name : wanted) {
     if (name.empty() || metrics.contains(name)) continue;
-    const bool needs_price =
-        name.starts_with("cost_") || name == "total_cost" || name == "throughput_per_price";
+    const MetricDefinition* definition = FindDefinition(name);
+    const bool needs_price = definition && definition->cost_rank > 0;
     const bool priced =
         std::ranges::any_of(runs, [](const v1::Run& run) { return run.result().has_price(); });
     throw Invalid(
@@ -154,6 +156,7 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
     notes.insert(fmt::format("Left out for lack of a result: {} of {} runs.", count - runs.size(), count));
   }
   if (runs.empty()) throw Invalid("no run has succeeded, so there is nothing to compare");
+  AlignMetrics(runs, notes);
   for (v1::Run& run : runs) Reprice(run, options, list);
   const std::vector<Bound> bounds(options.bounds().begin(), options.bounds().end());
   CheckNames(runs, options, bounds);
@@ -170,6 +173,7 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
     Rank(rows, by, options.baseline(), notes);
     v1::Comparison::Group& group = *comparison.add_groups();
     group.set_by(by);
+    if (const v1::Metric* best = rows[0].Find(by)) group.set_better(ToText(DirectionOf(by, *best)));
     Conclude(rows, group);
     group.set_number(comparison.groups_size());
     if (group.lead() == "untested" && rows[0].summary.imported_from().empty()) {

@@ -54,6 +54,7 @@ void AddMean(const std::string& name, const Repeats& repeats, v1::Comparison::Ro
   v1::Metric& mean = (*row.mutable_metrics())[name];
   mean = repeats.size() > 1 ? ToMetric(EstimateMean(values), first.unit()) : first;
   mean.set_projected_for(first.projected_for());
+  mean.set_better(first.better());
 }
 
 ComparisonRow MakeRow(const Repeats& repeats) {

@@ -6,6 +6,8 @@
 
 #include "core/compare/ranking.h"
 #include "core/compare/significance.h"
+#include "core/metrics/definitions.h"
+#include "core/metrics/direction.h"
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
 
@@ -42,6 +44,11 @@ void ConcludeLead(const RowGroup& ranked, v1::Comparison::Group& group) {
         fmt::format("{} has {} in {}, and nothing to be ranked against.", best, Figure(ranked[0], by), by));
     return;
   }
+  if (DirectionOf(by, *ranked[0].Find(by)) == Better::kNeither) {
+    group.add_conclusions(fmt::format(
+        "Neither a higher nor a lower {} is better, so no row leads. The highest is listed first.", by));
+    return;
+  }
   const std::string next = NameOf(ranked[1], ranked);
   if (!AreComparable(ranked[0], ranked[1], by)) {
     group.add_conclusions(fmt::format("{} has {} and {} has {}, and a ratio of the two would mislead.", best,
@@ -72,7 +79,8 @@ std::vector<const ComparisonRow*> Best(const RowGroup& rows, const std::string& 
 }
 
 void ConcludeCost(const RowGroup& rows, v1::Comparison::Group& group) {
-  for (const char* metric : {"cost_to_target", "cost_per_epoch", "throughput_per_price", "total_cost"}) {
+  for (const MetricDefinition* cost : CostMetrics()) {
+    const std::string metric(cost->name);
     const std::vector<const ComparisonRow*> best = Best(rows, metric);
     if (best.size() < 2 || !AreComparable(*best[0], *best[1], metric)) continue;
     const double times_better = TimesBetter(*best[0], *best[1], metric);

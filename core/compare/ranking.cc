@@ -8,9 +8,10 @@
 #include <map>
 #include <ranges>
 
+#include "core/metrics/derived.h"
+#include "core/metrics/direction.h"
 #include "core/metrics/summary.h"
 #include "core/metrics/values.h"
-#include "core/results/cost.h"
 #include "core/types/params.h"
 
 namespace regatta {
@@ -43,7 +44,10 @@ bool Differ(const ComparisonRow& a, const ComparisonRow& b, const std::string& s
 void NoteMismatches(const RowGroup& rows, const std::string& by, Notes& notes) {
   std::map<std::string, std::set<std::string>> values;
   for (const ComparisonRow& row : rows) {
-    if (const v1::Metric* metric = row.Find(by)) values["unit"].insert(metric->unit());
+    if (const v1::Metric* metric = row.Find(by)) {
+      values["unit"].insert(metric->unit());
+      values["which way is better"].insert(metric->better());
+    }
     for (const v1::Run* run : row.runs) {
       for (const char* setting : kSettings) values[setting].insert(SettingOf(*run, setting));
     }
@@ -56,14 +60,26 @@ void NoteMismatches(const RowGroup& rows, const std::string& by, Notes& notes) {
   }
 }
 
+void NoteAssumedDirection(const RowGroup& rows, const std::string& by, Notes& notes) {
+  for (const ComparisonRow& row : rows) {
+    const v1::Metric* metric = row.Find(by);
+    if (metric == nullptr || KnownDirection(by, *metric)) continue;
+    notes.insert(
+        fmt::format("Assumed that {0} {1} is better. To state its direction, use --metric "
+                    "'{1}:UNIT:higher=…' or '{1}:UNIT:lower=…', or give it \"better\" in its event.",
+                    ToText(DirectionOf(by, *metric)), by));
+  }
+}
+
 // Larger is better.
 double Score(const ComparisonRow& row, const std::string& by) {
   const v1::Metric& metric = *row.Find(by);
-  return LowerIsBetter(by, metric.unit()) ? 1 / metric.value() : metric.value();
+  return DirectionOf(by, metric) == Better::kLower ? 1 / metric.value() : metric.value();
 }
 
 bool HasScore(const ComparisonRow& row, const std::string& by) {
-  return row.Find(by) != nullptr && row.Find(by)->value() > 0;
+  return row.Find(by) != nullptr && row.Find(by)->value() > 0 &&
+         DirectionOf(by, *row.Find(by)) != Better::kNeither;
 }
 
 void MarkFrontier(RowGroup& rows) {
@@ -86,17 +102,17 @@ void MarkFrontier(RowGroup& rows) {
 }  // namespace
 
 std::string SpeedMetric(const RowGroup& rows) {
-  for (const char* name : {"time_to_target", "throughput", "epoch_time", "latency_p90", "total_time"}) {
-    if (std::ranges::any_of(rows, [&](const ComparisonRow& each) { return each.Find(name) != nullptr; }))
-      return name;
-  }
-  return "throughput";
+  const std::string name = SpeedMetric([&](const std::string& metric) {
+    return std::ranges::any_of(rows, [&](const ComparisonRow& each) { return each.Find(metric) != nullptr; });
+  });
+  return name.empty() ? "throughput" : name;
 }
 
 void Rank(RowGroup& rows, const std::string& by, const std::string& baseline, Notes& notes) {
   std::ranges::stable_sort(
       rows, [&](const ComparisonRow& a, const ComparisonRow& b) { return RanksAhead(a, b, by); });
   NoteMismatches(rows, by, notes);
+  NoteAssumedDirection(rows, by, notes);
   MarkFrontier(rows);
   const ComparisonRow* base = FindBaseline(rows, by, baseline);
   if (base == nullptr) return;
@@ -114,8 +130,9 @@ bool RanksAhead(const ComparisonRow& a, const ComparisonRow& b, const std::strin
   const v1::Metric* second = b.Find(by);
   if (first == nullptr || second == nullptr) return first != nullptr && second == nullptr;
   if (first->unit() != second->unit()) return first->unit() < second->unit();
-  return LowerIsBetter(by, first->unit()) ? first->value() < second->value()
-                                          : first->value() > second->value();
+  const Better better = DirectionOf(by, *first);
+  if (const Better other = DirectionOf(by, *second); better != other) return better < other;
+  return better == Better::kLower ? first->value() < second->value() : first->value() > second->value();
 }
 
 std::optional<double> CostOfWork(const ComparisonRow& row, const std::string& speed) {
@@ -133,6 +150,7 @@ const ComparisonRow* FindBaseline(const RowGroup& ranked, const std::string& by,
 
 bool AreComparable(const ComparisonRow& a, const ComparisonRow& b, const std::string& by) {
   return HasScore(a, by) && HasScore(b, by) && a.Find(by)->unit() == b.Find(by)->unit() &&
+         DirectionOf(by, *a.Find(by)) == DirectionOf(by, *b.Find(by)) &&
          (!Differ(a, b, "tf32") || Differ(a, b, "dtype"));
 }
 

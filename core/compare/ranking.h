@@ -7,7 +7,7 @@
 
 namespace regatta {
 
-// The best measure of speed that a field has: the time to a target, else the throughput, else another time.
+// The best measure of speed that any row of a group has.
 std::string SpeedMetric(const RowGroup& rows);
 
 // Sorts a group with the best first. Gives each row its speed-up over the baseline, the settings in which it
@@ -24,8 +24,8 @@ std::optional<double> CostOfWork(const ComparisonRow& row, const std::string& sp
 // The row whose speed-up is 1: the worst of those on the baseline machine, or of all. Null if there is none.
 const ComparisonRow* FindBaseline(const RowGroup& ranked, const std::string& by, const std::string& baseline);
 
-// Whether a ratio of the two rows' metric is meaningful. It is not if their units differ, or if one label
-// such as `fp32` stood for two precisions.
+// Whether a ratio of the two rows' metric is meaningful. It is not if their units or directions differ, or if
+// one label such as `fp32` stood for two precisions.
 bool AreComparable(const ComparisonRow& a, const ComparisonRow& b, const std::string& by);
 
 // How many times better `a` is than `b`. They must be comparable.

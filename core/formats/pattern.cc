@@ -7,18 +7,14 @@
 
 #include "base/error.h"
 #include "core/formats/text/logged_values.h"
+#include "core/metrics/units.h"
 #include "core/metrics/values.h"
 
 namespace regatta {
 namespace {
 
 // In seconds. Absent if it is no unit of time.
-std::optional<double> TimeUnit(std::string_view word) {
-  static const std::map<std::string_view, double> kUnits = {{"ns", 1e-9},    {"us", 1e-6}, {"µs", 1e-6},
-                                                            {"ms", 1e-3},    {"s", 1},     {"min", 60},
-                                                            {"minutes", 60}, {"h", 3600},  {"hours", 3600}};
-  return kUnits.contains(word) ? std::optional(kUnits.at(word)) : std::nullopt;
-}
+std::optional<double> TimeUnit(std::string_view word) { return ConversionFactor(word, "s"); }
 
 class PatternParser final : public LogParser {
  public:
@@ -27,6 +23,8 @@ class PatternParser final : public LogParser {
     static const RE2 kName("[a-z][a-z0-9_]{0,62}");
     if (!RE2::FullMatch(pattern_.name(), kName))
       throw Invalid("a metric's name takes small letters, digits and '_', unlike '{}'", pattern_.name());
+    if (!pattern_.better().empty())
+      pattern_.set_better(ToText(ParseBetter(pattern_.name(), pattern_.better())));
     if (!regex_.ok()) throw Invalid("bad pattern for {}: {}", pattern_.name(), regex_.error());
     if (regex_.NumberOfCapturingGroups() == 0)
       throw Invalid("the pattern for {} needs a group around the number, as in 'images/sec: ([0-9.]+)'",
@@ -69,6 +67,7 @@ class PatternParser final : public LogParser {
     } else {
       SetValue(result, name, *value, unit);
     }
+    result.mutable_metrics()->at(name).set_better(pattern_.better());
   }
 
  private:

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include "base/error.h"
+#include "core/metrics/distributions.h"
 
 namespace regatta {
 namespace {
@@ -12,15 +12,10 @@ namespace {
 bool IsTime(double seconds) { return seconds > 0 && std::isfinite(seconds); }
 
 void AddLatencies(std::span<const double> seconds, v1::Result& result) {
-  std::vector<double> sorted(seconds.begin(), seconds.end());
-  std::ranges::sort(sorted);
-  for (const std::size_t percent : {50, 90, 99}) {
-    // A percentile needs a step beyond it. Of 20 steps, a "p99" would only be the slowest.
-    if (sorted.size() * (100 - percent) < 100) break;
-    const std::size_t rank = ((sorted.size() * percent) + 99) / 100;
-    (*result.mutable_metrics())[fmt::format("latency_p{}", percent)] =
-        ToMetric({.value = sorted[rank - 1]}, "s");
-  }
+  v1::Distribution latencies;
+  latencies.set_unit("s");
+  latencies.mutable_samples()->Assign(seconds.begin(), seconds.end());
+  AddPercentiles("latency", latencies, result);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "core/metrics/units.h"
 #include "core/types/limits.h"
 
 namespace regatta {
@@ -11,6 +12,10 @@ namespace regatta {
 std::optional<double> ValueOf(const Metrics& metrics, const std::string& name) {
   if (!metrics.contains(name)) return std::nullopt;
   return metrics.at(name).value();
+}
+
+std::optional<v1::Metric> MetricIn(const Metrics& metrics, const std::string& name, std::string_view unit) {
+  return metrics.contains(name) ? Convert(metrics.at(name), unit) : std::nullopt;
 }
 
 void SetValue(v1::Result& result, const std::string& name, double value, std::string_view unit) {
@@ -27,17 +32,18 @@ v1::Metric Scale(v1::Metric metric, double factor, std::string_view unit) {
   return metric;
 }
 
-bool LowerIsBetter(std::string_view name, std::string_view unit) {
-  return unit == "s" || unit == "bytes" || unit == "USD" || unit == "W" || unit == "J" ||
-         name.ends_with("loss") || name.ends_with("_to_target");
-}
-
 void CheckMetrics(const v1::Result& result) {
   if (result.metrics().size() > limits::kMetricsPerRun)
     throw Invalid("a run may have {} metrics, not {}", limits::kMetricsPerRun, result.metrics().size());
   for (const auto& [name, metric] : result.metrics()) {
     if (!std::isfinite(metric.value() + metric.low() + metric.high()))
       throw Invalid("{} is not finite", name);
+    if (!metric.better().empty() && metric.better() != ToText(ParseBetter(name, metric.better())))
+      throw Invalid("the direction of {} must be in lower case", name);
+  }
+  for (const auto& [name, summary] : result.distributions()) {
+    if (!std::isfinite(summary.mean() + summary.min() + summary.max()))
+      throw Invalid("the distribution {} is not finite", name);
   }
   for (const v1::Candidate& candidate : result.candidates()) {
     if (!std::isfinite(candidate.rate()))

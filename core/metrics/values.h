@@ -13,16 +13,17 @@ using Metrics = google::protobuf::Map<std::string, v1::Metric>;
 // Absent if there is no such metric.
 std::optional<double> ValueOf(const Metrics& metrics, const std::string& name);
 
+// The metric in that unit. Absent if there is no such metric, or if its unit measures something else.
+std::optional<v1::Metric> MetricIn(const Metrics& metrics, const std::string& name, std::string_view unit);
+
 // Adds a metric without an interval, or replaces it.
 void SetValue(v1::Result& result, const std::string& name, double value, std::string_view unit);
 
 // The metric and its interval times a factor that is not negative, in another unit.
 v1::Metric Scale(v1::Metric metric, double factor, std::string_view unit);
 
-// True of times, sizes, costs, power, energy and losses.
-bool LowerIsBetter(std::string_view name, std::string_view unit);
-
-// Throws unless every metric and score is a finite number, and the metrics are within their limit.
+// Throws unless every metric and score is a finite number, every stated direction is valid, and the metrics
+// are within their limit.
 void CheckMetrics(const v1::Result& result);
 
 // Does nothing if the result has a flag of that name.

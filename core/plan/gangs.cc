@@ -69,6 +69,7 @@ void KeepNodesPart(int node, v1::Outcome& outcome) {
   google::protobuf::erase_if(*result.mutable_metrics(), is_the_gangs);
   result.clear_epochs();
   result.clear_candidates();
+  result.clear_distributions();
   outcome.clear_steps();
 }
 

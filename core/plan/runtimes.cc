@@ -9,6 +9,7 @@
 #include "base/suggest.h"
 #include "core/plan/command.h"
 #include "core/plan/devices.h"
+#include "core/plan/features.h"
 #include "core/plan/newer_choices.h"
 #include "core/plan/own_code.h"
 #include "core/plan/ranks.h"
@@ -142,6 +143,8 @@ std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task) {
   }
   if (task.workload() != kCommand && RunsOwnCode(task) && FindIn(*runtime, kModel) == nullptr)
     return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
+  if (const std::string feature = UnsupportedFeature(agent, task); !feature.empty())
+    return fmt::format("{} is too old for {}; upgrade the agent", agent.name(), feature);
   if (std::string why = WhyTooOld(agent, *runtime, task); !why.empty()) return why;
   v1::Task placed = task;
   ChooseDevice(agent, placed);

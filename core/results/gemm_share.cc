@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/metrics/definitions.h"
 #include "core/metrics/values.h"
 #include "core/plan/ranks.h"
 #include "core/types/params.h"
@@ -17,7 +18,7 @@ void AddGemmShares(std::span<v1::Run> runs, std::span<const v1::Run> gemms) {
   for (const v1::Run& gemm : gemms) measured[setting(gemm)].push_back(&gemm.result());
 
   for (v1::Run& run : runs) {
-    const std::optional<double> flops = ValueOf(run.result().metrics(), "flops");
+    const std::optional<v1::Metric> flops = MetricIn(run.result().metrics(), "flops", "GFLOP/s");
     const bool on_cpu = run.task().device() == "cpu";
     double best = 0;
     for (const v1::Result* gemm : measured[setting(run)]) {
@@ -26,8 +27,8 @@ void AddGemmShares(std::span<v1::Run> runs, std::span<const v1::Run> gemms) {
     }
     if (!flops || best == 0) continue;
     const double rate = best * Nodes(run.task()) * (on_cpu ? 1 : DevicesPerNode(run.task()));
-    SetValue(*run.mutable_result(), "gemm_rate", rate, "GFLOP/s");
-    SetValue(*run.mutable_result(), "gemm_share", *flops / rate, "fraction");
+    SetDefinedValue(*run.mutable_result(), "gemm_rate", rate);
+    SetDefinedValue(*run.mutable_result(), "gemm_share", flops->value() / rate);
   }
 }
 

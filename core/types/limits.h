@@ -41,5 +41,7 @@ inline constexpr std::size_t kResultBytes = 1 << 20;
 inline constexpr std::size_t kMetricsPerRun = 1'000;
 inline constexpr int kCandidates = 100;
 inline constexpr int kSteps = 131'072;
+inline constexpr std::size_t kDistributions = 32;
+inline constexpr int kDistributionSamples = 1'000'000;  // Of all the distributions of a run.
 
 }  // namespace regatta::limits

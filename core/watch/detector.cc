@@ -95,10 +95,10 @@ WatchEvent JudgeBetter(v1::Watch& watch, const Observation& tick) {
 }  // namespace
 
 WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_change) {
-  if (observation.timing != watch.timing()) {
-    watch.Clear();
-    watch.set_timing(observation.timing);
-  }
+  const bool reversed = !watch.better().empty() && watch.better() != ToText(observation.better);
+  if (reversed || observation.timing != watch.timing()) watch.Clear();
+  watch.set_timing(observation.timing);
+  watch.set_better(ToText(observation.better));
   if (watch.baseline_size() < kFewestInBaseline) return Learn(watch, observation);
   const Bounds bounds(watch, min_change);
   if (observation.rerun) return JudgeReruns(watch, observation, bounds);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/metrics/better.h"
 #include "regatta/v1/finding.pb.h"
 
 namespace regatta {
@@ -16,6 +17,7 @@ struct Observation {
   double level = 0;  // As in Watch.
   bool doubtful = false;
   bool rerun = false;
+  Better better = Better::kHigher;
   std::string timing;  // As in Watch.
 };
 

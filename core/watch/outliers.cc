@@ -7,6 +7,7 @@
 
 #include "base/partition.h"
 #include "base/robust_statistics.h"
+#include "core/metrics/units.h"
 #include "core/plan/devices.h"
 #include "core/types/params.h"
 #include "core/watch/differences.h"
@@ -23,7 +24,8 @@ constexpr double kSmallestLag = 0.05;
 std::string PeerKey(const SeriesValue& measured) {
   const v1::Run& run = *measured.run;
   std::string key = fmt::format("{} {} {:?} {} {} {}", KindOf(run.task().device()), run.task().workload(),
-                                FormatParams(run.task().params()), measured.metric, measured.unit,
+                                FormatParams(run.task().params()), measured.metric,
+                                DescribeUnit(measured.unit).base + ToText(measured.observation.better),
                                 run.result().devices().empty() ? "" : run.result().devices(0).model());
   for (const char* name : {"accelerator", "runtime", "driver", "math_library", "threads", "tf32", "timing"})
     key += "\n" + Lookup(run.result().environment(), name);
@@ -51,8 +53,8 @@ void Search(const std::vector<SeriesValue>& alike, OutlierSearch& search) {
       search.outliers.push_back({.run = each.run,
                                  .metric = each.metric,
                                  .unit = each.unit,
-                                 .value = FromLevel(each.observation.level, each.metric, each.unit),
-                                 .usual = FromLevel(usual, each.metric, each.unit),
+                                 .value = FromLevel(each.observation.level, each.observation.better),
+                                 .usual = FromLevel(usual, each.observation.better),
                                  .spread = spread,
                                  .peers = static_cast<int>(peers.size()),
                                  .evidence = CompareConditions(peers, each.run->result())});
@@ -69,10 +71,12 @@ std::string Outlier::Device() const {
 
 OutlierSearch FindOutliers(std::span<const v1::Run> runs) {
   std::vector<SeriesValue> speeds = ExtractSeriesValues(runs);
-  std::erase_if(
-      speeds, [](const SeriesValue& measured) { return measured.metric != SpeedOf(measured.run->result()); });
+  std::erase_if(speeds, [](const SeriesValue& measured) {
+    return measured.metric != WatchedSpeed(measured.run->result());
+  });
   OutlierSearch search;
-  for (const std::vector<SeriesValue>& alike : Partition(speeds, PeerKey)) {
+  for (std::vector<SeriesValue>& alike : Partition(speeds, PeerKey)) {
+    for (SeriesValue& each : alike) each.ConvertTo(alike[0].unit);
     (alike.size() > kFewestPeers ? search.compared : search.without_peers) += static_cast<int>(alike.size());
     if (alike.size() > kFewestPeers) Search(alike, search);
   }

@@ -9,6 +9,9 @@
 #include "base/digest.h"
 #include "base/partition.h"
 #include "base/robust_statistics.h"
+#include "core/metrics/definitions.h"
+#include "core/metrics/direction.h"
+#include "core/metrics/units.h"
 #include "core/metrics/values.h"
 #include "core/types/params.h"
 
@@ -36,22 +39,39 @@ bool IsDoubtful(const v1::Run* run) {
 
 std::string TimingOf(const v1::Run* run) { return Lookup(run->result().environment(), "timing"); }
 
+// The speed comes first, and then the rest by name.
+std::vector<std::string> WatchedMetrics(const v1::Result& result) {
+  std::vector<std::string> names = {WatchedSpeed(result)};
+  for (const auto& [name, metric] : result.metrics()) {
+    const MetricDefinition* definition = FindDefinition(name);
+    const bool watched = !metric.better().empty() || (definition && definition->watched == Watched::kAlways);
+    if (watched && name != names[0]) names.push_back(name);
+  }
+  std::sort(names.begin() + 1, names.end());
+  return names;
+}
+
 void Read(const Repeats& repeats, const std::string& metric, std::vector<SeriesValue>& series_values) {
   SeriesValue measured{.point = PointOf(repeats[0]), .metric = metric};
   Repeats counted;
   std::vector<double> levels;
+  Observation& observation = measured.observation;
   for (const v1::Run* run : repeats) {
     if (ValueOf(run->result().metrics(), metric).value_or(0) <= 0) continue;
     const v1::Metric& found = run->result().metrics().at(metric);
-    if (counted.empty()) measured.unit = found.unit();
-    if (found.unit() != measured.unit) continue;
+    if (counted.empty()) {
+      measured.unit = found.unit();
+      observation = {.doubtful = IsDoubtful(run),
+                     .better = DirectionOf(metric, found),
+                     .timing = TimingFor(metric, run->result())};
+    }
+    const std::optional<v1::Metric> converted = Convert(found, measured.unit);
+    if (!converted) continue;
     counted.push_back(run);
-    levels.push_back(ToLevel(found.value(), metric, measured.unit));
+    levels.push_back(ToLevel(converted->value(), observation.better));
   }
-  if (counted.empty()) return;
-  const double median = Median(levels);
-  measured.observation = {
-      .level = median, .doubtful = IsDoubtful(counted[0]), .timing = TimingFor(metric, counted[0]->result())};
+  if (counted.empty() || observation.better == Better::kNeither) return;
+  const double median = observation.level = Median(levels);
   measured.run =
       counted[std::ranges::min_element(levels, {}, [&](double level) { return std::abs(level - median); }) -
               levels.begin()];
@@ -60,23 +80,33 @@ void Read(const Repeats& repeats, const std::string& metric, std::vector<SeriesV
 
 }  // namespace
 
-std::string SpeedOf(const v1::Result& result) {
-  for (const char* name : {"throughput", "time_to_target", "epoch_time", "total_time"}) {
-    if (result.metrics().contains(name)) return name;
+std::string WatchedSpeed(const v1::Result& result) {
+  for (const Watched watched : {Watched::kAlways, Watched::kAsSpeed}) {
+    std::string name = SpeedMetric([&](const std::string& each) {
+      return result.metrics().contains(each) && FindDefinition(each)->watched == watched;
+    });
+    if (!name.empty()) return name;
   }
   return "";
 }
 
 std::string TimingFor(const std::string& metric, const v1::Result& result) {
-  return metric == "val_accuracy" ? "" : Lookup(result.environment(), "timing");
+  const MetricDefinition* definition = FindDefinition(metric);
+  return definition && definition->scores_model ? "" : Lookup(result.environment(), "timing");
 }
 
-double ToLevel(double value, const std::string& metric, const std::string& unit) {
-  return LowerIsBetter(metric, unit) ? std::log(value) : -std::log(value);
+double ToLevel(double value, Better better) {
+  return better == Better::kLower ? std::log(value) : -std::log(value);
 }
 
-double FromLevel(double level, const std::string& metric, const std::string& unit) {
-  return std::exp(LowerIsBetter(metric, unit) ? level : -level);
+double FromLevel(double level, Better better) { return std::exp(better == Better::kLower ? level : -level); }
+
+bool SeriesValue::ConvertTo(const std::string& other_unit) {
+  const std::optional<double> factor = ConversionFactor(unit, other_unit);
+  if (!factor) return false;
+  observation.level += ToLevel(*factor, observation.better);
+  unit = other_unit;
+  return true;
 }
 
 std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs) {
@@ -91,8 +121,7 @@ std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs) {
     const std::string timing = TimingOf(repeats.back());
     std::erase_if(repeats, [&](const v1::Run* run) { return TimingOf(run) != timing; });
     if (!std::ranges::all_of(repeats, IsDoubtful)) std::erase_if(repeats, IsDoubtful);
-    for (const std::string& metric :
-         {SpeedOf(repeats[0]->result()), std::string("val_accuracy"), std::string("peak_allocated_memory")})
+    for (const std::string& metric : WatchedMetrics(repeats[0]->result()))
       Read(repeats, metric, series_values);
   }
   return series_values;

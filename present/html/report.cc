@@ -19,7 +19,12 @@ std::string_view Asset(std::string_view name) {
 
 std::string RenderReport(const std::string& title, const v1::Comparison& comparison,
                          std::span<const v1::Run> runs, const RawData& raw_data) {
-  const Json data = {{"title", title},
+  const auto speed_and_cost = [](const MetricDefinition* cost) {
+    return Json::array({cost->cost_of, cost->name});
+  };
+  const Json data = {{"columns", MetricsIn(kInReport)},
+                     {"costs", Array(CostMetrics(), speed_and_cost)},
+                     {"title", title},
                      {"made", absl::FormatTime("%Y-%m-%d %H:%M UTC", absl::Now(), absl::UTCTimeZone())},
                      {"version", REGATTA_VERSION},
                      {"comparison", Json::parse(ComparisonJson(comparison))},

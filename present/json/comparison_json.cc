@@ -25,6 +25,7 @@ Json RowJson(const v1::Comparison::Row& row) {
 Json GroupJson(const v1::Comparison::Group& group) {
   return {{"group", group.number()},
           {"by", group.by()},
+          {"better", If(!group.better().empty(), group.better())},
           {"lead", If(!group.lead().empty(), group.lead())},
           {"conclusions", Array(group.conclusions())}};
 }

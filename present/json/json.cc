@@ -4,6 +4,8 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
+#include "core/metrics/distributions.h"
+#include "core/metrics/values.h"
 #include "core/plan/runtimes.h"
 #include "core/telemetry/curve.h"
 #include "core/types/params.h"
@@ -22,11 +24,28 @@ Json EpochJson(const v1::Epoch& epoch) {
 }
 
 Json StepsJson(const v1::Steps& steps) {
-  return {{"warmup", steps.warmup()},
-          {"pooled", steps.pooled()},
-          {"seconds", Array(steps.seconds())},
-          {"work", Array(steps.work())},
-          {"latencies", Array(steps.latencies())}};
+  Json json = {{"warmup", steps.warmup()},
+               {"pooled", steps.pooled()},
+               {"seconds", Array(steps.seconds())},
+               {"work", Array(steps.work())},
+               {"latencies", Array(steps.latencies())}};
+  const auto samples_json = [](const v1::Distribution& each) {
+    return Json{{"unit", each.unit()}, {"samples", Array(each.samples())}};
+  };
+  if (!steps.distributions().empty()) json["distributions"] = Object(steps.distributions(), samples_json);
+  return json;
+}
+
+Json DistributionJson(const std::string& name, const v1::Result& result) {
+  const v1::DistributionSummary& summary = result.distributions().at(name);
+  Json json = {{"unit", summary.unit()},
+               {"count", summary.count()},
+               {"mean", summary.mean()},
+               {"min", summary.min()},
+               {"max", summary.max()}};
+  for (const int percent : kPercentiles)
+    json[fmt::format("p{}", percent)] = OrNull(ValueOf(result.metrics(), PercentileName(name, percent)));
+  return json;
 }
 
 Json TelemetryJson(const v1::Telemetry& telemetry) {
@@ -96,7 +115,10 @@ Json RunJson(const v1::Run& run) {
   if (!run.imported_from().empty()) json["imported_from"] = run.imported_from();
   if (run.gang() > 0) json.update({{"gang", run.gang()}, {"node", run.node()}});
   if (result.has_verdict()) json.update(VerdictJson(run));
+  if (!result.verdict().metric().empty()) json["metric"] = result.verdict().metric();
   AddCharge(json, result);
+  for (const std::string& name : DistributionNames(result))
+    json["distributions"][name] = DistributionJson(name, result);
   for (const v1::CostCentre& centre : result.cost_centres()) {
     json["cost_centres"].push_back(
         {{"name", centre.name()}, {"seconds", centre.seconds()}, {"share", centre.share()}});

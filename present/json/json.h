@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/metrics/definitions.h"
 #include "core/types/ids.h"
 #include "core/watch/outliers.h"
 #include "regatta/v1/access.pb.h"
@@ -33,6 +34,7 @@ std::string JobsJson(std::span<const v1::Job> jobs);
 std::string ComparisonJson(const v1::Comparison& comparison);
 std::string AgentsJson(std::span<const v1::Agent> agents);
 std::string WorkloadsJson(std::span<const v1::Workload> workloads);
+std::string MetricDefinitionsJson(std::span<const MetricDefinition> definitions);
 std::string ErrorJson(std::string_view message);
 
 // `token` is the whole of a new one, or empty.

@@ -55,6 +55,7 @@ Json Object(const google::protobuf::Map<std::string, Value>& map, Convert conver
 inline Json MetricJson(const v1::Metric& metric) {
   Json json = {{"value", metric.value()}, {"unit", metric.unit()}};
   if (!metric.projected_for().empty()) json["projected_for"] = metric.projected_for();
+  if (!metric.better().empty()) json["better"] = metric.better();
   if (metric.has_low()) json["low"] = metric.low();
   if (metric.has_high()) json["high"] = metric.high();
   return json;

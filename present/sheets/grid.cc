@@ -47,16 +47,37 @@ Cells CellsOf(const v1::Run& run) {
   add("throughput", has_rate ? Number(rate->second.value()) : GridCell());
   add("throughput_low", has_rate && rate->second.has_low() ? Number(rate->second.low()) : GridCell());
   add("throughput_high", has_rate && rate->second.has_high() ? Number(rate->second.high()) : GridCell());
+  add("throughput_better", {has_rate ? rate->second.better() : ""});
   add("unit", {has_rate ? rate->second.unit() : ""});
   add("price_per_hour", result.has_price() ? Number(result.price().usd_per_hour()) : GridCell());
   for (const auto& [name, metric] : result.metrics()) {
     if (name == "throughput") continue;
-    const std::string projection =
-        metric.projected_for().empty() ? "" : ", projected for " + metric.projected_for();
+    std::string remarks = metric.better().empty() ? "" : fmt::format(", {} is better", metric.better());
+    if (!metric.projected_for().empty()) remarks += ", projected for " + metric.projected_for();
     cells[{place, fmt::format("{} ({}{})", name, metric.unit().empty() ? "number" : metric.unit(),
-                              projection)}] = Number(metric.value());
+                              remarks)}] = Number(metric.value());
   }
   return cells;
+}
+
+// Adds the columns `distribution` and `sample`, if any run has a distribution.
+void AddSampleRows(const v1::Archive& archive, Grid& grid) {
+  constexpr std::size_t kUnitColumn = 5;
+  const std::size_t columns = grid[0].size();
+  const std::size_t rows = grid.size();
+  for (const v1::Archive::Entry& entry : archive.runs()) {
+    const auto& stored = entry.steps().distributions();
+    for (const auto& [name, distribution] :
+         std::map<std::string, v1::Distribution>(stored.begin(), stored.end())) {
+      for (const double sample : distribution.samples()) {
+        std::vector<GridCell>& row = grid.emplace_back(columns);
+        row[0] = {std::to_string(entry.run().id()), true};
+        row[kUnitColumn] = {distribution.unit()};
+        row.insert(row.end(), {{name}, Number(sample)});
+      }
+    }
+  }
+  if (grid.size() > rows) grid[0].insert(grid[0].end(), {{"distribution"}, {"sample"}});
 }
 
 std::string CsvField(const GridCell& cell) {
@@ -122,10 +143,10 @@ Grid StepGrid(const v1::Archive& archive) {
     for (const double latency : steps.latencies())
       grid.push_back({{std::to_string(entry.run().id()), true}, {}, {}, {}, {}, {}, Number(latency)});
   }
-  if (std::ranges::any_of(grid, [&](const auto& row) { return row.size() > grid[0].size(); })) {
+  if (std::ranges::any_of(grid, [&](const auto& row) { return row.size() > grid[0].size(); }))
     grid[0].push_back({"latency"});
-    for (auto& row : grid) row.resize(grid[0].size());
-  }
+  AddSampleRows(archive, grid);
+  for (auto& row : grid) row.resize(grid[0].size());
   return grid;
 }
 

@@ -17,7 +17,7 @@ using Grid = std::vector<std::vector<GridCell>>;
 // A row for each run, which `regatta import` reads back. A metric's heading has its unit in brackets.
 Grid ResultGrid(const v1::Archive& archive);
 
-// A row for each step, and for each latency that was timed apart.
+// A row for each step, for each latency that was timed apart, and for each sample of a distribution.
 Grid StepGrid(const v1::Archive& archive);
 
 // Text that a spreadsheet would take for a formula gets an apostrophe in front.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/partition.h"
+#include "core/metrics/definitions.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
 
@@ -68,8 +69,7 @@ class GroupView {
       const std::optional<double> speedup = ValueOf(row->metrics(), "speedup");
       table.Set("#bar", {.tone = Tone::kAccent,
                          .bar = speedup && best ? std::optional(*speedup / *best) : std::nullopt});
-      for (const char* name : {"throughput", "gemm_share", "epoch_time", "time_to_target"})
-        SetMetric(table, row->metrics(), name);
+      for (const std::string& name : MetricsIn(kInSpeedTable)) SetMetric(table, row->metrics(), name);
       if (row->metrics().contains("time_to_target"))
         table.SetNumber("total_time", Figure(*row, "total_time"));
       if (!row->metrics().contains("epoch_time")) table.SetNumber("latency_p99", Figure(*row, "latency_p99"));
@@ -92,8 +92,7 @@ class GroupView {
       table.Set("plan", {row->price().plan()});
       const std::optional<double> value = ValueOf(row->metrics(), "throughput_per_price");
       table.SetNumber("throughput per USD/h", value ? FormatQuantity(*value, "") : "");
-      for (const char* name : {"cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
-        table.SetNumber(name, Figure(*row, name));
+      for (const std::string& name : MetricsIn(kInCostTable)) table.SetNumber(name, Figure(*row, name));
       if (!value || row->metrics().contains("cost_to_target"))
         table.SetNumber("total_cost", Figure(*row, "total_cost"));
       table.Set("#frontier", {row->frontier() && rows_.size() > 1 ? "unbeaten" : "", Tone::kGood});

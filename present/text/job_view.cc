@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/partition.h"
+#include "core/metrics/definitions.h"
+#include "core/metrics/distributions.h"
 #include "core/types/run_state.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
@@ -52,13 +54,12 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    for (const char* name :
-         {"gemm_share", "scaling_efficiency", "weak_scaling_efficiency", "largest_batch", "epoch_time",
-          "val_accuracy", "time_to_target", "cost_per_epoch", "cost_to_target", "power", "work_per_joule"})
-      SetMetric(table, metrics, name);
+    for (const std::string& name : MetricsIn(kInJobTable)) SetMetric(table, metrics, name);
     for (const v1::MetricPattern& pattern : run->task().command().metrics())
       SetMetric(table, metrics, pattern.name());
     SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
+    for (const std::string& name : DistributionNames(run->result()))
+      SetMetric(table, metrics, PercentileName(name, 50));
     if (!rate) SetMetric(table, metrics, "total_time");
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
   }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/metrics/distributions.h"
 #include "core/types/params.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
@@ -30,6 +31,23 @@ std::string DescribeCharge(const v1::Result& result) {
                         portion.total(), portion.unit());
   }
   return text;
+}
+
+std::string RenderDistributions(const v1::Result& result, const Screen& screen) {
+  Table table;
+  for (const auto& [name, summary] : Sorted(result.distributions())) {
+    table.StartRow();
+    table.Set("distribution", {name});
+    table.SetNumber("samples", std::to_string(summary.count()));
+    table.SetNumber("mean", FormatQuantity(summary.mean(), summary.unit()));
+    table.SetNumber("min", FormatQuantity(summary.min(), summary.unit()));
+    for (const int percent : kPercentiles) {
+      const std::optional<double> value = ValueOf(result.metrics(), PercentileName(name, percent));
+      table.SetNumber(fmt::format("p{}", percent), value ? FormatQuantity(*value, summary.unit()) : "");
+    }
+    table.SetNumber("max", FormatQuantity(summary.max(), summary.unit()));
+  }
+  return Section(table, screen);
 }
 
 std::string RenderCandidates(const v1::Result& result, const Screen& screen) {
@@ -122,7 +140,8 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
   return fmt::format(
       "\n{}  {}\n{}{}{}{}", screen.Paint(fmt::format("Run {}", run.id()), Tone::kStrong),
       screen.Paint(run.task().workload() + " " + FormatParams(run.task().params()), Tone::kFaint),
-      attempts.Render(screen, 2), Section(metrics, screen) + Section(devices, screen),
+      attempts.Render(screen, 2),
+      Section(metrics, screen) + RenderDistributions(run.result(), screen) + Section(devices, screen),
       RenderCandidates(run.result(), screen) + RenderEpochs(run.result(), screen),
       Section(environment, screen));
 }

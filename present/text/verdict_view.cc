@@ -13,9 +13,11 @@ namespace {
 
 std::string Explain(const v1::Verdict& verdict) {
   const v1::Metric& ratio = verdict.ratio();
-  const std::string evidence =
+  std::string evidence =
       fmt::format("B has {:.3f} times A's throughput (99% interval {:.3f} to {:.3f}, from {}).",
                   ratio.value(), ratio.low(), ratio.high(), Count(verdict.pairs_size(), "pair"));
+  if (!verdict.metric().empty() && verdict.metric() != "throughput" && verdict.metric() != "total_time")
+    evidence += fmt::format(" Throughput here is the inverse of {}.", verdict.metric());
   if (verdict.answer() == "equivalent")
     return fmt::format("{} That is within ±{:g}%.", evidence, 100 * verdict.margin());
   return verdict.answer() == "inconclusive" ? evidence + " A larger --budget narrows it." : evidence;

@@ -13,6 +13,7 @@
 #include "runner/backends/capture.h"
 #include "runner/backends/mode.h"
 #include "runner/datasets/image.h"
+#include "runner/entry.h"
 #include "runner/files/file.h"
 #include "runner/loops/optimizer.h"
 #include "runner/models/encoder.h"

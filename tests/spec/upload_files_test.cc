@@ -9,7 +9,7 @@ namespace {
 
 using testing::ElementsAre;
 
-class ParcelTest : public testing::Test {
+class UploadFilesTest : public testing::Test {
  protected:
   std::vector<std::string> Paths() {
     const UploadFiles upload_files = UploadFiles::For(benchmark, folder.path()).value();
@@ -23,7 +23,7 @@ class ParcelTest : public testing::Test {
   v1::Benchmark benchmark = FromText<v1::Benchmark>("upload { folder: '.' }");
 };
 
-TEST_F(ParcelTest, FollowsIgnoreRulesAsGitDoes) {
+TEST_F(UploadFilesTest, FollowsIgnoreRulesAsGitDoes) {
   for (const char* name : {"a.py", "a.log", "keep.log", ".env", ".git/config", "data/x", "src/data",
                            "src/top", "top", "src/b/c.tmp", "src/d1"})
     folder.Write(name, "");
@@ -33,14 +33,14 @@ TEST_F(ParcelTest, FollowsIgnoreRulesAsGitDoes) {
   EXPECT_THAT(Paths(), ElementsAre(".gitignore", "a.py", "keep.log", "src/data", "src/top"));
 }
 
-TEST_F(ParcelTest, PrefersItsOwnIgnoreFile) {
+TEST_F(UploadFilesTest, PrefersItsOwnIgnoreFile) {
   folder.Write("data.bin", "");
   folder.Write(".gitignore", "*.bin");
   folder.Write(".regattaignore", ".*");
   EXPECT_THAT(Paths(), ElementsAre("data.bin"));
 }
 
-TEST_F(ParcelTest, RefusesALinkThatLeadsOutAndAFolderPastTheLimit) {
+TEST_F(UploadFilesTest, RefusesALinkThatLeadsOutAndAFolderPastTheLimit) {
   std::filesystem::create_symlink("/etc/passwd", folder.path() / "link");
   EXPECT_REFUSED(Paths(), "link is a link");
   std::filesystem::remove(folder.path() / "link");
@@ -48,7 +48,7 @@ TEST_F(ParcelTest, RefusesALinkThatLeadsOutAndAFolderPastTheLimit) {
   EXPECT_REFUSED(Paths(), "passes that at huge");
 }
 
-TEST_F(ParcelTest, NoticesAFileThatChangesUnderIt) {
+TEST_F(UploadFilesTest, NoticesAFileThatChangesUnderIt) {
   folder.Write("a", "before");
   const UploadFiles upload_files = UploadFiles::For(benchmark, folder.path()).value();
   folder.Write("a", "after");

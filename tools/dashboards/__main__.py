@@ -10,6 +10,11 @@ from .parts import POSTGRES, Sql, bars, board, by_epoch, graph, number, rows, sq
 
 FOLDER = Path("deploy/grafana/dashboards")
 POINT = "workload = ${workload:sqlstring} AND params = ${params:sqlstring}"
+# The measure of speed that a schedule would watch at that point.
+SPEED = f"""(SELECT metric FROM latest_result JOIN metric_definition USING (metric)
+            WHERE {POINT} AND speed_rank > 0 AND watched <> 'never'
+            ORDER BY watched <> 'always', speed_rank LIMIT 1)"""
+BEST_FIRST = "base_unit, CASE better WHEN 'lower' THEN base_value ELSE -base_value END"
 # A run as a link, with the time of its curves in milliseconds.
 RUN = """run_id::text AS run, round(extract(epoch FROM started_at) * 1000) AS "from",
        round(extract(epoch FROM time) * 1000) AS "to\""""
@@ -54,21 +59,21 @@ def choose_point(made: Dashboard) -> Dashboard:
 def leaderboard() -> Dashboard:
     made = choose_point(board("leaderboard", "Leaderboard", "30d"))
     for title, metric in [
-        ("Speed", "throughput"),
-        ("Speed for its price", "throughput_per_price"),
-        ("Work for a joule", "work_per_joule"),
+        ("Speed", SPEED),
+        ("Speed for its price", "'throughput_per_price'"),
+        ("Work for a joule", "'work_per_joule'"),
     ]:
         query = f"""
-            SELECT concat_ws(' ', machine, device, '(' || unit || ')',
-                             '[' || nullif(array_to_string(flags, ', '), '') || ']'), value
-            FROM latest_result WHERE {POINT} AND metric = '{metric}' ORDER BY value DESC LIMIT 25"""
+            SELECT concat_ws(' ', machine, device, '(' || base_unit || ')',
+                             '[' || nullif(array_to_string(flags, ', '), '') || ']'), base_value
+            FROM latest_result WHERE {POINT} AND metric = {metric} ORDER BY {BEST_FIRST} LIMIT 25"""
         made.with_panel(
             bars(title, query).description("The newest result of each. Flags are in square brackets.")
         )
     query = f"""
-        SELECT machine, device, value AS throughput, low, high, unit,
+        SELECT machine, device, metric, value, low, high, unit,
                array_to_string(flags, ', ') AS flags, time, {RUN}
-        FROM latest_result WHERE {POINT} AND metric = 'throughput' ORDER BY value DESC"""
+        FROM latest_result WHERE {POINT} AND metric = {SPEED} ORDER BY {BEST_FIRST}"""
     return made.with_panel(rows("The newest results", query))
 
 
@@ -79,7 +84,7 @@ def history() -> Dashboard:
             "machine", f"SELECT DISTINCT machine FROM latest_result WHERE {POINT} ORDER BY 1", several=True
         )
     )
-    metrics = f"SELECT metric FROM latest_result WHERE {POINT} GROUP BY 1 ORDER BY metric <> 'throughput', 1"
+    metrics = f"SELECT metric FROM latest_result WHERE {POINT} GROUP BY 1 ORDER BY metric <> {SPEED}, 1"
     made.with_variable(variable("metric", metrics))
     chosen = f"{POINT} AND machine IN (${{machine:sqlstring}})"
     results = f"FROM result_history WHERE {chosen} AND metric = ${{metric:sqlstring}} AND $__timeFilter(time)"
@@ -96,7 +101,7 @@ def history() -> Dashboard:
         .target(Sql(marks))
     )
     curve = f"""
-        SELECT time, concat_ws(' ', machine, device, '(' || unit || ')') AS metric, value
+        SELECT time, concat_ws(' ', machine, device, '(' || base_unit || ')') AS metric, base_value AS value
         {results} ORDER BY time"""
     findings = f"""
         SELECT finding_id AS finding, state, since, machine, device, metric, before, after, unit, cause

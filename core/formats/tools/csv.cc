@@ -1,6 +1,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -8,6 +9,7 @@
 #include "core/formats/export_columns.h"
 #include "core/formats/format.h"
 #include "core/formats/text/sheet.h"
+#include "core/metrics/better.h"
 #include "core/metrics/values.h"
 
 namespace regatta {
@@ -87,6 +89,8 @@ class RowReader {
     SetValue(result, "throughput", *rate, unit.empty() ? sheet_.Find("throughput")->note : unit);
     if (!exported_) return;
     v1::Metric& throughput = result.mutable_metrics()->at("throughput");
+    if (const std::string better = Text(sheet_.Find("throughput_better")); !better.empty())
+      throughput.set_better(ToText(ParseBetter("throughput", better)));
     if (const auto low = sheet_.Number(sheet_.Find("throughput_low"))) throughput.set_low(*low);
     if (const auto high = sheet_.Number(sheet_.Find("throughput_high"))) throughput.set_high(*high);
   }
@@ -126,10 +130,12 @@ class RowReader {
     for (const Sheet::Column& column : sheet_.columns()) {
       const std::optional<double> value = column.note.empty() ? std::nullopt : sheet_.Number(&column);
       if (!value) continue;
-      const std::pair<std::string, std::string> note =
-          absl::StrSplit(column.note, absl::MaxSplits(", projected for ", 1));
-      SetValue(result, column.name, *value, note.first == "number" ? "" : note.first);
-      result.mutable_metrics()->at(column.name).set_projected_for(note.second);
+      static const RE2 kNote("(?s)(.*?)(?:, (higher|lower|neither) is better)?(?:, projected for (.*))?");
+      v1::Metric& metric = (*result.mutable_metrics())[column.name];
+      RE2::FullMatch(column.note, kNote, metric.mutable_unit(), metric.mutable_better(),
+                     metric.mutable_projected_for());
+      if (metric.unit() == "number") metric.clear_unit();
+      metric.set_value(*value);
     }
   }
 

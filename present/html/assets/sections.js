@@ -1,6 +1,6 @@
 // The report's sections, in order. One with nothing to show is left out.
 
-const { title, made, version, comparison, runs } = JSON.parse(document.getElementById("data").textContent);
+const { title, made, version, comparison, runs, columns: figures, costs } = JSON.parse(document.getElementById("data").textContent);
 const results = runs.filter((run) => run.state === "succeeded");
 const groups = comparison.groups.map((group) => {
   const rows = comparison.rows.filter((row) => row.group === group.group);
@@ -17,27 +17,23 @@ function conclusion() {
 }
 
 function ranking() {
-  const figures = ["throughput", "epoch_time", "time_to_target", "total_time", "cost_per_epoch", "cost_to_target",
-                   "throughput_per_price", "power", "work_per_joule"];
   const price = ({ price: paid }) => paid && [`${quantity({ value: paid.usd_per_hour, unit: "USD" })}/h`, paid.plan].filter(Boolean).join(" ");
   const remarks = (row) =>
     [...row.flags, ...row.mismatches.map((name) => `other ${name}`), row.imported_from && "imported"].filter(Boolean).join(", ");
-  return groups.flatMap(({ rows, by, heading, nameOf }) => {
+  return groups.flatMap(({ rows, by, better, heading, nameOf }) => {
     const ranked = rows.filter((row) => row.metrics[by] && row.metrics[by].unit === rows[0].metrics[by].unit);
     const bars = ranked.map((row) => ({ name: nameOf(row), metric: row.metrics[by], colour: colourOf(row.machine) }));
     const metric = (name) => [name, (row) => quantity(row.metrics[name]), "number"];
     const columns = [["machine", nameOf], ["repeats", (row) => row.repeats > 1 && String(row.repeats), "number"],
                      ...unique([by, "speedup", ...figures]).map(metric), ["price", price, "number"], ["remarks", remarks]];
-    return [heading(), bars.length > 1 && barChart(bars, by), table(rows, columns)];
+    return [heading(), bars.length > 1 && barChart(bars, better === "lower" ? `${by}, lower is better` : by), table(rows, columns)];
   });
 }
 
 function costAgainstSpeed() {
   const cells = groups.flatMap(({ rows, heading, nameOf }) => {
-    const choices = [["time_to_target", "cost_to_target"], ["epoch_time", "cost_per_epoch"],
-                     ["throughput", "throughput_per_price"], ["total_time", "total_cost"]];
     const priced = ([speed, cost]) => rows.filter((row) => row.metrics[speed] && row.metrics[cost]);
-    const choice = choices.find((each) => priced(each).length > 1);
+    const choice = costs.find((each) => priced(each).length > 1);
     if (!choice) return [];
     const [speed, cost] = choice;
     const points = priced(choice).map((row) => ({
@@ -63,6 +59,16 @@ function scaling() {
     });
   });
   return [grid(cells)];
+}
+
+function distributions() {
+  return byWorkload(results.filter((run) => run.distributions)).flatMap(({ runs: sampled, heading, nameOf }) => {
+    const rows = sampled.flatMap((run) => Object.entries(run.distributions).map(([name, summary]) => ({ run, name, ...summary })));
+    const figure = (key) => [key, (row) => row[key] !== null && quantity({ value: row[key], unit: row.unit }), "number"];
+    const columns = [["distribution", (row) => row.name], ["machine", (row) => nameOf(row.run)],
+                     ["samples", (row) => digits(row.count), "number"], ...["mean", "min", "p50", "p90", "p99", "max"].map(figure)];
+    return [heading(), table(rows.sort((a, b) => a.name.localeCompare(b.name)), columns)];
+  });
 }
 
 function learning() {
@@ -121,7 +127,7 @@ function costCentres() {
   return [grid(cells)];
 }
 
-function doubts() {
+function flagsAndFailures() {
   const name = (run) => `${run.id}: ${run.workload} on ${run.machine ?? "any agent"}`;
   const entries = runs.flatMap((run) => [
     ...(run.reason ? [[name(run), `${run.state}: ${run.reason}`, run.message]] : []),
@@ -148,10 +154,11 @@ for (const [heading, section] of [
   ["Ranking", ranking],
   ["Cost against speed", costAgainstSpeed],
   ["Scaling", scaling],
+  ["Distributions", distributions],
   ["Learning", learning],
   ["Telemetry", telemetry],
   ["Cost centres", costCentres],
-  ["Flags and failures", doubts],
+  ["Flags and failures", flagsAndFailures],
   ["Environments", environments],
 ]) {
   const content = section().filter(Boolean);

@@ -1,13 +1,14 @@
 #include "server/store/jobs/settlements.h"
 
 #include "base/error.h"
+#include "core/metrics/derived.h"
 #include "core/plan/gangs.h"
-#include "core/results/cost.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/prices.h"
 #include "server/store/jobs/gangs.h"
+#include "server/store/results/metric_definitions.h"
 #include "server/store/results/telemetry.h"
 
 namespace regatta::store {
@@ -96,12 +97,13 @@ void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
   tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result(),
           Bytes{outcome.steps().SerializeAsString()}, outcome.has_steps() ? 1 : 0);
   InsertTelemetry(tx, run, outcome.telemetry());
+  StoreUnits(tx, {&outcome.result(), 1});
 }
 
 void Charge(const std::optional<v1::Price>& price, v1::Result& result) {
   result.clear_price();
   if (price) *result.mutable_price() = *price;
-  DeriveCosts(result);
+  DeriveMetrics(result);
 }
 
 // Makes a gang fail as a whole: a node is never retried alone, and has no result once another node has

@@ -1,9 +1,10 @@
 #include "server/store/results/imports.h"
 
+#include "core/metrics/derived.h"
 #include "core/results/archive.h"
-#include "core/results/cost.h"
 #include "core/types/run_state.h"
 #include "server/store/database/transaction.h"
+#include "server/store/results/metric_definitions.h"
 #include "server/store/results/runs.h"
 #include "server/store/results/telemetry.h"
 
@@ -28,13 +29,15 @@ constexpr std::string_view kInsertRun = R"(
   FROM (SELECT $3::jsonb AS run) given
   RETURNING id)";
 
-void InsertRun(Transaction& tx, JobId job, const v1::Archive::Entry& entry) {
+// Returns the result as it was stored.
+v1::Result InsertRun(Transaction& tx, JobId job, const v1::Archive::Entry& entry) {
   v1::Run run = entry.run();
-  if (run.has_result()) DeriveCosts(*run.mutable_result());
+  if (run.has_result()) DeriveMetrics(*run.mutable_result());
   for (v1::Attempt& attempt : *run.mutable_attempts()) attempt.clear_log_size();  // An export has no logs.
   const RunId id{tx.Exec(kInsertRun, job, StateName(run.state()), run).one_field().as<std::int64_t>()};
   InsertTelemetry(tx, id, entry.telemetry());
   if (entry.has_steps()) InsertSteps(tx, id, entry.steps());
+  return run.result();
 }
 
 }  // namespace
@@ -51,7 +54,9 @@ Imported ImportJob(Database& database, const v1::Archive& archive, const std::ve
     }
     const JobId id{
         tx.Exec(kInsertImportedJob, Bytes{content_key}, job.uuid(), job).one_field().as<std::int64_t>()};
-    for (const v1::Archive::Entry& entry : archive.runs()) InsertRun(tx, id, entry);
+    std::vector<v1::Result> results;
+    for (const v1::Archive::Entry& entry : archive.runs()) results.push_back(InsertRun(tx, id, entry));
+    StoreUnits(tx, results);
     return {.job = id};
   });
 }

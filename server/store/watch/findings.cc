@@ -122,9 +122,8 @@ void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, con
     finding =
         tx.Exec("INSERT INTO findings (since) SELECT since FROM series WHERE id = $1 RETURNING id", series);
   tx.Exec(kAddChange, finding[0][0].as<std::int64_t>(), series, cause,
-          FromLevel(UsualLevel(watch), measured.metric, measured.unit),
-          FromLevel(NewLevel(watch), measured.metric, measured.unit), Noise(watch), usual,
-          measured.run->id());
+          FromLevel(UsualLevel(watch), measured.observation.better),
+          FromLevel(NewLevel(watch), measured.observation.better), Noise(watch), usual, measured.run->id());
 }
 
 void MarkRecovered(Transaction& tx, std::int64_t series) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "core/metrics/direction.h"
 #include "core/plan/command.h"
 #include "core/schedule/schedule.h"
 #include "core/watch/series_values.h"
@@ -24,6 +25,10 @@ constexpr std::string_view kTakeUnjudged = R"(
   SELECT job_id, agent_id, confirms, coalesce(definition, jsonb_build_object('name', schedule))
   FROM taken JOIN jobs ON jobs.id = job_id LEFT JOIN schedules ON name = schedule)";
 
+constexpr std::string_view kUnitsOfSeries =
+    "SELECT unit FROM series WHERE (agent_id, point, metric) = ($1, $2, $3) ORDER BY usual_run_id DESC NULLS "
+    "LAST";
+
 constexpr std::string_view kOpenSeries = R"(
   INSERT INTO series (agent_id, point, metric, unit, schedule) VALUES ($1, $2, $3, $4, $5)
   ON CONFLICT (agent_id, point, metric, unit) DO UPDATE SET schedule = excluded.schedule
@@ -36,12 +41,19 @@ constexpr std::string_view kSaveSeries = R"(
                    THEN coalesce(since, (SELECT finished_at FROM runs WHERE id = $4)) END
   WHERE id = $1)";
 
-WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, const SeriesValue& measured) {
+WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, SeriesValue measured) {
+  // A script that changes from seconds to milliseconds continues its series.
+  const pqxx::result units =
+      tx.Exec(kUnitsOfSeries, measured.run->agent_id(), measured.point, measured.metric);
+  for (const auto unit : units) {
+    if (measured.ConvertTo(unit[0].as<std::string>())) break;
+  }
   const pqxx::result row = tx.Exec(kOpenSeries, measured.run->agent_id(), measured.point, measured.metric,
                                    measured.unit, schedule.name());
   const auto series = row[0][0].as<std::int64_t>();
   v1::Watch watch;
   FromJson(row[0][1].view(), watch);
+  if (watch.better().empty()) watch.set_better(ToText(AssumedDirection(measured.metric, measured.unit)));
   const WatchEvent event = Observe(watch, measured.observation, MinChangeOf(schedule));
   const bool usual = event == WatchEvent::kJoinedBaseline && watch.phase() == v1::Watch::PHASE_UNSPECIFIED;
   tx.Exec(kSaveSeries, series, watch, usual ? measured.run->id() : 0, measured.run->id());

@@ -102,8 +102,8 @@ v1::Run MeasuredWithClock(const std::string& machine, double throughput, int clo
 }
 
 TEST(ReadingsTest, WorseIsALowerRateOrALongerTime) {
-  EXPECT_GT(ToLevel(90, "throughput", "images/s"), ToLevel(100, "throughput", "images/s"));
-  EXPECT_GT(ToLevel(110, "total_time", "s"), ToLevel(100, "total_time", "s"));
+  EXPECT_GT(ToLevel(90, Better::kHigher), ToLevel(100, Better::kHigher));
+  EXPECT_GT(ToLevel(110, Better::kLower), ToLevel(100, Better::kLower));
 }
 
 TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {

@@ -53,6 +53,8 @@ constexpr std::array kRows = {
        INSERT INTO findings (since) VALUES (now());
        INSERT INTO changes VALUES (1, 1, '', 42, 21, 0.01, 1, 1))",
     "",  // Only views.
+    R"(UPDATE agents SET server = gen_random_uuid();
+       INSERT INTO runtime_sets VALUES ('unused', '[]'))",
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {

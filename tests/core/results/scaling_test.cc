@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "core/metrics/values.h"
-#include "core/plan/ranks.h"
+#include "core/results/scaling.h"
 #include "tests/support/messages.h"
 
 namespace regatta {

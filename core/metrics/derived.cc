@@ -1,0 +1,71 @@
+#include "core/metrics/derived.h"
+
+#include <fmt/format.h>
+
+#include "core/metrics/direction.h"
+#include "core/metrics/units.h"
+#include "core/metrics/values.h"
+
+namespace regatta {
+namespace {
+
+// The throughput. Null if there is none, or if it is not a rate, as when a user gives it in ms/step.
+const v1::Metric* RateOf(const v1::Result& result) {
+  const auto found = result.metrics().find("throughput");
+  const bool is_rate =
+      found != result.metrics().end() && DirectionOf(found->first, found->second) == Better::kHigher;
+  return is_rate ? &found->second : nullptr;
+}
+
+}  // namespace
+
+double HourlyRate(const v1::Price& price, const v1::Portion& portion) {
+  return price.usd_per_hour() *
+         (portion.prorated() ? static_cast<double>(portion.used()) / portion.total() : 1);
+}
+
+void DeriveMetrics(v1::Result& result) {
+  for (const MetricDefinition& definition : MetricDefinitions()) {
+    if (!definition.derive) continue;
+    const std::string name(definition.name);
+    if (definition.cost_rank > 0) result.mutable_metrics()->erase(name);
+    if (std::optional<v1::Metric> metric = definition.derive(definition, result)) {
+      metric->clear_better();
+      (*result.mutable_metrics())[name] = std::move(*metric);
+    }
+  }
+}
+
+std::optional<v1::Metric> CostOfTime(const MetricDefinition& cost, const v1::Result& result) {
+  constexpr double kSecondsInAnHour = 3600;
+  const std::optional<v1::Metric> time = MetricIn(result.metrics(), std::string(cost.cost_of), "s");
+  if (!result.has_price() || !time) return std::nullopt;
+  return Scale(*time, HourlyRate(result.price(), result.portion()) / kSecondsInAnHour, cost.unit);
+}
+
+std::optional<v1::Metric> ThroughputPerPrice(const MetricDefinition& /*definition*/,
+                                             const v1::Result& result) {
+  const double price = HourlyRate(result.price(), result.portion());
+  const v1::Metric* rate = RateOf(result);
+  if (!rate || price <= 0) return std::nullopt;
+  return Scale(*rate, 1 / price, fmt::format("{} per USD/h", rate->unit()));
+}
+
+std::optional<v1::Metric> WorkPerJoule(const MetricDefinition& /*definition*/, const v1::Result& result) {
+  const v1::Metric* rate = RateOf(result);
+  const auto power = result.metrics().find("power");
+  if (!rate || power == result.metrics().end()) return std::nullopt;
+  // A power without a unit is taken to be in watts.
+  const double watts =
+      power->second.value() *
+      ConversionFactor(power->second.unit(), "W").value_or(power->second.unit().empty() ? 1 : 0);
+  if (watts <= 0) return std::nullopt;
+  const UnitInfo unit =
+      rate->unit().ends_with("/s") ? UnitInfo{.base = rate->unit()} : DescribeUnit(rate->unit());
+  v1::Metric metric;
+  metric.set_value(rate->value() * unit.factor / watts);
+  metric.set_unit(unit.base.substr(0, unit.base.size() - (unit.base.ends_with("/s") ? 2 : 0)) + "/J");
+  return metric;
+}
+
+}  // namespace regatta

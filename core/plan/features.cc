@@ -1,0 +1,39 @@
+#include "core/plan/features.h"
+
+#include <algorithm>
+#include <array>
+
+namespace regatta {
+namespace {
+
+struct Feature {
+  const char* name;
+  const char* description;
+  bool (*is_needed_by)(const v1::Task& task);
+};
+
+bool StatesADirection(const v1::Task& task) {
+  return std::ranges::any_of(task.command().metrics(),
+                             [](const v1::MetricPattern& each) { return !each.better().empty(); });
+}
+
+constexpr auto kFeatures =
+    std::to_array<Feature>({{"metric-direction", "a --metric with a direction", StatesADirection}});
+
+}  // namespace
+
+std::vector<std::string> AgentFeatures() {
+  std::vector<std::string> names;
+  std::ranges::transform(kFeatures, std::back_inserter(names), &Feature::name);
+  return names;
+}
+
+std::string UnsupportedFeature(const v1::Agent& agent, const v1::Task& task) {
+  for (const Feature& feature : kFeatures) {
+    if (feature.is_needed_by(task) && std::ranges::count(agent.features(), feature.name) == 0)
+      return feature.description;
+  }
+  return "";
+}
+
+}  // namespace regatta
