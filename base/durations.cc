@@ -6,7 +6,6 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "base/error.h"
-#include "core/types/limits.h"
 
 namespace regatta {
 
@@ -28,9 +27,9 @@ std::chrono::nanoseconds ParseDuration(std::string_view text) {
   if (!absl::ParseDuration(compact, &duration)) {
     throw Invalid("'{}' is not a duration; give a number and a unit, as in 500ms, 2s, 10m or 1h30m", text);
   }
-  if (duration <= absl::ZeroDuration() || duration > absl::FromChrono(limits::kLongestDuration)) {
+  if (duration <= absl::ZeroDuration() || duration > absl::FromChrono(kLongestDuration)) {
     throw Invalid("the duration '{}' must be above zero and at most {}", text,
-                  FormatDuration(limits::kLongestDuration));
+                  FormatDuration(kLongestDuration));
   }
   return absl::ToChronoNanoseconds(duration);
 }

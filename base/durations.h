@@ -10,6 +10,9 @@ namespace regatta {
 
 using Seconds = std::chrono::duration<double>;
 
+// The longest duration that a user may give.
+inline constexpr std::chrono::hours kLongestDuration{30 * 24};
+
 // Reads a positive duration such as `500ms`, `2s`, `10 min` or `1h30m`. A bare number is refused as
 // ambiguous.
 std::chrono::nanoseconds ParseDuration(std::string_view text);

@@ -8,8 +8,12 @@ find_program(REGATTA_INITDB initdb REQUIRED)
 cmake_path(GET REGATTA_INITDB PARENT_PATH postgres_bin)
 target_compile_definitions(regatta_cli PUBLIC REGATTA_POSTGRES_BIN="${postgres_bin}")
 
+# A library, since a program is compiled with other flags and so could not share the precompiled header.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
-add_executable(regatta main.cc ${commands})
-regatta_unity_build(regatta 4)
-target_precompile_headers(regatta REUSE_FROM regatta_cli)
-target_link_libraries(regatta PRIVATE regatta_cli)
+add_library(regatta_commands OBJECT main.cc ${commands})
+regatta_unity_build(regatta_commands 4)
+target_precompile_headers(regatta_commands REUSE_FROM regatta_cli)
+target_link_libraries(regatta_commands PUBLIC regatta_cli)
+
+add_executable(regatta)
+target_link_libraries(regatta PRIVATE regatta_commands)

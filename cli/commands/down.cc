@@ -1,5 +1,6 @@
 #include "cli/commands/support/command.h"
 #include "cli/stack/stack.h"
+#include "cli/stack/status_view.h"
 #include "cli/terminal/terminal.h"
 #include "present/json/json.h"
 #include "system/home.h"

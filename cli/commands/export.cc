@@ -2,7 +2,7 @@
 #include "cli/client/client.h"
 #include "cli/commands/support/command.h"
 #include "cli/terminal/terminal.h"
-#include "core/formats/archive_json.h"
+#include "core/formats/common/archive_json.h"
 #include "core/metrics/quantity.h"
 #include "core/results/archive.h"
 #include "core/types/run_state.h"

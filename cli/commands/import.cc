@@ -6,7 +6,7 @@
 #include "cli/commands/support/follow.h"
 #include "cli/files/import_files.h"
 #include "cli/terminal/terminal.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/metrics/quantity.h"
 
 namespace regatta {

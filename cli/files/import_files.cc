@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/origin.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/results/archive.h"
 #include "core/types/limits.h"
 #include "core/types/params.h"

@@ -137,7 +137,7 @@ std::vector<RowGroup> FormGroups(const RowGroup& rows, const std::vector<Bound>&
     }
     std::ranges::move(points, std::back_inserter(groups));
   }
-  std::erase_if(groups, [](const RowGroup& rows) { return rows.empty(); });
+  std::erase_if(groups, [](const RowGroup& each) { return each.empty(); });
   return groups;
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/line_splitter.h"
 
 namespace regatta {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 
 namespace regatta {
 

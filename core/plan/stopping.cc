@@ -84,8 +84,8 @@ bool IsShare(double share) { return share > 0 && share < 1; }
 
 void CheckDuration(std::string_view name, const google::protobuf::Duration& duration) {
   const Seconds seconds(static_cast<double>(duration.seconds()) + (duration.nanos() * 1e-9));
-  if (seconds <= Seconds::zero() || seconds > limits::kLongestDuration) {
-    throw Invalid("the {} must be above zero and at most {}", name, FormatDuration(limits::kLongestDuration));
+  if (seconds <= Seconds::zero() || seconds > kLongestDuration) {
+    throw Invalid("the {} must be above zero and at most {}", name, FormatDuration(kLongestDuration));
   }
 }
 

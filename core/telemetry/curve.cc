@@ -3,8 +3,8 @@
 namespace regatta {
 
 void CurveBuilder::Add(float seconds, float value) {
-  auto& times = *series_.mutable_seconds();
-  auto& samples = *series_.mutable_samples();
+  auto& times = *points_.mutable_seconds();
+  auto& samples = *points_.mutable_samples();
   const std::int64_t earlier = added_++ % per_point_;
   if (earlier > 0) {
     float& mean = samples[samples.size() - 1];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 
 // What Regatta refuses. docs/cli.md states these for users.
@@ -26,7 +25,6 @@ inline constexpr std::size_t kSuiteBytes = 1 << 20;
 inline constexpr std::size_t kImportBytes = 64 << 20;
 inline constexpr std::size_t kPricesAtOnce = 10'000;
 inline constexpr std::size_t kRowsRanked = 5'000;
-inline constexpr std::chrono::hours kLongestDuration{30 * 24};
 
 inline constexpr std::size_t kLogHeadBytes = 4 << 20;
 inline constexpr std::size_t kLogTailBytes = 64 << 10;

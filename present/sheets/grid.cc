@@ -10,7 +10,7 @@
 #include <set>
 
 #include "base/printable.h"
-#include "core/formats/export_columns.h"
+#include "core/formats/common/export_columns.h"
 #include "core/types/run_state.h"
 
 namespace regatta {

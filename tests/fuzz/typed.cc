@@ -7,7 +7,7 @@
 #include "base/durations.h"
 #include "base/utf8.h"
 #include "cli/files/import_files.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/plan/selector.h"
 #include "core/plan/stopping.h"
 #include "core/plan/sweep.h"
@@ -73,7 +73,7 @@ Targets TypedTargets() {
       {"target", [](const std::string& text) { ParseTarget(text); }},
       {"token", Token},
   };
-  for (const std::string& format : FormatNames()) {
+  for (const std::string& format : ImportFormats()) {
     targets["import-" + format] = [format](const std::string& text) {
       ReadResults(std::vector{AsFile(text).string()}, {.format = format});
     };

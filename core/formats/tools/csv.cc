@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "core/formats/export_columns.h"
-#include "core/formats/format.h"
+#include "core/formats/common/export_columns.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/sheet.h"
 #include "core/metrics/better.h"
 #include "core/metrics/values.h"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/json_items.h"
 #include "core/metrics/values.h"
 #include "core/types/run_state.h"

@@ -1,6 +1,6 @@
 #include <re2/re2.h>
 
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/metrics/values.h"
 

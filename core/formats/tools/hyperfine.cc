@@ -2,7 +2,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/json_items.h"
 #include "core/metrics/summary.h"
 #include "core/metrics/values.h"

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/origin.h"
 #include "base/printable.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/formats/tools/loadgen_summary.h"
 #include "core/formats/tools/mlperf_log.h"

@@ -1,6 +1,6 @@
 #include "base/origin.h"
-#include "core/formats/archive_json.h"
-#include "core/formats/format.h"
+#include "core/formats/common/archive_json.h"
+#include "core/formats/common/format.h"
 
 namespace regatta {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/formats/text/tqdm_bar.h"
 #include "core/metrics/values.h"

@@ -2,7 +2,7 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/formats/text/tqdm_bar.h"
 #include "core/metrics/values.h"

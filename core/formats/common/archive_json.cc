@@ -1,4 +1,4 @@
-#include "core/formats/archive_json.h"
+#include "core/formats/common/archive_json.h"
 
 #include <google/protobuf/util/json_util.h>
 

@@ -1,4 +1,4 @@
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 
 #include <re2/re2.h>
 
