@@ -67,7 +67,7 @@ Seconds AbRun::pair_duration() const { return FromProto(contest_.budget()) * kBu
 void AbRun::StartPair() {
   v1::Progress progress;
   progress.set_phase("measure");
-  progress.set_fraction(std::min(Seconds(Clock::now() - start_) / FromProto(contest_.budget()), 1.0));
+  progress.set_fraction(std::min(Seconds(context_.clock.Now() - start_) / FromProto(contest_.budget()), 1.0));
   progress.set_note(fmt::format("pair {}", result_.verdict().pairs_size() + 1));
   handlers_.on_progress(progress);
 
@@ -79,11 +79,11 @@ void AbRun::StartPair() {
 }
 
 void AbRun::Start(int side) {
-  std::optional<TaskProcess::Turns> turns;
+  std::optional<Process::Turns> turns;
   if (resident())
     turns = {.side = kNames.at(side), .expected = pair_duration(), .on_turn = [this, side] { OnTurn(side); }};
   try {
-    sides_.at(side).process = std::make_unique<TaskProcess>(
+    sides_.at(side).process = context_.start_process(
         context_, side == 0 ? contest_.a() : contest_.b(),
         Handlers{.on_output = handlers_.on_output,
                  .on_progress = [](const v1::Progress&) {},
@@ -98,18 +98,18 @@ void AbRun::OnTurn(int side) {
   sides_.at(side).ready = true;
   if (turns_ == 0 && !failure_ && !sides_.at(1 - side).process) Start(1 - side);
   if (!std::ranges::all_of(sides_, [](const Side& each) { return each.ready && each.process; })) return;
-  if (turns_ == 0) first_turn_ = Clock::now();
-  if (turns_ > 0 && turns_ % kTurnsInARound == 0 && Clock::now() - first_turn_ >= pair_duration()) {
+  if (turns_ == 0) first_turn_ = context_.clock.Now();
+  if (turns_ > 0 && turns_ % kTurnsInARound == 0 && context_.clock.Now() - first_turn_ >= pair_duration()) {
     for (const Side& each : sides_) {
-      each.process->child().Resume();
-      each.process->child().Signal(/*another_turn=*/false);
+      each.process->Resume();
+      each.process->Signal(/*another_turn=*/false);
     }
     return;
   }
   const int next = SideOfTurn(turns_++);
-  sides_.at(1 - next).process->child().Pause();
-  sides_.at(next).process->child().Resume();
-  sides_.at(next).process->child().Signal(/*another_turn=*/true);
+  sides_.at(1 - next).process->Pause();
+  sides_.at(next).process->Resume();
+  sides_.at(next).process->Signal(/*another_turn=*/true);
 }
 
 void AbRun::OnEnd(int side, v1::Outcome outcome) {
@@ -138,10 +138,12 @@ void AbRun::OnEnd(int side, v1::Outcome outcome) {
   const auto prepared = [](const Side& each) {
     return each.result->metrics().contains("tuning_time") || each.result->environment().contains("compiler");
   };
-  if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, prepared)) start_ = Clock::now();
+  if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, prepared))
+    start_ = context_.clock.Now();
 
   const int pairs = result_.verdict().pairs_size();
-  const bool another_fits = (Clock::now() - start_) / pairs * (pairs + 1) <= FromProto(contest_.budget());
+  const bool another_fits =
+      (context_.clock.Now() - start_) / pairs * (pairs + 1) <= FromProto(contest_.budget());
   if (pairs < kFewestPairs || (another_fits && pairs < kMostPairs)) {
     StartPair();
   } else {

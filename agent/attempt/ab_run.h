@@ -3,7 +3,7 @@
 #include <array>
 #include <memory>
 
-#include "agent/attempt/task_process.h"
+#include "agent/attempt/activity.h"
 
 namespace regatta {
 
@@ -21,10 +21,8 @@ class AbRun final : public Activity {
   void Stop(v1::Outcome outcome) override;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Side {
-    std::unique_ptr<TaskProcess> process;  // Null before it starts and after it ends.
+    std::unique_ptr<Process> process;  // Null before it starts and after it ends.
     bool ready = false;
     std::optional<v1::Result> result;
   };
@@ -43,11 +41,11 @@ class AbRun final : public Activity {
   AttemptContext context_;
   v1::Contest contest_;
   Handlers handlers_;
-  Clock::time_point start_ = Clock::now();
+  AgentClock::TimePoint start_ = context_.clock.Now();
 
   std::array<Side, 2> sides_;
   int turns_ = 0;  // How many turns the current pair has had.
-  Clock::time_point first_turn_;
+  AgentClock::TimePoint first_turn_;
 
   v1::Result result_;
   std::optional<v1::Outcome> failure_;

@@ -63,7 +63,7 @@ Execution::Execution(const AttemptContext& context, v1::Task task, Handlers hand
       task_(std::move(task)),
       handlers_(std::move(handlers)),
       assigned_(context.agent, task_.has_contest() ? task_.contest().a() : task_),
-      timer_(context.io) {
+      timer_(context.clock.MakeTimer()) {
   // Checked again here, because the server may have an out-of-date description, and only the agent decides
   // what it allows.
   if (const std::string why_not = WhyCannotRun(context.agent, task_); !why_not.empty()) {
@@ -79,9 +79,7 @@ void Execution::Stop(v1::Outcome outcome) {
 }
 
 void Execution::AwaitHost(std::chrono::milliseconds delay) {
-  timer_.expires_after(delay);
-  timer_.async_wait([this, first = delay.count() == 0](boost::system::error_code cancelled) {
-    if (cancelled) return;
+  timer_->After(delay, [this, first = delay.count() == 0] {
     try {
       if (stopped_early_) {
         End(*stopped_early_);
@@ -132,11 +130,9 @@ void Execution::Prepare(Descriptor host_lock) {
 }
 
 void Execution::Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message) {
-  timer_.expires_after(timeout);
-  timer_.async_wait(
-      [this, text = fmt::format(message, FormatDuration(timeout))](boost::system::error_code cancelled) {
-        if (!cancelled) Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kTimeout, text));
-      });
+  timer_->After(timeout, [this, text = fmt::format(message, FormatDuration(timeout))] {
+    Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kTimeout, text));
+  });
 }
 
 void Execution::Start() {
@@ -151,7 +147,7 @@ void Execution::Start() {
   if (task_.has_contest()) {
     work_ = std::make_unique<AbRun>(context_, task_.contest(), std::move(handlers));
   } else {
-    work_ = std::make_unique<TaskProcess>(context_, task_, std::move(handlers));
+    work_ = context_.start_process(context_, task_, std::move(handlers), std::nullopt);
   }
   Limit(Timeout(task_.stopping()), "it was still running after {}; --timeout allows longer");
 }
@@ -179,7 +175,7 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
 }
 
 void Execution::End(v1::Outcome outcome) {
-  timer_.cancel();
+  timer_->Cancel();
   if (started_at_) AddTelemetry(outcome);
   // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
 
 #include <memory>
@@ -32,7 +31,7 @@ class Execution final : public Activity {
   v1::Task task_;
   Handlers handlers_;
   AssignedDevices assigned_;
-  boost::asio::steady_timer timer_;  // Polls the host's lock, and later enforces the timeout.
+  std::unique_ptr<Timer> timer_;  // Polls the host's lock, and later enforces the timeout.
   Descriptor host_lock_;
   std::optional<google::protobuf::Timestamp> started_at_;
   std::unique_ptr<Activity> work_;

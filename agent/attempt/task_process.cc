@@ -5,12 +5,51 @@
 
 #include <csignal>
 
+#include "agent/attempt/event_collector.h"
 #include "agent/attempt/launch.h"
+#include "agent/probes/support/cgroup.h"
 #include "agent/probes/support/host.h"
+#include "agent/process/child.h"
+#include "base/durations.h"
+#include "core/formats/command_log.h"
 #include "core/metrics/values.h"
+#include "core/results/cpu_fallback.h"
 #include "core/types/run_state.h"
 
 namespace regatta {
+namespace {
+
+class TaskProcess final : public Process {
+ public:
+  TaskProcess(const AttemptContext& context, const v1::Task& task, Handlers handlers,
+              std::optional<Turns> turns);
+
+  void Stop(v1::Outcome outcome) override;
+  void Pause() override { child_.Pause(); }
+  void Resume() override { child_.Resume(); }
+  void Signal(bool another_turn) override { child_.Signal(another_turn); }
+
+ private:
+  Invocation Prepare() const;
+  void OnOutput(std::string_view bytes);
+  void OnEvents(std::string_view bytes);
+  v1::Outcome BuildOutcome(const Exit& exit);
+  void OnExit(const Exit& exit);
+
+  AttemptContext context_;
+  v1::Task task_;
+  Handlers handlers_;
+  std::optional<Turns> turns_;
+  EventCollector collector_;
+  CpuFallbackDetector fallback_;
+  std::optional<CommandLog> log_;
+  std::optional<v1::Outcome> forced_;
+  Cgroup cgroup_;
+  int usable_cpus_;
+  std::int64_t throttled_before_;
+  std::int64_t kills_before_;
+  Child child_;
+};
 
 TaskProcess::TaskProcess(const AttemptContext& context, const v1::Task& task, Handlers handlers,
                          std::optional<Turns> turns)
@@ -88,6 +127,13 @@ void TaskProcess::OnExit(const Exit& exit) {
   // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,
                     [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });
+}
+
+}  // namespace
+
+std::unique_ptr<Process> StartTaskProcess(const AttemptContext& context, const v1::Task& task,
+                                          Activity::Handlers handlers, std::optional<Process::Turns> turns) {
+  return std::make_unique<TaskProcess>(context, task, std::move(handlers), std::move(turns));
 }
 
 }  // namespace regatta

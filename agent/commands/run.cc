@@ -3,12 +3,13 @@
 #include <spdlog/spdlog.h>
 
 #include "agent/attempt/execution.h"
+#include "agent/attempt/task_process.h"
 #include "agent/attempt/upload_cache.h"
 #include "agent/commands/command.h"
 #include "agent/link/describe.h"
 #include "agent/sampling/monitor.h"
 #include "base/error.h"
-#include "core/formats/archive_json.h"
+#include "core/formats/common/archive_json.h"
 #include "core/metrics/definitions.h"
 #include "core/metrics/derived.h"
 #include "core/metrics/quantity.h"
@@ -108,6 +109,7 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
     throw Invalid("{}", SystemError("write " + file.string()).what());
 
   boost::asio::io_context io;
+  RealClock clock(io);
   const auto no_server = [](const std::string&, const std::stop_token&) -> std::string {
     throw Failed("it has gone from the cache");
   };
@@ -115,7 +117,8 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   for (const v1::Run& planned : plan.runs) {
     v1::Archive::Entry& entry = *archive.add_runs();
     v1::Run& run = *entry.mutable_run() = planned;
-    if (!IsFinal(run.state())) Record(ExecuteRun({io, settings, agent, monitor, no_server}, run), entry);
+    if (!IsFinal(run.state()))
+      Record(ExecuteRun({io, clock, settings, agent, monitor, StartTaskProcess, no_server}, run), entry);
     ReplaceFile(file, ArchiveToJson(archive));  // After each run, so that an interruption loses only one.
     fmt::println("{} {} on {}: {}", run.task().workload(), FormatParams(run.task().params()),
                  run.task().device(), Summary(run));

@@ -29,7 +29,8 @@ int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token) {
   boost::asio::io_context io;
   boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
   Monitor monitor(MakeProbes(settings));
-  Agent agent(io, settings, server, monitor);
+  RealClock clock(io);
+  Agent agent(io, settings, server, monitor, {.clock = clock});
   stop_signals.async_wait([&](boost::system::error_code, int) {
     spdlog::info("stopping");
     agent.Shutdown();

@@ -19,32 +19,26 @@ constexpr auto kFlushDelay = 200ms;
 constexpr auto kTimeToReport = 3s;
 constexpr std::size_t kLogChunkBytes = 64 << 10;
 
-template <typename Action>
-void After(boost::asio::steady_timer& timer, std::chrono::nanoseconds delay, Action action) {
-  timer.expires_after(delay);
-  timer.async_wait([action](boost::system::error_code cancelled) {
-    if (!cancelled) action();
-  });
-}
-
 v1::Outcome HandedBack() { return MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentStopped, ""); }
 
 }  // namespace
 
-Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor)
+Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor,
+             Dependencies dependencies)
     : io_(io),
+      dependencies_(std::move(dependencies)),
       settings_(settings),
       server_(std::move(server)),
       monitor_(monitor),
       description_(DescribeAgent(settings, monitor.inventory())),
       spool_(settings.state / "spool"),
       held_(spool_.Recover()),
-      link_timer_(io),
-      flush_timer_(io),
+      link_timer_(dependencies_.clock.MakeTimer()),
+      flush_timer_(dependencies_.clock.MakeTimer()),
       only_when_(settings.only_when),
-      only_when_timer_(io),
-      idle_timer_(io),
-      leave_timer_(io) {
+      only_when_timer_(dependencies_.clock.MakeTimer()),
+      idle_timer_(dependencies_.clock.MakeTimer()),
+      leave_timer_(dependencies_.clock.MakeTimer()) {
   server_.turn = std::random_device()();  // Spreads a fleet over its servers.
   WatchIdleness();
   if (!settings.only_when.empty()) CheckOnlyWhen();
@@ -60,10 +54,11 @@ void Agent::Shutdown() {
 
 void Agent::Connect() {
   if (stream_) return;
-  stream_ = Stream::Open(io_, server_,
-                         {.on_message = [this](const v1::ConnectResponse& message) { OnMessage(message); },
-                          .on_writable = [this] { Flush(); },
-                          .on_closed = [this](const Error& why) { OnClosed(why); }});
+  stream_ = dependencies_.open_stream(
+      io_, server_,
+      {.on_message = [this](const v1::ConnectResponse& message) { OnMessage(message); },
+       .on_writable = [this] { Flush(); },
+       .on_closed = [this](const Error& why) { OnClosed(why); }});
   v1::ConnectRequest request;
   *request.mutable_hello()->mutable_agent() = description_;
   if (held_) *request.mutable_hello()->add_attempts() = held_->attempt();
@@ -86,7 +81,7 @@ void Agent::OnClosed(const Error& why) {
   ++server_.turn;
   // Retries are at most one heartbeat interval apart, so that the agent reconnects before its lease runs out
   // after an outage.
-  After(link_timer_, backoff_.Next(heartbeat_interval_), [this] { Connect(); });
+  link_timer_->After(backoff_.Next(heartbeat_interval_), [this] { Connect(); });
 }
 
 void Agent::OnMessage(const v1::ConnectResponse& message) {
@@ -136,7 +131,8 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
     FlushSoon();
   };
   execution_ = std::make_unique<Execution>(
-      AttemptContext{io_, settings_, description_, monitor_, ServersBlobs(server_, assignment.attempt())},
+      AttemptContext{io_, dependencies_.clock, settings_, description_, monitor_, dependencies_.start_process,
+                     ServersBlobs(server_, assignment.attempt())},
       assignment.task(), Execution::Handlers{on_output, on_progress, [this](v1::Outcome outcome) {
                                                OnEnd(std::move(outcome));
                                              }});
@@ -184,12 +180,12 @@ void Agent::CheckOnlyWhen() {
   }
   if (execution_ && !why_hold_back.empty())
     execution_->Stop(MakeOutcome(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
-  After(only_when_timer_, 1s, [this] { CheckOnlyWhen(); });
+  only_when_timer_->After(1s, [this] { CheckOnlyWhen(); });
 }
 
 void Agent::WatchIdleness() {
   if (!settings_.longest_idle) return;
-  After(idle_timer_, *settings_.longest_idle, [this] {
+  idle_timer_->After(*settings_.longest_idle, [this] {
     if (held_) return;  // Forget restarts this timer.
     spdlog::info("stopping, since no work has come");
     Shutdown();
@@ -197,7 +193,7 @@ void Agent::WatchIdleness() {
 }
 
 void Agent::AwaitHeartbeat() {
-  After(link_timer_, heartbeat_interval_, [this] {
+  link_timer_->After(heartbeat_interval_, [this] {
     if (!stream_state_.welcomed) return;
     // The backoff is reset here and not on connecting, so that a server which drops each connection is not
     // retried rapidly.
@@ -212,7 +208,7 @@ void Agent::AwaitHeartbeat() {
 
 void Agent::FlushSoon() {
   if (std::exchange(flush_due_, true)) return;
-  After(flush_timer_, kFlushDelay, [this] {
+  flush_timer_->After(kFlushDelay, [this] {
     flush_due_ = false;
     may_stream_ = true;
     Flush();
@@ -272,7 +268,7 @@ void Agent::LeaveIfDone() {
     return;
   }
   // An outcome that cannot be settled in time waits in the spool for the next start.
-  After(leave_timer_, held_ || settings_.ephemeral ? kTimeToReport : 0s, [this] {
+  leave_timer_->After(held_ || settings_.ephemeral ? kTimeToReport : 0s, [this] {
     if (stream_ && !execution_) stream_->Cancel();
   });
 }

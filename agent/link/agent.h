@@ -1,13 +1,13 @@
 #pragma once
 
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/steady_timer.hpp>
 
 #include <map>
 #include <memory>
 #include <optional>
 
 #include "agent/attempt/execution.h"
+#include "agent/attempt/task_process.h"
 #include "agent/link/backoff.h"
 #include "agent/link/spool.h"
 #include "agent/link/stream.h"
@@ -22,7 +22,16 @@ namespace regatta {
 // stream is down. Everything runs on the io_context's one thread.
 class Agent {
  public:
-  Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor);
+  // How it reaches the world. Tests replace these.
+  struct Dependencies {
+    AgentClock& clock;
+    std::function<std::unique_ptr<Stream>(boost::asio::io_context&, Endpoint&, Stream::Handlers)>
+        open_stream = Stream::Open;
+    ProcessStarter start_process = StartTaskProcess;
+  };
+
+  Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor,
+        Dependencies dependencies);
 
   // Hands any running attempt back, and then stops the io_context.
   void Shutdown();
@@ -61,6 +70,7 @@ class Agent {
   void LeaveIfDone();
 
   boost::asio::io_context& io_;
+  Dependencies dependencies_;
   const AgentSettings& settings_;
   Endpoint server_;
   Monitor& monitor_;
@@ -76,19 +86,19 @@ class Agent {
   Backoff backoff_;
   std::chrono::milliseconds heartbeat_interval_ = std::chrono::seconds(5);
   // Times the next heartbeat or, without a stream, the next connection.
-  boost::asio::steady_timer link_timer_;
-  boost::asio::steady_timer flush_timer_;
+  std::unique_ptr<Timer> link_timer_;
+  std::unique_ptr<Timer> flush_timer_;
   bool flush_due_ = false;
   bool may_stream_ = false;  // Set by the flush timer, and cleared once all of the log is sent.
   std::map<std::string, std::string> connection_errors_;  // The last error logged for each server.
 
   OnlyWhen only_when_;
-  boost::asio::steady_timer only_when_timer_;
+  std::unique_ptr<Timer> only_when_timer_;
   std::string holding_back_;
 
-  boost::asio::steady_timer idle_timer_;
+  std::unique_ptr<Timer> idle_timer_;
   bool leaving_ = false;
-  boost::asio::steady_timer leave_timer_;
+  std::unique_ptr<Timer> leave_timer_;
   std::optional<Error> refusal_;
 };
 

@@ -15,11 +15,6 @@
 namespace regatta {
 namespace {
 
-// Hardware slowdown, the two thermal slowdowns and the power brake. The other bits include plain idleness.
-constexpr unsigned long long kThrottleBits = 0x8 | 0x20 | 0x40 | 0x80;
-constexpr unsigned long long kPowerCapBit = 0x4;
-constexpr int kCoreSensor = 0;
-constexpr int kSmClock = 1;
 constexpr int kProcessesEvery = 10;
 // The longest time between updates of a card's power sensor, and so of its energy counter.
 constexpr Seconds kSensorUpdate = std::chrono::milliseconds(100);
@@ -159,14 +154,15 @@ class NvidiaProbe final : public Probe {
     }
     add(quantity::kEnergy, nvml_.Call("nvmlDeviceGetTotalEnergyConsumption", gpu.board, &wide), wide, 0.001,
         kSensorUpdate);
-    add(quantity::kTemperature, nvml_.Call("nvmlDeviceGetTemperature", gpu.board, kCoreSensor, &number),
+    add(quantity::kTemperature, nvml_.Call("nvmlDeviceGetTemperature", gpu.board, Nvml::kCoreSensor, &number),
         number, 1);
-    add(quantity::kClock, nvml_.Call("nvmlDeviceGetClockInfo", gpu.board, kSmClock, &number), number, 1);
+    add(quantity::kClock, nvml_.Call("nvmlDeviceGetClockInfo", gpu.board, Nvml::kSmClock, &number), number,
+        1);
     status = nvml_.Call("nvmlDeviceGetCurrentClocksEventReasons", gpu.board, &wide);
     if (status == Nvml::kNoFunction)
       status = nvml_.Call("nvmlDeviceGetCurrentClocksThrottleReasons", gpu.board, &wide);
-    add(quantity::kThrottled, status, (wide & kThrottleBits) != 0, 1);
-    add(quantity::kPowerCapped, status, (wide & kPowerCapBit) != 0, 1);
+    add(quantity::kThrottled, status, (wide & Nvml::kThrottleBits) != 0, 1);
+    add(quantity::kPowerCapped, status, (wide & Nvml::kPowerCapBit) != 0, 1);
   }
 
   void ReadProcesses(const Gpu& gpu, Samples& samples) {

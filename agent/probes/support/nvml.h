@@ -9,7 +9,7 @@
 namespace regatta {
 
 // NVIDIA's management library, loaded at run time. Only what the probe uses of its interface is declared
-// here, so the build needs nothing of NVIDIA's.
+// here, so the build needs nothing of NVIDIA's. tests/parity/test_nvml.py checks it against NVIDIA's header.
 class Nvml {
  public:
   using Handle = void*;
@@ -25,6 +25,12 @@ class Nvml {
     kNeedsReset = 16,
     kVersionMismatch = 18,
   };
+
+  // Hardware slowdown, the two thermal slowdowns and the power brake. The other bits include plain idleness.
+  static constexpr unsigned long long kThrottleBits = 0x8 | 0x20 | 0x40 | 0x80;
+  static constexpr unsigned long long kPowerCapBit = 0x4;
+  static constexpr int kCoreSensor = 0;
+  static constexpr int kSmClock = 1;
 
   struct Memory {
     unsigned long long total, free, used;

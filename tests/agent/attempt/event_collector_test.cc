@@ -21,7 +21,7 @@ std::string Metric(const std::string& value) {
   return R"({"metrics": {"score": {"value": )" + value + "}}}\n";
 }
 
-TEST(EventCollector, SurviveBeingCutAnywhere) {
+TEST(EventCollector, TakesEventsCutAnywhere) {
   EventCollector collector;
   for (const char byte :
        std::string(R"({"environment": {"cpu": "Größe"}, "from_the_future": 1})"
@@ -35,13 +35,38 @@ TEST(EventCollector, SurviveBeingCutAnywhere) {
   EXPECT_EQ(outcome.steps().seconds_size(), 2);
 }
 
-TEST(EventCollector, OfAChildThatDidNotExitCleanlyAreNoResult) {
+TEST(EventCollector, KeepsSeveralDistributionsApartAndAppendsToEach) {
+  const v1::Outcome outcome = BuildOutcome(
+      R"({"distributions": {"ttft": {"unit": "ms", "samples": [1, 2, 3, 4, 5]}, "tpot": {"unit": "s", "better": "Lower", "samples": [7, 9]}}})"
+      "\n"
+      R"({"distributions": {"ttft": {"unit": "s", "samples": [0.006, 0.007, 0.008, 0.009, 0.1]}}})");
+  const v1::Result& result = outcome.result();
+  EXPECT_DOUBLE_EQ(result.metrics().at("ttft_p50").value(), 5);
+  EXPECT_DOUBLE_EQ(result.metrics().at("ttft_p90").value(), 9);
+  EXPECT_FALSE(result.metrics().contains("ttft_p99"));
+  EXPECT_DOUBLE_EQ(result.distributions().at("ttft").mean(), 14.5);
+  EXPECT_EQ(result.metrics().at("tpot_p50").better(), "lower");
+  EXPECT_THAT(outcome.steps().distributions().at("tpot").samples(), testing::ElementsAre(7, 9));
+}
+
+TEST(EventCollector, NamesWhatIsWrongWithADistributionOrADirection) {
+  for (const auto& [events, cause] :
+       {std::pair(R"({"distributions": {"a b": {}}})", "small letters"),
+        {R"({"distributions": {"a": {"samples": ["NaN"]}}})", "not finite"},
+        {"{\"distributions\": {\"a\": {\"unit\": \"s\"}}}\n{\"distributions\": {\"a\": {\"unit\": \"W\"}}}",
+         "cannot take samples in 'W'"},
+        {R"({"metrics": {"a": {"value": 1, "better": "up"}}})", "higher, lower or neither, not 'up'"}}) {
+    EXPECT_THAT(BuildOutcome(events).message(), testing::HasSubstr(cause));
+  }
+}
+
+TEST(EventCollector, AChildThatDidNotExitCleanlyHasNoResult) {
   EXPECT_EQ(BuildOutcome(Metric("1"), SIGSEGV).reason(), "crashed");
   EXPECT_EQ(BuildOutcome(Metric("1"), kExitedWithOne).message(), "the runner exited with status 1");
   EXPECT_FALSE(BuildOutcome(Metric("1"), kExitedWithOne).has_result());
 }
 
-TEST(EventCollector, NeverTurnWhatIsMissingOrMalformedIntoANumber) {
+TEST(EventCollector, NeverTurnsWhatIsMissingOrMalformedIntoANumber) {
   EXPECT_EQ(BuildOutcome("").reason(), "no-result");
   for (const std::string& events :
        {Metric("\"NaN\""), Metric("\"Infinity\""), Metric("1") + "oops\n", Metric("1,5"),
