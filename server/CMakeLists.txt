@@ -9,11 +9,14 @@ target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx Po
 target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/pqxx>)
 
 regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-list(REMOVE_ITEM sources ${store})
-add_executable(regatta-server ${sources})
-regatta_unity_build(regatta-server 4)
-target_link_libraries(regatta-server PRIVATE
+list(REMOVE_ITEM sources ${store} ${CMAKE_CURRENT_SOURCE_DIR}/main.cc)
+add_library(regatta_server STATIC ${sources})
+regatta_unity_build(regatta_server 4)
+target_link_libraries(regatta_server PUBLIC
   regatta_store regatta_rpc regatta_spec Boost::headers gRPC::grpc++_reflection health_proto
   OpenSSL::SSL prometheus-cpp::core spdlog::spdlog)
-target_precompile_headers(regatta-server PRIVATE ${REGATTA_COMMON_HEADERS}
+target_precompile_headers(regatta_server PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/post.hpp> <boost/asio/strand.hpp> <boost/asio/thread_pool.hpp> <grpcpp/grpcpp.h> <spdlog/spdlog.h>)
+
+add_executable(regatta-server main.cc)
+target_link_libraries(regatta-server PRIVATE regatta_server)

@@ -5,7 +5,6 @@
 #include <fmt/ranges.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <prometheus/text_serializer.h>
 #include <spdlog/spdlog.h>
 
 #include <atomic>
@@ -22,23 +21,17 @@
 #include "server/api/job_service.h"
 #include "server/api/result_service.h"
 #include "server/api/schedule_service.h"
-#include "server/duties/duty.h"
+#include "server/duties/duties.h"
 #include "server/duties/lease_expiry.h"
+#include "server/http/routes.h"
 #include "server/http/web_server.h"
 #include "server/store/access/authority.h"
 #include "server/store/access/reader.h"
 #include "server/store/database/listener.h"
 #include "server/store/database/migrate.h"
 #include "server/store/database/pooler.h"
-#include "server/store/watch/series.h"
-#include "server/store/watch/ticks.h"
-#include "system/uuid.h"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-
 #include "server/store/results/metric_definitions.h"
-#endif
+#include "system/uuid.h"
 
 namespace regatta {
 namespace {
@@ -46,22 +39,6 @@ namespace {
 // Each holds at most one connection to the database.
 constexpr std::size_t kWorkers = 4;
 constexpr std::size_t kStreamWorkers = 8;
-constexpr std::chrono::seconds kDutyPause{1};
-
-// Over TLS, the metrics need a viewer's token. Probes need none.
-WebServer::Response AnswerWeb(const WebServer::Request& request, const Backend& backend, bool tls,
-                              bool healthy) {
-  if (request.path == "/healthz")
-    return healthy ? WebServer::Response{200, "ok\n"} : WebServer::Response{503, "no database\n"};
-  if (request.path != "/metrics") return {404, "there are /metrics and /healthz\n"};
-  try {
-    if (tls) const Caller caller(backend, request.authorization, request.peer, Permission::kView);
-    return {200, prometheus::TextSerializer().Serialize(backend.metrics.Collect())};
-  } catch (const Error& error) {
-    if (error.kind() == Error::Kind::kThrottled) return {429, fmt::format("{}\n", error.what())};
-    return {error.kind() == Error::Kind::kUnavailable ? 503 : 401, fmt::format("{}\n", error.what())};
-  }
-}
 
 std::unique_ptr<grpc::Server> Listen(const std::vector<std::string>& addresses, const Identity& identity,
                                      std::initializer_list<grpc::Service*> services) {
@@ -159,23 +136,14 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const store::Listener listener(options.database_url, [&](const AgentId& agent) {
     agent.value.empty() ? connections.Wake() : connections.Wake(agent);
   });
-  const LeaseExpiry reaper(backend, connections, options.telemetry_age, [&](bool answered) {
+  const LeaseExpiry lease_expiry(backend, connections, options.telemetry_age, [&](bool answered) {
     healthy = answered;
     server->GetHealthCheckService()->SetServingStatus(healthy);
     if (healthy) connections.Wake();
   });
-  const Duty ticks("fire schedules", kDutyPause, [&] {
-    store::EnforceDeadlines(database);
-    return store::FireDueSchedule(database);
-  });
-  const Duty judging("judge results", kDutyPause, [&] { return store::JudgeResults(database); });
-#ifdef __GLIBC__
-  // glibc otherwise keeps the memory that a big job or a burst of results once needed.
-  const Duty trimming("give memory back", std::chrono::minutes(1), [] {
-    malloc_trim(0);
-    return false;
-  });
-#endif
+  const Duty ticks = StartScheduleTicks(database);
+  const Duty regressions = StartRegressionChecks(database);
+  const Duty memory = StartMemoryTrimming();
   spdlog::info("serving on {}, with metrics at {}://{}/metrics", fmt::join(options.listen, " and "),
                web_address.tls ? "https" : "http", web_address.text());
   wait();

@@ -47,7 +47,7 @@ add_custom_target(test_programs)
 add_dependencies(test_programs parity_probe nvml_stand_in tpu_job)
 
 # These share one real PostgreSQL, which they start as `regatta up` does.
-regatta_tests(server 2 regatta_store regatta_cli libpqxx::pqxx)
+regatta_tests(server 2 regatta_server regatta_cli libpqxx::pqxx)
 add_test(NAME server_test COMMAND server_test)
 
 # Only the `asan` preset has libFuzzer. Elsewhere its targets are compiled, so that they keep up with the parsers.

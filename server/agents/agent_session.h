@@ -10,8 +10,8 @@
 #include <optional>
 
 #include "regatta/v1/agent_service.pb.h"
+#include "server/agents/agent_protocol.h"
 #include "server/backend/backend.h"
-#include "server/store/fleet/agents.h"
 
 namespace regatta {
 
@@ -46,12 +46,8 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   // Runs the step on the strand, unless the stream has ended. Everything below runs there.
   void Post(std::function<void()> step);
 
+  void Authenticate(const std::string& authorization, const std::string& peer);
   void Handle(const v1::ConnectRequest& request);
-  void HandleHello(const v1::ConnectRequest::Hello& hello);
-  void HandleHeartbeat(const v1::ConnectRequest::Heartbeat& heartbeat);
-  void Renew(const v1::AgentState* state = nullptr);
-  void Dispatch();
-  void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
   void Send(v1::ConnectResponse response);
   void End(const grpc::Status& status);
 
@@ -66,14 +62,7 @@ class AgentSession final : public grpc::ServerBidiReactor<v1::ConnectRequest, v1
   std::deque<v1::ConnectResponse> outbox_;  // The first is being written.
   bool ended_ = false;
 
-  v1::Credential credential_;
-  bool has_hello_ = false;
-  std::string name_;
-  store::Session session_;
-  std::optional<v1::AttemptId> held_;
-  bool ready_ = false;
-  std::string holding_back_;
-  Clock::time_point next_idle_beat_ = Clock::time_point::min();
+  std::optional<AgentProtocol> protocol_;  // Set once the credential has been checked.
 };
 
 }  // namespace regatta

@@ -16,14 +16,14 @@ LeaseExpiry::LeaseExpiry(const Backend& backend, AgentConnections& connections,
       connections_(connections),
       telemetry_age_(telemetry_age),
       on_round_(std::move(on_round)),
-      thread_([this] { Patrol(); }) {}
+      thread_([this] { Loop(); }) {}
 
 LeaseExpiry::~LeaseExpiry() {
   stopping_.Notify();
   thread_.join();
 }
 
-void LeaseExpiry::Patrol() {
+void LeaseExpiry::Loop() {
   const absl::Duration pause = std::min(absl::FromChrono(backend_.lease) / 10, absl::Seconds(1));
   constexpr int kLeasesUntilDeparture = 10;
   bool healthy = true;

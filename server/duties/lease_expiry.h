@@ -21,7 +21,7 @@ class LeaseExpiry {
   ~LeaseExpiry();
 
  private:
-  void Patrol();
+  void Loop();
   void ExpireTelemetry();
 
   const Backend& backend_;

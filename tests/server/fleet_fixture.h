@@ -15,10 +15,11 @@ namespace regatta::store {
 
 inline constexpr std::chrono::minutes kLease{10};
 
-inline v1::Outcome Success(double value) {
+inline v1::Outcome Success(double value, const std::string& unit = "") {
   auto outcome =
       FromText<v1::Outcome>("state: RUN_STATE_SUCCEEDED steps { seconds: [0.5, 5e-324] work: [1, 2] }");
   (*outcome.mutable_result()->mutable_metrics())["throughput"].set_value(value);
+  outcome.mutable_result()->mutable_metrics()->at("throughput").set_unit(unit);
   return outcome;
 }
 

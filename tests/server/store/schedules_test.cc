@@ -25,12 +25,12 @@ class SchedulesTest : public FleetTest {
   static std::string States() { return Sql("SELECT string_agg(state || reason, ' ' ORDER BY id) FROM runs"); }
 
   // A tick and its reruns, in which each agent has that throughput.
-  void Night(const std::vector<std::pair<Session, double>>& rates) {
+  void Night(const std::vector<std::pair<Session, double>>& rates, const std::string& unit = "") {
     Trigger();
     for (int round = 0; round < 2; ++round) {
       for (const auto& [session, rate] : rates) {
         while (const auto lease = ClaimRun(database, session))
-          FinishAttempt(database, session.agent, lease->attempt, Success(rate));
+          FinishAttempt(database, session.agent, lease->attempt, Success(rate, unit));
       }
       while (JudgeResults(database)) {
       }
@@ -89,6 +89,23 @@ TEST_F(SchedulesTest, ADrainedHostTakesNothingUntilItIsBack) {
   EXPECT_FALSE(ClaimRun(database, a));
   SetDrained(database, "a", "", std::nullopt);
   EXPECT_TRUE(ClaimRun(database, a));
+}
+
+TEST_F(SchedulesTest, ASeriesOutlastsAChangeOfUnitAndFollowsTheUnitsDirection) {
+  for (int night = 0; night < 6; ++night) Night({{a, 100 + (night % 2)}}, "ms/step");
+  Night({{a, 0.1}}, "s/step");
+  EXPECT_TRUE(ListFindings(database, /*only_open=*/false).empty());
+  Night({{a, 0.2}}, "s/step");
+  const v1::Change change = ListFindings(database, /*only_open=*/true).at(0).changes(0);
+  EXPECT_EQ(change.unit(), "ms/step");
+  EXPECT_NEAR(change.after(), 200, 1e-9);
+}
+
+TEST_F(SchedulesTest, ASeriesOfAnEarlierReleaseKeepsItsBaseline) {
+  for (int night = 0; night < 6; ++night) Night({{a, 100 + (night % 2)}});
+  Sql("UPDATE series SET watch = watch - 'better'");
+  Night({{a, 50}});
+  EXPECT_EQ(ListFindings(database, /*only_open=*/true).size(), 1U);
 }
 
 TEST_F(SchedulesTest, MachinesThatShareAChangeShareAFindingWhichClosesWithTheLast) {
