@@ -59,8 +59,9 @@ WatchEvent JudgeReruns(v1::Watch& watch, const Observation& reruns, const Bounds
   // overstates the change.
   watch.set_since(watch.since_size() - 1, reruns.level);
   const bool lasted = watch.since_size() > 1 && NewLevel(watch) - UsualLevel(watch) > bounds.real;
-  return distance > bounds.large || lasted ? Enter(watch, v1::Watch::PHASE_CONFIRMED, WatchEvent::kConfirmed)
-                                           : Enter(watch, v1::Watch::PHASE_LIKELY, WatchEvent::kNone);
+  return (distance > bounds.large && !reruns.disturbed) || lasted
+             ? Enter(watch, v1::Watch::PHASE_CONFIRMED, WatchEvent::kConfirmed)
+             : Enter(watch, v1::Watch::PHASE_LIKELY, WatchEvent::kNone);
 }
 
 WatchEvent JudgeRecovery(v1::Watch& watch, const Observation& tick, const Bounds& bounds) {

@@ -14,8 +14,9 @@ inline constexpr int kReruns = 3;
 
 // The median of a series' repeats in one job.
 struct Observation {
-  double level = 0;  // As in Watch.
-  bool doubtful = false;
+  double level = 0;        // As in Watch.
+  bool doubtful = false;   // It has a flag, so it cannot be part of a baseline.
+  bool disturbed = false;  // A flag says that something temporary, such as another program, slowed it down.
   bool rerun = false;
   Better better = Better::kHigher;
   std::string timing;  // As in Watch.
@@ -27,7 +28,8 @@ enum class WatchEvent : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirme
 // share.
 //
 // A worse tick is run again. Reruns happen the same night, and a temporary cause such as a noisy neighbour
-// affects them too. So they confirm only a large change, and a small one must also show at the next tick.
+// affects them too. So they confirm only a large change, and only if no flag says that they were disturbed.
+// Any other change must also show at the next tick.
 //
 // An observation with another timing method or direction than the baseline starts a new baseline. That never
 // counts as a recovery.

@@ -37,6 +37,13 @@ bool IsDoubtful(const v1::Run* run) {
   });
 }
 
+bool IsDisturbed(const v1::Run* run) {
+  constexpr std::array kTemporary = {"noisy-neighbour", "unsteady", "interrupted"};
+  return std::ranges::any_of(run->result().flags(), [&](const v1::Flag& flag) {
+    return std::ranges::count(kTemporary, flag.name()) > 0;
+  });
+}
+
 std::string TimingOf(const v1::Run* run) { return Lookup(run->result().environment(), "timing"); }
 
 // The speed comes first, and then the rest by name.
@@ -71,6 +78,7 @@ void Read(const Repeats& repeats, const std::string& metric, std::vector<SeriesV
     levels.push_back(ToLevel(converted->value(), observation.better));
   }
   if (counted.empty() || observation.better == Better::kNeither) return;
+  observation.disturbed = 2 * std::ranges::count_if(counted, IsDisturbed) > std::ssize(counted);
   const double median = observation.level = Median(levels);
   measured.run =
       counted[std::ranges::min_element(levels, {}, [&](double level) { return std::abs(level - median); }) -

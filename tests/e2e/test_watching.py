@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import platform
 import re
 import shutil
 import subprocess
@@ -14,10 +13,7 @@ from fleet import ROOT, Fleet, wait_for
 from mimics import Mimic
 from prometheus import DEPLOY, Prometheus, fetch, needs_prometheus
 
-pytestmark = [
-    pytest.mark.skipif(platform.machine() != "x86_64", reason="the slow kernel is one for x86"),
-    needs_prometheus,
-]
+pytestmark = needs_prometheus
 
 DASHBOARDS = sorted((DEPLOY / "grafana" / "dashboards").glob("*.json"))
 GPU = (
@@ -52,16 +48,17 @@ def tick(fleet):
 
 @pytest.fixture(scope="module")
 def slowed(tmp_path_factory):
-    """Three agents with a baseline. `three` then restarts with OpenBLAS held to a kernel from 2004."""
+    """Three agents with a baseline, whose runners are scripted. `three` then restarts four times as slow."""
     fleet = Fleet(tmp_path_factory.mktemp("slowed"))
     fleet.env |= {"REGATTA_READER_PASSWORD": "it's secret"}
     fleet.env.pop("OPENBLAS_CORETYPE", None)
+    scripted = ("--runner", ROOT / "tests/stand_ins/scripted_runner.sh", "--label", "runner=scripted")
     with fleet:
         fleet.prometheus = Prometheus(fleet)
-        fleet.start_agent("two")
-        three = fleet.start_agent("three")
-        work = ("gemm", "n=256", "threads=1", "--duration", "200ms", "--profile", "--on", "!accelerator")
-        fleet.cli("schedule", "add", "nightly", *work, "--cron", "@yearly", "--min-change", "60%")
+        fleet.start_agent("four", *scripted)
+        fleet.start_agent("two", *scripted)
+        three = fleet.start_agent("three", *scripted)
+        fleet.cli("schedule", "add", "nightly", "gemm", "n=256", "--on", "runner", "--cron", "@yearly")
         for _ in range(40):
             tick(fleet)
             if fleet.json("schedule", "show", "nightly")["schedules"][0]["series"]["watched"] == 3:
@@ -70,7 +67,7 @@ def slowed(tmp_path_factory):
         three.terminate()
         three.wait()
         fleet.env["OPENBLAS_CORETYPE"] = "Prescott"
-        fleet.start_agent("three")
+        fleet.start_agent("three", *scripted)
         for _ in range(2):
             tick(fleet)
         yield fleet
@@ -80,7 +77,7 @@ def test_one_slow_machine_gives_one_confirmed_finding_and_its_alert(slowed):
     (finding,) = slowed.json("regressions")["findings"]
     (change,) = slowed.json("explain", finding["id"])["changes"]
     assert (change["machine"], change["metric"]) == ("three", "throughput")
-    assert change["after"] < change["before"] / 1.6
+    assert change["after"] == pytest.approx(change["before"] / 4)
     assert "Prescott" in [each["now"] for each in change["differences"]]
     assert "mm" in change["operators"][0]["name"]
     assert slowed.sql(f"SELECT schedule FROM run_history WHERE run_id = {change['after_run']}") == "nightly"

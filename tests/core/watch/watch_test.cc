@@ -42,6 +42,20 @@ TEST_F(DetectorTest, ALargeChangeIsConfirmedOnceAndClosesWhenItIsBack) {
   EXPECT_EQ(Tick(0), kRecovered);
 }
 
+TEST_F(DetectorTest, DisturbedRerunsConfirmNothingUntilTheNextNightIsWorseToo) {
+  EXPECT_EQ(Tick(0.5), kRerun);
+  EXPECT_EQ(Observe(watch, {.level = 0.5, .doubtful = true, .disturbed = true, .rerun = true}, 0.02), kNone);
+  const v1::Watch likely = watch;
+  EXPECT_EQ(Tick(0), kJoinedBaseline);
+  watch = likely;
+  EXPECT_EQ(Tick(0.5), kConfirmed);
+}
+
+TEST_F(DetectorTest, AChangeOfDirectionStartsANewBaseline) {
+  EXPECT_EQ(Observe(watch, {.level = 9, .better = Better::kLower}, 0.02), kJoinedBaseline);
+  EXPECT_EQ(watch.baseline_size(), 1);
+}
+
 TEST_F(DetectorTest, ASmallChangeMustLastASecondNight) {
   EXPECT_EQ(Tick(0.05), kRerun);
   EXPECT_EQ(Rerun(0.05), kNone);
@@ -101,12 +115,31 @@ v1::Run MeasuredWithClock(const std::string& machine, double throughput, int clo
                                        machine, throughput, driver, clock));
 }
 
-TEST(ReadingsTest, WorseIsALowerRateOrALongerTime) {
+TEST(SeriesValues, WorseIsALowerRateOrALongerTime) {
   EXPECT_GT(ToLevel(90, Better::kHigher), ToLevel(100, Better::kHigher));
   EXPECT_GT(ToLevel(110, Better::kLower), ToLevel(100, Better::kLower));
 }
 
-TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
+TEST(SeriesValues, AreDisturbedIfMostRepeatsHadANeighbour) {
+  std::vector runs(3, MeasuredWithClock("a", 10));
+  for (v1::Run& run : runs) run.mutable_result()->add_flags()->set_name("slow-math-library");
+  EXPECT_FALSE(ExtractSeriesValues(runs).at(0).observation.disturbed);
+  for (const int i : {1, 2}) runs[i].mutable_result()->add_flags()->set_name("noisy-neighbour");
+  EXPECT_TRUE(ExtractSeriesValues(runs).at(0).observation.disturbed);
+}
+
+TEST(SeriesValues, IncludeAUsersMetricOnlyIfItStatesAWayThatIsBetter) {
+  std::vector runs = {MeasuredWithClock("a", 10)};
+  runs[0].mutable_result()->MergeFrom(
+      FromText<v1::Result>(R"(metrics { key: "errors" value { value: 2 better: "lower" } }
+      metrics { key: "size" value { value: 2 better: "neither" } } metrics { key: "wait" value { value: 2 unit: "s" } })"));
+  const std::vector<SeriesValue> found = ExtractSeriesValues(runs);
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_EQ(found[1].metric, "errors");
+  EXPECT_EQ(found[1].observation.better, Better::kLower);
+}
+
+TEST(SeriesValues, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
   std::vector runs = {MeasuredWithClock("a", 10), MeasuredWithClock("a", 100), MeasuredWithClock("a", 104),
                       MeasuredWithClock("a", 101)};
   runs[0].mutable_result()->add_flags()->set_name("throttled");
@@ -116,7 +149,7 @@ TEST(ReadingsTest, RepeatsGiveTheMedianOfThoseWithoutAFlag) {
   EXPECT_FALSE(series_values[0].observation.doubtful);
 }
 
-TEST(ReadingsTest, RepeatsCountOnlyIfTimedLikeTheLastAndAnAccuracyFollowsNoTiming) {
+TEST(SeriesValues, RepeatsCountOnlyIfTimedLikeTheLastAndAnAccuracyFollowsNoTiming) {
   std::vector runs = {MeasuredWithClock("a", 10), MeasuredWithClock("a", 10), MeasuredWithClock("a", 100)};
   (*runs[2].mutable_result()->mutable_environment())["timing"] = "windows";
   (*runs[2].mutable_result()->mutable_metrics())["val_accuracy"].set_value(0.9);
@@ -126,7 +159,7 @@ TEST(ReadingsTest, RepeatsCountOnlyIfTimedLikeTheLastAndAnAccuracyFollowsNoTimin
   EXPECT_EQ(series_values.at(1).observation.timing, "");
 }
 
-TEST(ReadingsTest, APointThatIsAlwaysLaunchBoundCanStillGetABaseline) {
+TEST(SeriesValues, APointThatIsAlwaysLaunchBoundCanStillGetABaseline) {
   std::vector runs = {MeasuredWithClock("a", 10)};
   runs[0].mutable_result()->add_flags()->set_name("launch-bound");
   EXPECT_FALSE(ExtractSeriesValues(runs).at(0).observation.doubtful);
