@@ -14,6 +14,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 files '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
+python tools/check_layout.py
 buf format --diff --exit-code
 buf lint
 buf breaking --against proto/promised.binpb

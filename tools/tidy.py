@@ -1,7 +1,8 @@
 """Runs clang-tidy on each C++ file of the build, or on those named, and remembers which passed.
 
-It parses them as a Mac would: with Clang's warnings as errors, and against libc++'s headers. Files that the
-build compiles together are checked together, since most of a file's time goes on its headers.
+It parses them as a Mac would: with Clang's warnings as errors, and against libc++'s headers. The files of one
+target are checked together, since most of a file's time goes on its headers. That also finds two names in
+unnamed namespaces that would clash if the build came to put their files in one part.
 
 A file is checked again only when it, a project header that it reaches, its flags or the configuration change.
 The flags name the environment, so a change of libraries counts too.
@@ -108,13 +109,15 @@ def sources_of(unit: Path) -> list[Path]:
 
 def main() -> int:
     named = {Path(name).resolve() for name in sys.argv[1:]}
-    groups = [
-        (files, flags_of(entry["command"]))
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        if (
-            files := [file for file in sources_of(Path(entry["file"]).resolve()) if file in (named or {file})]
-        )
-    ]
+    by_target: dict[tuple[str, ...], list[Path]] = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        for file in sources_of(Path(entry["file"]).resolve()):
+            if file in (named or {file}):
+                target = str(file) if file.is_relative_to(BUILD) else entry["output"].split(".dir/")[0]
+                by_target.setdefault((target, *flags_of(entry["command"])), []).append(file)
+    # The largest go first, so that the cores finish together.
+    groups = [(sorted(files), list(key[1:])) for key, files in by_target.items()]
+    groups.sort(key=lambda group: -len(group[0]))
     PASSED.mkdir(exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(lambda group: check(*group), groups))
