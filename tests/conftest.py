@@ -4,6 +4,9 @@ import random
 import pytest
 from fleet import Fleet, write_idx
 
+# Tests run side by side, and a thread that spins while it waits would take another test's core.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):

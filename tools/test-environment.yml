@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - pytest=9.1
+  - pytest-xdist
   - pyyaml
   - grpcurl=1.9
   - patchelf

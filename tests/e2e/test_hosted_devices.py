@@ -35,9 +35,9 @@ def test_each_kind_of_workload_passes_its_output_check(solo, workload):
 
 
 def test_the_clock_waits_for_the_device(solo):
-    """A product that was only recorded would take microseconds, whatever its size."""
-    cpu, lazy = solo.json("run", "gemm", "n=1024", "device=cpu,lazy", "--duration", "500ms")["runs"]
-    assert value(lazy, "throughput") < 10 * value(cpu, "throughput")
+    """A product that was only recorded would take microseconds, at a rate that no CPU core comes near."""
+    lazy = solo.run("gemm", "n=2048", "threads=1", "device=lazy", "--duration", "500ms")
+    assert value(lazy, "throughput") < 10_000
 
 
 def test_what_such_a_device_cannot_measure_is_skipped(solo):

@@ -6,8 +6,8 @@ import random
 from pathlib import Path
 
 import pytest
+from downloads import download
 from fleet import FASHION_MNIST, WITHOUT_TRIALS
-from hub import download
 from PIL import Image
 
 TINY_IMAGES = ("size=64", "batch=4")

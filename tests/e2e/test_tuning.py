@@ -20,7 +20,8 @@ def rates(run):
 def test_the_choice_is_shown_with_each_rate_and_is_remembered_for_its_point(solo):
     job = solo.json("run", *MNIST, "--duration", "2s")
     (first,) = job["runs"]
-    assert set(rates(first)) == {"eager", USUAL, "fused+channels-last", "fused"}
+    tried = {each["name"] for each in first["candidates"] if each["rate"] or "ran out" in each["note"]}
+    assert tried == {"eager", USUAL, "fused+channels-last", "fused"}
     choice = first["environment"]["tuned_as"]
     assert rates(first)[choice] > 0.97 * max(rates(first).values())
     assert "--duration of 60s" in first["candidates"][-1]["note"]

@@ -75,9 +75,17 @@ class Probe {
 
   void Yolo() {
     const auto model = MakeYoloV5s(Scope(weights_), 80);
-    const YoloLoss loss = ComputeYoloLoss(model(Input("images"), Learning(true)), Input("objects"));
-    Write("parts", at::stack({loss.box, loss.objectness, loss.classes}));
-    (loss.box + loss.objectness + loss.classes).backward();
+    Load();
+    Backpropagate(
+        [&](const Tensors& given) {
+          const YoloGrids grids = model(given[0], Learning(true));
+          for (std::size_t level = 0; level < grids.size(); ++level)
+            Write("grid" + std::to_string(level), grids.at(level));
+          const YoloLoss loss = ComputeYoloLoss(grids, given[1]);
+          Write("parts", at::stack({loss.box, loss.objectness, loss.classes}));
+          return loss.box + loss.objectness + loss.classes;
+        },
+        {Input("images"), Input("objects")});
   }
 
   void Tokenize() {

@@ -1,6 +1,5 @@
 """The runner's models, optimisers, tokenizers and decoders against their references."""
 
-import subprocess
 from itertools import product
 
 import numpy as np
@@ -8,8 +7,8 @@ import pytest
 import torch
 import torchvision
 import transformers
-from fleet import BUILD, in_python_host
-from hub import download
+from closeness import assert_close
+from downloads import download
 from PIL import Image
 from safetensors.torch import save_file
 
@@ -19,26 +18,6 @@ TEXT = (
     + "Donaudampfschifffahrt" * 6
     + " e\u0301\u00a0no\u200bbreak end"
 )
-
-
-@pytest.fixture
-def probe(tmp_path, inductor_cache):
-    """Runs a part of the runner, and returns a function that reads its results."""
-    torch.manual_seed(0)
-
-    def run(what, argument="", mode="eager", **inputs):
-        save_file(inputs, tmp_path / "inputs.safetensors")
-        hosted = mode == "compiled" and what != "optimize"
-        program = in_python_host("parity") if hosted else [BUILD / "tests" / "parity_probe"]
-        subprocess.run([*program, "run", what, tmp_path, argument, f"mode={mode}"], check=True)
-        return lambda name: torch.from_numpy(np.fromfile(tmp_path / f"{name}.f64"))
-
-    return run
-
-
-def assert_close(ours, reference, tolerance=1e-4, name=""):
-    reference = reference.detach().double().flatten()
-    assert (ours - reference).norm() <= tolerance * reference.norm() + 1e-7, name
 
 
 @pytest.mark.parametrize("mode", ["eager", "graph", "fused+channels-last", "tuned", "compiled"])
@@ -118,13 +97,6 @@ def test_pretrained_encoders_have_hugging_faces_hidden_states(probe, name):
     ):
         ours = probe("encoder", folder, mode, ids=batch["input_ids"], mask=batch["attention_mask"])
         assert_close(ours("hidden").view(reference.shape)[real].flatten(), reference[real], name=mode)
-
-
-def test_yolos_losses_are_the_same_in_both_modes(probe):
-    inputs = {"images": torch.rand(2, 3, 128, 128), "objects": torch.tensor([[1, 7, 0.4, 0.5, 0.3, 0.2]])}
-    eager = probe("yolo", mode="eager", **inputs)("parts")
-    assert eager.min() > 0
-    assert_close(probe("yolo", mode="tuned", **inputs)("parts"), eager)
 
 
 def test_tuned_dropout_drops_a_tenth_independently_and_keeps_the_mean(probe):

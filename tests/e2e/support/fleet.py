@@ -1,5 +1,7 @@
 """Drives Regatta's real programs, as a user would, in a home of their own."""
 
+import contextlib
+import itertools
 import json
 import os
 import socket
@@ -10,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / "build"
 BIN = Path(os.environ.get("REGATTA_TEST_BIN", BUILD / "bin"))
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
@@ -39,10 +41,16 @@ def in_python_host(library="regatta_runner", host=BUILD / "lib" / "regatta_host.
     ]
 
 
+# Each of pytest's workers has its own ports, below those of local stacks and of outgoing connections.
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+PORTS = itertools.cycle(range(10000 + 500 * WORKER, 10500 + 500 * WORKER))
+
+
 def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    for port in PORTS:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return f"127.0.0.1:{port}"
 
 
 def grpc(server, method, token=None, **request):
