@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "core/formats/format.h"
+#include "core/formats/common/format.h"
 #include "core/plan/command.h"
 #include "spec/benchmark_text.h"
 
