@@ -7,6 +7,14 @@ from fleet import Fleet, write_idx
 # Tests run side by side, and a thread that spins while it waits would take another test's core.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+LONGEST_FILES = ["models", "parity", "runtimes", "training", "hosted_devices", "modes", "chaos"]
+
+
+def pytest_collection_modifyitems(items):
+    """Starts the longest files first, so that the workers finish together."""
+    places = {f"test_{name}.py": place for place, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):

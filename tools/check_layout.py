@@ -1,7 +1,7 @@
 """Checks the source folders against the tree in docs/architecture.md.
 
-That tree must list every folder. A file may include its own folder and those listed above it, but of other top
-folders only those in USES. Unit tests sit in a folder of tests/ that has the name of the one that they test.
+That tree must list every folder. A file may include its own folder and those listed above it, but of other
+top folders only those in USES. Unit tests sit in a folder of tests/ named like the one that they test.
 """
 
 import re

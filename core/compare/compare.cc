@@ -54,7 +54,7 @@ void CheckNames(std::span<const v1::Run> runs, const v1::CompareOptions& options
   for (const std::string& name : wanted) {
     if (name.empty() || metrics.contains(name)) continue;
     const MetricDefinition* definition = FindDefinition(name);
-    const bool needs_price = definition && definition->cost_rank > 0;
+    const bool needs_price = definition != nullptr && definition->cost_rank > 0;
     const bool priced =
         std::ranges::any_of(runs, [](const v1::Run& run) { return run.result().has_price(); });
     throw Invalid(

@@ -54,7 +54,7 @@ std::optional<v1::Metric> ThroughputPerPrice(const MetricDefinition& /*definitio
 std::optional<v1::Metric> WorkPerJoule(const MetricDefinition& /*definition*/, const v1::Result& result) {
   const v1::Metric* rate = RateOf(result);
   const auto power = result.metrics().find("power");
-  if (!rate || power == result.metrics().end()) return std::nullopt;
+  if (rate == nullptr || power == result.metrics().end()) return std::nullopt;
   // A power without a unit is taken to be in watts.
   const double watts =
       power->second.value() *

@@ -51,7 +51,8 @@ std::vector<std::string> WatchedMetrics(const v1::Result& result) {
   std::vector<std::string> names = {WatchedSpeed(result)};
   for (const auto& [name, metric] : result.metrics()) {
     const MetricDefinition* definition = FindDefinition(name);
-    const bool watched = !metric.better().empty() || (definition && definition->watched == Watched::kAlways);
+    const bool watched =
+        !metric.better().empty() || (definition != nullptr && definition->watched == Watched::kAlways);
     if (watched && name != names[0]) names.push_back(name);
   }
   std::sort(names.begin() + 1, names.end());

@@ -19,8 +19,8 @@ constexpr std::int64_t kSide = 28;
 constexpr std::int64_t kClasses = 10;
 constexpr std::int64_t kSyntheticImages = 60'000;
 
-struct Network {
-  explicit Network(const Scope& scope)
+struct MnistNetwork {
+  explicit MnistNetwork(const Scope& scope)
       : first(scope / "first", {.inputs = 1, .outputs = 32, .kernel = 3}),
         second(scope / "second", {.inputs = 32, .outputs = 64, .kernel = 3}),
         hidden(scope / "hidden", 64 * 5 * 5, 128),
@@ -74,7 +74,7 @@ Batch LoadSplit(const Context& context, const std::filesystem::path& folder, con
 std::unique_ptr<Workload> SetUpMnist(const Context& context) {
   const Params& params = context.params;
   Recipe recipe{.weights = NewWeights(context)};
-  recipe.score_batch = [network = Network(Scope(recipe.weights))](const Batch& batch, Pass pass) {
+  recipe.score_batch = [network = MnistNetwork(Scope(recipe.weights))](const Batch& batch, Pass pass) {
     return ScoreLogits(network(batch.inputs[0], pass), batch.targets);
   };
   LoadWeights(context, recipe.weights);

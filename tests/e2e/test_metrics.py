@@ -1,4 +1,4 @@
-"""Metrics' definitions, and users' own directions, units and distributions, from the command to the SQL views."""
+"""Metrics' definitions, and users' directions, units and distributions, from a command to the views."""
 
 import csv
 import io

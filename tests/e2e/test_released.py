@@ -1,4 +1,4 @@
-"""What each release stored and answered still holds: its database, JSON, exports, options and metric names."""
+"""What each release stored and answered still holds: database, JSON, exports, options and metric names."""
 
 import json
 import re

@@ -1,6 +1,7 @@
 """The runner's YOLOv5s against Ultralytics' code, as PyPI's `yolov5` packages it."""
 
 import sys
+from importlib.machinery import ModuleSpec
 from unittest import mock
 
 import pytest
@@ -8,12 +9,14 @@ import torch
 import yaml
 from closeness import assert_close
 from downloads import unpacked_wheel
+from packaging.version import Version
 from safetensors.torch import save_file
 
 WHEEL = ("yolov5==7.0.14", "67d0e3f7cb055cc7ff0c9d66fc993577f7394ca83a16ab097c0343ee4db3ca4b")
 # The package imports these for plots, videos and downloads. Its model and its loss use none of them.
 UNUSED = """cv2 pandas requests matplotlib matplotlib.pyplot pkg_resources ultralytics ultralytics.utils
-    ultralytics.utils.checks yolov5.helpers yolov5.utils.dataloaders yolov5.utils.downloads yolov5.utils.plots"""
+    ultralytics.utils.checks yolov5.helpers yolov5.utils.dataloaders
+    yolov5.utils.downloads yolov5.utils.plots"""
 SIDE = 128
 # An image's index, a class, and a box. They cover each stride, an edge, and two objects in one cell.
 OBJECTS = torch.tensor(
@@ -34,7 +37,8 @@ def reference(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", [str(folder), *sys.path])
     monkeypatch.setenv("YOLOV5_CONFIG_DIR", str(tmp_path))
     for name in UNUSED.split():
-        monkeypatch.setitem(sys.modules, name, mock.MagicMock())
+        monkeypatch.setitem(sys.modules, name, mock.MagicMock(__spec__=ModuleSpec(name, None)))
+    sys.modules["pkg_resources"].parse_version = Version
     from yolov5.models.yolo import DetectionModel
     from yolov5.utils.loss import ComputeLoss
 

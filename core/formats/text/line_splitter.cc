@@ -8,7 +8,7 @@
 namespace regatta {
 namespace {
 
-std::string Clean(std::string_view bytes) {
+std::string PlainText(std::string_view bytes) {
   static const RE2 kNoise(R"(\x1b\[[0-9;?]*[A-Za-z]|[\x00\x08])");
   std::string text;
   while (!bytes.empty()) {
@@ -38,7 +38,7 @@ void LineSplitter::Read(std::string_view bytes) {
 }
 
 void LineSplitter::EndLine(bool final) {
-  if (!too_long_ && !line_.empty()) sink_(Clean(line_), final);
+  if (!too_long_ && !line_.empty()) sink_(PlainText(line_), final);
   line_.clear();
   too_long_ = after_return_ = false;
 }

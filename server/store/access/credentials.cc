@@ -34,7 +34,7 @@ constexpr std::string_view kRedeem = R"(
 constexpr std::string_view kRevokeAgents =
     "UPDATE credentials SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL";
 
-v1::Credential Get(Transaction& tx, std::int64_t id) {
+v1::Credential GetCredential(Transaction& tx, std::int64_t id) {
   const auto found = tx.Query<v1::Credential>(Select("id = $1"), id);
   if (found.empty()) throw NotFound("there is no token {}; `regatta token list` lists them", id);
   return found[0];
@@ -52,7 +52,7 @@ Issued CreateToken(Database& database, const v1::Credential& token,
             .one_field()
             .as<std::int64_t>();
     tx.Exec(kNameByRole, id);
-    return Issued{Get(tx, id), secret};
+    return Issued{GetCredential(tx, id), secret};
   });
 }
 
@@ -63,7 +63,7 @@ Issued RedeemToken(Database& database, std::int64_t token, const std::optional<A
     if (agent) tx.Exec(kRevokeAgents, *agent);
     const pqxx::result made = tx.Exec(kRedeem, token, Sha256(secret), agent.value_or(AgentId()), name);
     if (made.empty()) throw UnknownCaller("the token is spent");
-    return Issued{Get(tx, made[0][0].as<std::int64_t>()), secret};
+    return Issued{GetCredential(tx, made[0][0].as<std::int64_t>()), secret};
   });
 }
 
@@ -85,7 +85,7 @@ v1::Credential RevokeCredential(Database& database, std::int64_t id) {
   return Transact(database, [&](Transaction& tx) {
     tx.Exec("UPDATE credentials SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL", id);
     tx.Notify();
-    return Get(tx, id);
+    return GetCredential(tx, id);
   });
 }
 

@@ -21,7 +21,7 @@ constexpr std::string_view kInsertUnit =
 // The built-in workloads' units need none, so storing their results costs no extra statement.
 bool NeedsRow(const std::string& name, const std::string& unit) {
   const MetricDefinition* definition = FindDefinition(name);
-  if (definition && definition->unit == unit) return false;
+  if (definition != nullptr && definition->unit == unit) return false;
   const UnitInfo info = DescribeUnit(unit);
   return info.base != unit || (info.better && (!definition || definition->better != *info.better));
 }

@@ -51,6 +51,7 @@ def free_address():
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return f"127.0.0.1:{port}"
+    raise AssertionError("this worker has used up its ports")
 
 
 def grpc(server, method, token=None, **request):

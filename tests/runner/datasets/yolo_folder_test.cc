@@ -7,17 +7,17 @@
 namespace regatta::runner {
 namespace {
 
-std::vector<Box> Read(const std::string& bytes) {
+std::vector<Box> ReadBoxes(const std::string& bytes) {
   return ReadYoloLabels(Scratch().Write("a.txt", bytes), 10);
 }
 
 TEST(YoloLabels, AreBoxesOrPolygons) {
   for (const char* bytes : {"3 0.5 0.25 0.5 0.25", "\r\n3.0\t.5\t.25\t.5\t.25 \r\n", "3,0.5,0.25,0.5,0.25",
                             "3 0.25 0.125 0.75 0.2 0.5 0.375"}) {
-    EXPECT_THAT(Read(bytes), testing::ElementsAre(testing::FieldsAre(3, 0.5, 0.25, 0.5, 0.25))) << bytes;
+    EXPECT_THAT(ReadBoxes(bytes), testing::ElementsAre(testing::FieldsAre(3, 0.5, 0.25, 0.5, 0.25))) << bytes;
   }
-  EXPECT_REFUSED(Read("3 0,5 0,25 0,5 0,25"), "a.txt:1: expected `class x y width height`");
-  EXPECT_REFUSED(Read("\n10 0.5 0.5 0.1 0.1"), "a.txt:2: the class 10 is not one of 0 to 9");
+  EXPECT_REFUSED(ReadBoxes("3 0,5 0,25 0,5 0,25"), "a.txt:1: expected `class x y width height`");
+  EXPECT_REFUSED(ReadBoxes("\n10 0.5 0.5 0.1 0.1"), "a.txt:2: the class 10 is not one of 0 to 9");
 }
 
 TEST(YoloFolder, BoxesFollowTheirObjectsThroughAMosaic) {
