@@ -10,12 +10,13 @@ namespace regatta {
 
 using Seconds = std::chrono::duration<double>;
 
-// The longest duration that a user may give.
+// The longest duration that a user may give for a run.
 inline constexpr std::chrono::hours kLongestDuration{30 * 24};
 
-// Reads a positive duration such as `500ms`, `2s`, `10 min` or `1h30m`. A bare number is refused as
+// Reads a positive duration such as `500ms`, `2s`, `10 min`, `1h30m` or `7d`. A bare number is refused as
 // ambiguous.
-std::chrono::nanoseconds ParseDuration(std::string_view text);
+std::chrono::nanoseconds ParseDuration(std::string_view text,
+                                       std::chrono::nanoseconds longest = kLongestDuration);
 
 // The spelling that ParseDuration reads.
 std::string FormatDuration(std::chrono::nanoseconds duration);

@@ -20,7 +20,7 @@ class TokenOptions {
   template <typename Request>
   void Fill(Request& request) const {
     *request.mutable_credential() = Token();
-    if (ttl_ != "never") *request.mutable_ttl() = ToProto(ParseDuration(ttl_));
+    if (ttl_ != "never") *request.mutable_ttl() = ToProto(ParseDuration(ttl_, std::chrono::days(100 * 365)));
   }
 
   // Empty for standard output.

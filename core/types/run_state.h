@@ -12,6 +12,7 @@ namespace reason {
 inline constexpr std::string_view kAgentDeparted = "agent-departed";
 inline constexpr std::string_view kAgentLost = "agent-lost";
 inline constexpr std::string_view kAgentStopped = "agent-stopped";
+inline constexpr std::string_view kAgentUnfit = "agent-unfit";
 inline constexpr std::string_view kBadInput = "bad-input";
 inline constexpr std::string_view kBadResult = "bad-result";
 inline constexpr std::string_view kCancelled = "cancelled";

@@ -55,6 +55,7 @@ constexpr std::array kRows = {
     "",  // Only views.
     R"(UPDATE agents SET server = gen_random_uuid();
        INSERT INTO runtime_sets VALUES ('unused', '[]'))",
+    "INSERT INTO units VALUES ('fortnight', 's', 1209600, 'lower')",
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {
