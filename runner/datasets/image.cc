@@ -11,6 +11,7 @@
 #include <jpeglib.h>
 #include <png.h>
 
+#include "runner/datasets/exif.h"
 #include "runner/files/file.h"
 #include "runner/harness/failure.h"
 
@@ -42,6 +43,7 @@ class JpegDecoder {
     // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): an exception cannot pass through C.
     if (setjmp(escape_) != 0) throw Failure(kBadInput, name, " is a damaged JPEG file: ", message_.data());
     jpeg_mem_src(&decoder_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+    jpeg_save_markers(&decoder_, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(&decoder_, TRUE);
     if (1.0 * decoder_.image_width * decoder_.image_height > kMostPixels)
       throw Failure(kBadInput, name, " has over 200 megapixels");
@@ -57,6 +59,11 @@ class JpegDecoder {
       // CMYK is stored inverted, as Adobe does it.
       for (int i = 0; cmyk && i < 3 * image_.width; ++i)
         rgb[i] = row[(i / 3 * 4) + (i % 3)] * row[(i / 3 * 4) + 3] / 255;
+    }
+    for (const auto* marker = decoder_.marker_list; marker != nullptr; marker = marker->next) {
+      constexpr std::string_view kExif("Exif\0\0", 6);
+      const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (data.starts_with(kExif)) return TurnUpright(std::move(image_), data.substr(kExif.size()));
     }
     return std::move(image_);
   }

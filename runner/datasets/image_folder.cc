@@ -62,6 +62,24 @@ Split ListSplit(const fs::path& folder, std::map<std::string, std::int64_t>& cla
   return split;
 }
 
+bool HasFolders(const fs::path& folder) {
+  return std::ranges::any_of(ListFolder(folder),
+                             [](const fs::path& entry) { return fs::is_directory(entry); });
+}
+
+// Whether it has folders that are not splits.
+bool HasOtherFolders(const fs::path& folder) {
+  return std::ranges::any_of(ListFolder(folder), [](const fs::path& entry) {
+    return fs::is_directory(entry) && SplitOf(entry) == DataSplit::kNone;
+  });
+}
+
+// Archives often repeat a split's name, as in `seg_train/seg_train/`.
+fs::path Unwrapped(const fs::path& split) {
+  const std::vector<fs::path> inner = ListFolder(split);
+  return inner.size() == 1 && fs::is_directory(inner[0]) && HasFolders(inner[0]) ? inner[0] : split;
+}
+
 ImageSet MakeSet(const Split& split, int side, bool augment) {
   const auto files = std::make_shared<decltype(split.files)>(split.files);
   return {std::ssize(*files), [=](std::int64_t index, std::mt19937& random) {
@@ -92,16 +110,24 @@ std::vector<fs::path> FindImages(const fs::path& folder) {
   return images;
 }
 
-ImageData OpenImageFolder(const fs::path& folder, int side) {
-  fs::path training_folder = FindFolder(folder, {"train", "training"});
-  const fs::path validation_folder = FindFolder(folder, {"val", "valid", "validation", "test"});
+ImageData OpenImageFolder(const fs::path& given, int side) {
+  const fs::path folder = Unwrap(given);
+  fs::path training_folder = FindSplitFolder(folder, DataSplit::kTraining);
+  fs::path validation_folder = FindSplitFolder(folder, DataSplit::kValidation);
+  if (validation_folder.empty()) validation_folder = FindSplitFolder(folder, DataSplit::kTest);
+  // A class may be named `train` or `bullet_train` too, but has images and no folders of classes.
+  for (fs::path* split : {&training_folder, &validation_folder}) {
+    if (!split->empty() && !HasFolders(*split) && HasOtherFolders(folder)) split->clear();
+  }
   if (training_folder.empty()) training_folder = validation_folder.empty() ? folder : validation_folder;
-
   std::map<std::string, std::int64_t> classes;
-  const Split training = ListSplit(training_folder, classes, /*learn=*/true);
+  const Split training = ListSplit(Unwrapped(training_folder), classes, /*learn=*/true);
+  if (classes.size() < 2)
+    throw Failure(kBadInput, training_folder.string(),
+                  " has only one class of images; it needs a folder for each");
   Split validation;
   if (!validation_folder.empty() && validation_folder != training_folder)
-    validation = ListSplit(validation_folder, classes, /*learn=*/false);
+    validation = ListSplit(Unwrapped(validation_folder), classes, /*learn=*/false);
   return {.training = MakeSet(training, side, /*augment=*/true),
           .validation = MakeSet(validation, side, /*augment=*/false),
           .plain = MakeSet(validation.files.empty() ? training : validation, side, /*augment=*/false),

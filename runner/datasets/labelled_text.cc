@@ -1,6 +1,7 @@
 #include "runner/datasets/labelled_text.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <optional>
@@ -48,6 +49,22 @@ std::optional<std::size_t> FindColumn(const Row& row, std::initializer_list<std:
   return std::nullopt;
 }
 
+// For rows without a header. Labels are numbers, or else repeat more than texts do, or else have fewer words.
+bool IsLabelFirst(const std::vector<Row>& rows) {
+  std::array<std::set<std::string>, 2> distinct;
+  std::array<std::size_t, 2> spaces{};
+  std::array<bool, 2> numeric = {true, true};
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < 2 && row.fields.size() == 2; ++i) {
+      distinct.at(i).insert(Lower(row.fields[i]));
+      spaces.at(i) += std::ranges::count(row.fields[i], ' ');
+      numeric.at(i) &= IsNumber(PlainLabel(row.fields[i]));
+    }
+  }
+  if (numeric[0] || numeric[1]) return numeric[0];
+  return std::pair(distinct[0].size(), spaces[0]) < std::pair(distinct[1].size(), spaces[1]);
+}
+
 Layout FindLayout(std::string_view text) {
   constexpr std::size_t kRowsExamined = 50;
   Layout best;
@@ -65,8 +82,7 @@ Layout FindLayout(std::string_view text) {
     const auto pairs = std::ranges::count_if(rows, [](const Row& row) { return row.fields.size() == 2; });
     if (pairs <= most_pairs) continue;
     most_pairs = pairs;
-    const bool label_first =
-        std::ranges::all_of(rows, [](const Row& row) { return IsNumber(row.fields[0]); });
+    const bool label_first = IsLabelFirst(rows);
     best = {.separator = separator, .text = label_first ? 1U : 0U, .label = label_first ? 0U : 1U};
   }
   return best;
@@ -135,9 +151,10 @@ std::vector<LabelledText> ReadLabelledText(const fs::path& file) {
   return labelled;
 }
 
-TextData OpenTextFolder(const fs::path& folder, const std::vector<std::string>& known) {
+TextData OpenTextFolder(const fs::path& given, const std::vector<std::string>& known) {
+  const fs::path folder = Unwrap(given);
   const fs::path training_file = FindSplit(folder, {"train", "training"});
-  const fs::path validation_file = FindSplit(folder, {"dev", "validation", "valid", "val"});
+  const fs::path validation_file = FindSplit(folder, {"dev", "validation", "valid", "val", "eval", "test"});
   TextData data{.training = ReadLabelledText(training_file), .validation = ReadLabelledText(validation_file)};
   data.classes = NumberClasses(data.training, known);
   if (data.classes.size() < 2) throw Failure(kBadInput, training_file.string(), " has only one label");

@@ -61,16 +61,17 @@ LabelledImages ListLabelledImages(const fs::path& images, const fs::path& labels
   return labelled_images;
 }
 
-LabelledImages FindSplit(const fs::path& folder, const std::vector<std::string>& names, int classes) {
-  const auto within = [](const fs::path& parent, const std::vector<std::string>& any) {
-    return parent.empty() ? parent : FindFolder(parent, any);
-  };
-  if (const fs::path images = within(FindFolder(folder, {"images"}), names); !images.empty()) {
-    return ListLabelledImages(images, within(FindFolder(folder, {"labels"}), names), classes);
+LabelledImages FindSplit(const fs::path& folder, DataSplit split, int classes) {
+  const fs::path all_images = FindFolder(folder, {"images"});
+  if (const fs::path images = all_images.empty() ? fs::path() : FindSplitFolder(all_images, split);
+      !images.empty()) {
+    const fs::path all_labels = FindFolder(folder, {"labels"});
+    return ListLabelledImages(images, all_labels.empty() ? fs::path() : FindSplitFolder(all_labels, split),
+                              classes);
   }
-  const fs::path split = FindFolder(folder, names);
-  const fs::path images = within(split, {"images"});
-  return images.empty() ? LabelledImages() : ListLabelledImages(images, within(split, {"labels"}), classes);
+  const fs::path own = FindSplitFolder(folder, split);
+  const fs::path images = own.empty() ? fs::path() : FindFolder(own, {"images"});
+  return images.empty() ? LabelledImages() : ListLabelledImages(images, FindFolder(own, {"labels"}), classes);
 }
 
 // Draws the image on the canvas, and adds the parts of its objects that are in view.
@@ -146,10 +147,11 @@ std::vector<Box> ReadYoloLabels(const fs::path& file, int classes) {
   return boxes;
 }
 
-ImageData OpenYoloFolder(const fs::path& folder, int side, int classes) {
-  const auto training = std::make_shared<LabelledImages>(FindSplit(folder, {"train", "train2017"}, classes));
+ImageData OpenYoloFolder(const fs::path& given, int side, int classes) {
+  const fs::path folder = Unwrap(given);
+  const auto training = std::make_shared<LabelledImages>(FindSplit(folder, DataSplit::kTraining, classes));
   const auto validation =
-      std::make_shared<LabelledImages>(FindSplit(folder, {"val", "valid", "validation", "val2017"}, classes));
+      std::make_shared<LabelledImages>(FindSplit(folder, DataSplit::kValidation, classes));
   if (const fs::path images = FindFolder(folder, {"images"});
       training->empty() && validation->empty() && !images.empty()) {
     *training = ListLabelledImages(images, FindFolder(folder, {"labels"}), classes);
@@ -163,6 +165,12 @@ ImageData OpenYoloFolder(const fs::path& folder, int side, int classes) {
   if (objects == 0)
     throw Failure(kBadInput, folder.string(),
                   " has no labelled training images; expected images/train and labels/train");
+  if (!validation->empty() &&
+      std::ranges::all_of(*validation, [](const LabelledImage& each) { return each.boxes.empty(); })) {
+    throw Failure(
+        kBadInput, "none of the validation images in ", folder.string(),
+        " has a label, so its val_loss would mean nothing; each needs a .txt file with its objects");
+  }
   return {.training = {std::ssize(*training),
                        [=](std::int64_t index, std::mt19937& random) {
                          return Mosaic(*training, index, side, random);

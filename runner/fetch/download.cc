@@ -1,7 +1,9 @@
 #include "runner/fetch/download.h"
 
 #include <curl/curl.h>
+#include <dirent.h>
 #include <openssl/evp.h>
+#include <sys/file.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -141,6 +143,12 @@ std::string TroubleOf(const Transfer& transfer) {
 bool Fetch(const Download& download, Events& events) {
   if (fs::exists(download.file)) return true;
   fs::create_directories(download.file.parent_path());
+  // Two runs may want the file at once, as the sides of an A/B run and the ranks of one run do.
+  const fs::path folder = download.file.parent_path();
+  const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(folder.c_str()), closedir);
+  if (!lock || flock(dirfd(lock.get()), LOCK_EX) != 0)
+    throw Failure("download", "cannot lock ", folder.string());
+  if (fs::exists(download.file)) return true;
   const fs::path part = download.file.string() + ".part";
   for (int tried = 1;; ++tried) {
     const Transfer transfer(download, part, events);

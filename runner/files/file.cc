@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <iomanip>
+#include <sstream>
 
 #include "runner/harness/failure.h"
 
@@ -58,6 +59,51 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
   }
   std::ranges::sort(entries);
   return entries;
+}
+
+fs::path Unwrap(fs::path folder) {
+  for (int depth = 0; depth < 3; ++depth) {
+    std::vector<fs::path> inner = ListFolder(folder);
+    const auto is_note = [](const fs::path& entry) {
+      const std::string name = Lower(entry.stem().string());
+      return !fs::is_directory(entry) && (name.starts_with("readme") || name.starts_with("licen"));
+    };
+    std::erase_if(inner, is_note);
+    const bool is_data =
+        inner.size() != 1 || !fs::is_directory(inner[0]) || SplitOf(inner[0]) != DataSplit::kNone;
+    if (is_data || Lower(inner[0].filename().string()) == "images") break;
+    folder = inner[0];
+  }
+  return folder;
+}
+
+DataSplit SplitOf(const fs::path& entry) {
+  std::string name = Lower((fs::is_directory(entry) ? entry.filename() : entry.stem()).string());
+  // As in `seg_train`, `training_set`, `TestData` and `val2017`.
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
+  std::vector<std::string> words;
+  std::istringstream text(name);
+  for (std::string word; text >> word;) {
+    for (const std::string_view filler : {"dataset", "set", "data", "images", "split"}) {
+      if (word.ends_with(filler)) word.erase(word.size() - filler.size());
+    }
+    if (!word.empty()) words.push_back(word);
+  }
+  if (words.empty() || words.size() > 2) return DataSplit::kNone;
+  const std::string& word = words.back();
+  if (word == "train" || word == "training") return DataSplit::kTraining;
+  if (word == "val" || word == "valid" || word == "validation" || word == "dev" || word == "eval")
+    return DataSplit::kValidation;
+  return word == "test" || word == "testing" ? DataSplit::kTest : DataSplit::kNone;
+}
+
+fs::path FindSplitFolder(const fs::path& parent, DataSplit split) {
+  fs::path found;
+  for (const fs::path& entry : ListFolder(parent)) {
+    const bool is_plainer = found.empty() || entry.native().size() < found.native().size();
+    if (fs::is_directory(entry) && SplitOf(entry) == split && is_plainer) found = entry;
+  }
+  return found;
 }
 
 fs::path FindFolder(const fs::path& parent, const std::vector<std::string>& names) {

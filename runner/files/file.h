@@ -25,4 +25,15 @@ std::string Lower(std::string text);
 // "crc32 1a2b3c4d", to tell one data set from another.
 std::string Fingerprint(std::string_view bytes);
 
+// The folder that holds a data set, beneath any lone folders that an archive wrapped it in.
+std::filesystem::path Unwrap(std::filesystem::path folder);
+
+enum class DataSplit : std::uint8_t { kNone, kTraining, kValidation, kTest };
+
+// Which part of a data set a folder or a file is, by its name.
+DataSplit SplitOf(const std::filesystem::path& entry);
+
+// Of several, the one with the shortest name. Empty if there is none.
+std::filesystem::path FindSplitFolder(const std::filesystem::path& parent, DataSplit split);
+
 }  // namespace regatta::runner

@@ -7,9 +7,11 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "runner/fetch/download.h"
 #include "runner/fetch/hub.h"
+#include "runner/files/file.h"
 #include "runner/harness/failure.h"
 #include "runner/nn/safetensors.h"
 
@@ -28,12 +30,36 @@ std::string PlainName(std::string name) {
   return name;
 }
 
+// The one file of a checkpoint, or the shards that its index names.
+std::vector<fs::path> FindShards(const ModelFiles& files) {
+  const std::optional<fs::path> index =
+      files.Find("model.safetensors") ? std::nullopt : files.Find("model.safetensors.index.json");
+  if (!index) return {files.Require("model.safetensors")};
+  const nlohmann::json content = nlohmann::json::parse(ReadText(*index), nullptr, /*allow_exceptions=*/false);
+  std::set<std::string> names;
+  for (const nlohmann::json& name : content.is_object()
+                                        ? content.value("weight_map", nlohmann::json::object())
+                                        : nlohmann::json::object()) {
+    if (!name.is_string() || name.get<std::string>().find('/') != std::string::npos)
+      throw Failure(kBadInput, index->string(), ": ", name.dump(), " is not the name of a file beside it");
+    names.insert(name.get<std::string>());
+  }
+  if (names.empty()) throw Failure(kBadInput, index->string(), " is not JSON with a weight_map");
+  std::vector<fs::path> shards;
+  shards.reserve(names.size());
+  for (const std::string& name : names) shards.push_back(files.Require(name));
+  return shards;
+}
+
 }  // namespace
 
-std::vector<std::string> LoadSafetensors(const fs::path& file, const Weights& weights,
+std::vector<std::string> LoadSafetensors(const std::vector<fs::path>& shards, const Weights& weights,
                                          const std::vector<std::string>& optional) {
   std::map<std::string, at::Tensor> stored;
-  for (const auto& [name, tensor] : ReadSafetensors(file)) stored[PlainName(name)] = tensor;
+  for (const fs::path& shard : shards) {
+    for (const auto& [name, tensor] : ReadSafetensors(shard)) stored[PlainName(name)] = tensor;
+  }
+  const fs::path file = shards.size() == 1 ? shards[0] : shards.at(0).parent_path();
   std::vector<std::string> lacking;
   for (const Weights::Named& each : weights.all()) {
     const auto found = stored.find(each.name);
@@ -79,11 +105,15 @@ void LoadWeights(const Context& context, const Weights& weights, const std::vect
     return;
   }
   const ModelFiles files(context.params.Word("weights"), context.cache, context.events);
-  const fs::path file = files.Require("model.safetensors");
-  for (const std::string& name : LoadSafetensors(file, weights, optional)) {
+  const std::vector<fs::path> shards = FindShards(files);
+  for (const std::string& name : LoadSafetensors(shards, weights, optional)) {
     std::cerr << Text(name, " is not in the checkpoint, and starts from the seed\n");
   }
-  context.events.Environment("weights", Text(files.name(), " (sha256 ", Sha256(file).substr(0, 16), ")"));
+  std::string digests;
+  for (const fs::path& shard : shards) digests += Sha256(shard);
+  const std::string checksum = shards.size() == 1 ? "sha256 " + digests.substr(0, 16)
+                                                  : Text(shards.size(), " shards, ", Fingerprint(digests));
+  context.events.Environment("weights", Text(files.name(), " (", checksum, ")"));
 }
 
 }  // namespace regatta::runner

@@ -9,9 +9,10 @@
 
 namespace regatta::runner {
 
-// Copies the file's tensors into those of the same name. One that it lacks is an error, unless its name
+// Copies the files' tensors into those of the same name. One that they lack is an error, unless its name
 // starts with one of `optional`, as a new head's does. Returns the names that it lacked.
-std::vector<std::string> LoadSafetensors(const std::filesystem::path& file, const Weights& weights,
+std::vector<std::string> LoadSafetensors(const std::vector<std::filesystem::path>& shards,
+                                         const Weights& weights,
                                          const std::vector<std::string>& optional = {});
 
 // Applies the `weights` parameter, and records which weights the run has.

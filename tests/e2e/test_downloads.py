@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import http.server
+import os
 import subprocess
 import threading
 import time
@@ -104,7 +105,7 @@ def hub(tmp_path):
 
 def test_a_rate_limit_is_waited_out_and_a_servers_fault_is_tried_again_later(hub):
     said, requests = hub((429, {"RateLimit": '"resolvers";r=0;t=1'}), (503, {}))
-    limited, failed, answered = (when for when, _ in requests)
+    limited, failed, answered, *_ = (when for when, _ in requests)
     assert failed - limited >= 1
     assert answered - failed >= 1
     assert "has no model.safetensors" in said
@@ -143,3 +144,33 @@ def test_the_token_is_trimmed_and_comes_from_the_login_unless_a_variable_has_one
     assert sent(HF_TOKEN=" hf_set\r\n") == "Bearer hf_set"
     assert sent(HF_HOME=tmp_path / "elsewhere") is None
     assert sent(HF_HUB_DISABLE_IMPLICIT_TOKEN="1") is None
+
+
+class Slow(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        time.sleep(2)  # So that a second download would overlap.
+        self.send_response(200)
+        self.send_header("Content-Length", 2)
+        self.end_headers()
+        self.wfile.write(b"{}")
+
+
+def test_runners_that_want_one_file_at_once_download_it_once(tmp_path):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Slow) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever).start()
+        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "no_proxy": "127.0.0.1"}
+        command = [
+            BIN / "regatta-runner",
+            "run",
+            "transformer-infer",
+            "weights=a/b",
+            "mode=eager",
+            f"--cache={tmp_path}",
+        ]
+        for runner in [subprocess.Popen(command, env=os.environ | variables) for _ in range(2)]:
+            runner.wait()
+        server.shutdown()
+    assert server.requests.count("/a/b/resolve/main/config.json") == 1
+    assert (tmp_path / "models/a/b/config.json").read_text() == "{}"

@@ -58,7 +58,7 @@ class Probe {
   void Encoder() {
     const ModelFiles files = Files();
     const TextModel model = MakeEncoder(Scope(weights_), EncoderConfig::Read(files.Require("config.json")));
-    LoadSafetensors(files.Require("model.safetensors"), weights_, HeadNames());
+    LoadSafetensors({files.Require("model.safetensors")}, weights_, HeadNames());
     Write("hidden", Infer(model, {Input("ids"), Input("mask").to(at::kBool)}));
   }
 
@@ -150,7 +150,7 @@ class Probe {
   }
 
   ModelFiles Files() { return {argument_, folder_ / "cache", events_}; }
-  void Load() const { LoadSafetensors(folder_ / "model.safetensors", weights_); }
+  void Load() const { LoadSafetensors({folder_ / "model.safetensors"}, weights_); }
   at::Tensor Input(const std::string& name) const {
     return ReadSafetensors(folder_ / "inputs.safetensors").at(name).clone();
   }
