@@ -34,14 +34,18 @@ void CommandLog::ReadLine(std::string_view line, bool final) {
   static const RE2 kOutOfMemory(
       "((?:OOM when allocating|(?:CUDA|HIP|backend|CUDA error:) out of "
       "memory|ResourceExhaustedError|RESOURCE_EXHAUSTED|"
-      "can't allocate memory|std::bad_alloc|MemoryError).{0,120})");
+      "can't allocate memory|Cannot allocate memory|std::bad_alloc|MemoryError|PT_DEVMEM Allocation failed|"
+      "(?:cuda|hip)\\w+ failed: out of memory|(?:CUDA|HIP|ROCm) error: out of memory|XPU out of memory|"
+      "CUDA_ERROR_OUT_OF_MEMORY|(?:cuda|hip)Error(?:MemoryAllocation|OutOfMemory)|_STATUS_ALLOC_FAILED|"
+      "ErrorOutOf(?:Device|Host)?Memory|Failed to allocate memory for requested buffer|"
+      "unable to allocate \\w+ buffer).{0,120})");
   for (const auto& parser : parsers_) parser->Read(line, final);
   RE2::PartialMatch(line, kOutOfMemory, &out_of_memory_line_);
   if (const std::optional<TqdmBar> bar = TqdmBar::Find(line)) {
     v1::Progress& progress = progress_.emplace();
     progress.set_phase("running");
     progress.set_fraction(std::min(static_cast<double>(bar->done) / static_cast<double>(bar->total), 1.0));
-    progress.set_note(fmt::format("{}/{}, {:.3g} it/s", bar->done, bar->total, bar->rate));
+    progress.set_note(fmt::format("{}/{}, {:.3g} {}", bar->done, bar->total, bar->rate, bar->unit));
   }
 }
 

@@ -6,15 +6,39 @@
 #include <array>
 
 #include "base/error.h"
+#include "core/formats/text/amounts.h"
 #include "core/formats/text/logged_values.h"
+#include "core/metrics/definitions.h"
 #include "core/metrics/units.h"
 #include "core/metrics/values.h"
 
 namespace regatta {
 namespace {
 
-// In seconds. Absent if it is no unit of time.
-std::optional<double> TimeUnit(std::string_view word) { return ConversionFactor(word, "s"); }
+// The unit that a line gives for the number in `part`: the word after it, a currency before it, or a label
+// such as `TTFT (ms):` or `latency_ms=`. Empty if it gives none.
+std::string UnitInText(std::string_view line, std::string_view part) {
+  constexpr std::size_t kContext = 96;
+  static const RE2 kAfter(R"(^(?:[kKMG] | ?)(%|(?:µ|μ)?[A-Za-z]+(?:(?:/| per )[A-Za-z]+)?)(?:$|[^\w=:/]))");
+  static const RE2 kBefore(
+      R"((?:[(\[]([^()\[\]]{1,24})[)\]]|_(ns|us|ms|sec|secs|seconds|kb|mb|gb|mib|gib)['"]?)[\s:=|]*$)");
+  static const RE2 kCurrency(R"((\$|€|£) ?$)");
+  const std::size_t start = part.data() - line.data();
+  const std::string_view before = line.substr(start - std::min(start, kContext), std::min(start, kContext));
+  std::string unit;
+  if (RE2::PartialMatch(before, kCurrency, &unit)) return unit == "$" ? "USD" : unit;
+  if (RE2::PartialMatch(line.substr(start + part.size(), kContext), kAfter, &unit) && IsUnit(unit))
+    return unit;
+  std::string ending;
+  return RE2::PartialMatch(before, kBefore, &unit, &ending) && IsUnit(unit + ending) ? unit + ending : "";
+}
+
+// Whether the text's unit can be that of a metric which is known to be in `expected`.
+bool Fits(const std::string& name, const std::string& in_text, const std::string& expected) {
+  const UnitInfo unit = DescribeUnit(in_text);
+  if (name == "throughput") return unit.base.ends_with("/s") || unit.base.starts_with("s/");
+  return ConversionFactor(in_text, expected) || (expected == "s" && unit.base.starts_with("s/"));
+}
 
 class PatternParser final : public LogParser {
  public:
@@ -55,22 +79,43 @@ class PatternParser final : public LogParser {
     values_.Report(result);
     const std::optional<double> value = values_.Get(name);
     if (!value) return;
-    const std::string unit = pattern_.unit().empty() ? UsualUnit(name, *value) : pattern_.unit();
-    if (const std::optional<double> seconds = TimeUnit(unit)) {
-      SetValue(result, name, *value * (pattern_.unit().empty() ? TimeUnit(suffix_).value_or(1) : *seconds),
-               "s");
-    } else if (suffix_ == "%" && (unit == "fraction" || UsualUnit(name, 0) == "fraction")) {
-      SetValue(result, name, *value / 100, "fraction");
-    } else if (name == "throughput" && (suffix_ == "it/s" || (suffix_ == "s/it" && *value > 0))) {
-      SetValue(result, name, suffix_ == "it/s" ? *value : 1 / *value,
-               pattern_.unit().empty() ? "it/s" : unit);
-    } else {
-      SetValue(result, name, *value, unit);
-    }
+    const Amount amount = Interpret(*value, result);
+    SetValue(result, name, amount.value, amount.unit);
     result.mutable_metrics()->at(name).set_better(pattern_.better());
   }
 
  private:
+  // The text's unit is believed over the pattern's, since a program may print `900 ms` and later `1.2 s`.
+  Amount Interpret(double value, v1::Result& result) const {
+    const std::string& name = pattern_.name();
+    const std::string& stated = pattern_.unit();
+    const MetricDefinition* definition = FindDefinition(name);
+    const std::string usual = definition ? std::string(definition->unit) : UsualUnit(name, 0);
+    const std::string& expected = stated.empty() ? usual : stated;
+    const bool is_open = expected.empty() && definition == nullptr;
+    if (unit_in_text_.empty() || !(is_open || Fits(name, unit_in_text_, expected))) {
+      const std::string unit = stated.empty() ? UsualUnit(name, value) : stated;
+      if (stated.empty() && unit == "s")
+        AddAssumption(
+            result,
+            fmt::format("{0} was taken to be in seconds. If it is not, write --metric '{0}:UNIT=…'.", name));
+      const std::optional<double> seconds = ConversionFactor(unit, "s");
+      return seconds ? Amount{value * *seconds, "s"} : Amount{value, unit};
+    }
+
+    Amount amount{value, unit_in_text_};
+    if (name == "throughput" && pattern_.better() != "lower" && DescribeUnit(stated).better != Better::kLower)
+      amount = AsThroughput(amount);
+    const UnitInfo unit = DescribeUnit(amount.unit);
+    if (name != "throughput" && (unit.base == "s" || unit.base.starts_with("s/")))
+      return {amount.value * unit.factor, "s"};
+    const std::string target = stated.empty() && unit.base == "fraction" ? unit.base : expected;
+    if (const std::optional<double> factor = ConversionFactor(amount.unit, target))
+      return {amount.value * *factor, target};
+    // The user may know that each `it` is an image.
+    return stated.empty() ? amount : Amount{amount.value * unit.factor / DescribeUnit(stated).factor, stated};
+  }
+
   std::optional<std::string_view> LastMatch(std::string_view line) const {
     std::optional<std::string_view> last;
     std::array<std::string_view, 2> found;
@@ -83,18 +128,21 @@ class PatternParser final : public LogParser {
   }
 
   void Take(std::string_view line, std::string_view part) {
-    static const RE2 kSuffix(R"(^ ?(%|[a-zµ/]+))");
     seen_ = true;
+    if (const std::optional<double> seconds = ParseClockTime(part)) {
+      values_.Set(pattern_.name(), *seconds);
+      unit_in_text_ = "s";
+      return;
+    }
     values_.Take(pattern_.name(), line, part);
-    if (!RE2::PartialMatch(line.substr(part.data() + part.size() - line.data()), kSuffix, &suffix_))
-      suffix_.clear();
+    unit_in_text_ = UnitInText(line, part);
   }
 
   v1::MetricPattern pattern_;
   RE2 regex_;
   bool seen_ = false;
   LoggedValues values_;
-  std::string suffix_;  // The word after the number.
+  std::string unit_in_text_;
 };
 
 }  // namespace

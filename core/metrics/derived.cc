@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "core/metrics/direction.h"
 #include "core/metrics/units.h"
 #include "core/metrics/values.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 namespace {
@@ -29,7 +32,9 @@ void DeriveMetrics(v1::Result& result) {
     if (!definition.derive) continue;
     const std::string name(definition.name);
     if (definition.cost_rank > 0) result.mutable_metrics()->erase(name);
-    if (std::optional<v1::Metric> metric = definition.derive(definition, result)) {
+    std::optional<v1::Metric> metric = definition.derive(definition, result);
+    if (metric && std::isfinite(metric->value()) && std::isfinite(metric->high()) &&
+        metric->unit().size() <= limits::kUnitBytes) {
       metric->clear_better();
       (*result.mutable_metrics())[name] = std::move(*metric);
     }
@@ -55,6 +60,7 @@ std::optional<v1::Metric> WorkPerJoule(const MetricDefinition& /*definition*/, c
   const v1::Metric* rate = RateOf(result);
   const auto power = result.metrics().find("power");
   if (rate == nullptr || power == result.metrics().end()) return std::nullopt;
+  if (result.environment().contains(kPowerCovers)) return std::nullopt;
   // A power without a unit is taken to be in watts.
   const double watts =
       power->second.value() *

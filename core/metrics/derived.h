@@ -7,6 +7,10 @@
 
 namespace regatta {
 
+// In the environment of a result whose power is the mean of the whole run. Its throughput may be that of a
+// shorter stretch, so the two are not divided.
+inline constexpr const char* kPowerCovers = "power_covers";
+
 // What a run is charged an hour, in USD.
 double HourlyRate(const v1::Price& price, const v1::Portion& portion);
 

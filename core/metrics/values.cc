@@ -4,10 +4,21 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/printable.h"
+#include "core/metrics/definitions.h"
 #include "core/metrics/units.h"
 #include "core/types/limits.h"
 
 namespace regatta {
+namespace {
+
+// A loss may be, and so may whatever a user defines, such as a difference of two times.
+bool MayBeNegative(const std::string& name) {
+  const MetricDefinition* definition = FindDefinition(name);
+  return definition ? definition->unit.empty() : !name.ends_with("_time") && !name.starts_with("latency");
+}
+
+}  // namespace
 
 std::optional<double> ValueOf(const Metrics& metrics, const std::string& name) {
   if (!metrics.contains(name)) return std::nullopt;
@@ -36,8 +47,13 @@ void CheckMetrics(const v1::Result& result) {
   if (result.metrics().size() > limits::kMetricsPerRun)
     throw Invalid("a run may have {} metrics, not {}", limits::kMetricsPerRun, result.metrics().size());
   for (const auto& [name, metric] : result.metrics()) {
-    if (!std::isfinite(metric.value() + metric.low() + metric.high()))
+    if (name.size() > limits::kMetricNameBytes || metric.unit().size() > limits::kUnitBytes) {
+      throw Invalid("a metric's name may have {} bytes and its unit {}, unlike those of '{}'",
+                    limits::kMetricNameBytes, limits::kUnitBytes, Shorten(name, 40));
+    }
+    if (!std::isfinite(metric.value()) || !std::isfinite(metric.low()) || !std::isfinite(metric.high()))
       throw Invalid("{} is not finite", name);
+    if (metric.value() < 0 && !MayBeNegative(name)) throw Invalid("{} cannot be {}", name, metric.value());
     if (!metric.better().empty() && metric.better() != ToText(ParseBetter(name, metric.better())))
       throw Invalid("the direction of {} must be in lower case", name);
   }
@@ -49,12 +65,23 @@ void CheckMetrics(const v1::Result& result) {
     if (!std::isfinite(candidate.rate()))
       throw Invalid("the rate of the candidate '{}' is not finite", candidate.name());
   }
-  for (const v1::Epoch& epoch : result.epochs()) {
+  CheckEpochs(result.epochs());
+}
+
+void CheckEpochs(const google::protobuf::RepeatedPtrField<v1::Epoch>& epochs) {
+  for (const v1::Epoch& epoch : epochs) {
+    if (!std::isfinite(epoch.seconds()) || epoch.seconds() < 0)
+      throw Invalid("epoch {} cannot have taken {} s", epoch.number(), epoch.seconds());
     for (const auto& [name, score] : epoch.scores()) {
-      if (!std::isfinite(score + epoch.seconds()))
-        throw Invalid("{} is not finite in epoch {}", name, epoch.number());
+      if (!std::isfinite(score)) throw Invalid("{} is not finite in epoch {}", name, epoch.number());
     }
   }
+}
+
+void AddAssumption(v1::Result& result, const std::string& sentence) {
+  if (result.assumptions_size() < limits::kAssumptions &&
+      std::ranges::count(result.assumptions(), sentence) == 0)
+    result.add_assumptions(sentence);
 }
 
 void AddFlag(v1::Result& result, std::string_view name, std::string_view detail, std::string_view remedy) {

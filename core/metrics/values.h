@@ -29,4 +29,10 @@ void CheckMetrics(const v1::Result& result);
 // Does nothing if the result has a flag of that name.
 void AddFlag(v1::Result& result, std::string_view name, std::string_view detail, std::string_view remedy);
 
+// Throws on a negative time, and on a time or a score that is not finite.
+void CheckEpochs(const google::protobuf::RepeatedPtrField<v1::Epoch>& epochs);
+
+// Tells the user what had to be guessed, unless the result says so already.
+void AddAssumption(v1::Result& result, const std::string& sentence);
+
 }  // namespace regatta

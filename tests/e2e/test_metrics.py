@@ -75,16 +75,8 @@ def served(trusting):
 
 def test_distributions_are_summarised_bounded_and_exported(trusting, served):
     (run,) = trusting.json("show", served, "--steps")["runs"]
-    summary = {
-        "unit": "ms",
-        "count": 100,
-        "mean": 50.5,
-        "min": 1,
-        "max": 100,
-        "p50": 50,
-        "p90": 90,
-        "p99": 99,
-    }
+    in_ms = {"mean": 50.5, "min": 1, "max": 100, "p50": 50, "p90": 90, "p99": 99}
+    summary = {"unit": "s", "count": 100} | {name: pytest.approx(each / 1000) for name, each in in_ms.items()}
     assert run["distributions"]["ttft"] == summary
     assert run["steps"]["distributions"]["tpot"]["samples"] == [2, 4]
     assert "50.50 ms" in trusting.cli("show", served, "--details").stdout

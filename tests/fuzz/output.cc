@@ -55,8 +55,7 @@ Targets OutputTargets() {
       {"log-pattern", Log("metrics { name: 'throughput' regex: 'rate: ([-0-9.,e]+)' }")},
       {"powermetrics", [](std::string text) { TakePowerRecords(text); }},
   };
-  for (const std::string format : {"hf-trainer", "keras", "mlperf", "tf-cnn", "yolov5"})
-    targets["log-" + format] = Log("parse: '" + format + "'");
+  for (const std::string& format : LogFormats()) targets["log-" + format] = Log("parse: '" + format + "'");
   return targets;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runner/data/input_spec.h"
+#include "runner/datasets/exif.h"
 #include "runner/datasets/idx.h"
 #include "runner/datasets/labelled_text.h"
 #include "runner/datasets/yolo_folder.h"
@@ -41,6 +42,7 @@ void Merges(const std::string& text) {
 
 Targets RunnerTargets() {
   return {
+      {"exif", [](const std::string& bytes) { runner::TurnUpright(runner::Image(3, 2), bytes); }},
       {"idx", [](const std::string& bytes) { runner::ReadIdx(AsFile(bytes)); }},
       {"inputs", Inputs},
       {"labelled-text", [](const std::string& text) { runner::ReadLabelledText(AsFile(text)); }},

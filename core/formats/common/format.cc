@@ -37,7 +37,9 @@ const Format& ChooseImportFormat(const TextFile& file, const std::string& name) 
       return format;
   }
   if (file.text.find('{') == std::string::npos) throw Invalid("{} is empty", file.name);
-  throw Invalid("{} is JSON, but not from `regatta export`, Google Benchmark or hyperfine", file.name);
+  throw Invalid(
+      "{} is JSON, but not from `regatta export`, Hugging Face's Trainer, Google Benchmark or hyperfine",
+      file.name);
 }
 
 v1::Run& AddRun(v1::Archive& archive, const std::string& machine, const std::string& workload) {

@@ -29,6 +29,12 @@ std::unique_ptr<LogParser> MakeParser() {
   return std::make_unique<Parser>();
 }
 
+// The names that the user gave for all the runs of an import. Either may be empty.
+struct ImportNames {
+  std::string machine;
+  std::string workload;
+};
+
 // Another tool's output. Each is a file of core/formats/tools/ that ends in a Registration<Format>.
 struct Format {
   const char* name;
@@ -40,7 +46,7 @@ struct Format {
 
   // Set if `import` takes it: a regular expression that only its files match, and their reader.
   const char* signature = nullptr;
-  void (*read)(const TextFile& file, v1::Archive& archive) = nullptr;
+  void (*read)(const TextFile& file, const ImportNames& names, v1::Archive& archive) = nullptr;
 };
 
 // The names that --parse takes, and those that `import --format` takes.

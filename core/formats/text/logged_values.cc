@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/formats/text/amounts.h"
 #include "core/metrics/values.h"
 #include "core/types/limits.h"
 
@@ -31,20 +32,30 @@ std::string Quote(std::string_view line, std::string_view part) {
 
 std::optional<double> WholeNumber(std::string_view line, std::string_view part) {
   static const RE2 kNumber(R"([-+]?(\d+\.?\d*|\.\d+|\d{1,3}(,\d{3})+\.\d+)([eE][-+]?\d+)?)");
-  static const RE2 kBegunBefore(R"((\d|\d[.,]|\d[eE][-+]?|\d\.?-|(^|[^\w.])\.|(^|\W)-)$)", RE2::Latin1);
-  static const RE2 kGoesOn(R"(^(\d|[-.,:_]\d|[eE][-+]?\d|[kKMG](\W|$)))", RE2::Latin1);
+  static const RE2 kBegunBefore(R"((\d|\d[.,]|\d[hm]|(^|\W)\d+:|\d[eE][-+]?|\d\.?-|(^|[^\w.])\.|(^|\W)-)$)",
+                                RE2::Latin1);
+  static const RE2 kGoesOn(R"(^(\d|[-.,:_]\d|[eE][-+]?\d|[hm] ?\d+(\.\d+)?[ms]\b))", RE2::Latin1);
   while (part.starts_with(' ')) part.remove_prefix(1);
   // Drops a sentence's full stop, which a pattern such as `[0-9.]+` includes.
   while (part.size() > 1 && (part.ends_with('.') || part.ends_with(' '))) part.remove_suffix(1);
   const std::string_view before = line.substr(0, part.data() - line.data());
   const std::string_view after = line.substr(before.size() + part.size(), kContext);
+  // As in `1.2k`, whether or not the part includes the letter.
+  static const RE2 kScale(R"(^([kKMG])(?:\W|$))", RE2::Latin1);
+  double scale = 1;
+  if (std::string_view letter; RE2::PartialMatch(after, kScale, &letter)) {
+    scale = ScaleOf(letter).value_or(1);
+  } else if (const auto included = part.empty() ? std::nullopt : ScaleOf(part.substr(part.size() - 1))) {
+    scale = *included;
+    part.remove_suffix(1);
+  }
   double value = 0;
   if (!RE2::FullMatch(part, kNumber) || RE2::PartialMatch(after, kGoesOn) ||
       RE2::PartialMatch(before.substr(before.size() - std::min(before.size(), kContext)), kBegunBefore) ||
-      !absl::SimpleAtod(absl::StrReplaceAll(part, {{",", ""}}), &value) || !std::isfinite(value)) {
+      !absl::SimpleAtod(absl::StrReplaceAll(part, {{",", ""}}), &value) || !std::isfinite(value * scale)) {
     return std::nullopt;
   }
-  return value;
+  return value * scale;
 }
 
 void FlagMissing(v1::Result& result, std::string_view name, std::string_view why) {
@@ -96,11 +107,16 @@ std::string UsualUnit(std::string_view name, double value) {
   return RE2::FullMatch(name, kShare) && value >= 0 && value <= 1 ? "fraction" : "";
 }
 
-void AddEpoch(v1::Result& result, double seconds, const LoggedValues& scores) {
+void NoteRuns(v1::Result& result, int runs) {
+  if (runs > 1)
+    AddAssumption(result, fmt::format("The output has {} runs, and only the last one counts.", runs));
+}
+
+void AddEpoch(v1::Result& result, int number, double seconds, const LoggedValues& scores) {
   if (result.epochs_size() >= limits::kLoggedEpochs) return;
   const double before = ValueOf(result.metrics(), "epoch_time").value_or(0) * result.epochs_size();
   v1::Epoch& epoch = *result.add_epochs();
-  epoch.set_number(result.epochs_size());
+  epoch.set_number(number);
   epoch.set_seconds(seconds);
   for (const auto& [name, score] : scores.Numbers()) (*epoch.mutable_scores())[name] = score;
   SetValue(result, "epoch_time", (before + seconds) / result.epochs_size(), "s");

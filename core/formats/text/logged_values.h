@@ -10,7 +10,8 @@
 namespace regatta {
 
 // The number that is all of `part`, which lies within `line`. Absent unless it is finite, and the text around
-// it shows that it is not a piece of something longer, as in `1,024`, `3e-5`, `1.2k` or `0.55642021-11-15`.
+// it shows that it is not a piece of something longer, as in `1,024`, `3e-5`, `1m30s` or `0.55642021-11-15`.
+// `1.2k` is 1200.
 std::optional<double> WholeNumber(std::string_view line, std::string_view part);
 
 // Flags the result for lacking a metric, and says why.
@@ -38,7 +39,10 @@ class LoggedValues {
 // Of a metric that a log gives no unit for. An accuracy above 1 is not a fraction, and has none.
 std::string UsualUnit(std::string_view name, double value);
 
+// Says so if the log had several runs. They are never pooled.
+void NoteRuns(v1::Result& result, int runs);
+
 // Adds an epoch, and keeps `epoch_time` the mean of those so far.
-void AddEpoch(v1::Result& result, double seconds, const LoggedValues& scores);
+void AddEpoch(v1::Result& result, int number, double seconds, const LoggedValues& scores);
 
 }  // namespace regatta

@@ -3,21 +3,25 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/origin.h"
+#include "core/metrics/units.h"
 #include "core/types/limits.h"
 
 namespace regatta {
 namespace {
 
 constexpr std::size_t kRowsAboveAHeader = 50;
-constexpr std::size_t kMostColumns = 1000;
+constexpr std::size_t kMostColumns = 2 * limits::kMetricsPerRun;
 
 std::string Letters(std::string_view name) { return absl::StrReplaceAll(name, {{"_", ""}}); }
 
@@ -25,11 +29,44 @@ std::string Clean(std::string_view field) {
   return std::string(Trim(absl::StrReplaceAll(field, {{"\u00a0", " "}, {"\u200b", ""}})));
 }
 
-Sheet::Column ReadHeading(const std::string& field, const std::vector<Sheet::Synonyms>& known) {
+// A Markdown table's rows with tabs between their cells, each on its own line. Absent if the text has no
+// table.
+std::optional<std::string> MarkdownAsTabs(std::string_view text) {
+  static const RE2 kRule(R"((?m)^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$)");
+  static const RE2 kEmphasis(R"((\*\*|__|`)(.+)(\*\*|__|`)|\*(.+)\*)");
+  static const RE2 kEscape(R"(\\([[:punct:]]))");
+  if (!RE2::PartialMatch(text, kRule)) return std::nullopt;
+  std::string tabs;
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    line = Trim(line);
+    if (absl::StrContains(line, '|') && !RE2::FullMatch(line, kRule)) {
+      // Escaped backslashes and bars are hidden while the line is split.
+      const std::string hidden = absl::StrReplaceAll(line, {{"\\\\", "\x01"}, {"\\|", "\x02"}});
+      for (const std::string_view field :
+           absl::StrSplit(absl::StripSuffix(absl::StripPrefix(hidden, "|"), "|"), '|')) {
+        std::string cell(Trim(field));
+        if (std::string strong, slanted; RE2::FullMatch(cell, kEmphasis, nullptr, &strong, nullptr, &slanted))
+          cell = strong + slanted;
+        RE2::GlobalReplace(&cell, kEscape, R"(\1)");
+        tabs += "\"" + absl::StrReplaceAll(cell, {{"\x01", "\\"}, {"\x02", "|"}, {"\"", "\"\""}}) + "\"\t";
+      }
+      tabs.pop_back();
+    }
+    tabs += '\n';
+  }
+  return tabs;
+}
+
+Sheet::Column ReadHeading(const std::string& field, std::span<const Sheet::Synonyms> known) {
   static const RE2 kWithNote(R"((.+?)\s*[(\[](.*)[)\]])");
   static const RE2 kGap(R"([\s_-]+)");
   Sheet::Column column{.heading = Clean(field)};
   if (!RE2::FullMatch(column.heading, kWithNote, &column.name, &column.note)) column.name = column.heading;
+  // A heading such as `tokens/s` names the throughput by its unit.
+  if (column.note.empty() && DescribeUnit(column.name).base.ends_with("/s") &&
+      column.name.find(' ') == std::string::npos) {
+    column.note = std::exchange(column.name, "throughput");
+  }
   absl::AsciiStrToLower(&column.name);
   RE2::GlobalReplace(&column.name, kGap, "_");
   for (const Sheet::Synonyms& names : known) {
@@ -43,8 +80,10 @@ Sheet::Column ReadHeading(const std::string& field, const std::vector<Sheet::Syn
 Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional)
     : file_(file) {
   RequireUtf8(file);
-  const std::size_t header = FindHeader(required, optional);
-  rows_ = SplitRows(file.text, separator_, header + limits::kRunsPerJob + 2);
+  const std::optional<std::string> markdown = MarkdownAsTabs(file.text);
+  const std::string& text = markdown ? *markdown : file.text;
+  const std::size_t header = FindHeader(text, required, optional);
+  rows_ = SplitRows(text, separator_, header + limits::kRunsPerJob + 2);
   const DelimitedRow headings = rows_[header];
   const std::string place = file.Place(headings.line);
   rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(header) + 1);
@@ -64,21 +103,38 @@ Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span
   ChooseDecimalMark();
 }
 
-std::size_t Sheet::FindHeader(std::span<const Synonyms> required, std::span<const Synonyms> optional) {
+std::size_t Sheet::FindHeader(std::string_view text, std::span<const Synonyms> required,
+                              std::span<const Synonyms> optional) {
   std::vector<Synonyms> known(required.begin(), required.end());
   known.insert(known.end(), optional.begin(), optional.end());
+  // Without required columns, it is the row with the most known ones.
+  std::size_t header = 0;
+  std::ptrdiff_t most_known = 0;
+  std::vector<Column> best;
   for (const char separator : kSeparators) {
-    separator_ = separator;
-    const std::vector<DelimitedRow> rows = SplitRows(file_.text, separator, kRowsAboveAHeader);
+    const std::vector<DelimitedRow> rows = SplitRows(text, separator, kRowsAboveAHeader);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (rows[i].fields.size() > kMostColumns)
         throw Invalid("{}: a table may have {} columns", file_.Place(rows[i].line), kMostColumns);
       columns_.clear();
-      for (const std::string& field : rows[i].fields) columns_.push_back(ReadHeading(field, known));
-      if (std::ranges::all_of(required, [&](const Synonyms& names) { return Find(names[0]) != nullptr; }))
-        return i;
+      // The headings of an export are exact, so they have no synonyms.
+      const bool exported = std::ranges::count(rows[i].fields, "regatta_run") > 0;
+      for (const std::string& field : rows[i].fields)
+        columns_.push_back(ReadHeading(field, exported ? std::span<const Synonyms>() : known));
+      const auto is_present = [&](const Synonyms& names) { return Find(names[0]) != nullptr; };
+      const std::ptrdiff_t count = std::ranges::count_if(known, is_present);
+      if (count <= most_known || !std::ranges::all_of(required, is_present)) continue;
+      separator_ = separator;
+      if (!required.empty()) return i;
+      header = i;
+      most_known = count;
+      best = columns_;
     }
   }
+  columns_ = best;
+  if (most_known > 0) return header;
+  if (required.empty())
+    throw Invalid("{}: no row is a header with a column such as throughput", file_.Place(1));
   std::vector<std::string_view> names;
   for (const Synonyms& each : required) names.push_back(each[0]);
   throw Invalid("{}: no row is a header with the columns {}", file_.Place(1), fmt::join(names, " and "));
@@ -107,12 +163,14 @@ const Sheet::Column* Sheet::Find(std::string_view name) const {
 }
 
 void Sheet::ForEachRow(const std::function<void()>& read) {
+  // An export has command lines, with their quotes.
+  const std::size_t longest_cell =
+      Find("regatta_run") != nullptr ? 4 * limits::kCommandBytes : limits::kValueBytes;
   for (const DelimitedRow& row : rows_) {
     row_ = &row;
     At(file_.Place(row.line), [&] {
       for (std::size_t i = 0; i < row.fields.size(); ++i) {
-        if (row.fields[i].size() > limits::kValueBytes)
-          throw Invalid("a cell may have {} bytes", limits::kValueBytes);
+        if (row.fields[i].size() > longest_cell) throw Invalid("a cell may have {} bytes", longest_cell);
         // Programs such as pandas number the rows in a first column without a heading.
         if (i > 0 && !row.fields[i].empty() && (i >= columns_.size() || columns_[i].name.empty())) {
           throw Invalid("'{}' is under no heading; put quotes around a value that holds '{}'", row.fields[i],
@@ -137,6 +195,27 @@ std::optional<double> Sheet::Number(const Column* column) const {
   const std::string text = Text(column);
   if (text.empty()) return std::nullopt;
   return At(column->heading, [&] { return ParseNumber(text, mark_); });
+}
+
+std::optional<Amount> Sheet::Measurement(const Column* column) const {
+  static const RE2 kWithUnit(
+      R"(~?([-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?)([kKMG]\b)?(?: ?(?:±|\+/-) ?[\d.,]+)? ?([\pL%][\pL/ ]*|%)?)");
+  const std::string text = Text(column);
+  if (text.empty()) return std::nullopt;
+  if (const std::optional<double> seconds = ParseClockTime(text)) {
+    if (std::ranges::count(text, ':') == 1 && column->note != "mm:ss" && column->note != "m:ss")
+      throw Invalid(
+          "{}: '{}' could be minutes and seconds, or hours and minutes; write it like 0:{} or 1m30s",
+          column->heading, text, text);
+    return Amount{*seconds, "s"};
+  }
+  std::string number;
+  std::string scale;
+  std::string unit;
+  if (!RE2::FullMatch(text, kWithUnit, &number, &scale, &unit) || (!unit.empty() && !IsUnit(unit)))
+    return Amount{Number(column).value_or(0), ""};
+  return Amount{At(column->heading, [&] { return ParseNumber(number, mark_); }) * ScaleOf(scale).value_or(1),
+                unit};
 }
 
 std::optional<double> Sheet::Dollars(const Column* column) const {

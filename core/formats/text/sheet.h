@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "base/standard/delimited.h"
+#include "core/formats/text/amounts.h"
 #include "core/formats/text/numbers.h"
 #include "core/formats/text/text_file.h"
 
 namespace regatta {
 
-// A table as spreadsheets save it: with any usual separator, perhaps under a title, with empty rows and
-// repeated headers, and with headings in any case or spacing.
+// A table as spreadsheets save it, or in Markdown: with any usual separator, perhaps under a title, with
+// empty rows and repeated headers, and with headings in any case or spacing.
 class Sheet {
  public:
   struct Column {
@@ -40,6 +41,8 @@ class Sheet {
   // Of the current row. A cell that is missing, or says `n/a` or the like, is empty.
   std::string Text(const Column* column) const;
   std::optional<double> Number(const Column* column) const;
+  // A number with any scale and unit that its cell gives, as in `1.2k img/s` or `0:12:30`.
+  std::optional<Amount> Measurement(const Column* column) const;
   std::optional<double> Dollars(const Column* column) const;
 
   // A number that was written with separators or a needless `.0`, in its plain spelling. Anything else as it
@@ -47,7 +50,8 @@ class Sheet {
   std::string Value(const Column* column) const;
 
  private:
-  std::size_t FindHeader(std::span<const Synonyms> required, std::span<const Synonyms> optional);
+  std::size_t FindHeader(std::string_view text, std::span<const Synonyms> required,
+                         std::span<const Synonyms> optional);
   void ChooseDecimalMark();
 
   const TextFile& file_;

@@ -16,7 +16,7 @@ using nlohmann::json;
 
 void ReadTimes(const json& item, v1::Result& result) {
   const std::map<std::string, double> units = {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}};
-  const auto unit = units.find(item.at("time_unit").get<std::string>());
+  const auto unit = units.find(item.value("time_unit", "ns"));
   if (unit == units.end()) throw Invalid("unknown time_unit {}", item.at("time_unit").dump());
   const double seconds = PositiveNumber(item, "real_time") * unit->second;
   SetValue(result, "iteration_time", seconds, "s");
@@ -46,14 +46,36 @@ void ReadContext(const json& context, v1::Result& result) {
   }
 }
 
-void ReadGoogleBenchmark(const TextFile& file, v1::Archive& archive) {
+// The case that an item is of, and which aggregate of it the item is. That is empty for a measurement.
+std::pair<std::string, std::string> Classify(const json& item, const std::set<std::string>& names) {
+  const auto name = item.at("name").get<std::string>();
+  if (item.contains("run_type"))
+    return {item.value("run_name", name),
+            item["run_type"] == "aggregate" ? item.value("aggregate_name", "other") : ""};
+  // Up to version 1.4.1 only the name shows it. A case that merely ends in `_mean` has no `_stddev` beside
+  // it.
+  const std::size_t end = name.rfind('_');
+  const std::string base = name.substr(0, end);
+  const std::string suffix = end == std::string::npos ? "" : name.substr(end + 1);
+  const bool of_repetitions =
+      (suffix == "mean" || suffix == "median" || suffix == "stddev" || suffix == "cv") &&
+      names.contains(base + "_mean") && names.contains(base + "_stddev");
+  return of_repetitions || suffix == "BigO" || suffix == "RMS" ? std::pair(base, suffix)
+                                                               : std::pair(name, std::string());
+}
+
+void ReadGoogleBenchmark(const TextFile& file, const ImportNames& /*names*/, v1::Archive& archive) {
+  std::set<std::string> names;
   std::set<std::string> repeated;
   ForEachItem(file, "benchmarks", [&](const json& document, const json& item) {
-    const auto name = item.value("run_name", item.at("name").get<std::string>());
+    if (names.empty()) {
+      for (const json& each : document.at("benchmarks")) names.insert(each.value("name", ""));
+    }
+    const auto [name, aggregate] = Classify(item, names);
     // An aggregate repeats what the repetitions before it say, unless they were left out.
-    if (item.value("run_type", "") != "aggregate") {
+    if (aggregate.empty()) {
       repeated.insert(name);
-    } else if (repeated.contains(name) || item.value("aggregate_name", "") != "mean") {
+    } else if (repeated.contains(name) || aggregate != "mean") {
       return;
     }
     const json context = document.value("context", json::object());

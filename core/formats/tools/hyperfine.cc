@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-void ReadHyperfine(const TextFile& file, v1::Archive& archive) {
+void ReadHyperfine(const TextFile& file, const ImportNames& /*names*/, v1::Archive& archive) {
   ForEachItem(file, "results", [&](const json& /*document*/, const json& item) {
     v1::Run& run = AddRun(archive, "", kCommand);
     auto& params = *run.mutable_task()->mutable_params();

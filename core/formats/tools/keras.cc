@@ -1,59 +1,109 @@
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
+#include "core/metrics/units.h"
 #include "core/metrics/values.h"
 
 namespace regatta {
 namespace {
+
+struct KerasBar {
+  std::string steps;
+  int seconds = 0;
+  bool validated = false;
+  LoggedValues scores;
+};
+
+// Absent unless the line is a whole epoch's bar. `predict` draws one without scores.
+std::optional<KerasBar> ReadFinishedBar(std::string_view line) {
+  static const RE2 kLast(R"((\d{1,15})/(\d{1,15}) (?:\S+ )?(?:- )?(\d{1,9})s[ ,])");
+  static const RE2 kScore(R"( - (\w+): (\S+))");
+  static const RE2 kStepTime(R"( (\d{1,9})(s|ms|us)/step)");
+  static const RE2 kClock(R"(\d:\d\d:\d\d)");
+  KerasBar bar;
+  double done = 0;
+  if (!RE2::PartialMatch(line, kLast, &done, &bar.steps, &bar.seconds) ||
+      fmt::format("{:.0f}", done) != bar.steps || !RE2::PartialMatch(line, kScore))
+    return std::nullopt;
+  // Before it validates, Keras 3 ends its bar with the time that is left, which is `0s`. A callback's or
+  // another program's message may end that line, which would otherwise be overwritten.
+  double step = 0;
+  std::string unit;
+  const bool took_longer =
+      RE2::PartialMatch(line, kStepTime, &step, &unit) && done * step * DescribeUnit(unit).factor > 1.5;
+  if (bar.seconds == 0 && (took_longer || RE2::PartialMatch(line, kClock))) return std::nullopt;
+  std::string name;
+  std::string_view value;
+  for (std::string_view rest = line; RE2::FindAndConsume(&rest, kScore, &name, &value);) {
+    bar.validated |= name.starts_with("val_");
+    if (name != "lr" && name != "learning_rate")
+      bar.scores.Take(name.ends_with("acc") ? name + "uracy" : name, line, value);
+  }
+  return bar;
+}
+
+// Whether a second bar is the epoch's real one, and not that of a later `evaluate`.
+bool Replaces(const KerasBar& second, const KerasBar& first) {
+  return second.steps == first.steps && !first.validated &&
+         (second.validated || (first.seconds == 0 && second.seconds > 0));
+}
 
 // What `fit` prints in Keras 2 and 3, with verbose=1 or 2. An epoch's time is in whole seconds, and includes
 // its validation.
 class KerasParser final : public LogParser {
  public:
   void Read(std::string_view line, bool final) override {
-    static const RE2 kHeading(R"(^Epoch \d+/\d+)");
-    static const RE2 kLast(R"((\d+)/(\d+) (?:\S+ )?(?:- )?(\d{1,9})s[ ,])");
-    static const RE2 kScore(R"( - (\w+): (\S+))");
-    if (RE2::PartialMatch(line, kHeading)) in_epoch_ = true;
-    std::string_view done;
-    std::string_view total;
-    int seconds = 0;
-    // `evaluate` and `predict` print the same lines, with no heading.
-    if (!in_epoch_ || !final || !RE2::PartialMatch(line, kLast, &done, &total, &seconds) || done != total)
-      return;
-    LoggedValues scores;
-    std::string name;
-    std::string_view value;
-    for (std::string_view rest = line; RE2::FindAndConsume(&rest, kScore, &name, &value);) {
-      if (name != "lr" && name != "learning_rate")
-        scores.Take(name.ends_with("acc") ? name + "uracy" : name, line, value);
+    static const RE2 kHeading(R"(^Epoch (\d{1,9})/(\d{1,9}))");
+    int number = 0;
+    int planned = 0;
+    if (RE2::PartialMatch(line, kHeading, &number, &planned)) {
+      StartEpoch(number, planned);
+    } else if (const std::optional<KerasBar> bar =
+                   final && number_ > 0 ? ReadFinishedBar(line) : std::nullopt) {
+      if (!bar_ || Replaces(*bar, *bar_)) bar_ = bar;
     }
-    // Keras 3 ends its bar with "0s" before it validates, and another program's message may break that line.
-    if (seconds == 0 && RE2::PartialMatch(line, R"(\d:\d\d:\d\d)")) return;
-    in_epoch_ = false;
-    AddEpoch(epochs_, seconds, last_ = scores);
   }
 
   void Finish(v1::Result& result) const override {
     constexpr double kCoarseBelow = 10;
-    last_.Report(result);
-    const double mean = ValueOf(epochs_.metrics(), "epoch_time").value_or(0);
+    v1::Result epochs = epochs_;
+    if (bar_) AddEpoch(epochs, number_, bar_->seconds, bar_->scores);
+    (bar_ ? bar_->scores : last_).Report(result);
+    NoteRuns(result, runs_);
+    const double mean = ValueOf(epochs.metrics(), "epoch_time").value_or(0);
     if (mean < 1) {
       FlagMissing(result, "epoch_time",
-                  epochs_.epochs().empty() ? "never appeared: Keras printed no whole epoch"
-                                           : "is under the second that Keras rounds it to");
+                  epochs.epochs().empty() ? "never appeared: Keras printed no whole epoch"
+                                          : "is under the second that Keras rounds it to");
       return;
     }
-    result.MergeFrom(epochs_);
+    result.MergeFrom(epochs);
     if (mean < kCoarseBelow)
       AddFlag(result, "coarse-times", "Keras prints an epoch's time in whole seconds",
               "Report it through REGATTA_EVENTS.");
   }
 
  private:
-  bool in_epoch_ = false;
-  LoggedValues last_;
+  void StartEpoch(int number, int planned) {
+    if (bar_) AddEpoch(epochs_, number_, bar_->seconds, last_ = bar_->scores);
+    // Another call of `fit` counts from the start again, or toward another number.
+    if (number <= number_ || planned != planned_) {
+      ++runs_;
+      epochs_ = {};
+      last_ = {};
+    }
+    number_ = number;
+    planned_ = planned;
+    bar_.reset();
+  }
+
+  int runs_ = 0;
+  int planned_ = 0;
+  int number_ = 0;
+  std::optional<KerasBar> bar_;  // Of that epoch.
+  LoggedValues last_;            // These two are of the earlier epochs.
   v1::Result epochs_;
 };
 

@@ -5,7 +5,7 @@
 namespace regatta {
 namespace {
 
-void ReadExport(const TextFile& file, v1::Archive& archive) {
+void ReadExport(const TextFile& file, const ImportNames& /*names*/, v1::Archive& archive) {
   RequireUtf8(file);
   archive = At(file.name, [&] { return ArchiveFromJson(file.text); });
 }

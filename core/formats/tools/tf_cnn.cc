@@ -16,17 +16,18 @@ class TfCnnParser final : public LogParser {
     if (RE2::PartialMatch(line, kStep, &value)) values_.Take("loss", line, value);
     if (!RE2::PartialMatch(line, kTotal, &value)) return;
     values_.Take("throughput", line, value);
-    has_total_ = true;
+    ++runs_;
   }
 
   void Finish(v1::Result& result) const override {
     values_.Report(result, "images/s");
-    if (!has_total_) FlagMissing(result, "throughput", "never appeared: no line has 'total images/sec'");
+    NoteRuns(result, runs_);
+    if (runs_ == 0) FlagMissing(result, "throughput", "never appeared: no line has 'total images/sec'");
   }
 
  private:
   LoggedValues values_;
-  bool has_total_ = false;
+  int runs_ = 0;
 };
 
 const Registration<Format> kTfCnn({.name = "tf-cnn", .order = 40, .make_parser = MakeParser<TfCnnParser>});

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/formats/text/tqdm_bar.h"
@@ -10,16 +12,27 @@ namespace {
 class TqdmParser final : public LogParser {
  public:
   void Read(std::string_view line, bool /*final*/) override {
-    if (const auto bar = TqdmBar::Find(line); bar && bar->done == bar->total) rate_ = bar->rate;
+    const std::optional<TqdmBar> bar = TqdmBar::Find(line);
+    if (!bar || bar->done != bar->total) return;
+    several_kinds_ |= last_ && last_->total != bar->total;
+    last_ = bar;
   }
 
   void Finish(v1::Result& result) const override {
-    rate_ ? SetValue(result, "throughput", *rate_, "it/s")
-          : FlagMissing(result, "throughput", "never appeared: no tqdm bar reached its end");
+    if (!last_) {
+      FlagMissing(result, "throughput", "never appeared: no tqdm bar reached its end");
+      return;
+    }
+    SetValue(result, "throughput", last_->rate, last_->unit);
+    if (several_kinds_)
+      AddAssumption(result, fmt::format("The output has bars of several lengths. The throughput is that of "
+                                        "the last, which counted to {}.",
+                                        last_->total));
   }
 
  private:
-  std::optional<double> rate_;
+  std::optional<TqdmBar> last_;
+  bool several_kinds_ = false;
 };
 
 const Registration<Format> kTqdm({.name = "tqdm", .order = 60, .make_parser = MakeParser<TqdmParser>});

@@ -2,6 +2,8 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
+#include <cmath>
+
 #include "core/formats/common/format.h"
 #include "core/formats/text/logged_values.h"
 #include "core/formats/text/tqdm_bar.h"
@@ -26,21 +28,17 @@ void TakeSum(LoggedValues& scores, const std::string& name, const std::vector<st
 class YoloV5Parser final : public LogParser {
  public:
   void Read(std::string_view line, bool /*final*/) override {
-    static const RE2 kTraining(R"(^ *(\d+)/\d+ +\S+G +(\S+) +(\S+) +(\S+) +\S+ +\d+: )");
-    static const RE2 kValidation(R"(^ *all +\d+ +\d+ +(\S+) +(\S+) +(\S+) +(\S+) *$)");
+    // The losses are followed by the number of objects and the size of the images.
+    static const RE2 kTraining(R"(^ *(\d{1,9})/\d+ +\S+G +((?:\S+ +){3,6})\S+ +\d+: )");
+    static const RE2 kValidation(R"(^ *all +\d\S* +\d\S* +(\S+) +(\S+) +(\S+) +(\S+)(?: |$))");
     std::vector<std::string_view> cells(4);
-    if (RE2::PartialMatch(line, kTraining, cells.data(), &cells[1], &cells[2], &cells[3])) {
-      const std::optional<TqdmBar> bar = TqdmBar::Find(line);
-      if (!bar || bar->done != bar->total) return;
-      if (cells[0] != number_) EndEpoch(epochs_);
-      number_ = cells[0];
-      seconds_ = static_cast<double>(bar->total) / bar->rate;
-      validated_ = false;
-      scores_ = {};
-      TakeSum(scores_, "loss", {cells.begin() + 1, cells.end()});
+    int number = 0;
+    if (std::string_view losses; RE2::PartialMatch(line, kTraining, &number, &losses)) {
+      ReadTrainingRow(number, losses, TqdmBar::Find(line));
     } else if (RE2::PartialMatch(line, kValidation, cells.data(), &cells[1], &cells[2], &cells[3])) {
       // A second validation is of the best weights, after the last epoch.
-      if (std::exchange(validated_, true)) return;
+      if (std::exchange(validated_, true) && !unfinished_) return;
+      unread_epochs_ |= std::exchange(unfinished_, false);
       for (std::size_t i = 0; const char* name : {"precision", "recall", "map50", "map50_95"})
         scores_.Take(name, line, cells[i++]);
     } else {
@@ -53,13 +51,45 @@ class YoloV5Parser final : public LogParser {
     EndEpoch(epochs);
     result.MergeFrom(epochs);
     scores_.Report(result);
+    NoteRuns(result, runs_);
+    if (unread_epochs_)
+      AddAssumption(result,
+                    "An epoch was validated although its bar did not show its end, so its time and its loss "
+                    "are left out.");
     if (epochs.epochs().empty())
       FlagMissing(result, "epoch_time", "never appeared: no epoch's bar reached its end");
   }
 
  private:
   void EndEpoch(v1::Result& epochs) const {
-    if (seconds_ > 0) AddEpoch(epochs, seconds_, scores_);
+    if (seconds_ > 0) AddEpoch(epochs, number_ - first_number_ + 1, seconds_, scores_);
+  }
+
+  void ReadTrainingRow(int number, std::string_view losses, const std::optional<TqdmBar>& bar) {
+    if (runs_ == 0 || number < number_ || (number == number_ && validated_ && seconds_ > 0)) {
+      ++runs_;
+      epochs_ = {};
+      scores_ = {};
+      seconds_ = 0;
+      validated_ = false;
+      number_ = number;
+      first_number_ = number == 1 ? 1 : 0;  // YOLOv5 counts from 0, and Ultralytics' later models from 1.
+    }
+    unfinished_ = !bar || bar->done != bar->total;
+    if (!bar || unfinished_) return;
+    if (number != number_) EndEpoch(epochs_);
+    number_ = number;
+    seconds_ = static_cast<double>(bar->total) / bar->rate;
+    validated_ = false;
+    scores_ = {};
+    std::vector<std::string_view> parts = absl::StrSplit(losses, ' ', absl::SkipEmpty());
+    // Up to version 5, the last of four was the total of the others.
+    LoggedValues sums;
+    TakeSum(sums, "others", {parts.begin(), parts.end() - 1});
+    TakeSum(sums, "last", {parts.back()});
+    const double last = sums.Get("last").value_or(0);
+    if (parts.size() == 4 && std::abs(sums.Get("others").value_or(0) - last) < 0.005 * last) parts.pop_back();
+    TakeSum(scores_, "loss", parts);
   }
 
   void ReadTableRow(std::string_view line) {
@@ -83,7 +113,11 @@ class YoloV5Parser final : public LogParser {
     for (const auto& [name, parts] : losses) TakeSum(scores_, name, parts);
   }
 
-  std::string number_;  // These four are of the latest epoch.
+  int runs_ = 0;
+  int first_number_ = 0;
+  bool unfinished_ = false;  // The latest bar has not reached its end.
+  bool unread_epochs_ = false;
+  int number_ = 0;  // These four are of the latest whole epoch.
   double seconds_ = 0;
   bool validated_ = false;
   LoggedValues scores_;

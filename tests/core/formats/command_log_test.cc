@@ -3,6 +3,7 @@
 
 #include "core/formats/command_log.h"
 #include "core/metrics/values.h"
+#include "tests/core/formats/read_log.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 #include "tests/support/shared.h"
@@ -14,31 +15,6 @@ using namespace std::string_literals;
 using testing::DoubleNear;
 using testing::HasSubstr;
 using testing::Optional;
-
-// Fed one byte at a time.
-v1::Result Read(const v1::Command& command, std::string_view output) {
-  CommandLog log(command);
-  for (const char& byte : output) log.Read({&byte, 1});
-  return log.Finish();
-}
-
-v1::Result Parse(const std::string& format, std::string_view output) {
-  return Read(FromText<v1::Command>("parse: '" + format + "'"), output);
-}
-
-v1::Result Match(const std::string& name, const std::string& regex, std::string_view output,
-                 const std::string& unit = "") {
-  v1::Command command;
-  v1::MetricPattern& pattern = *command.add_metrics();
-  pattern.set_name(name);
-  pattern.set_regex(regex);
-  pattern.set_unit(unit);
-  return Read(command, output);
-}
-
-std::optional<double> Value(const v1::Result& result, const std::string& name) {
-  return ValueOf(result.metrics(), name);
-}
 
 TEST(Pattern, TakesTheLastWellFormedNumber) {
   for (const auto& [output, expected] :
@@ -57,7 +33,7 @@ TEST(Pattern, TakesTheLastWellFormedNumber) {
 
 TEST(Pattern, NeverReadsAPartOfANumberOrAStaleOne) {
   for (const std::string last :
-       {"1,024", "3e-5", "1.2k", "0.55642021-11-15 11:05", "1.2.3", "0:07:44", "nan", "Inf", "-5", "1e999"}) {
+       {"1,024", "3e-5", "0.55642021-11-15 11:05", "1.2.3", "0:07:44", "nan", "Inf", "-5", "1e999"}) {
     const v1::Result result = Match("x", "x: -?([0-9.]+)", "x: 1\nx: " + last + "\n");
     EXPECT_TRUE(result.metrics().empty()) << last;
     EXPECT_THAT(result.flags().at(0).detail(),
