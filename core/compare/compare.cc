@@ -18,6 +18,7 @@
 #include "core/results/price.h"
 #include "core/results/scaling.h"
 #include "core/types/limits.h"
+#include "core/types/workload_names.h"
 
 namespace regatta {
 namespace {
@@ -123,13 +124,37 @@ RowGroup BestWithin(const RowGroup& workload, const std::vector<Bound>& bounds, 
   return best;
 }
 
-std::vector<RowGroup> FormGroups(const RowGroup& rows, const std::vector<Bound>& bounds,
-                                 const std::string& by, Notes& notes) {
-  std::vector<RowGroup> groups;
+// Rows that may be ranked against each other: those of one workload and, unless the user asks, of one command
+// line. The commands of one hyperfine file were run in order to be compared.
+std::vector<RowGroup> SplitByWork(const RowGroup& rows, bool across_commands, Notes& notes) {
+  const auto command_of = [&](const ComparisonRow& row) {
+    if (across_commands) return std::string();
+    return row.summary.imported_from() == "hyperfine" ? std::string()
+                                                      : Lookup(row.summary.params(), kCommand);
+  };
+  std::vector<RowGroup> parts;
   for (const RowGroup& workload :
        Partition(rows, [](const ComparisonRow& each) { return each.summary.workload(); })) {
-    std::vector<RowGroup> points =
-        Partition(workload, [](const ComparisonRow& each) { return FormatParams(each.summary.params()); });
+    std::vector<RowGroup> commands = Partition(workload, command_of);
+    if (commands.size() > 1)
+      notes.insert(
+          "Different command lines are not ranked against each other. If they do the same work, add "
+          "--across-commands.");
+    std::ranges::move(commands, std::back_inserter(parts));
+  }
+  return parts;
+}
+
+std::vector<RowGroup> FormGroups(const RowGroup& rows, const std::vector<Bound>& bounds,
+                                 const v1::CompareOptions& options, Notes& notes) {
+  const std::string& by = options.by();
+  std::vector<RowGroup> groups;
+  for (const RowGroup& workload : SplitByWork(rows, options.across_commands(), notes)) {
+    std::vector<RowGroup> points = Partition(workload, [&](const ComparisonRow& each) {
+      Params point = each.summary.params();
+      if (options.across_commands()) point.erase(kCommand);
+      return FormatParams(point);
+    });
     if (!bounds.empty()) {
       points = {BestWithin(workload, bounds, by.empty() ? SpeedMetric(workload) : by, notes)};
     } else if (points.size() == workload.size()) {
@@ -168,7 +193,7 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
   NotePrices(all_rows, options, list, notes);
 
   v1::Comparison comparison;
-  for (RowGroup& rows : FormGroups(all_rows, bounds, options.by(), notes)) {
+  for (RowGroup& rows : FormGroups(all_rows, bounds, options, notes)) {
     const std::string by = options.by().empty() ? SpeedMetric(rows) : options.by();
     Rank(rows, by, options.baseline(), notes);
     v1::Comparison::Group& group = *comparison.add_groups();

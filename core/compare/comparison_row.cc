@@ -91,10 +91,10 @@ RowGroup MakeRows(std::span<const v1::Run> succeeded, bool drop_extremes, Notes&
   Repeats runs;
   for (const v1::Run& run : succeeded) runs.push_back(&run);
   const auto identity = [&](const v1::Run* run) {
-    return std::tuple(drop_extremes ? 0 : run->job_id(), run->machine(), run->task().device(),
-                      run->task().workload(), FormatParams(PointOf(*run)),
-                      Lookup(run->result().environment(), "tf32"),
-                      Lookup(run->result().environment(), "timing"), run->imported_from());
+    return std::tuple(
+        drop_extremes ? 0 : run->job_id(), run->machine(), run->task().device(), run->task().workload(),
+        FormatParams(PointOf(*run)), Lookup(run->result().environment(), "tf32"),
+        Lookup(run->result().environment(), "timing"), run->imported_from(), run->task().upload());
   };
   RowGroup rows;
   for (Repeats& repeats : Partition(runs, identity)) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/compare/ranking.h"
 #include "core/compare/significance.h"
@@ -36,6 +37,25 @@ const char* Lead(const ComparisonRow& first, const ComparisonRow& second, const 
   return ClearlyDiffer(a, b) ? "clear" : "unclear";
 }
 
+// Whether the first may be called better than the second. Without repeats, the gap must be more than a
+// machine drifts between two runs, and the runs' own intervals must not overlap.
+bool IsBeyondNoise(const ComparisonRow& first, const ComparisonRow& second, const std::string& by) {
+  if (const std::string_view lead = Lead(first, second, by); lead != "untested") return lead == "clear";
+  const auto margin = [&](const ComparisonRow& row) {
+    const v1::Metric& metric = *row.Find(by);
+    return metric.has_high() ? metric.high() - metric.value() : 0;
+  };
+  return TimesBetter(first, second, by) > 1 + kDrift &&
+         std::abs(first.Find(by)->value() - second.Find(by)->value()) > margin(first) + margin(second);
+}
+
+std::string Tie(const ComparisonRow& first, const ComparisonRow& second, const RowGroup& rows,
+                const std::string& by) {
+  return fmt::format("{} and {} are too close to call in {}: the {} between them may be noise.",
+                     NameOf(first, rows), NameOf(second, rows), by,
+                     FormatQuantity(TimesBetter(first, second, by), "x"));
+}
+
 void ConcludeLead(const RowGroup& ranked, v1::Comparison::Group& group) {
   const std::string& by = group.by();
   const std::string best = NameOf(ranked[0], ranked);
@@ -57,9 +77,8 @@ void ConcludeLead(const RowGroup& ranked, v1::Comparison::Group& group) {
   }
   group.set_lead(Lead(ranked[0], ranked[1], by));
   const std::string gap = FormatQuantity(TimesBetter(ranked[0], ranked[1], by), "x");
-  if (group.lead() == "unclear") {
-    group.add_conclusions(fmt::format(
-        "{} and {} are too close to call in {}: the {} between them may be noise.", best, next, by, gap));
+  if (!IsBeyondNoise(ranked[0], ranked[1], by)) {
+    group.add_conclusions(Tie(ranked[0], ranked[1], ranked, by));
   } else {
     group.add_conclusions(fmt::format("{} {} in {} with {}, {} ahead of {}.", best,
                                       group.lead() == "clear" ? "clearly leads" : "leads", by,
@@ -83,6 +102,10 @@ void ConcludeCost(const RowGroup& rows, v1::Comparison::Group& group) {
     const std::string metric(cost->name);
     const std::vector<const ComparisonRow*> best = Best(rows, metric);
     if (best.size() < 2 || !AreComparable(*best[0], *best[1], metric)) continue;
+    if (!IsBeyondNoise(*best[0], *best[1], metric)) {
+      if (metric != group.by()) group.add_conclusions(Tie(*best[0], *best[1], rows, metric));
+      return;
+    }
     const double times_better = TimesBetter(*best[0], *best[1], metric);
     group.add_conclusions(fmt::format(
         "{} is cheapest, with a {} of {}: {:.1f}% cheaper than {}, or {:.0f}% more work per dollar.",
@@ -92,16 +115,23 @@ void ConcludeCost(const RowGroup& rows, v1::Comparison::Group& group) {
   }
 }
 
+void ConcludeEnergy(const RowGroup& rows, v1::Comparison::Group& group) {
+  const std::string metric = "work_per_joule";
+  const std::vector<const ComparisonRow*> best = Best(rows, metric);
+  if (best.size() < 2 || group.by() == metric || !AreComparable(*best[0], *best[1], metric)) return;
+  group.add_conclusions(
+      IsBeyondNoise(*best[0], *best[1], metric)
+          ? fmt::format("{} is most frugal, with {}.", NameOf(*best[0], rows), Figure(*best[0], metric))
+          : Tie(*best[0], *best[1], rows, metric));
+}
+
 }  // namespace
 
 void Conclude(const RowGroup& ranked, v1::Comparison::Group& group) {
   const std::string& by = group.by();
   if (ranked[0].Find(by) != nullptr) ConcludeLead(ranked, group);
   ConcludeCost(ranked, group);
-  if (const auto frugal = Best(ranked, "work_per_joule"); frugal.size() > 1 && by != "work_per_joule") {
-    group.add_conclusions(fmt::format("{} is most frugal, with {}.", NameOf(*frugal[0], ranked),
-                                      Figure(*frugal[0], "work_per_joule")));
-  }
+  ConcludeEnergy(ranked, group);
 }
 
 }  // namespace regatta

@@ -18,8 +18,8 @@ namespace regatta {
 namespace {
 
 // These settings can matter as much as the hardware, so a ranking says where they differ.
-constexpr std::array kSettings = {"dtype",   "tf32",         "mode",         "data",   "weights",
-                                  "runtime", "math_library", "energy_scope", "timing", "origin"};
+constexpr std::array kSettings = {"dtype",        "tf32",         "mode",   "data",   "weights", "runtime",
+                                  "math_library", "energy_scope", "timing", "origin", "upload"};
 
 // What was in effect, or else what was asked for.
 std::string SettingOf(const v1::Run& run, const std::string& name) {

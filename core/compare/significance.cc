@@ -9,7 +9,6 @@
 namespace regatta {
 namespace {
 
-constexpr double kDrift = 0.10;
 constexpr double kMostIndependent = 3;
 
 double CriticalT(double degrees_of_freedom) {

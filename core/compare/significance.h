@@ -6,6 +6,9 @@
 
 namespace regatta {
 
+// The share by which a machine's speed may drift between two runs.
+inline constexpr double kDrift = 0.10;
+
 // People buy hardware and block releases on a verdict, so its interval is at 99%, where a metric's is at 95%.
 
 // Gives an A/B run its ratio and answer, from its pairs and its margin. A pair of fresh processes is the unit

@@ -17,8 +17,12 @@ bool StatesADirection(const v1::Task& task) {
                              [](const v1::MetricPattern& each) { return !each.better().empty(); });
 }
 
+// An older agent judges an A/B run by throughput or wall time, whichever metric was named.
+bool NamesAnAbMetric(const v1::Task& task) { return !task.contest().a().command().metrics().empty(); }
+
 constexpr auto kFeatures =
-    std::to_array<Feature>({{"metric-direction", "a --metric with a direction", StatesADirection}});
+    std::to_array<Feature>({{"metric-direction", "a --metric with a direction", StatesADirection},
+                            {"ab-metric", "an A/B run with --metric", NamesAnAbMetric}});
 
 }  // namespace
 

@@ -144,17 +144,27 @@ int RepeatCount(const v1::Benchmark& benchmark) {
   return std::max(benchmark.repeat(), 1);
 }
 
-// The agents that can do the largest number of the job's runs.
+// Agents that can do the largest number of the job's runs. They can all do the very same ones, since the job
+// is planned once for whichever of them takes it.
 Agents MostCapable(const Agents& agents, const std::vector<SweepsByAgent>& sweeps) {
-  std::map<std::ptrdiff_t, Agents> by_runs;
+  std::map<std::string, Agents> by_runs;  // The key has a line for each run that they can do.
   for (const v1::Agent* agent : agents) {
-    std::ptrdiff_t runs = 0;
-    for (const SweepsByAgent& each : sweeps) {
-      runs += std::ranges::count(each.RunsFor(*agent), v1::RUN_STATE_QUEUED, &v1::Run::state);
+    std::string runs;
+    for (std::size_t i = 0; i < sweeps.size(); ++i) {
+      for (std::size_t point = 0; const v1::Run& run : sweeps[i].RunsFor(*agent)) {
+        if (run.state() == v1::RUN_STATE_QUEUED)
+          runs += fmt::format("{} {} {}\n", i, point, run.task().device());
+        ++point;
+      }
     }
     by_runs[runs].push_back(agent);
   }
-  return by_runs.rbegin()->second;
+  return std::ranges::max_element(by_runs, {},
+                                  [](const auto& alike) {
+                                    return std::pair(std::ranges::count(alike.first, '\n'),
+                                                     std::ranges::count_if(alike.second, &v1::Agent::online));
+                                  })
+      ->second;
 }
 
 // One run or, with `per_device`, one for each of the agent's accelerators of its kind.

@@ -123,6 +123,8 @@ std::string VersionsOf(const v1::Agent& agent) {
 
 std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task) {
   if (agent.drained().contains(kHost)) return fmt::format("{} is drained", agent.name());
+  if (const std::string feature = UnsupportedFeature(agent, task); !feature.empty())
+    return fmt::format("{} is too old for {}; upgrade the agent", agent.name(), feature);
   if (task.has_contest()) {
     const std::string why_not = WhyCannotRun(agent, task.contest().a());
     return why_not.empty() ? WhyCannotRun(agent, task.contest().b()) : why_not;
@@ -143,8 +145,6 @@ std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task) {
   }
   if (task.workload() != kCommand && RunsOwnCode(task) && FindIn(*runtime, kModel) == nullptr)
     return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
-  if (const std::string feature = UnsupportedFeature(agent, task); !feature.empty())
-    return fmt::format("{} is too old for {}; upgrade the agent", agent.name(), feature);
   if (std::string why = WhyTooOld(agent, *runtime, task); !why.empty()) return why;
   v1::Task placed = task;
   ChooseDevice(agent, placed);

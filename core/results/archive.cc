@@ -1,5 +1,6 @@
 #include "core/results/archive.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,12 +12,19 @@
 #include "base/error.h"
 #include "base/origin.h"
 #include "core/metrics/values.h"
+#include "core/results/price.h"
 #include "core/types/limits.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
 
 namespace regatta {
 namespace {
+
+void CheckTime(std::string_view name, const google::protobuf::Timestamp& time) {
+  constexpr std::int64_t kYear3000 = 32'503'680'000;
+  if (time.seconds() < 0 || time.seconds() >= kYear3000)
+    throw Invalid("its {} must lie in the years 1970 to 2999", name);
+}
 
 void CheckRun(const v1::Run& run) {
   const bool succeeded = run.state() == v1::RUN_STATE_SUCCEEDED;
@@ -30,9 +38,10 @@ void CheckRun(const v1::Run& run) {
   if (run.ByteSizeLong() > 2 * limits::kResultBytes)
     throw Invalid("it has more than {} bytes", 2 * limits::kResultBytes);
   CheckMetrics(run.result());
+  CheckEpochs(run.epochs());
   const v1::Portion& portion = run.result().portion();
   if (const double price = run.result().price().usd_per_hour();
-      !std::isfinite(price) || price < 0 || portion.used() > portion.total() ||
+      !IsPossiblePrice(price) || portion.used() > portion.total() ||
       portion.used() < (portion.prorated() ? 1 : 0)) {
     throw Invalid("its price or its portion of the machine is impossible");
   }
@@ -45,13 +54,45 @@ void CheckArchive(const v1::Archive& archive) {
     throw Invalid("the export has version {}, newer than the {} that this Regatta reads",
                   archive.regatta_export(), kArchiveVersion);
   }
+  CheckTime("submitted_at", archive.job().submitted_at());
   if (archive.runs().empty()) throw Invalid("there is no run to import");
   if (std::cmp_greater(archive.runs_size(), limits::kRunsPerJob)) {
     throw Invalid("an import may have {} runs, not {}", limits::kRunsPerJob, archive.runs_size());
   }
   for (int number = 1; const v1::Archive::Entry& entry : archive.runs()) {
-    At(fmt::format("run {}", number++), [&] { CheckRun(entry.run()); });
+    At(fmt::format("run {}", number++), [&] {
+      CheckRun(entry.run());
+      CheckTime("telemetry's start", entry.telemetry().started_at());
+    });
   }
+}
+
+bool IsExportOf(const v1::Run& row, const v1::Run& stored) {
+  if (row.machine() != (stored.machine().empty() ? "unknown" : stored.machine()) ||
+      row.state() != stored.state() ||
+      !absl::EqualsIgnoreCase(row.task().workload(), stored.task().workload()))
+    return false;
+  return std::ranges::all_of(stored.result().metrics(), [&](const auto& metric) {
+    // A spreadsheet may have rounded the value.
+    const std::optional<double> value = ValueOf(row.result().metrics(), metric.first);
+    return value && std::abs(*value - metric.second.value()) <= 1e-6 * std::abs(*value);
+  });
+}
+
+std::vector<v1::Archive> SplitArchive(v1::Archive archive, std::size_t part_bytes) {
+  google::protobuf::RepeatedPtrField<v1::Archive::Entry> entries;
+  entries.Swap(archive.mutable_runs());
+  std::vector<v1::Archive> parts;
+  std::size_t bytes = 0;
+  for (v1::Archive::Entry& entry : entries) {
+    if (parts.empty() || bytes + entry.ByteSizeLong() > part_bytes) {
+      parts.push_back(archive);
+      bytes = 0;
+    }
+    bytes += entry.ByteSizeLong();
+    *parts.back().add_runs() = std::move(entry);
+  }
+  return parts;
 }
 
 std::string ContentKey(const v1::Archive& archive) {

@@ -15,12 +15,13 @@ namespace {
 
 constexpr double kUnsteadyMargin = 0.10;
 
-void JudgeThroughput(v1::Result& result) {
+void JudgeThroughput(bool has_steps, v1::Result& result) {
   const auto found = result.metrics().find("throughput");
   if (found == result.metrics().end()) return;
   const v1::Metric& throughput = found->second;
   if (!throughput.has_high()) {
-    AddFlag(result, "few-steps", "too few steps were measured for an interval", "Raise --duration.");
+    if (has_steps)
+      AddFlag(result, "few-steps", "too few steps were measured for an interval", "Raise --duration.");
   } else if (const double margin = (throughput.high() / throughput.value()) - 1; margin > kUnsteadyMargin) {
     AddFlag(result, "unsteady", fmt::format("the rate moved within the run (±{:.0f}%)", margin * 100),
             "Stop other work on the machine, or raise --duration.");
@@ -54,8 +55,8 @@ void JudgeThreads(int usable_cpus, v1::Result& result) {
 }  // namespace
 
 void AddFlags(const HostConditions& conditions, v1::Result& result) {
-  JudgeThroughput(result);
-  JudgeMathKernel(result);
+  JudgeThroughput(conditions.has_steps, result);
+  if (conditions.multiplies) JudgeMathKernel(result);
   JudgeThreads(conditions.usable_cpus, result);
   if (conditions.throttled_periods > 0) {
     AddFlag(result, "throttled",

@@ -21,7 +21,8 @@ const v1::Price* Newest(std::span<const v1::Price> prices, std::string_view subj
                         const std::string& day) {
   const v1::Price* newest = nullptr;
   for (const v1::Price& price : prices) {
-    if (!absl::EqualsIgnoreCase(price.subject(), subject) || price.plan() != plan || price.date() > day)
+    if (!absl::EqualsIgnoreCase(price.subject(), subject) || price.plan() != plan || price.date() > day ||
+        !IsPossiblePrice(price.usd_per_hour()))
       continue;
     if (newest == nullptr || price.date() > newest->date()) newest = &price;
   }
@@ -29,6 +30,10 @@ const v1::Price* Newest(std::span<const v1::Price> prices, std::string_view subj
 }
 
 }  // namespace
+
+bool IsPossiblePrice(double usd_per_hour) {
+  return usd_per_hour == 0 || (usd_per_hour >= 1e-6 && usd_per_hour <= 1e6);
+}
 
 std::string ParsePlan(std::string_view text) {
   const auto letters = [](std::string_view word) {
@@ -62,8 +67,9 @@ v1::Price CompletePrice(v1::Price price, absl::CivilDay today) {
     throw Invalid("a price needs an instance type or a machine's name, of at most {} bytes with its source",
                   limits::kValueBytes);
   }
-  if (!std::isfinite(price.usd_per_hour()) || price.usd_per_hour() < 0) {
-    throw Invalid("a price cannot be {} USD an hour", price.usd_per_hour());
+  if (!IsPossiblePrice(price.usd_per_hour())) {
+    throw Invalid("a price cannot be {} USD an hour; it is 0, or from 0.000001 to 1,000,000",
+                  price.usd_per_hour());
   }
   price.set_plan(price.plan().empty() ? std::string(kPlans[0]) : ParsePlan(price.plan()));
   price.set_date(absl::FormatCivilTime(price.date().empty() ? today : ParseDate(price.date())));

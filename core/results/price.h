@@ -11,6 +11,9 @@
 
 namespace regatta {
 
+// Whether costs can be worked out from it. A stored price that is not possible is ignored.
+bool IsPossiblePrice(double usd_per_hour);
+
 // The canonical spelling of `On Demand`, `reserved` or `SPOT`. Throws on anything else.
 std::string ParsePlan(std::string_view text);
 

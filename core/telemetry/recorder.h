@@ -25,6 +25,7 @@ class Recorder {
   // Call before asking anything below.
   void Finish(Instant now);
 
+  bool told_a_phase() const { return told_a_phase_; }
   Seconds span() const { return last_.awake - start_.awake; }
 
   // The time awake in `measure`, and the time asleep in any phase.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/standard/interval.h"
+#include "core/metrics/derived.h"
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
 #include "core/types/params.h"
@@ -79,6 +80,14 @@ void FlagIfTooShort(const Recorder& recorder, const std::string& device, const s
       fmt::format("Measure for {:.0f} s or more without a break.", std::ceil(needed.count())));
 }
 
+// Whether the power never rose far above its mean. Any stretch of work then drew about that much.
+bool IsSteady(const Recorder& recorder, const std::vector<std::string>& devices, double mean_watts) {
+  double peak = 0;
+  for (const std::string& device : devices)
+    peak += recorder.Peak(device, quantity::kPower).value_or(INFINITY);
+  return peak <= 1.05 * mean_watts;
+}
+
 void AddEnergy(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
   if (result.metrics().contains("power")) return;
   // On Apple's chips the CPU and the GPU are one part, and each is judged by the whole of it.
@@ -94,6 +103,16 @@ void AddEnergy(const Recorder& recorder, const AssignedDevices& assigned, v1::Re
   (*result.mutable_environment())["energy_scope"] =
       chip ? "SoC: CPU, GPU and Neural Engine" : ScopeOf(assigned);
   (*result.mutable_environment())["energy_source"] = meter->counted ? "counter" : "integrated power";
+  if (recorder.told_a_phase() ||
+      IsSteady(recorder, chip ? std::vector<std::string>{"soc"} : devices, meter->watts))
+    return;
+  (*result.mutable_environment())[kPowerCovers] = "the whole run";
+  if (result.metrics().contains("throughput")) {
+    AddAssumption(result,
+                  "The power is the mean of the whole run and may have varied, so there is no "
+                  "work_per_joule. To get it, report "
+                  "the phase `measure` when the timed work begins.");
+  }
 }
 
 void Put(Metrics& metrics, std::string_view name, std::optional<double> value, std::string_view unit) {

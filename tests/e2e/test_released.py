@@ -44,6 +44,8 @@ def assert_contains(now, then, place):
         assert len(now) == len(then), place
         for index, (new, old) in enumerate(zip(now, then, strict=True)):
             assert_contains(new, old, f"{place}[{index}]")
+    elif ".conclusions" in place and "too close to call" in now:
+        assert "clearly" not in then, place  # The release named a winner where there was no evidence for one.
     else:
         assert now == (pytest.approx(then, rel=1e-12) if isinstance(then, float) else then), place
 

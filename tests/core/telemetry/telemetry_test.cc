@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/metrics/derived.h"
 #include "core/metrics/values.h"
 #include "core/results/cpu_fallback.h"
 #include "core/telemetry/telemetry_flags.h"
@@ -76,6 +77,16 @@ TEST_F(Recording, CoversOnlyTheMeasuredPhases) {
     Pass(2, Samples{{"cuda:0", quantity::kPower, watts}});
   }
   EXPECT_NEAR(Usage("energy"), 600, 1e-6);
+}
+
+TEST_F(Recording, GivesNoWorkPerJouleIfThePowerVariedAndNoPhaseWasReported) {
+  for (const auto& [watts, work_per_joule] : {std::pair(50.0, 20.0), {250, -1}}) {
+    Pass(2, Samples{{"cuda:0", quantity::kPower, watts}});
+    Usage("power");
+    SetValue(result, "throughput", 1000, "x/s");
+    DeriveMetrics(result);
+    EXPECT_NEAR(ValueOf(result.metrics(), "work_per_joule").value_or(-1), work_per_joule, 1e-6);
+  }
 }
 
 TEST_F(Recording, LeavesTheTrialsOfTuningOutOfThePeakOfMemory) {
