@@ -27,6 +27,14 @@ void Append(Levels& levels, double level, int most) {
   if (levels.size() > most) levels.erase(levels.begin());
 }
 
+template <typename Names>
+void AddMissing(const Names& names, google::protobuf::RepeatedPtrField<std::string>& list) {
+  constexpr int kMostFlags = 100;
+  for (const std::string& name : names) {
+    if (list.size() < kMostFlags && std::ranges::count(list, name) == 0) *list.Add() = name;
+  }
+}
+
 // Distances from the usual level.
 struct Bounds {
   Bounds(const v1::Watch& watch, double min_change)
@@ -46,8 +54,19 @@ WatchEvent Enter(v1::Watch& watch, v1::Watch::Phase phase, WatchEvent event) {
 }
 
 WatchEvent Learn(v1::Watch& watch, const Observation& observation) {
-  if (observation.doubtful || observation.rerun) return WatchEvent::kNone;
-  Append(*watch.mutable_baseline(), observation.level, kTicksForNoise);
+  if (observation.rerun) return WatchEvent::kNone;
+  if (observation.doubtful) {
+    watch.add_flagged(observation.level);
+    AddMissing(observation.flags, *watch.mutable_flagged_with());
+    if (watch.flagged_size() < kFewestInBaseline) return WatchEvent::kNone;
+    // A series that is always flagged would otherwise never have a baseline.
+    AddMissing(watch.flagged_with(), *watch.mutable_usual_flags());
+    for (const double level : watch.flagged()) Append(*watch.mutable_baseline(), level, kTicksForNoise);
+  } else {
+    Append(*watch.mutable_baseline(), observation.level, kTicksForNoise);
+  }
+  watch.clear_flagged();
+  watch.clear_flagged_with();
   return WatchEvent::kJoinedBaseline;
 }
 
@@ -95,11 +114,16 @@ WatchEvent JudgeBetter(v1::Watch& watch, const Observation& tick) {
 
 }  // namespace
 
-WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_change) {
+WatchEvent Observe(v1::Watch& watch, Observation observation, double min_change) {
   const bool reversed = !watch.better().empty() && watch.better() != ToText(observation.better);
   if (reversed || observation.timing != watch.timing()) watch.Clear();
   watch.set_timing(observation.timing);
   watch.set_better(ToText(observation.better));
+  const auto is_usual = [&](const std::string& flag) {
+    return std::ranges::count(watch.usual_flags(), flag) > 0;
+  };
+  if (!observation.flags.empty() && std::ranges::all_of(observation.flags, is_usual))
+    observation.doubtful = observation.disturbed = false;
   if (watch.baseline_size() < kFewestInBaseline) return Learn(watch, observation);
   const Bounds bounds(watch, min_change);
   if (observation.rerun) return JudgeReruns(watch, observation, bounds);
@@ -108,6 +132,21 @@ WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_
   if (distance > bounds.odd) return JudgeWorse(watch, observation, bounds);
   if (distance < -bounds.real) return JudgeBetter(watch, observation);
   return Enter(watch, v1::Watch::PHASE_UNSPECIFIED, Learn(watch, observation));
+}
+
+WatchEvent ObserveAbsence(v1::Watch& watch, bool rerun, bool failed) {
+  if (watch.absence_reported() || (rerun && watch.absences() == 0)) return WatchEvent::kNone;
+  watch.set_absences(watch.absences() + 1);
+  watch.set_absence_reported(watch.absences() > 1);
+  if (watch.absence_reported()) return WatchEvent::kConfirmed;
+  return failed ? WatchEvent::kRerun : WatchEvent::kNone;
+}
+
+WatchEvent ObservePresence(v1::Watch& watch) {
+  const bool reported = watch.absence_reported();
+  watch.clear_absences();
+  watch.clear_absence_reported();
+  return reported ? WatchEvent::kRecovered : WatchEvent::kNone;
 }
 
 void Accept(v1::Watch& watch) {

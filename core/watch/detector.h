@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "core/metrics/better.h"
 #include "regatta/v1/finding.pb.h"
 
 namespace regatta {
 
-// Results without a flag that a series needs before it is judged.
+// Results that a series needs before it is judged.
 inline constexpr int kFewestInBaseline = 5;
 inline constexpr int kReruns = 3;
 
@@ -19,7 +20,8 @@ struct Observation {
   bool disturbed = false;  // A flag says that something temporary, such as another program, slowed it down.
   bool rerun = false;
   Better better = Better::kHigher;
-  std::string timing;  // As in Watch.
+  std::string timing;              // As in Watch.
+  std::vector<std::string> flags;  // Those that make it doubtful.
 };
 
 enum class WatchEvent : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirmed, kRecovered };
@@ -33,7 +35,14 @@ enum class WatchEvent : std::uint8_t { kNone, kJoinedBaseline, kRerun, kConfirme
 //
 // An observation with another timing method or direction than the baseline starts a new baseline. That never
 // counts as a recovery.
-WatchEvent Observe(v1::Watch& watch, const Observation& observation, double min_change);
+WatchEvent Observe(v1::Watch& watch, Observation observation, double min_change);
+
+// Notes a tick, or its reruns, that gave the series no value. If the runs failed, they are repeated at once.
+// The absence is confirmed when that gives no value either, or else at the next tick.
+WatchEvent ObserveAbsence(v1::Watch& watch, bool rerun, bool failed);
+
+// Notes that the series has a value. It is kRecovered if its absence had been confirmed.
+WatchEvent ObservePresence(v1::Watch& watch);
 
 // Makes the level since the change the new baseline, and keeps the estimate of the noise.
 void Accept(v1::Watch& watch);

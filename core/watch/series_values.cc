@@ -14,28 +14,23 @@
 #include "core/metrics/units.h"
 #include "core/metrics/values.h"
 #include "core/types/params.h"
+#include "core/watch/points.h"
 
 namespace regatta {
 namespace {
 
+// Zero has no logarithm.
+constexpr double kStandsForZero = 1e-100;
+
 using Repeats = std::vector<const v1::Run*>;
 
-std::string PointOf(const v1::Run* run) {
-  const v1::Task& task = run->task();
-  const v1::Stopping& stopping = task.stopping();
-  return Sha256(fmt::format("{} {} {:?} {}.{} {} {} {}", task.device(), task.workload(),
-                            FormatParams(task.params()), stopping.duration().seconds(),
-                            stopping.duration().nanos(), stopping.precision(), stopping.until().metric(),
-                            stopping.until().value()));
+// A point that has one of these flags has it every time.
+bool CastsDoubt(const v1::Flag& flag) {
+  constexpr std::array kOfThePoint = {"launch-bound", "emulated-precision", "short-for-energy"};
+  return std::ranges::count(kOfThePoint, flag.name()) == 0;
 }
 
-// A point that has one of these flags has it every time, and would never get a baseline if they counted.
-bool IsDoubtful(const v1::Run* run) {
-  constexpr std::array kOfThePoint = {"launch-bound", "emulated-precision", "short-for-energy"};
-  return std::ranges::any_of(run->result().flags(), [&](const v1::Flag& flag) {
-    return std::ranges::count(kOfThePoint, flag.name()) == 0;
-  });
-}
+bool IsDoubtful(const v1::Run* run) { return std::ranges::any_of(run->result().flags(), CastsDoubt); }
 
 bool IsDisturbed(const v1::Run* run) {
   constexpr std::array kTemporary = {"noisy-neighbour", "unsteady", "interrupted"};
@@ -46,26 +41,14 @@ bool IsDisturbed(const v1::Run* run) {
 
 std::string TimingOf(const v1::Run* run) { return Lookup(run->result().environment(), "timing"); }
 
-// The speed comes first, and then the rest by name.
-std::vector<std::string> WatchedMetrics(const v1::Result& result) {
-  std::vector<std::string> names = {WatchedSpeed(result)};
-  for (const auto& [name, metric] : result.metrics()) {
-    const MetricDefinition* definition = FindDefinition(name);
-    const bool watched =
-        !metric.better().empty() || (definition != nullptr && definition->watched == Watched::kAlways);
-    if (watched && name != names[0]) names.push_back(name);
-  }
-  std::sort(names.begin() + 1, names.end());
-  return names;
-}
-
-void Read(const Repeats& repeats, const std::string& metric, std::vector<SeriesValue>& series_values) {
-  SeriesValue measured{.point = PointOf(repeats[0]), .metric = metric};
+void Read(const Repeats& repeats, const std::string& point, const std::string& metric,
+          std::vector<SeriesValue>& series_values) {
+  SeriesValue measured{.point = point, .metric = metric};
   Repeats counted;
   std::vector<double> levels;
   Observation& observation = measured.observation;
   for (const v1::Run* run : repeats) {
-    if (ValueOf(run->result().metrics(), metric).value_or(0) <= 0) continue;
+    if (!run->result().metrics().contains(metric)) continue;
     const v1::Metric& found = run->result().metrics().at(metric);
     if (counted.empty()) {
       measured.unit = found.unit();
@@ -76,6 +59,9 @@ void Read(const Repeats& repeats, const std::string& metric, std::vector<SeriesV
     const std::optional<v1::Metric> converted = Convert(found, measured.unit);
     if (!converted) continue;
     counted.push_back(run);
+    for (const v1::Flag& flag : run->result().flags()) {
+      if (CastsDoubt(flag)) observation.flags.push_back(flag.name());
+    }
     levels.push_back(ToLevel(converted->value(), observation.better));
   }
   if (counted.empty() || observation.better == Better::kNeither) return;
@@ -104,11 +90,28 @@ std::string TimingFor(const std::string& metric, const v1::Result& result) {
   return definition && definition->scores_model ? "" : Lookup(result.environment(), "timing");
 }
 
-double ToLevel(double value, Better better) {
-  return better == Better::kLower ? std::log(value) : -std::log(value);
+std::vector<std::string> WatchedMetrics(const v1::Result& result) {
+  std::vector<std::string> names = {WatchedSpeed(result)};
+  for (const auto& [name, metric] : result.metrics()) {
+    const MetricDefinition* definition = FindDefinition(name);
+    const bool watched =
+        !metric.better().empty() || (definition != nullptr && definition->watched == Watched::kAlways);
+    if (watched && name != names[0]) names.push_back(name);
+  }
+  std::sort(names.begin() + 1, names.end());
+  std::erase(names, "");
+  return names;
 }
 
-double FromLevel(double level, Better better) { return std::exp(better == Better::kLower ? level : -level); }
+double ToLevel(double value, Better better) {
+  const double level = std::log(std::max(value, kStandsForZero));
+  return better == Better::kLower ? level : -level;
+}
+
+double FromLevel(double level, Better better) {
+  const double value = std::exp(better == Better::kLower ? level : -level);
+  return value < 1e20 * kStandsForZero ? 0 : value;  // A change of unit may have scaled it.
+}
 
 bool SeriesValue::ConvertTo(const std::string& other_unit) {
   const std::optional<double> factor = ConversionFactor(unit, other_unit);
@@ -118,20 +121,21 @@ bool SeriesValue::ConvertTo(const std::string& other_unit) {
   return true;
 }
 
-std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs) {
+std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs, const v1::JobSpec& spec) {
   Repeats results;
   for (const v1::Run& run : runs) {
     if (run.has_result() && run.node() == 0 && !run.task().has_contest()) results.push_back(&run);
   }
   std::vector<SeriesValue> series_values;
-  for (Repeats& repeats :
-       Partition(results, [](const v1::Run* run) { return std::pair(run->machine(), PointOf(run)); })) {
+  for (Repeats& repeats : Partition(results, [&](const v1::Run* run) {
+         return std::pair(run->machine(), PointName(run->task(), spec));
+       })) {
     // The agent may have been upgraded between two repeats.
     const std::string timing = TimingOf(repeats.back());
     std::erase_if(repeats, [&](const v1::Run* run) { return TimingOf(run) != timing; });
     if (!std::ranges::all_of(repeats, IsDoubtful)) std::erase_if(repeats, IsDoubtful);
     for (const std::string& metric : WatchedMetrics(repeats[0]->result()))
-      Read(repeats, metric, series_values);
+      Read(repeats, PointName(repeats[0]->task(), spec), metric, series_values);
   }
   return series_values;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/watch/detector.h"
+#include "regatta/v1/job.pb.h"
 #include "regatta/v1/run.pb.h"
 
 namespace regatta {
@@ -12,11 +13,14 @@ namespace regatta {
 // The measure of speed that is watched in a result. Empty if it has none.
 std::string WatchedSpeed(const v1::Result& result);
 
+// Its speed, and then by name the metrics that are always watched or have a stated direction.
+std::vector<std::string> WatchedMetrics(const v1::Result& result);
+
 // The `timing` that a series of this metric follows, as in Watch. An accuracy follows none, since it does not
 // depend on how steps are timed.
 std::string TimingFor(const std::string& metric, const v1::Result& result);
 
-// Between a metric's value and its level, which is as in Watch.
+// Between a metric's value and its level, which is as in Watch. A value below 0 counts as 0.
 double ToLevel(double value, Better better);
 double FromLevel(double level, Better better);
 
@@ -37,6 +41,6 @@ struct SeriesValue {
 // user stated which way is better. Repeats with a flag count only if there are no others. The flags
 // `launch-bound`, `emulated-precision` and `short-for-energy` are ignored, since every run of the point has
 // them.
-std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs);
+std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs, const v1::JobSpec& spec = {});
 
 }  // namespace regatta

@@ -1,6 +1,7 @@
 #include "server/store/watch/findings.h"
 
 #include "base/error.h"
+#include "core/metrics/values.h"
 #include "core/watch/differences.h"
 #include "server/store/database/transaction.h"
 #include "server/store/results/runs.h"
@@ -27,16 +28,21 @@ constexpr std::string_view kFindRelatedFinding = R"(
   ORDER BY runs.agent_id = own.agent_id DESC, finding_id LIMIT 1)";
 
 constexpr std::string_view kAddChange = R"(
-  INSERT INTO changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+  INSERT INTO changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, false, $9)
   ON CONFLICT (finding_id, series_id) DO UPDATE
   SET cause = excluded.cause, before = excluded.before, after = excluded.after, noise = excluded.noise,
-      before_run_id = excluded.before_run_id, after_run_id = excluded.after_run_id, recovered = false)";
+      before_run_id = excluded.before_run_id, after_run_id = excluded.after_run_id, recovered = false,
+      failure = $9)";
 
 // Only a series' newest change. An earlier one that is still open was against a baseline of another timing.
 constexpr std::string_view kMarkRecovered = R"(
   UPDATE changes SET recovered = true
   WHERE series_id = $1 AND finding_id IN (SELECT id FROM findings WHERE state = 'open')
-    AND after_run_id = (SELECT max(after_run_id) FROM changes WHERE series_id = $1))";
+    AND after_run_id = (SELECT max(after_run_id) FROM changes WHERE series_id = $1 AND failure = '') AND failure = '')";
+
+constexpr std::string_view kMarkFailureRecovered = R"(
+  UPDATE changes SET recovered = true
+  WHERE series_id = $1 AND failure <> '' AND finding_id IN (SELECT id FROM findings WHERE state = 'open'))";
 
 constexpr std::string_view kCloseRecovered = R"(
   UPDATE findings SET state = 'recovered', closed_at = now()
@@ -46,7 +52,7 @@ constexpr std::string_view kCloseRecovered = R"(
 constexpr std::string_view kSeriesStillWorse = R"(
   SELECT series.id, watch, after_run_id FROM changes JOIN series ON series.id = series_id
   WHERE finding_id = $1 AND NOT recovered AND watch->>'phase' = 'PHASE_CONFIRMED'
-    AND after_run_id = (SELECT max(after_run_id) FROM changes WHERE series_id = series.id))";
+    AND after_run_id = (SELECT max(after_run_id) FROM changes WHERE series_id = series.id AND failure = '') AND failure = '')";
 
 constexpr std::string_view kPresentTiming = R"(
   SELECT coalesce(watch->>'timing', '') FROM changes JOIN series ON series.id = series_id
@@ -71,11 +77,21 @@ void AddPresentTiming(Transaction& tx, std::int64_t finding, const v1::Result& a
   difference.set_now(now);
 }
 
+// An open finding that the series' change belongs to, or else a new one.
+std::int64_t FindingFor(Transaction& tx, std::int64_t series, const std::string& cause,
+                        const std::string& workload) {
+  pqxx::result finding = tx.Exec(kFindRelatedFinding, series, cause, workload);
+  if (finding.empty())
+    finding =
+        tx.Exec("INSERT INTO findings (since) SELECT since FROM series WHERE id = $1 RETURNING id", series);
+  return finding[0][0].as<std::int64_t>();
+}
+
 }  // namespace
 
 std::vector<v1::Finding> ListFindings(Database& database, bool only_open) {
   return Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Finding>(kSelectFindings, 0, std::string(only_open ? "open" : ""));
+    return tx.QueryReadable<v1::Finding>(kSelectFindings, 0, std::string(only_open ? "open" : ""));
   });
 }
 
@@ -86,6 +102,7 @@ v1::Finding ExplainFinding(Database& database, std::int64_t id) {
     for (int i = 0; i < std::min(finding.changes_size(), kMostExplained); ++i) {
       v1::Change& change = *finding.mutable_changes(i);
       const v1::Result after = GetRun(tx, {change.after_run_id()}).result();
+      if (after.metrics().empty() || change.before_run_id() == change.after_run_id()) continue;
       Explain(GetRun(tx, {change.before_run_id()}).result(), after, change);
       if (finding.state() == "open" && !change.recovered()) AddPresentTiming(tx, id, after, change);
     }
@@ -117,13 +134,24 @@ void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, con
   const RunId usual{
       tx.Exec("SELECT usual_run_id FROM series WHERE id = $1", series).one_field().as<std::int64_t>()};
   const std::string cause = CauseOf(GetRun(tx, usual).result(), measured.run->result());
-  pqxx::result finding = tx.Exec(kFindRelatedFinding, series, cause, measured.run->task().workload());
-  if (finding.empty())
-    finding =
-        tx.Exec("INSERT INTO findings (since) SELECT since FROM series WHERE id = $1 RETURNING id", series);
-  tx.Exec(kAddChange, finding[0][0].as<std::int64_t>(), series, cause,
+  tx.Exec(kAddChange, FindingFor(tx, series, cause, measured.run->task().workload()), series, cause,
           FromLevel(UsualLevel(watch), measured.observation.better),
-          FromLevel(NewLevel(watch), measured.observation.better), Noise(watch), usual, measured.run->id());
+          FromLevel(NewLevel(watch), measured.observation.better), Noise(watch), usual, measured.run->id(),
+          std::string());
+}
+
+void AddFailure(Transaction& tx, std::int64_t series, RunId run, const std::string& why) {
+  const pqxx::result row = tx.Exec("SELECT last_run_id, metric, unit FROM series WHERE id = $1", series);
+  const v1::Run last = GetRun(tx, {row[0][0].as<std::int64_t>()});
+  const std::optional<v1::Metric> before =
+      MetricIn(last.result().metrics(), row[0][1].as<std::string>(), row[0][2].view());
+  tx.Exec(kAddChange, FindingFor(tx, series, "", last.task().workload()), series, std::string(),
+          before ? before->value() : 0.0, 0.0, 0.0, last.id(), run.value != 0 ? run.value : last.id(), why);
+}
+
+void MarkFailureRecovered(Transaction& tx, std::int64_t series) {
+  tx.Exec(kMarkFailureRecovered, series);
+  tx.Exec(kCloseRecovered);
 }
 
 void MarkRecovered(Transaction& tx, std::int64_t series) {

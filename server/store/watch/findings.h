@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/types/ids.h"
 #include "core/watch/series_values.h"
 #include "regatta/v1/finding.pb.h"
 #include "server/store/database/database.h"
@@ -27,5 +28,9 @@ void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, con
 
 // A finding closes with its last series.
 void MarkRecovered(Transaction& tx, std::int64_t series);
+
+// The same two for a series that gets no value. `run` is one that shows why, or 0 if none was planned.
+void AddFailure(Transaction& tx, std::int64_t series, RunId run, const std::string& why);
+void MarkFailureRecovered(Transaction& tx, std::int64_t series);
 
 }  // namespace regatta::store

@@ -21,7 +21,11 @@ constexpr std::string_view kListSchedules = R"(
   SELECT jsonb_build_object(
     'schedule', definition, 'owner', owner, 'paused', next_at IS NULL, 'next_at', next_at,
     'ticks', ARRAY(SELECT to_jsonb(ticks) FROM ticks WHERE schedule = name ORDER BY at DESC LIMIT 10),
-    'series_watched', coalesce(watched, 0), 'series_learning', coalesce(known - watched, 0))
+    'series_watched', coalesce(watched, 0), 'series_learning', coalesce(known - watched, 0),
+    'unwatched', ARRAY(
+      SELECT jsonb_build_object('machine', agents.name, 'device', device, 'workload', task->'workload', 'params', task->'params', 'why', why)
+      FROM unwatched JOIN runs ON runs.id = run_id JOIN agents ON agents.id = unwatched.agent_id
+      WHERE schedule = $1 AND departed_at IS NULL ORDER BY agents.name, run_id, why LIMIT 100))
   FROM schedules LEFT JOIN (
     SELECT schedule AS name, count(*) AS known, count(*) FILTER (WHERE jsonb_array_length(watch->'baseline') >= $2) AS watched
     FROM series WHERE $1 IN ('', schedule) GROUP BY schedule) counts USING (name)
@@ -35,11 +39,18 @@ std::int64_t NextTick(Transaction& tx, const v1::Schedule& schedule) {
   return absl::ToUnixSeconds(Cron(schedule.cron(), schedule.zone()).Next(tx.Now()));
 }
 
+// Returns whether there was one.
+bool Remove(Transaction& tx, const std::string& name) {
+  tx.Exec("DELETE FROM unwatched WHERE schedule = $1", name);
+  return tx.Exec("DELETE FROM schedules WHERE name = $1", name).affected_rows() > 0;
+}
+
 }  // namespace
 
 void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, const std::string& owner,
-                  bool replace) {
+                  bool replace, std::span<const std::string> to_remove) {
   database.Transact([&](Transaction& tx) {
+    for (const std::string& name : to_remove) Remove(tx, name);
     for (const v1::Schedule& schedule : schedules) {
       if (tx.Exec(kSetSchedule, schedule.name(), schedule, owner, NextTick(tx, schedule), replace ? 1 : 0)
               .affected_rows() == 0)
@@ -50,7 +61,7 @@ void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, c
 
 std::vector<v1::ScheduleState> ListSchedules(Database& database, const std::string& name) {
   auto found = Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::ScheduleState>(kListSchedules, name, kFewestInBaseline);
+    return tx.QueryReadable<v1::ScheduleState>(kListSchedules, name, kFewestInBaseline);
   });
   if (found.empty() && !name.empty()) throw NoSuchSchedule(name);
   return found;
@@ -67,8 +78,7 @@ void PauseSchedule(Database& database, const std::string& name, bool paused) {
 
 void RemoveSchedule(Database& database, const std::string& name) {
   database.Transact([&](Transaction& tx) {
-    if (tx.Exec("DELETE FROM schedules WHERE name = $1", name).affected_rows() == 0)
-      throw NoSuchSchedule(name);
+    if (!Remove(tx, name)) throw NoSuchSchedule(name);
   });
 }
 

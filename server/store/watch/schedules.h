@@ -12,7 +12,7 @@ namespace regatta::store {
 // A schedule that is replaced keeps its ticks and its pause, and its next tick unless its times have changed.
 // Without `replace`, a name that is taken is an error.
 void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, const std::string& owner,
-                  bool replace);
+                  bool replace, std::span<const std::string> to_remove = {});
 
 // By name. Empty means all, and otherwise it throws kNotFound, as do the rest.
 std::vector<v1::ScheduleState> ListSchedules(Database& database, const std::string& name);

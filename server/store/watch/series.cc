@@ -10,6 +10,7 @@
 #include "server/store/database/transaction.h"
 #include "server/store/jobs/jobs.h"
 #include "server/store/results/runs.h"
+#include "server/store/watch/absences.h"
 #include "server/store/watch/findings.h"
 
 namespace regatta::store {
@@ -25,13 +26,18 @@ constexpr std::string_view kTakeUnjudged = R"(
   SELECT job_id, agent_id, confirms, coalesce(definition, jsonb_build_object('name', schedule))
   FROM taken JOIN jobs ON jobs.id = job_id LEFT JOIN schedules ON name = schedule)";
 
+constexpr std::string_view kNoteUnjudged = R"(
+  INSERT INTO unwatched SELECT schedule, $2, runs.id, $3 FROM jobs JOIN runs ON job_id = jobs.id
+  WHERE jobs.id = $1 AND agent_id = $2 LIMIT 1)";
+
 constexpr std::string_view kUnitsOfSeries =
-    "SELECT unit FROM series WHERE (agent_id, point, metric) = ($1, $2, $3) ORDER BY usual_run_id DESC NULLS "
+    "SELECT unit FROM series WHERE (agent_id, point, metric, schedule) = ($1, $2, $3, $4) ORDER BY "
+    "usual_run_id DESC NULLS "
     "LAST";
 
 constexpr std::string_view kOpenSeries = R"(
-  INSERT INTO series (agent_id, point, metric, unit, schedule) VALUES ($1, $2, $3, $4, $5)
-  ON CONFLICT (agent_id, point, metric, unit) DO UPDATE SET schedule = excluded.schedule
+  INSERT INTO series (agent_id, point, metric, unit, schedule, last_run_id) VALUES ($1, $2, $3, $4, $5, $6)
+  ON CONFLICT (schedule, agent_id, point, metric, unit) DO UPDATE SET last_run_id = $6
   RETURNING id, watch)";
 
 constexpr std::string_view kSaveSeries = R"(
@@ -41,15 +47,19 @@ constexpr std::string_view kSaveSeries = R"(
                    THEN coalesce(since, (SELECT finished_at FROM runs WHERE id = $4)) END
   WHERE id = $1)";
 
+void AddUnwatched(Transaction& tx, const std::string& schedule, const v1::Run& run, const std::string& why) {
+  tx.Exec("INSERT INTO unwatched VALUES ($1, $2, $3, $4)", schedule, run.agent_id(), run.id(), why);
+}
+
 WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, SeriesValue measured) {
   // A script that changes from seconds to milliseconds continues its series.
   const pqxx::result units =
-      tx.Exec(kUnitsOfSeries, measured.run->agent_id(), measured.point, measured.metric);
+      tx.Exec(kUnitsOfSeries, measured.run->agent_id(), measured.point, measured.metric, schedule.name());
   for (const auto unit : units) {
     if (measured.ConvertTo(unit[0].as<std::string>())) break;
   }
   const pqxx::result row = tx.Exec(kOpenSeries, measured.run->agent_id(), measured.point, measured.metric,
-                                   measured.unit, schedule.name());
+                                   measured.unit, schedule.name(), measured.run->id());
   const auto series = row[0][0].as<std::int64_t>();
   v1::Watch watch;
   FromJson(row[0][1].view(), watch);
@@ -59,6 +69,11 @@ WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, SeriesValue meas
   tx.Exec(kSaveSeries, series, watch, usual ? measured.run->id() : 0, measured.run->id());
   if (event == WatchEvent::kConfirmed) AddChange(tx, series, watch, measured);
   if (event == WatchEvent::kRecovered) MarkRecovered(tx, series);
+  if (watch.baseline_size() < kFewestInBaseline && !measured.observation.rerun) {
+    AddUnwatched(tx, schedule.name(), *measured.run,
+                 fmt::format("{} has {} of the {} results that its baseline needs.", measured.metric,
+                             std::max(watch.baseline_size(), watch.flagged_size()), kFewestInBaseline));
+  }
   return event;
 }
 
@@ -106,6 +121,29 @@ void QueueReruns(Transaction& tx, const v1::Schedule& schedule, const std::set<c
             {.schedule = schedule.name(), .deadline = DeadlineOf(schedule), .confirms = true});
 }
 
+void JudgeJob(Transaction& tx, const v1::Schedule& schedule, const JudgedJob& job) {
+  const std::vector<v1::Run> runs = ListAgentsRuns(tx, job.id, job.agent);
+  const std::vector<PointRuns> points = GroupByPoint(runs, job.agent.value, schedule.spec());
+  if (!job.is_rerun) {
+    tx.Exec("DELETE FROM unwatched WHERE (schedule, agent_id) = ($1, $2)", schedule.name(), job.agent);
+    for (const PointRuns& point : points) {
+      for (const std::string& why : point.NotWatched())
+        AddUnwatched(tx, schedule.name(), point.Example(), why);
+    }
+  }
+  std::set<const v1::Run*> suspects = JudgeAbsences(tx, schedule.name(), job, points);
+  for (SeriesValue& measured : ExtractSeriesValues(runs, schedule.spec())) {
+    if (measured.run->agent_id() != job.agent.value) continue;
+    measured.observation.rerun = job.is_rerun;
+    const std::optional<std::string> fault = tx.Try(fmt::format("judge run {}", measured.run->id()), [&] {
+      if (Judge(tx, schedule, measured) == WatchEvent::kRerun) suspects.insert(measured.run);
+    });
+    if (fault) AddUnwatched(tx, schedule.name(), *measured.run, "A metric could not be judged: " + *fault);
+  }
+  if (!suspects.empty()) QueueReruns(tx, schedule, suspects, runs);
+  MarkPlanned(tx, schedule.name(), job, points);
+}
+
 }  // namespace
 
 bool JudgeResults(Database& database) {
@@ -113,17 +151,17 @@ bool JudgeResults(Database& database) {
     LockFindings(tx);
     const pqxx::result taken = tx.Exec(kTakeUnjudged);
     if (taken.empty()) return false;
-    const AgentId agent{taken[0][1].as<std::string>()};
+    const JudgedJob job{.id = {taken[0][0].as<std::int64_t>()},
+                        .agent = {taken[0][1].as<std::string>()},
+                        .is_rerun = taken[0][2].as<bool>()};
     v1::Schedule schedule;
-    FromJson(taken[0][3].view(), schedule);
-    const std::vector<v1::Run> runs = ListAgentsRuns(tx, {taken[0][0].as<std::int64_t>()}, agent);
-    std::set<const v1::Run*> suspects;
-    for (SeriesValue& measured : ExtractSeriesValues(runs)) {
-      measured.observation.rerun = taken[0][2].as<bool>();
-      if (measured.run->agent_id() == agent.value && Judge(tx, schedule, measured) == WatchEvent::kRerun)
-        suspects.insert(measured.run);
-    }
-    if (!suspects.empty()) QueueReruns(tx, schedule, suspects, runs);
+    const std::optional<std::string> fault = tx.Try(fmt::format("judge job {}", job.id.value), [&] {
+      FromJson(taken[0][3].view(), schedule);
+      JudgeJob(tx, schedule, job);
+    });
+    if (fault)
+      tx.Exec(kNoteUnjudged, job.id, job.agent,
+              fmt::format("Job {} could not be judged: {}", job.id.value, *fault));
     return true;
   });
 }

@@ -6,9 +6,11 @@
 #include "core/metrics/quantity.h"
 #include "core/schedule/cron.h"
 #include "core/schedule/schedule.h"
+#include "core/types/run_state.h"
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/jobs/jobs.h"
+#include "server/store/watch/absences.h"
 #include "server/store/watch/schedules.h"
 
 namespace regatta::store {
@@ -25,14 +27,26 @@ std::string Skip(std::string_view condition, std::string_view message) {
       SELECT runs.id, job_id, gang
       FROM jobs, LATERAL (SELECT * FROM runs WHERE job_id = jobs.id AND finished_at IS NULL OFFSET 0) runs
       LEFT JOIN agents ON agents.id = agent_id
-      WHERE deadline IS NOT NULL AND runs.state = 'queued' AND {})
-    UPDATE runs SET state = 'skipped', reason = 'missed', message = '{}', finished_at = now()
-    WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
-      SELECT id FROM late UNION SELECT runs.id FROM late JOIN runs USING (job_id, gang) WHERE runs.gang > 0)))",
+      WHERE deadline IS NOT NULL AND runs.state = 'queued' AND {}),
+    skipped AS (
+      UPDATE runs SET state = 'skipped', reason = 'missed', message = '{}', finished_at = now()
+      WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
+        SELECT id FROM late UNION SELECT runs.id FROM late JOIN runs USING (job_id, gang) WHERE runs.gang > 0))
+      RETURNING job_id, agent_id)
+    INSERT INTO unjudged SELECT DISTINCT job_id, agent_id FROM skipped WHERE agent_id IS NOT NULL ON CONFLICT DO NOTHING)",
                      condition, message);
 }
 
 constexpr std::string_view kAway = "(online_until <= now() OR holding_back IS NOT NULL)";
+
+// Its agent may only be cut off, and may still come back with the result.
+constexpr std::string_view kWasLost =
+    "EXISTS (SELECT FROM attempts WHERE (run_id, number, attempts.reason) = (runs.id, runs.attempt, "
+    "'agent-lost'))";
+
+constexpr std::string_view kJudgeSkipped = R"(
+  INSERT INTO unjudged SELECT DISTINCT job_id, agent_id FROM runs
+  WHERE job_id = $1 AND state = 'skipped' AND agent_id IS NOT NULL)";
 
 constexpr std::string_view kEndDeadlines = R"(
   UPDATE jobs SET deadline = NULL
@@ -61,10 +75,26 @@ std::size_t LeaveOutBusy(Transaction& tx, const v1::Schedule& schedule, Plan& pl
   return busy.size();
 }
 
+void JudgeLeftOut(Transaction& tx, const v1::Schedule& schedule, const Plan& plan, const v1::Tick& tick) {
+  std::set<AgentId> planned;
+  for (const v1::Run& run : plan.runs) {
+    if (!run.agent_id().empty()) {
+      planned.insert({run.agent_id()});
+    } else if (!IsFinal(run.state())) {
+      return;  // A job for any one agent leaves the others out by design.
+    }
+  }
+  JudgeAgentsLeftOut(tx, schedule.name(), SpecOf(schedule), {planned.begin(), planned.end()},
+                     tick.message().empty() ? "the schedule no longer has a run for this machine"
+                                            : "the tick made no job: " + tick.message());
+}
+
 v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int missed) {
   // Skips what is still queued from earlier ticks, so that a machine which is offline never builds up a
   // backlog.
-  tx.Exec(Skip(fmt::format("schedule = $1 AND (agent_id IS NULL OR {})", kAway),
+  tx.Exec(Skip(fmt::format("schedule = $1 AND (agent_id IS NULL OR {} OR missing_permission(task, agent_id) "
+                           "IS NOT NULL) AND NOT {}",
+                           kAway, kWasLost),
                "its agent was still away at the next tick"),
           schedule.name());
   v1::Tick tick;
@@ -78,6 +108,7 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
     tick.set_outcome("failed");
     tick.set_message(error.what());
   }
+  JudgeLeftOut(tx, schedule, plan, tick);
   if (tick.outcome().empty()) {
     if (const std::size_t busy = schedule.allow_overlap() ? 0 : LeaveOutBusy(tx, schedule, plan); busy > 0)
       tick.set_message(fmt::format("{} still had the work of an earlier tick", Count(busy, "agent")));
@@ -87,9 +118,25 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
     tick.set_job_id(
         CreateJob(tx, SpecOf(schedule), plan, {.schedule = schedule.name(), .deadline = DeadlineOf(schedule)})
             .value);
+  tx.Exec(kJudgeSkipped, tick.job_id());
   tx.Exec(kInsertTick, schedule.name(), absl::ToUnixMicros(due), tick.outcome(), tick.job_id(), missed,
           tick.message());
   return tick;
+}
+
+void FireAndAdvance(Transaction& tx, const std::string& name, absl::Time due) {
+  const v1::Schedule schedule = LockSchedule(tx, name);
+  const Cron cron(schedule.cron(), schedule.zone());
+  const absl::Time now = tx.Now();
+  int missed = 0;
+  for (; cron.Next(due) <= now; ++missed) due = cron.Next(due);
+  // The tick is there already if the database's clock was set back.
+  if (tx.Exec("SELECT FROM ticks WHERE schedule = $1 AND at = to_timestamp($2)", schedule.name(),
+              absl::ToUnixSeconds(due))
+          .empty())
+    Fire(tx, schedule, due, missed);
+  tx.Exec("UPDATE schedules SET next_at = to_timestamp($2) WHERE name = $1", schedule.name(),
+          absl::ToUnixSeconds(cron.Next(due)));
 }
 
 }  // namespace
@@ -98,19 +145,13 @@ bool FireDueSchedule(Database& database) {
   return Transact(database, [](Transaction& tx) {
     const pqxx::result found = tx.Exec(kLockDue);
     if (found.empty()) return false;
-    const v1::Schedule schedule = LockSchedule(tx, found[0][0].as<std::string>());
-    const Cron cron(schedule.cron(), schedule.zone());
-    const absl::Time now = tx.Now();
-    absl::Time due = absl::FromUnixSeconds(found[0][1].as<std::int64_t>());
-    int missed = 0;
-    for (; cron.Next(due) <= now; ++missed) due = cron.Next(due);
-    // The tick is there already if the database's clock was set back.
-    if (tx.Exec("SELECT FROM ticks WHERE schedule = $1 AND at = to_timestamp($2)", schedule.name(),
-                absl::ToUnixSeconds(due))
-            .empty())
-      Fire(tx, schedule, due, missed);
-    tx.Exec("UPDATE schedules SET next_at = to_timestamp($2) WHERE name = $1", schedule.name(),
-            absl::ToUnixSeconds(cron.Next(due)));
+    const auto name = found[0][0].as<std::string>();
+    const absl::Time due = absl::FromUnixSeconds(found[0][1].as<std::int64_t>());
+    if (const auto fault = tx.Try("fire the schedule " + name, [&] { FireAndAdvance(tx, name, due); })) {
+      // Otherwise it would stay the first that is due, and no other schedule would fire.
+      tx.Exec(kInsertTick, name, absl::ToUnixMicros(tx.Now()), std::string("failed"), 0, 0, *fault);
+      tx.Exec("UPDATE schedules SET next_at = now() + interval '1 hour' WHERE name = $1", name);
+    }
     return true;
   });
 }

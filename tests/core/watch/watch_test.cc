@@ -78,10 +78,13 @@ TEST_F(DetectorTest, AnImprovementIsNoFindingButLosingItIs) {
   EXPECT_EQ(Tick(0), kRerun);
 }
 
-TEST_F(DetectorTest, FlaggedResultsSetNoBaseline) {
-  for (int night = 0; night < 50; ++night) Tick(night % 2 == 0 ? 0.01 : -0.5, /*doubtful=*/true);
-  EXPECT_EQ(watch.baseline_size(), 20);
+TEST_F(DetectorTest, FlaggedResultsJoinTheBaselineOnlyIfFiveComeInARow) {
+  for (int night = 0; night < 10; ++night) Tick(night % 5 == 4 ? 0 : 0.01, /*doubtful=*/night % 5 != 4);
+  EXPECT_EQ(watch.baseline_size(), 22);
+  for (int night = 0; night < 10; ++night) Tick(-0.5, /*doubtful=*/true);
   EXPECT_NEAR(UsualLevel(watch), 0, 1e-9);
+  for (int night = 0; night < 5; ++night) Tick(0.01, /*doubtful=*/true);
+  EXPECT_EQ(watch.baseline_size(), 27);
 }
 
 TEST_F(DetectorTest, ANoisySeriesNeedsMore) {
