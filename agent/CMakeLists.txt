@@ -6,7 +6,7 @@ list(REMOVE_ITEM sources ${probes})
 add_library(regatta_agent STATIC ${sources})
 regatta_unity_build(regatta_agent 6)
 target_link_libraries(regatta_agent PUBLIC regatta_rpc regatta_system Boost::headers spdlog::spdlog
-                      PRIVATE pugixml::pugixml tpu_proto ${CMAKE_DL_LIBS})
+                      PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tpu_proto ${CMAKE_DL_LIBS})
 target_precompile_headers(regatta_agent PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/io_context.hpp> <boost/asio/posix/stream_descriptor.hpp> <boost/asio/steady_timer.hpp>
   <spdlog/spdlog.h>)

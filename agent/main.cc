@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "agent/commands/command.h"
+#include "agent/settings/remembered.h"
 #include "base/durations.h"
 #include "base/error.h"
 #include "spec/completions.h"
@@ -99,6 +100,10 @@ int Main(int argc, char** argv) {
   if (completions.parsed()) return 0;
   HideTokens(arguments);
   settings.state = std::filesystem::absolute(settings.state.empty() ? Home() / "agent" : settings.state);
+  const std::string given_server = settings.server;
+  RecallSettings(settings);
+  // A new token may be for another server.
+  if (app.got_subcommand("join")) settings.server = given_server;
   settings.runner = std::filesystem::absolute(settings.runner);
   if (!settings.run_as.empty() && (User(settings.run_as).id == 0 || geteuid() != 0))
     throw Invalid("--run-as needs an agent that runs as root, and a user who is not root");

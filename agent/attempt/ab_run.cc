@@ -87,7 +87,8 @@ void AbRun::Start(int side) {
         context_, side == 0 ? contest_.a() : contest_.b(),
         Handlers{.on_output = handlers_.on_output,
                  .on_progress = [](const v1::Progress&) {},
-                 .on_end = [this, side](v1::Outcome outcome) { OnEnd(side, std::move(outcome)); }},
+                 .on_end = [this, side](v1::Outcome outcome) { OnEnd(side, std::move(outcome)); },
+                 .on_events = handlers_.on_events},
         std::move(turns));
   } catch (const std::exception& error) {
     Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
@@ -154,7 +155,7 @@ void AbRun::OnEnd(int side, v1::Outcome outcome) {
 void AbRun::ScorePair(const v1::Result& a, const v1::Result& b) {
   v1::Verdict& verdict = *result_.mutable_verdict();
   try {
-    AddPair(a, b, verdict);
+    AddPair(a, b, verdict, contest_.a().command());
   } catch (const Error& error) {
     failure_ = MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, error.what());
     return;

@@ -30,6 +30,7 @@ class Activity {
     std::function<void(v1::Progress)> on_progress;
     // Called once, when none of its processes is left. It may destroy the Activity.
     std::function<void(v1::Outcome)> on_end;
+    std::function<void()> on_events = [] {};  // The process has reported something, and so is not stuck.
   };
 
   virtual ~Activity() = default;

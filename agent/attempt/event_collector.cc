@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "core/metrics/better.h"
 #include "core/metrics/summary.h"
+#include "core/metrics/units.h"
 #include "core/metrics/values.h"
 #include "core/types/labels.h"
 #include "core/types/limits.h"
@@ -65,9 +66,14 @@ void EventCollector::ReadLine(std::string_view line) {
 // Samples are kept apart, since they do not count toward the result's size.
 void EventCollector::TakeDistributionsAndDirections(v1::Event& event) {
   try {
-    for (const auto& [name, more] : event.distributions()) AddSamples(name, more, distributions_);
+    for (const auto& [name, more] : event.distributions()) {
+      if (!distributions_.contains(name) && ConversionFactor(more.unit(), "s"))
+        distributions_[name].set_unit("s");
+      AddSamples(name, more, distributions_);
+    }
     for (auto& [name, metric] : *event.mutable_metrics()) {
       if (!metric.better().empty()) metric.set_better(ToText(ParseBetter(name, metric.better())));
+      metric = Convert(metric, "s").value_or(metric);
     }
   } catch (const Error& error) {
     Exceed(fmt::format("event {}: {}", lines_, error.what()));
@@ -107,12 +113,14 @@ void EventCollector::Apply(v1::Event event) {
   if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
   if (event.has_cost_centre()) *result_.add_cost_centres() = std::move(*event.mutable_cost_centre());
   if (event.has_candidate()) AddCandidate(std::move(*event.mutable_candidate()));
+  if (!event.assumption().empty()) AddAssumption(result_, event.assumption());
   if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
 }
 
 std::optional<v1::Progress> EventCollector::TakeProgress() { return std::exchange(progress_, std::nullopt); }
 
 v1::Outcome EventCollector::BuildOutcome(int wait_status, const HostConditions& conditions) {
+  Read("\n");
   if (failure_) {
     const std::string_view why = IsLabelWord(failure_->reason()) ? failure_->reason() : reason::kError;
     const bool skipped = why == reason::kUnsupported || why == reason::kOverBudget;
@@ -122,7 +130,6 @@ v1::Outcome EventCollector::BuildOutcome(int wait_status, const HostConditions& 
     return MakeOutcome(v1::RUN_STATE_FAILED, WIFSIGNALED(wait_status) ? reason::kCrashed : reason::kError,
                        child_ + " " + DescribeExit(wait_status));
   }
-  Read("\n");
   try {
     if (!malformed_.empty()) throw Invalid("{}", malformed_);
     return Succeed(conditions);
@@ -131,7 +138,19 @@ v1::Outcome EventCollector::BuildOutcome(int wait_status, const HostConditions& 
   }
 }
 
-v1::Outcome EventCollector::Succeed(const HostConditions& conditions) const {
+void EventCollector::KeepEpochs(v1::Outcome& outcome) {
+  if (outcome.has_result()) return;
+  Read("\n");
+  // A run that diverged may have a last epoch with scores that cannot be stored.
+  for (v1::Epoch epoch : (result_.epochs().empty() ? defaults_ : result_).epochs()) {
+    auto& scores = *epoch.mutable_scores();
+    for (auto score = scores.begin(); score != scores.end();)
+      score = std::isfinite(score->second) ? std::next(score) : scores.erase(score);
+    if (std::isfinite(epoch.seconds()) && epoch.seconds() >= 0) *outcome.add_epochs() = std::move(epoch);
+  }
+}
+
+v1::Outcome EventCollector::Succeed(HostConditions conditions) const {
   v1::Outcome outcome;
   outcome.set_state(v1::RUN_STATE_SUCCEEDED);
   v1::Result& result = *outcome.mutable_result() = defaults_;
@@ -148,6 +167,7 @@ v1::Outcome EventCollector::Succeed(const HostConditions& conditions) const {
   if (result.metrics().empty())
     return MakeOutcome(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");
   CheckMetrics(result);
+  conditions.has_steps = steps_.seconds_size() > 0;
   AddFlags(conditions, result);
   return outcome;
 }

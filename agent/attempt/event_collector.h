@@ -38,6 +38,9 @@ class EventCollector {
   // Succeeds only if the child exited with 0, every event was well formed, and there is a metric.
   v1::Outcome BuildOutcome(int wait_status, const HostConditions& conditions);
 
+  // Gives an outcome without a result the epochs that had ended.
+  void KeepEpochs(v1::Outcome& outcome);
+
  private:
   void ReadLine(std::string_view line);
   void Exceed(std::string what);
@@ -45,7 +48,7 @@ class EventCollector {
   void AddSteps(v1::Steps steps);
   void AddCandidate(v1::Candidate candidate);
   void Apply(v1::Event event);
-  v1::Outcome Succeed(const HostConditions& conditions) const;
+  v1::Outcome Succeed(HostConditions conditions) const;
 
   std::string child_;
   std::string partial_line_;

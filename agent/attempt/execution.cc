@@ -9,7 +9,9 @@
 #include <array>
 
 #include "agent/attempt/ab_run.h"
+#include "agent/attempt/fitness.h"
 #include "agent/attempt/preparation.h"
+#include "agent/process/folder_removal.h"
 #include "agent/sampling/monitor.h"
 #include "base/utf8.h"
 #include "core/plan/command.h"
@@ -83,22 +85,29 @@ void Execution::AwaitHost(std::chrono::milliseconds delay) {
     try {
       if (stopped_early_) {
         End(*stopped_early_);
-      } else if (std::optional<Descriptor> lock = TryLock()) {
+      } else if (std::optional<HostLock::Turn> lock = IsRemovingFolders() ? std::nullopt : TryLock()) {
         Prepare(std::move(*lock));
       } else {
         v1::Progress progress;
         progress.set_phase("waiting");
-        progress.set_note("another agent is benchmarking this host");
+        progress.set_note(IsRemovingFolders() ? "the last run's files are being removed"
+                                              : "another agent is benchmarking this host");
         if (first) handlers_.on_progress(progress);
         AwaitHost(kHostPoll);
       }
     } catch (const std::exception& error) {
-      End(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+      FailToStart(error);
     }
   });
 }
 
-std::optional<Descriptor> Execution::TryLock() const {
+// A run is not to blame for the agent's disk, so then it goes back to the queue.
+void Execution::FailToStart(const std::exception& error) {
+  End(WhyUnfit(context_.settings).empty() ? MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what())
+                                          : MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentUnfit, ""));
+}
+
+std::optional<HostLock::Turn> Execution::TryLock() const {
   HostLock lock = context_.settings.host_lock;
   // One process owns a TPU or a Gaudi. A second would fail, or quietly use the CPU.
   if (KindOf(task_.device()) == "xla" || KindOf(task_.device()) == "hpu") lock.shared = false;
@@ -107,9 +116,9 @@ std::optional<Descriptor> Execution::TryLock() const {
   return lock.TryAcquire();
 }
 
-void Execution::Prepare(Descriptor host_lock) {
-  host_lock_ = std::move(host_lock);
-  context_.host_lock = host_lock_.get();
+void Execution::Prepare(HostLock::Turn turn) {
+  turn_ = std::move(turn);
+  context_.host_lock = turn_.lock.get();
   if (!Preparation::IsNeeded(task_)) {
     Start();
     return;
@@ -122,7 +131,7 @@ void Execution::Prepare(Descriptor host_lock) {
           ? End(stopped_early_.value_or(std::move(outcome)))
           : Start();
     } catch (const std::exception& error) {
-      End(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
+      FailToStart(error);
     }
   };
   work_ = std::make_unique<Preparation>(context_, task_, std::move(handlers));
@@ -135,10 +144,27 @@ void Execution::Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::
   });
 }
 
+void Execution::LimitSilence(std::chrono::nanoseconds longest) {
+  const auto left = last_sign_of_life_ + longest - context_.clock.Now();
+  if (left > std::chrono::nanoseconds::zero()) {
+    timer_->After(left, [this, longest] { LimitSilence(longest); });
+  } else {
+    Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kTimeout,
+                     fmt::format("it had printed and reported nothing for {}; --timeout allows longer",
+                                 FormatDuration(longest))));
+  }
+}
+
 void Execution::Start() {
   started_at_ = google::protobuf::util::TimeUtil::GetCurrentTime();
   context_.monitor.Begin(assigned_.Names(), /*sees_job=*/!task_.params().contains(kImage));
   Handlers handlers = handlers_;
+  last_sign_of_life_ = context_.clock.Now();
+  handlers.on_events = [this] { last_sign_of_life_ = context_.clock.Now(); };
+  handlers.on_output = [this](std::string_view bytes) {
+    last_sign_of_life_ = context_.clock.Now();
+    handlers_.on_output(bytes);
+  };
   handlers.on_progress = [this](v1::Progress progress) {
     if (std::ranges::count(kPhases, progress.phase()) > 0) context_.monitor.EnterPhase(progress.phase());
     handlers_.on_progress(std::move(progress));
@@ -149,7 +175,11 @@ void Execution::Start() {
   } else {
     work_ = context_.start_process(context_, task_, std::move(handlers), std::nullopt);
   }
-  Limit(Timeout(task_.stopping()), "it was still running after {}; --timeout allows longer");
+  if (task_.stopping().has_timeout()) {
+    Limit(Timeout(task_.stopping()), "it was still running after {}; --timeout allows longer");
+  } else {
+    LimitSilence(Timeout(task_.stopping()));
+  }
 }
 
 void Execution::AddTelemetry(v1::Outcome& outcome) {

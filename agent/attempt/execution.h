@@ -20,10 +20,12 @@ class Execution final : public Activity {
 
  private:
   void AwaitHost(std::chrono::milliseconds delay);
-  std::optional<Descriptor> TryLock() const;
-  void Prepare(Descriptor host_lock);
+  std::optional<HostLock::Turn> TryLock() const;
+  void Prepare(HostLock::Turn turn);
   void Start();
+  void FailToStart(const std::exception& error);
   void Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message);
+  void LimitSilence(std::chrono::nanoseconds longest);
   void AddTelemetry(v1::Outcome& outcome);
   void End(v1::Outcome outcome);
 
@@ -32,7 +34,8 @@ class Execution final : public Activity {
   Handlers handlers_;
   AssignedDevices assigned_;
   std::unique_ptr<Timer> timer_;  // Polls the host's lock, and later enforces the timeout.
-  Descriptor host_lock_;
+  HostLock::Turn turn_;
+  AgentClock::TimePoint last_sign_of_life_;
   std::optional<google::protobuf::Timestamp> started_at_;
   std::unique_ptr<Activity> work_;
   std::optional<v1::Outcome> stopped_early_;

@@ -7,11 +7,11 @@
 
 #include "agent/attempt/event_collector.h"
 #include "agent/attempt/launch.h"
+#include "agent/attempt/log_reader.h"
 #include "agent/probes/support/cgroup.h"
 #include "agent/probes/support/host.h"
 #include "agent/process/child.h"
 #include "base/durations.h"
-#include "core/formats/command_log.h"
 #include "core/metrics/values.h"
 #include "core/results/cpu_fallback.h"
 #include "core/types/run_state.h"
@@ -35,6 +35,7 @@ class TaskProcess final : public Process {
   void OnEvents(std::string_view bytes);
   v1::Outcome BuildOutcome(const Exit& exit);
   void OnExit(const Exit& exit);
+  void End(const Exit& exit);
 
   AttemptContext context_;
   v1::Task task_;
@@ -42,8 +43,9 @@ class TaskProcess final : public Process {
   std::optional<Turns> turns_;
   EventCollector collector_;
   CpuFallbackDetector fallback_;
-  std::optional<CommandLog> log_;
+  std::unique_ptr<LogReader> log_;
   std::optional<v1::Outcome> forced_;
+  bool exited_ = false;
   Cgroup cgroup_;
   int usable_cpus_;
   std::int64_t throttled_before_;
@@ -58,7 +60,8 @@ TaskProcess::TaskProcess(const AttemptContext& context, const v1::Task& task, Ha
       handlers_(std::move(handlers)),
       turns_(std::move(turns)),
       collector_(task.has_command() ? "the command" : "the runner"),
-      log_(task.has_command() ? std::optional<CommandLog>(std::in_place, task.command()) : std::nullopt),
+      log_(task.has_command() ? std::make_unique<LogReader>(context.io, task.command(), handlers_.on_progress)
+                              : nullptr),
       cgroup_(context.settings.system_root),
       usable_cpus_(cgroup_.UsableCpus(SchedulableCpus())),
       throttled_before_(cgroup_.ThrottledPeriods()),
@@ -71,6 +74,7 @@ TaskProcess::TaskProcess(const AttemptContext& context, const v1::Task& task, Ha
           [this](const std::filesystem::path& scratch) { PrepareScratchFolder(context_, task_, scratch); }) {}
 
 void TaskProcess::Stop(v1::Outcome outcome) {
+  if (exited_) return;  // It has finished, and only its output is still being read.
   if (!forced_) forced_ = std::move(outcome);
   child_.Stop();
 }
@@ -86,13 +90,12 @@ Invocation TaskProcess::Prepare() const {
 void TaskProcess::OnOutput(std::string_view bytes) {
   fallback_.Read(bytes);
   handlers_.on_output(bytes);
-  if (!log_) return;
-  log_->Read(bytes);
-  if (auto progress = log_->TakeProgress()) handlers_.on_progress(std::move(*progress));
+  if (log_) log_->Add(bytes);
 }
 
 void TaskProcess::OnEvents(std::string_view bytes) {
   collector_.Read(bytes);
+  handlers_.on_events();
   if (!collector_.excess().empty() && !forced_)
     Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, collector_.excess()));
   if (auto progress = collector_.TakeProgress()) handlers_.on_progress(std::move(*progress));
@@ -100,16 +103,11 @@ void TaskProcess::OnEvents(std::string_view bytes) {
 }
 
 v1::Outcome TaskProcess::BuildOutcome(const Exit& exit) {
-  if (log_) {
-    v1::Result found = log_->Finish();
-    if (!found.metrics().contains("total_time"))
-      SetValue(found, "total_time", Seconds(exit.lifetime).count(), "s");
-    collector_.SetDefaults(found);
-  }
   const HostConditions conditions{
       .usable_cpus = usable_cpus_,
       .throttled_periods = cgroup_.ThrottledPeriods() - throttled_before_,
-      .shared_host = context_.settings.host_lock.shared || task_.rendezvous().shares_host()};
+      .shared_host = context_.settings.host_lock.shared || task_.rendezvous().shares_host(),
+      .multiplies = task_.workload() != "bandwidth" && task_.workload() != "allreduce"};
   v1::Outcome outcome = collector_.BuildOutcome(exit.wait_status, conditions);
   if (outcome.reason() != reason::kError && outcome.reason() != reason::kCrashed) return outcome;
   // The process that is killed may be a worker, whose launcher then exits with a status.
@@ -122,8 +120,20 @@ v1::Outcome TaskProcess::BuildOutcome(const Exit& exit) {
 }
 
 void TaskProcess::OnExit(const Exit& exit) {
+  exited_ = true;
+  log_ ? log_->WhenParsed([this, exit] { End(exit); }) : End(exit);
+}
+
+void TaskProcess::End(const Exit& exit) {
+  if (log_) {
+    v1::Result found = log_->Finish();
+    if (!found.metrics().contains("total_time"))
+      SetValue(found, "total_time", Seconds(exit.lifetime).count(), "s");
+    collector_.SetDefaults(found);
+  }
   v1::Outcome outcome = forced_ ? *forced_ : BuildOutcome(exit);
   fallback_.Judge(task_.device(), outcome);
+  collector_.KeepEpochs(outcome);
   // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,
                     [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });

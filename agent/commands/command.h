@@ -20,7 +20,7 @@ AgentAction DeclareLocalRun(CLI::App& command);
 AgentAction DeclareRuntime(CLI::App& command);
 
 // What regatta-agent does without a command, and after `join`: connects to the server, and runs its
-// benchmarks until it is stopped.
-int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token);
+// benchmarks until it is stopped. With `remember`, later starts get these settings.
+int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token, bool remember = false);
 
 }  // namespace regatta

@@ -1,6 +1,8 @@
 #include "agent/commands/command.h"
 #include "agent/link/enrolment.h"
+#include "agent/settings/remembered.h"
 #include "base/error.h"
+#include "core/types/labels.h"
 
 namespace regatta {
 
@@ -29,8 +31,10 @@ AgentAction DeclareJoin(CLI::App& command) {
     std::optional<Endpoint> given = options->file.empty() ? settings.token : Endpoint::Load(options->file);
     if (!options->token.empty()) given = Endpoint::Parse(options->token);
     if (!given) throw Invalid("give the token as an argument, with --token-file, or in REGATTA_TOKEN");
-    if (!options->only) return Serve(settings, given);
+    CheckLabels(ParseLabels(settings.labels));
+    if (!options->only) return Serve(settings, given, /*remember=*/true);
     Enrol(settings, given);
+    RememberSettings(settings);
     return 0;
   };
 }

@@ -6,6 +6,7 @@
 #include "agent/commands/command.h"
 #include "agent/link/agent.h"
 #include "agent/link/enrolment.h"
+#include "agent/settings/remembered.h"
 #include "system/files.h"
 
 namespace regatta {
@@ -22,9 +23,10 @@ Descriptor ClaimStateFolder(const std::filesystem::path& folder) {
 
 }  // namespace
 
-int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token) {
+int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token, bool remember) {
   const Descriptor claim = ClaimStateFolder(settings.state);
   const Endpoint server = Enrol(settings, token);
+  if (remember) RememberSettings(settings);
 
   boost::asio::io_context io;
   boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);

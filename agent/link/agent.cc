@@ -4,8 +4,11 @@
 
 #include <random>
 
+#include "agent/attempt/fitness.h"
 #include "agent/attempt/upload_cache.h"
 #include "agent/link/describe.h"
+#include "agent/link/enrolment.h"
+#include "agent/process/folder_removal.h"
 #include "base/durations.h"
 #include "core/types/run_state.h"
 
@@ -40,6 +43,8 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoin
       idle_timer_(dependencies_.clock.MakeTimer()),
       leave_timer_(dependencies_.clock.MakeTimer()) {
   server_.turn = std::random_device()();  // Spreads a fleet over its servers.
+  DiscardContents(settings.state / "scratch");
+  CheckFitness();
   WatchIdleness();
   if (!settings.only_when.empty()) CheckOnlyWhen();
   Connect();
@@ -61,6 +66,8 @@ void Agent::Connect() {
        .on_closed = [this](const Error& why) { OnClosed(why); }});
   v1::ConnectRequest request;
   *request.mutable_hello()->mutable_agent() = description_;
+  request.mutable_hello()->set_installation(InstallationOf(settings_));
+  *request.mutable_hello()->mutable_uptime() = ToProto(dependencies_.clock.Now() - started_);
   if (held_) *request.mutable_hello()->add_attempts() = held_->attempt();
   stream_->Write(std::move(request));
 }
@@ -121,7 +128,9 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
   spdlog::info("run {}: starting {}", assignment.attempt().run_id(), assignment.task().workload());
   *held_.emplace().mutable_attempt() = assignment.attempt();
   stream_state_.asked_for_work = false;
+  assigned_ = dependencies_.clock.Now();
   spool_.Begin(assignment.attempt());
+  CheckFitness();
   const auto on_output = [this](std::string_view bytes) {
     spool_.AppendLog(bytes);
     FlushSoon();
@@ -137,6 +146,7 @@ void Agent::Begin(const v1::ConnectResponse::Assignment& assignment) {
                                                OnEnd(std::move(outcome));
                                              }});
   if (leaving_) execution_->Stop(HandedBack());
+  if (!unfit_.empty()) execution_->Stop(MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentUnfit, ""));
 }
 
 void Agent::Abandon(const v1::AttemptId& attempt) {
@@ -148,10 +158,12 @@ void Agent::OnEnd(v1::Outcome outcome) {
   if (!held_) return;
   Spool::Report& report = *held_;
   spdlog::info("run {}: {} {}", report.attempt().run_id(), StateName(outcome.state()), outcome.reason());
-  execution_.reset();
   progress_.reset();
+  *outcome.mutable_duration() = ToProto(dependencies_.clock.Now() - assigned_);
   *report.mutable_outcome() = std::move(outcome);
   spool_.Finish(report);
+  execution_.reset();
+  if (report.outcome().reason() == reason::kAgentUnfit) CheckFitness();
   Flush();
   LeaveIfDone();
 }
@@ -171,16 +183,25 @@ bool Agent::Holds(const v1::AttemptId& attempt) const {
 }
 
 void Agent::CheckOnlyWhen() {
-  const std::string why_hold_back = only_when_.WhyHoldBack(monitor_.State());
-  if (std::exchange(holding_back_, why_hold_back) != why_hold_back) {
-    spdlog::info("{}", why_hold_back.empty() ? "taking work again" : "holding back: " + why_hold_back);
-    stream_state_.heartbeat_due = true;
-    if (!why_hold_back.empty()) stream_state_.asked_for_work = false;
-    Flush();
-  }
-  if (execution_ && !why_hold_back.empty())
+  unmet_condition_ = only_when_.WhyHoldBack(monitor_.State());
+  UpdateHoldingBack();
+  if (execution_ && !unmet_condition_.empty())
     execution_->Stop(MakeOutcome(v1::RUN_STATE_QUEUED, reason::kOwnerReturned, ""));
   only_when_timer_->After(1s, [this] { CheckOnlyWhen(); });
+}
+
+void Agent::CheckFitness() {
+  unfit_ = WhyUnfit(settings_);
+  UpdateHoldingBack();
+}
+
+void Agent::UpdateHoldingBack() {
+  const std::string why = unmet_condition_.empty() ? unfit_ : unmet_condition_;
+  if (std::exchange(holding_back_, why) == why) return;
+  spdlog::info("{}", why.empty() ? "taking work again" : "holding back: " + why);
+  stream_state_.heartbeat_due = true;
+  if (!why.empty()) stream_state_.asked_for_work = false;
+  Flush();
 }
 
 void Agent::WatchIdleness() {
@@ -200,6 +221,8 @@ void Agent::AwaitHeartbeat() {
     backoff_.Reset();
     connection_errors_.clear();
     stream_state_.heartbeat_due = true;
+    // A fit agent checks only before each run, so that an idle one does not keep its disk awake.
+    if (!unfit_.empty()) CheckFitness();
     if (!execution_) stream_state_.description_due |= RefreshRuntimes(settings_, description_);
     Flush();
     AwaitHeartbeat();

@@ -62,6 +62,8 @@ class Agent {
   bool Holds(const v1::AttemptId& attempt) const;
 
   void CheckOnlyWhen();
+  void CheckFitness();
+  void UpdateHoldingBack();
   void WatchIdleness();
   void AwaitHeartbeat();
   void FlushSoon();
@@ -79,6 +81,8 @@ class Agent {
 
   std::optional<Spool::Report> held_;  // The current attempt. Its outcome is set once it has ended.
   std::unique_ptr<Execution> execution_;
+  AgentClock::TimePoint started_ = dependencies_.clock.Now();
+  AgentClock::TimePoint assigned_;
   std::optional<v1::Progress> progress_;
 
   std::unique_ptr<Stream> stream_;
@@ -94,7 +98,9 @@ class Agent {
 
   OnlyWhen only_when_;
   std::unique_ptr<Timer> only_when_timer_;
-  std::string holding_back_;
+  std::string unmet_condition_;  // Of --only-when.
+  std::string unfit_;
+  std::string holding_back_;  // The first of those two that is not empty.
 
   std::unique_ptr<Timer> idle_timer_;
   bool leaving_ = false;

@@ -3,7 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <boost/asio/ip/host_name.hpp>
 #include <spdlog/spdlog.h>
+#include <sys/stat.h>
 
+#include "base/digest.h"
 #include "base/durations.h"
 #include "core/access/access.h"
 #include "core/types/labels.h"
@@ -54,6 +56,14 @@ std::string IdentityOf(const AgentSettings& settings) {
   const std::optional<std::string> identity = ReadFile(file);
   if (!identity) throw SystemError("read " + file.string());
   return std::string(absl::StripAsciiWhitespace(*identity));
+}
+
+std::string InstallationOf(const AgentSettings& settings) {
+  struct stat folder{};
+  stat(settings.state.c_str(), &folder);
+  // Machines from one disk image may agree in all but Linux's id of the boot.
+  return Sha256(fmt::format("{} {} {} {}", folder.st_dev, folder.st_ino, boost::asio::ip::host_name(),
+                            ReadFile("/proc/sys/kernel/random/boot_id").value_or("")));
 }
 
 std::string NameOf(const AgentSettings& settings) {

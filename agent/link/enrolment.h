@@ -11,6 +11,9 @@ namespace regatta {
 // The secret that the agent's id comes from. It is made on first use.
 std::string IdentityOf(const AgentSettings& settings);
 
+// As in Hello.
+std::string InstallationOf(const AgentSettings& settings);
+
 // The agent's name, as results show it.
 std::string NameOf(const AgentSettings& settings);
 

@@ -17,7 +17,8 @@ std::string WithChecksum(const std::string& body) { return Sha256(body) + "\n" +
 }  // namespace
 
 Spool::Spool(std::filesystem::path folder) : folder_(std::move(folder)) {
-  std::filesystem::create_directories(folder_);
+  std::error_code ignored;  // Saving says so if it fails.
+  std::filesystem::create_directories(folder_, ignored);
 }
 
 std::optional<Spool::Report> Spool::Recover() {
@@ -30,6 +31,7 @@ std::optional<Spool::Report> Spool::Recover() {
     Clear();
     return std::nullopt;
   }
+  on_disk_ = log_size_ = ReadFile(folder_ / "log").value_or("").size();
   return report;
 }
 
@@ -63,13 +65,16 @@ void Spool::Clear() {
   std::filesystem::remove(folder_ / "report", ignored);
   std::filesystem::remove(folder_ / "log", ignored);
   log_ = {};
-  log_size_ = 0;
+  on_disk_ = log_size_ = 0;
+  in_memory_.clear();
   tail_.clear();
   beyond_head_ = 0;
 }
 
 std::string Spool::ReadLog(std::int64_t offset, std::size_t limit) const {
-  return ReadFile(folder_ / "log", limit, offset).value_or("");
+  const auto start = static_cast<std::size_t>(offset);
+  if (start >= on_disk_) return in_memory_.substr(std::min(start - on_disk_, in_memory_.size()), limit);
+  return ReadFile(folder_ / "log", std::min(limit, on_disk_ - start), offset).value_or("");
 }
 
 void Spool::Save(const Report& report) const {
@@ -82,14 +87,18 @@ void Spool::Save(const Report& report) const {
 
 void Spool::WriteLog(std::string_view bytes) {
   if (bytes.empty()) return;
-  try {
-    if (log_.get() < 0) log_ = Open(folder_ / "log", O_WRONLY | O_CREAT | O_APPEND);
-    WriteAll(log_, bytes);
-    log_size_ += bytes.size();
-  } catch (const Error& error) {
-    if (beyond_head_ == 0) spdlog::warn("the log is cut short: {}", error.what());
-    beyond_head_ += bytes.size();
+  log_size_ += bytes.size();
+  if (in_memory_.empty()) {
+    try {
+      if (log_.get() < 0) log_ = Open(folder_ / "log", O_WRONLY | O_CREAT | O_TRUNC);
+      WriteAll(log_, bytes);
+      on_disk_ = log_size_;
+      return;
+    } catch (const Error& error) {
+      spdlog::warn("the rest of the log is only in memory: {}", error.what());
+    }
   }
+  in_memory_ += bytes;
 }
 
 }  // namespace regatta

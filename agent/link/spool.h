@@ -39,6 +39,8 @@ class Spool {
   std::filesystem::path folder_;
   Descriptor log_;
   std::size_t log_size_ = 0;
+  std::size_t on_disk_ = 0;  // The rest of the log could not be written, and is in memory.
+  std::string in_memory_;
   std::string tail_;
   std::size_t beyond_head_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "agent/process/child.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "agent/process/folder_removal.h"
 #include "system/files.h"
 
 namespace regatta {
@@ -36,7 +38,8 @@ boost::system::error_code Pass(boost::asio::posix::stream_descriptor& stream,
 Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
              const std::function<void(const std::filesystem::path&)>& prepare_folder)
     : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), control_(io) {
-  std::filesystem::remove_all(scratch_);
+  DiscardFolder(scratch_);
+  absl::Cleanup discard_unless_started = [this] { DiscardFolder(scratch_); };
   std::filesystem::create_directories(scratch_);
   std::filesystem::permissions(scratch_, std::filesystem::perms::owner_all);
   invocation.folder /= "work";
@@ -47,6 +50,7 @@ Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handle
   if (prepare_folder) prepare_folder(scratch_);
 
   SupervisedProcess supervised = StartSupervised(std::move(invocation));
+  std::move(discard_unless_started).Cancel();
   keeper_ = supervised.keeper;
   output_.assign(supervised.output.Release());
   control_.assign(supervised.control.Release());
@@ -59,10 +63,7 @@ Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handle
   });
 }
 
-Child::~Child() {
-  std::error_code ignored;
-  std::filesystem::remove_all(scratch_, ignored);
-}
+Child::~Child() { DiscardFolder(scratch_); }
 
 void Child::Stop() { shutdown(control_.native_handle(), SHUT_WR); }
 

@@ -13,8 +13,14 @@ struct HostLock {
   // Agents that share run beside each other, but never beside one that does not.
   bool shared = false;
 
-  // The turn lasts until every copy of the descriptor is closed. Absent while it is another agent's turn.
-  std::optional<Descriptor> TryAcquire() const;
+  // It lasts until every copy of `lock` is closed.
+  struct Turn {
+    Descriptor lock;
+    Descriptor marker;  // Shows that the turn goes on, even if somebody removes the folder.
+  };
+
+  // Absent while it is another agent's turn.
+  std::optional<Turn> TryAcquire() const;
 };
 
 }  // namespace regatta

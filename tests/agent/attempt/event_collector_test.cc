@@ -41,10 +41,10 @@ TEST(EventCollector, KeepsSeveralDistributionsApartAndAppendsToEach) {
       "\n"
       R"({"distributions": {"ttft": {"unit": "s", "samples": [0.006, 0.007, 0.008, 0.009, 0.1]}}})");
   const v1::Result& result = outcome.result();
-  EXPECT_DOUBLE_EQ(result.metrics().at("ttft_p50").value(), 5);
-  EXPECT_DOUBLE_EQ(result.metrics().at("ttft_p90").value(), 9);
+  EXPECT_DOUBLE_EQ(result.metrics().at("ttft_p50").value(), 0.005);
+  EXPECT_DOUBLE_EQ(result.metrics().at("ttft_p90").value(), 0.009);
   EXPECT_FALSE(result.metrics().contains("ttft_p99"));
-  EXPECT_DOUBLE_EQ(result.distributions().at("ttft").mean(), 14.5);
+  EXPECT_DOUBLE_EQ(result.distributions().at("ttft").mean(), 0.0145);
   EXPECT_EQ(result.metrics().at("tpot_p50").better(), "lower");
   EXPECT_THAT(outcome.steps().distributions().at("tpot").samples(), testing::ElementsAre(7, 9));
 }

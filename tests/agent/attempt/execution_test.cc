@@ -26,7 +26,7 @@ TEST_F(ExecutionTest, HoldsTheHostWhileItRunsAndAddsTheEnvironmentToTheResult) {
 }
 
 TEST_F(ExecutionTest, WaitsForAnotherAgentWithoutSpendingItsTimeout) {
-  std::optional<Descriptor> other = settings.host_lock.TryAcquire();
+  std::optional<HostLock::Turn> other = settings.host_lock.TryAcquire();
   Start("device: 'cpu' stopping { timeout { seconds: 10 } }");
   clock.Advance(1min);
   EXPECT_THAT(phases, testing::ElementsAre("waiting"));
@@ -61,7 +61,7 @@ TEST_F(ExecutionTest, AResultIsNotTimedOutLater) {
 }
 
 TEST_F(ExecutionTest, CancelledWhileItWaitsItStartsNothing) {
-  std::optional<Descriptor> other = settings.host_lock.TryAcquire();
+  std::optional<HostLock::Turn> other = settings.host_lock.TryAcquire();
   Start();
   execution->Stop(MakeOutcome(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
   other.reset();
@@ -80,6 +80,30 @@ TEST_F(ExecutionTest, AProcessThatCannotStartFailsTheRunWithTheCause) {
   start_error = "no room for it";
   Start();
   EXPECT_EQ(outcomes.at(0).message(), "no room for it");
+}
+
+TEST_F(ExecutionTest, WaitsForAnotherAgentWhoseLockWasRemoved) {
+  std::optional<HostLock::Turn> other = settings.host_lock.TryAcquire();
+  std::filesystem::remove(settings.host_lock.folder);
+  Start();
+  clock.Advance(1min);
+  EXPECT_TRUE(processes.empty());
+  other.reset();
+  clock.Advance(1s);
+  EXPECT_EQ(processes.size(), 1U);
+}
+
+TEST_F(ExecutionTest, WithoutATimeoutEndsOnlyARunThatIsSilentForAnHour) {
+  Start();
+  for (int i = 0; i < 5; ++i) {
+    clock.Advance(50min);
+    i % 2 == 0 ? processes.back().handlers.on_events() : processes.back().handlers.on_output("step\n");
+  }
+  clock.Advance(59min);
+  EXPECT_FALSE(processes.back().stopped_with);
+  clock.Advance(1min);
+  End(processes.back());
+  EXPECT_EQ(outcomes.at(0).reason(), "timeout");
 }
 
 }  // namespace

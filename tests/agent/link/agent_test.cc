@@ -184,5 +184,29 @@ TEST_F(AgentTest, AnEphemeralAgentLeavesOnlyOnceItHasBeenIdleForTheWholeTime) {
   EXPECT_TRUE(last.contains("leave"));
 }
 
+TEST_F(AgentTest, ReportsHowLongAnAttemptTookByItsOwnClock) {
+  StartRunning();
+  clock.Advance(90s);
+  End(processes.back(), Succeeded(1));
+  EXPECT_EQ(last["report"].report().outcome().duration().seconds(), 90);
+}
+
+TEST_F(AgentTest, HandsARunBackAndTakesNoneWhileItCannotWrite) {
+  Start();
+  Welcome();
+  std::filesystem::remove_all(settings.state / "scratch");
+  const std::filesystem::path obstacle = scratch.Write("scratch", "");
+  Assign();
+  EXPECT_TRUE(processes.empty());
+  EXPECT_EQ(last["report"].report().outcome().reason(), "agent-unfit");
+  EXPECT_THAT(last["heartbeat"].heartbeat().state().holding_back(), testing::HasSubstr("takes no writes"));
+  Sent();
+  Receive("settled { run_id: 7 number: 1 }");
+  EXPECT_THAT(Sent(), IsEmpty());
+  std::filesystem::remove(obstacle);
+  clock.Advance(5s);
+  EXPECT_THAT(Sent(), ElementsAre("heartbeat", "ready"));
+}
+
 }  // namespace
 }  // namespace regatta

@@ -25,7 +25,9 @@ TEST_F(SpoolTest, RecoversAnUnfinishedAttemptAsLostWithItsLog) {
   spool.AppendLog("last words");
   EXPECT_EQ(AfterRestart()->outcome().reason(), "agent-lost");
   EXPECT_EQ(AfterRestart()->attempt().number(), 2);
-  EXPECT_EQ(Spool(folder.path()).ReadLog(5, 100), "words");
+  Spool restarted(folder.path());
+  restarted.Recover();
+  EXPECT_EQ(restarted.ReadLog(5, 100), "words");
 }
 
 TEST_F(SpoolTest, KeepsAResultUntilItIsCleared) {
