@@ -5,7 +5,7 @@ add_library(regatta_store STATIC ${store})
 regatta_unity_build(regatta_store 5)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/database/migrate.h
               GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)
-target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx PostgreSQL::PostgreSQL)
+target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx PostgreSQL::PostgreSQL spdlog::spdlog)
 target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/pqxx>)
 
 regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})

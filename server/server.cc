@@ -11,14 +11,15 @@
 
 #include "base/error.h"
 #include "core/types/limits.h"
-#include "grpc/health/v1/health.pb.h"
 #include "rpc/address.h"
 #include "server/agents/agent_connections.h"
 #include "server/api/access_service.h"
 #include "server/api/file_service.h"
 #include "server/api/finding_service.h"
 #include "server/api/fleet_service.h"
+#include "server/api/health_service.h"
 #include "server/api/job_service.h"
+#include "server/api/reflection.h"
 #include "server/api/result_service.h"
 #include "server/api/schedule_service.h"
 #include "server/duties/duties.h"
@@ -41,11 +42,10 @@ constexpr std::size_t kWorkers = 4;
 constexpr std::size_t kStreamWorkers = 8;
 
 std::unique_ptr<grpc::Server> Listen(const std::vector<std::string>& addresses, const Identity& identity,
-                                     std::initializer_list<grpc::Service*> services) {
-  grpc::EnableDefaultHealthCheckService(true);
-  std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to serve.
+                                     const Backend& backend, std::initializer_list<grpc::Service*> services) {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
+  GuardReflection(backend, builder);
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.pair.key, identity.pair.certificate});
   for (const std::string& text : addresses) {
@@ -103,44 +103,51 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
 
   boost::asio::thread_pool workers(kWorkers);
   boost::asio::thread_pool stream_workers(kStreamWorkers);
+  LongCalls long_calls;
   const Backend backend{.database = database,
                         .metrics = metrics,
                         .workers = workers,
                         .stream_workers = stream_workers,
+                        .long_calls = long_calls,
                         .lease = options.lease,
                         .rate_limiter = rate_limiter,
                         .id = id,
                         .advertised = Advertised(options, identity)};
-  std::atomic<bool> healthy = false;
+  HealthService health;
   const Address web_address(options.metrics_listen);
   const WebServer web(web_address, identity.pair, [&](const WebServer::Request& request) {
-    return AnswerWeb(request, backend, web_address.tls, healthy);
+    return AnswerWeb(request, backend, web_address.tls, health.serving());
   });
-  JobService jobs(backend);
-  FleetService fleet(backend);
-  ResultService results(backend);
-  FileService files(backend);
-  AccessService access(backend);
-  ScheduleService schedules(backend);
-  FindingService findings(backend);
+  const auto jobs = MakeJobService(backend);
+  const auto fleet = MakeFleetService(backend);
+  const auto results = MakeResultService(backend);
+  const auto files = MakeFileService(backend);
+  const auto access = MakeAccessService(backend);
+  const auto schedules = MakeScheduleService(backend);
+  const auto findings = MakeFindingService(backend);
   AgentConnections connections(backend);
-  const auto server = Listen(options.listen, identity,
-                             {&jobs, &fleet, &results, &files, &access, &schedules, &findings, &connections});
+  const auto server = Listen(options.listen, identity, backend,
+                             {jobs.get(), fleet.get(), results.get(), files.get(), access.get(),
+                              schedules.get(), findings.get(), &connections, &health});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
     workers.join();
     stream_workers.join();
+    long_calls.Join();
   };
 
-  const store::Listener listener(options.database_url, [&](const AgentId& agent) {
+  store::Listener listener(options.database_url, [&](const AgentId& agent) {
     agent.value.empty() ? connections.Wake() : connections.Wake(agent);
   });
+  std::atomic<bool> leases_checked = false;
   const LeaseExpiry lease_expiry(backend, connections, options.telemetry_age, [&](bool answered) {
-    healthy = answered;
-    server->GetHealthCheckService()->SetServingStatus(healthy);
-    if (healthy) connections.Wake();
+    leases_checked = answered;
+    health.SetServing(answered);
+    if (answered) connections.Wake();
   });
+  const Duty watch = StartDatabaseWatch(database, listener,
+                                        [&](bool answers) { health.SetServing(answers && leases_checked); });
   const Duty ticks = StartScheduleTicks(database);
   const Duty regressions = StartRegressionChecks(database);
   const Duty memory = StartMemoryTrimming();

@@ -18,6 +18,8 @@
 namespace regatta {
 namespace {
 
+constexpr int kMostAttemptsListed = 100;
+
 void CheckDescription(const v1::Agent& agent) {
   if (agent.ByteSizeLong() > limits::kDescriptionBytes)
     throw Invalid("an agent's description may have {} bytes", limits::kDescriptionBytes);
@@ -32,7 +34,15 @@ void CheckDescription(const v1::Agent& agent) {
 
 }  // namespace
 
-void AgentProtocol::Wake() { ready_ ? Dispatch() : Renew(); }
+void AgentProtocol::Wake() {
+  if (ready_) {
+    Dispatch();
+  } else if (!store::RenewLease(server_.database, session_, held_) && held_ &&
+             store::CurrentAttempt(server_.database, session_.agent)) {
+    // An attempt whose lease ran out is left to the agent's next message, which may resume it.
+    Abandon();
+  }
+}
 
 void AgentProtocol::Close() {
   if (!has_hello_) return;
@@ -95,12 +105,17 @@ void AgentProtocol::Handle(const v1::ConnectRequest& request) {
 void AgentProtocol::HandleHello(const v1::ConnectRequest::Hello& hello) {
   if (hello.agent().id() != credential_.agent_id()) throw Forbidden("that credential is another agent's");
   CheckDescription(hello.agent());
+  if (hello.installation().size() > limits::kValueBytes || hello.attempts_size() > kMostAttemptsListed)
+    throw Invalid("an agent may list {} attempts, and name its installation in {} bytes", kMostAttemptsListed,
+                  limits::kValueBytes);
   name_ = hello.agent().name();
-  session_ = store::OpenSession(server_.database, hello.agent(), server_.id, server_.lease);
+  session_ = store::OpenSession(server_.database, hello.agent(), server_.id, server_.lease,
+                                {.installation = hello.installation(), .uptime = FromProto(hello.uptime())});
   session_.credential = credential_.id();
   has_hello_ = true;
   spdlog::info("agent {} joined", name_);
 
+  for (const v1::AttemptId& attempt : hello.attempts()) Resume(attempt);
   const std::optional<v1::AttemptId> current = store::CurrentAttempt(server_.database, session_.agent);
   v1::ConnectResponse response;
   auto& welcome = *response.mutable_welcome();
@@ -133,6 +148,17 @@ void AgentProtocol::HandleHeartbeat(const v1::ConnectRequest::Heartbeat& heartbe
 
 void AgentProtocol::Renew(const v1::AgentState* state) {
   if (store::RenewLease(server_.database, session_, held_, state) || !held_) return;
+  if (!Resume(*held_)) Abandon();
+}
+
+bool AgentProtocol::Resume(const v1::AttemptId& attempt) {
+  const bool resumed = store::ResumeAttempt(server_.database, session_, attempt);
+  if (resumed) spdlog::info("agent {} still has run {}, which goes on", name_, attempt.run_id());
+  return resumed;
+}
+
+void AgentProtocol::Abandon() {
+  if (!held_) return;
   v1::ConnectResponse response;
   *response.mutable_abandon() = *held_;
   send_(std::move(response));
@@ -156,6 +182,9 @@ void AgentProtocol::Settle(const v1::AttemptId& attempt, const v1::Outcome& outc
   std::optional<store::Settlement> settlement;
   try {
     settlement = store::FinishAttempt(server_.database, session_.agent, attempt, outcome);
+    const bool ran_to_its_end = IsFinal(outcome.state()) && outcome.state() != v1::RUN_STATE_CANCELLED;
+    if (!settlement && ran_to_its_end && Resume(attempt))
+      settlement = store::FinishAttempt(server_.database, session_.agent, attempt, outcome);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::kInvalid) throw;
     // The run is failed instead. The agent would otherwise resend, for ever, an outcome that cannot be

@@ -49,6 +49,8 @@ class AgentProtocol {
   void HandleHello(const v1::ConnectRequest::Hello& hello);
   void HandleHeartbeat(const v1::ConnectRequest::Heartbeat& heartbeat);
   void Renew(const v1::AgentState* state = nullptr);
+  bool Resume(const v1::AttemptId& attempt);
+  void Abandon();
   void Dispatch();
   void Settle(const v1::AttemptId& attempt, const v1::Outcome& outcome);
 

@@ -31,72 +31,71 @@ std::string DescribeToken(const v1::Credential& token) {
                      token.may_run_code() ? ", with code" : "");
 }
 
-grpc::ServerUnaryReactor* AccessService::GetCaller(Context* context, const v1::GetCallerRequest* /*request*/,
-                                                   v1::GetCallerResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAnyCredential, [=](const Caller& caller) {
-    *response->mutable_credential() = caller.credential();
-  });
-}
+std::unique_ptr<UnaryService> MakeAccessService(const Backend& backend) {
+  auto service = std::make_unique<UnaryService>(backend);
 
-grpc::ServerUnaryReactor* AccessService::RedeemToken(Context* context, const v1::RedeemTokenRequest* request,
-                                                     v1::RedeemTokenResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAnyCredential, [=, this](const Caller& caller) {
-    const v1::Credential& token = caller.credential();
-    if (!token.has_uses_left())
-      throw Invalid("that is somebody's own credential, which cannot be traded again");
-    const bool for_agent = token.role() == "agent";
-    if (for_agent == request->identity().empty())
-      throw Invalid("that token is {}",
-                    for_agent ? "an agent's, for `regatta-agent join`" : "a person's, for `regatta login`");
-    if (for_agent && !IsLabelWord(request->name()))
-      throw Invalid("'{}' cannot be an agent's name", request->name());
-    const store::Issued issued =
-        store::RedeemToken(backend_.database, token.id(),
-                           for_agent ? std::optional(AgentIdOf(request->identity())) : std::nullopt,
-                           for_agent ? request->name() : "");
-    caller.Record(for_agent ? "join" : "login", DescribeToken(issued.credential));
-    *response->mutable_credential() = issued.credential;
-    response->set_secret(issued.secret);
-  });
-}
+  service->Add<v1::GetCallerRequest, v1::GetCallerResponse>(
+      Permission::kAnyCredential,
+      [](const Caller& caller, const v1::GetCallerRequest&, v1::GetCallerResponse& response) {
+        *response.mutable_credential() = caller.credential();
+      });
 
-grpc::ServerUnaryReactor* AccessService::CreateToken(Context* context, const v1::CreateTokenRequest* request,
-                                                     v1::CreateTokenResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller& caller) {
-    *response = MakeToken(backend_.database, backend_.advertised, *request);
-    caller.Record("create-token", DescribeToken(response->credential()));
-  });
-}
+  service->Add<v1::RedeemTokenRequest, v1::RedeemTokenResponse>(
+      Permission::kAnyCredential, [&backend](const Caller& caller, const v1::RedeemTokenRequest& request,
+                                             v1::RedeemTokenResponse& response) {
+        const v1::Credential& token = caller.credential();
+        if (!token.has_uses_left())
+          throw Invalid("that is somebody's own credential, which cannot be traded again");
+        const bool for_agent = token.role() == "agent";
+        if (for_agent == request.identity().empty())
+          throw Invalid("that token is {}", for_agent ? "an agent's, for `regatta-agent join`"
+                                                      : "a person's, for `regatta login`");
+        if (for_agent && !IsLabelWord(request.name()))
+          throw Invalid("'{}' cannot be an agent's name", request.name());
+        const store::Issued issued =
+            store::RedeemToken(backend.database, token.id(),
+                               for_agent ? std::optional(AgentIdOf(request.identity())) : std::nullopt,
+                               for_agent ? request.name() : "");
+        caller.Record(for_agent ? "join" : "login", DescribeToken(issued.credential));
+        *response.mutable_credential() = issued.credential;
+        response.set_secret(issued.secret);
+      });
 
-grpc::ServerUnaryReactor* AccessService::ListTokens(Context* context, const v1::ListTokensRequest* request,
-                                                    v1::ListTokensResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller&) {
-    const auto credentials = store::ListCredentials(backend_.database, /*only_valid=*/!request->all());
-    response->mutable_credentials()->Assign(credentials.begin(), credentials.end());
-  });
-}
+  service->Add<v1::CreateTokenRequest, v1::CreateTokenResponse>(
+      Permission::kAdminister, [&backend](const Caller& caller, const v1::CreateTokenRequest& request,
+                                          v1::CreateTokenResponse& response) {
+        response = MakeToken(backend.database, backend.advertised, request);
+        caller.Record("create-token", DescribeToken(response.credential()));
+      });
 
-grpc::ServerUnaryReactor* AccessService::RevokeToken(Context* context, const v1::RevokeTokenRequest* request,
-                                                     v1::RevokeTokenResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAnyCredential, [=, this](const Caller& caller) {
-    if (request->id() != caller.credential().id()) caller.Require(Permission::kAdminister);
-    *response->mutable_credential() = store::RevokeCredential(backend_.database, request->id());
-    caller.Record("revoke-token", DescribeToken(response->credential()));
-  });
-}
+  service->Add<v1::ListTokensRequest, v1::ListTokensResponse>(
+      Permission::kAdminister,
+      [&backend](const Caller&, const v1::ListTokensRequest& request, v1::ListTokensResponse& response) {
+        const auto credentials = store::ListCredentials(backend.database, /*only_valid=*/!request.all());
+        response.mutable_credentials()->Assign(credentials.begin(), credentials.end());
+      });
 
-grpc::ServerUnaryReactor* AccessService::ListAudit(Context* context, const v1::ListAuditRequest* request,
-                                                   v1::ListAuditResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller&) {
-    constexpr int kUsual = 50;
-    constexpr int kMost = 10'000;
-    if (request->limit() < 0 || request->limit() > kMost)
-      throw Invalid("the limit takes 1 to {}, not {}", kMost, request->limit());
-    const auto entries =
-        store::ListAudit(backend_.database, request->before_id() > 0 ? request->before_id() : INT64_MAX,
-                         request->limit() > 0 ? request->limit() : kUsual);
-    response->mutable_entries()->Assign(entries.begin(), entries.end());
-  });
+  service->Add<v1::RevokeTokenRequest, v1::RevokeTokenResponse>(
+      Permission::kAnyCredential, [&backend](const Caller& caller, const v1::RevokeTokenRequest& request,
+                                             v1::RevokeTokenResponse& response) {
+        if (request.id() != caller.credential().id()) caller.Require(Permission::kAdminister);
+        *response.mutable_credential() = store::RevokeCredential(backend.database, request.id());
+        caller.Record("revoke-token", DescribeToken(response.credential()));
+      });
+
+  service->Add<v1::ListAuditRequest, v1::ListAuditResponse>(
+      Permission::kAdminister,
+      [&backend](const Caller&, const v1::ListAuditRequest& request, v1::ListAuditResponse& response) {
+        constexpr int kUsual = 50;
+        constexpr int kMost = 10'000;
+        if (request.limit() < 0 || request.limit() > kMost)
+          throw Invalid("the limit takes 1 to {}, not {}", kMost, request.limit());
+        const auto entries =
+            store::ListAudit(backend.database, request.before_id() > 0 ? request.before_id() : INT64_MAX,
+                             request.limit() > 0 ? request.limit() : kUsual);
+        response.mutable_entries()->Assign(entries.begin(), entries.end());
+      });
+  return service;
 }
 
 }  // namespace regatta

@@ -7,32 +7,34 @@
 
 namespace regatta {
 
-grpc::ServerUnaryReactor* FileService::CreateUpload(Context* context, const v1::CreateUploadRequest* request,
-                                                    v1::CreateUploadResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kRunCode, [=, this](const Caller&) {
-    CheckManifest(request->manifest());
-    const store::UploadState state = store::CreateUpload(backend_.database, request->manifest());
-    response->set_id(state.id);
-    response->mutable_missing()->Assign(state.missing.begin(), state.missing.end());
-  });
-}
+std::unique_ptr<UnaryService> MakeFileService(const Backend& backend) {
+  auto service = std::make_unique<UnaryService>(backend);
 
-grpc::ServerUnaryReactor* FileService::PutBlobs(Context* context, const v1::PutBlobsRequest* request,
-                                                v1::PutBlobsResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Permission::kRunCode, [=, this](const Caller&) {
-    for (const std::string& blob : request->blobs()) {
-      if (blob.size() > limits::kBlobBytes) throw Invalid("a blob may have {} bytes", limits::kBlobBytes);
-      store::PutBlob(backend_.database, blob);
-    }
-  });
-}
+  service->Add<v1::CreateUploadRequest, v1::CreateUploadResponse>(
+      Permission::kRunCode,
+      [&backend](const Caller&, const v1::CreateUploadRequest& request, v1::CreateUploadResponse& response) {
+        CheckManifest(request.manifest());
+        const store::UploadState state = store::CreateUpload(backend.database, request.manifest());
+        response.set_id(state.id);
+        response.mutable_missing()->Assign(state.missing.begin(), state.missing.end());
+      });
 
-grpc::ServerUnaryReactor* FileService::GetBlob(Context* context, const v1::GetBlobRequest* request,
-                                               v1::GetBlobResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kBeAnAgent, [=, this](const Caller& caller) {
-    response->set_data(store::GetBlob(backend_.database, {caller.credential().agent_id()}, request->attempt(),
-                                      request->name()));
-  });
+  service->Add<v1::PutBlobsRequest, v1::PutBlobsResponse>(
+      Permission::kRunCode,
+      [&backend](const Caller&, const v1::PutBlobsRequest& request, v1::PutBlobsResponse&) {
+        for (const std::string& blob : request.blobs()) {
+          if (blob.size() > limits::kBlobBytes) throw Invalid("a blob may have {} bytes", limits::kBlobBytes);
+          store::PutBlob(backend.database, blob);
+        }
+      });
+
+  service->Add<v1::GetBlobRequest, v1::GetBlobResponse>(
+      Permission::kBeAnAgent,
+      [&backend](const Caller& caller, const v1::GetBlobRequest& request, v1::GetBlobResponse& response) {
+        response.set_data(store::GetBlob(backend.database, {caller.credential().agent_id()},
+                                         request.attempt(), request.name()));
+      });
+  return service;
 }
 
 }  // namespace regatta

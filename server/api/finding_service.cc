@@ -4,30 +4,29 @@
 
 namespace regatta {
 
-grpc::ServerUnaryReactor* FindingService::ListFindings(Context* context,
-                                                       const v1::ListFindingsRequest* request,
-                                                       v1::ListFindingsResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    const auto findings = store::ListFindings(backend_.database, /*only_open=*/!request->all());
-    response->mutable_findings()->Assign(findings.begin(), findings.end());
-  });
-}
+std::unique_ptr<UnaryService> MakeFindingService(const Backend& backend) {
+  auto service = std::make_unique<UnaryService>(backend);
 
-grpc::ServerUnaryReactor* FindingService::ExplainFinding(Context* context,
-                                                         const v1::ExplainFindingRequest* request,
-                                                         v1::ExplainFindingResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    *response->mutable_finding() = store::ExplainFinding(backend_.database, request->id());
-  });
-}
+  service->Add<v1::ListFindingsRequest, v1::ListFindingsResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::ListFindingsRequest& request, v1::ListFindingsResponse& response) {
+        const auto findings = store::ListFindings(backend.database, /*only_open=*/!request.all());
+        response.mutable_findings()->Assign(findings.begin(), findings.end());
+      });
 
-grpc::ServerUnaryReactor* FindingService::AcceptFinding(Context* context,
-                                                        const v1::AcceptFindingRequest* request,
-                                                        v1::AcceptFindingResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    *response->mutable_finding() = store::AcceptFinding(backend_.database, request->id());
-    caller.Record("accept", "finding " + std::to_string(request->id()));
-  });
+  service->Add<v1::ExplainFindingRequest, v1::ExplainFindingResponse>(
+      Permission::kView, [&backend](const Caller&, const v1::ExplainFindingRequest& request,
+                                    v1::ExplainFindingResponse& response) {
+        *response.mutable_finding() = store::ExplainFinding(backend.database, request.id());
+      });
+
+  service->Add<v1::AcceptFindingRequest, v1::AcceptFindingResponse>(
+      Permission::kSubmit, [&backend](const Caller& caller, const v1::AcceptFindingRequest& request,
+                                      v1::AcceptFindingResponse& response) {
+        *response.mutable_finding() = store::AcceptFinding(backend.database, request.id());
+        caller.Record("accept", "finding " + std::to_string(request.id()));
+      });
+  return service;
 }
 
 }  // namespace regatta

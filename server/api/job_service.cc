@@ -60,91 +60,89 @@ void CheckSubmission(const Backend& backend, const Caller& caller, const v1::Job
   }
 }
 
-grpc::ServerUnaryReactor* JobService::SubmitJob(Context* context, const v1::SubmitJobRequest* request,
-                                                v1::SubmitJobResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    *response->mutable_job() = store::GetJob(backend_.database, Submit(backend_, caller, *request));
-  });
-}
+std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
+  auto service = std::make_unique<UnaryService>(backend);
 
-grpc::ServerUnaryReactor* JobService::PlanJob(Context* context, const v1::PlanJobRequest* request,
-                                              v1::PlanJobResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    MoveInto(response->mutable_runs(),
-             regatta::PlanJob(request->spec(), store::FleetFor(backend_.database, request->spec())).runs);
-  });
-}
+  service->Add<v1::SubmitJobRequest, v1::SubmitJobResponse>(
+      Permission::kSubmit,
+      [&backend](const Caller& caller, const v1::SubmitJobRequest& request, v1::SubmitJobResponse& response) {
+        *response.mutable_job() = store::GetJob(backend.database, Submit(backend, caller, request));
+      });
 
-grpc::ServerUnaryReactor* JobService::GetJob(Context* context, const v1::GetJobRequest* request,
-                                             v1::GetJobResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    const JobId job{request->job_id()};
-    *response->mutable_job() = store::GetJob(backend_.database, job);
-    MoveInto(response->mutable_running(), store::ListRunningRuns(backend_.database, job, kRunningShown));
-  });
-}
+  service->Add<v1::PlanJobRequest, v1::PlanJobResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::PlanJobRequest& request, v1::PlanJobResponse& response) {
+        MoveInto(response.mutable_runs(),
+                 regatta::PlanJob(request.spec(), store::FleetFor(backend.database, request.spec())).runs);
+      },
+      CallLength::kLong);
 
-grpc::ServerUnaryReactor* JobService::ListJobs(Context* context, const v1::ListJobsRequest* request,
-                                               v1::ListJobsResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    if (request->limit() < 0 || request->limit() > kMostJobsPerPage) {
-      throw Invalid("the limit takes 1 to {}, not {}", kMostJobsPerPage, request->limit());
-    }
-    const JobId before{request->before_id() > 0 ? request->before_id() : INT64_MAX};
-    const int limit = request->limit() > 0 ? request->limit() : kDefaultJobsPerPage;
-    MoveInto(response->mutable_jobs(), store::ListJobs(backend_.database, before, limit));
-  });
-}
+  service->Add<v1::GetJobRequest, v1::GetJobResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::GetJobRequest& request, v1::GetJobResponse& response) {
+        const JobId job{request.job_id()};
+        *response.mutable_job() = store::GetJob(backend.database, job);
+        MoveInto(response.mutable_running(), store::ListRunningRuns(backend.database, job, kRunningShown));
+      });
 
-grpc::ServerUnaryReactor* JobService::ListRuns(Context* context, const v1::ListRunsRequest* request,
-                                               v1::ListRunsResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    const JobId job{request->job_id()};
-    std::vector<v1::Run> runs = store::ListRuns(backend_.database, job, {request->after_id()}, kRunsPerPage);
-    AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
-    MoveInto(response->mutable_runs(), std::move(runs));
-    if (response->runs().empty()) store::GetJob(backend_.database, job);  // Throws if there is none.
-    response->set_more(response->runs_size() == kRunsPerPage);
-  });
-}
+  service->Add<v1::ListJobsRequest, v1::ListJobsResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::ListJobsRequest& request, v1::ListJobsResponse& response) {
+        if (request.limit() < 0 || request.limit() > kMostJobsPerPage) {
+          throw Invalid("the limit takes 1 to {}, not {}", kMostJobsPerPage, request.limit());
+        }
+        const JobId before{request.before_id() > 0 ? request.before_id() : INT64_MAX};
+        const int limit = request.limit() > 0 ? request.limit() : kDefaultJobsPerPage;
+        MoveInto(response.mutable_jobs(), store::ListJobs(backend.database, before, limit));
+      });
 
-grpc::ServerUnaryReactor* JobService::CancelJob(Context* context, const v1::CancelJobRequest* request,
-                                                v1::CancelJobResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    const JobId job{request->job_id()};
-    if (store::GetJob(backend_.database, job).submitted_by() != caller.credential().name())
-      caller.Require(Permission::kAdminister);
-    const store::Cancellation cancellation = store::CancelJob(backend_.database, job);
-    caller.Record("cancel", fmt::format("job {}", job.value));
-    for (const std::string& workload : cancellation.cancelled) {
-      backend_.metrics.CountFinishedRun(workload, v1::RUN_STATE_CANCELLED);
-    }
-    response->set_runs(static_cast<int>(cancellation.cancelled.size()) + cancellation.stopping);
-  });
-}
+  service->Add<v1::ListRunsRequest, v1::ListRunsResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::ListRunsRequest& request, v1::ListRunsResponse& response) {
+        const JobId job{request.job_id()};
+        std::vector<v1::Run> runs =
+            store::ListRuns(backend.database, job, {request.after_id()}, kRunsPerPage);
+        AddGemmShares(runs, store::ListGemmsBeside(backend.database, runs));
+        MoveInto(response.mutable_runs(), std::move(runs));
+        if (response.runs().empty()) store::GetJob(backend.database, job);  // Throws if there is none.
+        response.set_more(response.runs_size() == kRunsPerPage);
+      });
 
-grpc::ServerUnaryReactor* JobService::ReadLog(Context* context, const v1::ReadLogRequest* request,
-                                              v1::ReadLogResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    response->set_data(store::ReadLog(backend_.database, request->attempt(), request->offset()));
-  });
-}
+  service->Add<v1::CancelJobRequest, v1::CancelJobResponse>(
+      Permission::kSubmit,
+      [&backend](const Caller& caller, const v1::CancelJobRequest& request, v1::CancelJobResponse& response) {
+        const JobId job{request.job_id()};
+        if (store::OwnerOfJob(backend.database, job) != caller.credential().name())
+          caller.Require(Permission::kAdminister);
+        const store::Cancellation cancellation = store::CancelJob(backend.database, job);
+        caller.Record("cancel", fmt::format("job {}", job.value));
+        for (const std::string& workload : cancellation.cancelled) {
+          backend.metrics.CountFinishedRun(workload, v1::RUN_STATE_CANCELLED);
+        }
+        response.set_runs(static_cast<int>(cancellation.cancelled.size()) + cancellation.stopping);
+      });
 
-grpc::ServerUnaryReactor* JobService::GetSteps(Context* context, const v1::GetStepsRequest* request,
-                                               v1::GetStepsResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    if (auto steps = store::GetSteps(backend_.database, {request->run_id()})) {
-      *response->mutable_steps() = std::move(*steps);
-    }
-  });
-}
+  service->Add<v1::ReadLogRequest, v1::ReadLogResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::ReadLogRequest& request, v1::ReadLogResponse& response) {
+        response.set_data(store::ReadLog(backend.database, request.attempt(), request.offset()));
+      });
 
-grpc::ServerUnaryReactor* JobService::GetTelemetry(Context* context, const v1::GetTelemetryRequest* request,
-                                                   v1::GetTelemetryResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    if (auto telemetry = store::GetTelemetry(backend_.database, {request->run_id()}))
-      *response->mutable_telemetry() = std::move(*telemetry);
-  });
+  service->Add<v1::GetStepsRequest, v1::GetStepsResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::GetStepsRequest& request, v1::GetStepsResponse& response) {
+        if (auto steps = store::GetSteps(backend.database, {request.run_id()})) {
+          *response.mutable_steps() = std::move(*steps);
+        }
+      });
+
+  service->Add<v1::GetTelemetryRequest, v1::GetTelemetryResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::GetTelemetryRequest& request, v1::GetTelemetryResponse& response) {
+        if (auto telemetry = store::GetTelemetry(backend.database, {request.run_id()}))
+          *response.mutable_telemetry() = std::move(*telemetry);
+      });
+  return service;
 }
 
 }  // namespace regatta

@@ -64,55 +64,68 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
 
 }  // namespace
 
-grpc::ServerUnaryReactor* ResultService::Compare(Context* context, const v1::CompareRequest* request,
-                                                 v1::CompareResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    std::vector<v1::Run> runs = ReadRuns(backend_.database, *request);
-    Narrow(runs, backend_.database, *request);
-    AddGemmShares(runs, store::ListGemmsBeside(backend_.database, runs));
-    const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
-    *response->mutable_comparison() = regatta::Compare(
-        std::move(runs), request->options(), {.prices = prices, .today = store::Today(backend_.database)});
-  });
-}
+std::unique_ptr<UnaryService> MakeResultService(const Backend& backend) {
+  auto service = std::make_unique<UnaryService>(backend);
 
-grpc::ServerUnaryReactor* ResultService::Import(Context* context, const v1::ImportRequest* request,
-                                                v1::ImportResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    if (request->files().empty()) throw Invalid("an import names its files");
-    CheckArchive(request->archive());
-    const store::Imported imported = store::ImportJob(backend_.database, request->archive(),
-                                                      {request->files().begin(), request->files().end()});
-    if (!imported.known) caller.Record("import", fmt::format("job {}", imported.job.value));
-    response->set_job_id(imported.job.value);
-    response->set_known(imported.known);
-  });
-}
+  service->Add<v1::CompareRequest, v1::CompareResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::CompareRequest& request, v1::CompareResponse& response) {
+        std::vector<v1::Run> runs = ReadRuns(backend.database, request);
+        Narrow(runs, backend.database, request);
+        AddGemmShares(runs, store::ListGemmsBeside(backend.database, runs));
+        const std::vector<v1::Price> prices = store::ListPrices(backend.database);
+        *response.mutable_comparison() = regatta::Compare(
+            std::move(runs), request.options(), {.prices = prices, .today = store::Today(backend.database)});
+      },
+      CallLength::kLong);
 
-grpc::ServerUnaryReactor* ResultService::SetPrices(Context* context, const v1::SetPricesRequest* request,
-                                                   v1::SetPricesResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kAdminister, [=, this](const Caller& caller) {
-    if (std::cmp_greater(request->prices_size(), limits::kPricesAtOnce)) {
-      throw Invalid("{} prices may be set at once, not {}", limits::kPricesAtOnce, request->prices_size());
-    }
-    const absl::CivilDay today = store::Today(backend_.database);
-    std::vector<v1::Price> prices;
-    for (const v1::Price& price : request->prices()) prices.push_back(CompletePrice(price, today));
-    store::SetPrices(backend_.database, prices);
-    caller.Record("set-prices", prices.size() == 1 ? fmt::format("{}: {} USD/h", prices[0].subject(),
-                                                                 prices[0].usd_per_hour())
-                                                   : fmt::format("{} prices", prices.size()));
-    response->mutable_prices()->Assign(prices.begin(), prices.end());
-  });
-}
+  service->Add<v1::ImportRequest, v1::ImportResponse>(
+      Permission::kSubmit,
+      [&backend](const Caller& caller, const v1::ImportRequest& request, v1::ImportResponse& response) {
+        if (request.files().empty()) throw Invalid("an import names its files");
+        CheckArchive(request.archive());
+        const store::Imported imported = store::ImportJob(
+            backend.database, request.archive(), {request.files().begin(), request.files().end()},
+            {.id = request.staged_id(), .count = request.staged_parts()});
+        if (!imported.known) caller.Record("import", fmt::format("job {}", imported.job.value));
+        response.set_job_id(imported.job.value);
+        response.set_known(imported.known);
+      },
+      CallLength::kLong);
 
-grpc::ServerUnaryReactor* ResultService::ListPrices(Context* context,
-                                                    const v1::ListPricesRequest* /*request*/,
-                                                    v1::ListPricesResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    const std::vector<v1::Price> prices = store::ListPrices(backend_.database);
-    response->mutable_prices()->Assign(prices.begin(), prices.end());
-  });
+  service->Add<v1::StageImportRequest, v1::StageImportResponse>(
+      Permission::kSubmit,
+      [&backend](const Caller&, const v1::StageImportRequest& request, v1::StageImportResponse&) {
+        CheckArchive(request.archive());
+        if (request.part() < 0 || request.part() >= limits::kImportParts)
+          throw Invalid("an import may have {} parts", limits::kImportParts);
+        store::StageImport(backend.database, request.id(), request.part(), request.archive());
+      },
+      CallLength::kLong);
+
+  service->Add<v1::SetPricesRequest, v1::SetPricesResponse>(
+      Permission::kAdminister,
+      [&backend](const Caller& caller, const v1::SetPricesRequest& request, v1::SetPricesResponse& response) {
+        if (std::cmp_greater(request.prices_size(), limits::kPricesAtOnce)) {
+          throw Invalid("{} prices may be set at once, not {}", limits::kPricesAtOnce, request.prices_size());
+        }
+        const absl::CivilDay today = store::Today(backend.database);
+        std::vector<v1::Price> prices;
+        for (const v1::Price& price : request.prices()) prices.push_back(CompletePrice(price, today));
+        store::SetPrices(backend.database, prices);
+        caller.Record("set-prices", prices.size() == 1 ? fmt::format("{}: {} USD/h", prices[0].subject(),
+                                                                     prices[0].usd_per_hour())
+                                                       : fmt::format("{} prices", prices.size()));
+        response.mutable_prices()->Assign(prices.begin(), prices.end());
+      });
+
+  service->Add<v1::ListPricesRequest, v1::ListPricesResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::ListPricesRequest&, v1::ListPricesResponse& response) {
+        const std::vector<v1::Price> prices = store::ListPrices(backend.database);
+        response.mutable_prices()->Assign(prices.begin(), prices.end());
+      });
+  return service;
 }
 
 }  // namespace regatta

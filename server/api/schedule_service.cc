@@ -20,20 +20,25 @@ void RequireOwner(const Backend& backend, const Caller& caller, const std::strin
     caller.Require(Permission::kAdminister);
 }
 
-void Set(const Backend& backend, const Caller& caller, const v1::SetSchedulesRequest& request) {
+// Returns the names of the schedules that were pruned.
+std::vector<std::string> Set(const Backend& backend, const Caller& caller,
+                             const v1::SetSchedulesRequest& request) {
   std::set<std::string> names;
   for (const v1::Schedule& schedule : request.schedules()) {
     if (!names.insert(schedule.name()).second)
       throw Invalid("the schedule '{}' is given twice", schedule.name());
     CheckSubmission(backend, caller, schedule.spec());
   }
+  std::vector<std::string> pruned;
   std::size_t total = names.size();
   for (const v1::ScheduleState& earlier : store::ListSchedules(backend.database, "")) {
-    if (!names.contains(earlier.schedule().name())) {
+    const std::string& name = earlier.schedule().name();
+    if (!names.contains(name) && !request.prune()) {
       ++total;
-    } else if (earlier.owner() != caller.credential().name()) {
-      caller.Require(Permission::kAdminister);
+      continue;
     }
+    if (earlier.owner() != caller.credential().name()) caller.Require(Permission::kAdminister);
+    if (!names.contains(name)) pruned.push_back(name);
   }
   if (total > kMostSchedules) throw Invalid("there may be {} schedules", kMostSchedules);
   v1::JobSpec all;
@@ -42,58 +47,56 @@ void Set(const Backend& backend, const Caller& caller, const v1::SetSchedulesReq
   const std::vector<v1::Agent> fleet = store::FleetFor(backend.database, all);
   const std::vector<v1::Schedule> schedules(request.schedules().begin(), request.schedules().end());
   for (const v1::Schedule& schedule : schedules) CheckSchedule(schedule, fleet);
-  store::SetSchedules(backend.database, schedules, caller.credential().name(), request.replace());
+  store::SetSchedules(backend.database, schedules, caller.credential().name(), request.replace(), pruned);
   for (const std::string& name : names) caller.Record("set-schedule", name);
+  for (const std::string& name : pruned) caller.Record("remove-schedule", name);
+  return pruned;
 }
 
 }  // namespace
 
-grpc::ServerUnaryReactor* ScheduleService::SetSchedules(Context* context,
-                                                        const v1::SetSchedulesRequest* request,
-                                                        v1::SetSchedulesResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Permission::kSubmit,
-                         [=, this](const Caller& caller) { Set(backend_, caller, *request); });
-}
+std::unique_ptr<UnaryService> MakeScheduleService(const Backend& backend) {
+  auto service = std::make_unique<UnaryService>(backend);
 
-grpc::ServerUnaryReactor* ScheduleService::ListSchedules(Context* context,
-                                                         const v1::ListSchedulesRequest* request,
-                                                         v1::ListSchedulesResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kView, [=, this](const Caller&) {
-    const auto schedules = store::ListSchedules(backend_.database, request->name());
-    response->mutable_schedules()->Assign(schedules.begin(), schedules.end());
-  });
-}
+  service->Add<v1::SetSchedulesRequest, v1::SetSchedulesResponse>(
+      Permission::kSubmit, [&backend](const Caller& caller, const v1::SetSchedulesRequest& request,
+                                      v1::SetSchedulesResponse& response) {
+        for (const std::string& name : Set(backend, caller, request)) response.add_removed(name);
+      });
 
-grpc::ServerUnaryReactor* ScheduleService::PauseSchedule(Context* context,
-                                                         const v1::PauseScheduleRequest* request,
-                                                         v1::PauseScheduleResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    RequireOwner(backend_, caller, request->name());
-    store::PauseSchedule(backend_.database, request->name(), request->paused());
-    caller.Record(request->paused() ? "pause-schedule" : "resume-schedule", request->name());
-  });
-}
+  service->Add<v1::ListSchedulesRequest, v1::ListSchedulesResponse>(
+      Permission::kView, [&backend](const Caller&, const v1::ListSchedulesRequest& request,
+                                    v1::ListSchedulesResponse& response) {
+        const auto schedules = store::ListSchedules(backend.database, request.name());
+        response.mutable_schedules()->Assign(schedules.begin(), schedules.end());
+      });
 
-grpc::ServerUnaryReactor* ScheduleService::TriggerSchedule(Context* context,
-                                                           const v1::TriggerScheduleRequest* request,
-                                                           v1::TriggerScheduleResponse* response) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    RequireOwner(backend_, caller, request->name());
-    CheckSubmission(backend_, caller,
-                    store::ListSchedules(backend_.database, request->name())[0].schedule().spec());
-    *response->mutable_tick() = store::TriggerSchedule(backend_.database, request->name());
-    caller.Record("trigger-schedule", request->name());
-  });
-}
+  service->Add<v1::PauseScheduleRequest, v1::PauseScheduleResponse>(
+      Permission::kSubmit,
+      [&backend](const Caller& caller, const v1::PauseScheduleRequest& request, v1::PauseScheduleResponse&) {
+        RequireOwner(backend, caller, request.name());
+        store::PauseSchedule(backend.database, request.name(), request.paused());
+        caller.Record(request.paused() ? "pause-schedule" : "resume-schedule", request.name());
+      });
 
-grpc::ServerUnaryReactor* ScheduleService::RemoveSchedule(Context* context,
-                                                          const v1::RemoveScheduleRequest* request,
-                                                          v1::RemoveScheduleResponse* /*response*/) {
-  return backend_.Answer(context, __func__, Permission::kSubmit, [=, this](const Caller& caller) {
-    RequireOwner(backend_, caller, request->name());
-    store::RemoveSchedule(backend_.database, request->name());
-    caller.Record("remove-schedule", request->name());
-  });
+  service->Add<v1::TriggerScheduleRequest, v1::TriggerScheduleResponse>(
+      Permission::kSubmit, [&backend](const Caller& caller, const v1::TriggerScheduleRequest& request,
+                                      v1::TriggerScheduleResponse& response) {
+        RequireOwner(backend, caller, request.name());
+        CheckSubmission(backend, caller,
+                        store::ListSchedules(backend.database, request.name())[0].schedule().spec());
+        *response.mutable_tick() = store::TriggerSchedule(backend.database, request.name());
+        caller.Record("trigger-schedule", request.name());
+      });
+
+  service->Add<v1::RemoveScheduleRequest, v1::RemoveScheduleResponse>(
+      Permission::kSubmit, [&backend](const Caller& caller, const v1::RemoveScheduleRequest& request,
+                                      v1::RemoveScheduleResponse&) {
+        RequireOwner(backend, caller, request.name());
+        store::RemoveSchedule(backend.database, request.name());
+        caller.Record("remove-schedule", request.name());
+      });
+  return service;
 }
 
 }  // namespace regatta

@@ -10,6 +10,7 @@
 #include "base/rate_limiter.h"
 #include "rpc/endpoint.h"
 #include "server/backend/caller.h"
+#include "server/backend/long_calls.h"
 #include "server/monitoring/server_metrics.h"
 #include "server/store/database/database.h"
 
@@ -23,18 +24,14 @@ struct Backend {
   // their own, so that people get answers during a backlog.
   boost::asio::thread_pool& workers;
   boost::asio::thread_pool& stream_workers;
+  LongCalls& long_calls;
   std::chrono::milliseconds lease;
   RateLimiter& rate_limiter;
   std::string id;       // A UUID, new at each start.
   Endpoint advertised;  // For tokens. It has no secret.
-
-  // Runs the handler of a unary call on a worker thread, and turns what it throws into the call's status. The
-  // handler does not run if the caller lacks the permission.
-  grpc::ServerUnaryReactor* Answer(grpc::CallbackServerContext* context, const char* method,
-                                   Permission permission, std::function<void(const Caller&)> handler) const;
 };
 
 // Empty if the call has no such header.
-std::string AuthorizationOf(const grpc::CallbackServerContext& context);
+std::string AuthorizationOf(const grpc::ServerContextBase& context);
 
 }  // namespace regatta

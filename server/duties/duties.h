@@ -2,6 +2,7 @@
 
 #include "server/duties/duty.h"
 #include "server/store/database/database.h"
+#include "server/store/database/listener.h"
 
 namespace regatta {
 
@@ -12,6 +13,11 @@ Duty StartScheduleTicks(store::Database& database);
 
 // Checks new results of schedules against their series.
 Duty StartRegressionChecks(store::Database& database);
+
+// Notices when the database stops answering the listener's checks, and ends every wait for it. It tells
+// `on_look` several times a second whether the database answers.
+Duty StartDatabaseWatch(store::Database& database, store::Listener& listener,
+                        std::function<void(bool)> on_look);
 
 // Returns freed memory to the system.
 Duty StartMemoryTrimming();

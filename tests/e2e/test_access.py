@@ -46,6 +46,7 @@ CALLS = [
     ("JobService/SubmitJob", {"spec": {"benchmarks": [{"workload": "model"}]}}, {"coder"}),
     ("ResultService/Compare", {}, VIEWERS),
     ("ResultService/Import", {}, SUBMITTERS),
+    ("ResultService/StageImport", {}, SUBMITTERS),
     ("ResultService/ListPrices", {}, VIEWERS),
     ("ResultService/SetPrices", {}, {"admin"}),
     ("ScheduleService/ListSchedules", {}, VIEWERS),

@@ -117,7 +117,7 @@ def test_a_run_that_keeps_losing_its_agent_stops_being_tried(fragile):
     assert (run["reason"], run["attempts"]) == ("agent-lost", 3)
 
 
-def test_an_agent_that_wakes_after_its_lease_is_fenced_off(fragile):
+def test_an_agent_that_wakes_after_its_lease_keeps_a_run_that_nobody_has_taken(fragile):
     job = fragile.submit(*BRIEF)
     fragile.await_phase(job)
     agent = fragile.pid("agent")
@@ -126,7 +126,7 @@ def test_an_agent_that_wakes_after_its_lease_is_fenced_off(fragile):
         wait_for(lambda: fragile.runs(job)[0]["state"] == "queued")
     finally:
         os.kill(agent, signal.SIGCONT)
-    assert reasons(fragile.json("wait", job)["runs"][0]) == ["agent-lost", None]
+    assert reasons(fragile.json("wait", job)["runs"][0]) == [None]
 
 
 def test_an_acknowledged_job_survives_a_killed_database(fragile):

@@ -14,6 +14,11 @@ namespace regatta::store {
 class Connection {
  public:
   explicit Connection(const std::string& url);
+  Connection(const Connection&) = delete;
+  ~Connection();
+
+  // From any thread: breaks the connection, so that a call which waits for an answer throws.
+  void Interrupt() const;
 
   pqxx::connection& link() { return link_; }
 
@@ -22,6 +27,7 @@ class Connection {
 
  private:
   pqxx::connection link_;
+  int socket_;  // A copy of the descriptor, since libpq may close its own at any time.
   std::map<std::string, std::string, std::less<>> names_;
 };
 

@@ -26,6 +26,7 @@ void Database::Transact(const std::function<void(Transaction&)>& body, Unit unit
       } catch (const pqxx::broken_connection&) {
         const std::scoped_lock lock(mutex_);
         idle_.clear();
+        if (frozen_) throw;
       }
     }
     TransactOn(std::make_unique<Connection>(url_), body, unit);
@@ -40,8 +41,17 @@ void Database::Transact(const std::function<void(Transaction&)>& body, Unit unit
   }
 }
 
+void Database::SetFrozen(bool frozen) {
+  const std::scoped_lock lock(mutex_);
+  frozen_ = frozen;
+  if (!frozen) return;
+  idle_.clear();
+  for (const Connection* connection : busy_) connection->Interrupt();
+}
+
 std::unique_ptr<Connection> Database::TakeIdle() {
   const std::scoped_lock lock(mutex_);
+  if (frozen_) throw pqxx::broken_connection("it does not answer");
   if (idle_.empty()) return nullptr;
   std::unique_ptr<Connection> connection = std::move(idle_.back());
   idle_.pop_back();
@@ -50,8 +60,13 @@ std::unique_ptr<Connection> Database::TakeIdle() {
 
 void Database::TransactOn(std::unique_ptr<Connection> connection,
                           const std::function<void(Transaction&)>& body, Unit unit) {
+  {
+    const std::scoped_lock lock(mutex_);
+    busy_.insert(connection.get());
+  }
   const absl::Cleanup put_back = [&] {
     const std::scoped_lock lock(mutex_);
+    busy_.erase(connection.get());
     if (connection->link().is_open()) idle_.push_back(std::move(connection));
   };
   try {

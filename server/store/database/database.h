@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,10 @@ class Database {
   // Runs the body and commits. The body may run twice, so it must have no other effects.
   void Transact(const std::function<void(Transaction&)>& body, Unit unit = Unit::kBody);
 
+  // While the database is frozen, transactions throw at once, and so do those that were waiting for it. A
+  // frozen database's machine still acknowledges packets, so nothing else would ever end their wait.
+  void SetFrozen(bool frozen);
+
  private:
   std::unique_ptr<Connection> TakeIdle();
   void TransactOn(std::unique_ptr<Connection> connection, const std::function<void(Transaction&)>& body,
@@ -43,6 +48,8 @@ class Database {
   std::function<void(Seconds)> observer_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
+  std::set<const Connection*> busy_;
+  bool frozen_ = false;
 };
 
 }  // namespace regatta::store

@@ -2,8 +2,10 @@
 
 #include <fmt/ranges.h>
 #include <google/protobuf/util/json_util.h>
+#include <spdlog/spdlog.h>
 
 #include <ranges>
+#include <set>
 
 #include "base/error.h"
 
@@ -34,6 +36,38 @@ Transaction::Transaction(Connection& connection, Unit unit) : connection_(connec
   } else {
     work_ = std::make_unique<pqxx::nontransaction>(connection.link());
   }
+}
+
+bool Transaction::TryFromJson(std::string_view json, google::protobuf::Message& message) {
+  try {
+    FromJson(json, message);
+    return true;
+  } catch (const Error& error) {
+    spdlog::error("left out of a list: {}", error.what());
+    return false;
+  }
+}
+
+std::optional<std::string> Transaction::Try(std::string_view what, const std::function<void()>& part) {
+  work_->exec("SAVEPOINT part");
+  std::optional<std::string> fault;
+  try {
+    part();
+  } catch (const pqxx::sql_error& error) {
+    // These classes are about the connection, the transaction or the database's state, and may pass.
+    const std::set<std::string_view> passing = {"", "08", "25", "40", "53", "55", "57", "58"};
+    if (passing.contains(std::string_view(error.sqlstate()).substr(0, 2))) throw;
+    fault = error.what();
+  } catch (const Error& error) {
+    fault = error.what();
+  }
+  if (fault) {
+    fault = fault->substr(0, fault->find('\n'));
+    spdlog::error("cannot {}: {}", what, *fault);
+    work_->exec("ROLLBACK TO part");
+  }
+  work_->exec("RELEASE part");
+  return fault;
 }
 
 void Transaction::Append(pqxx::params& params, std::int64_t number) { params.append(std::to_string(number)); }

@@ -6,7 +6,9 @@
 
 #include <chrono>
 #include <concepts>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,6 +52,23 @@ class Transaction {
     return messages;
   }
 
+  // Like Query, but logs and leaves out a row that cannot be read, so that it does not take a whole list with
+  // it.
+  template <typename Message, typename... Args>
+  std::vector<Message> QueryReadable(std::string_view sql, const Args&... args) {
+    const pqxx::result rows = Exec(sql, args...);
+    std::vector<Message> messages;
+    for (const auto row : rows) {
+      if (!TryFromJson(row[0].view(), messages.emplace_back())) messages.pop_back();
+    }
+    return messages;
+  }
+
+  // Runs a part of the transaction. If it fails because of the data that it works on, its changes are undone,
+  // the transaction goes on, and the error is logged and returned. Trouble with the database itself is
+  // thrown.
+  std::optional<std::string> Try(std::string_view what, const std::function<void()>& part);
+
   // When the transaction began, by the database's clock.
   absl::Time Now() {
     return absl::FromUnixMicros(
@@ -66,6 +85,7 @@ class Transaction {
   void Commit() { work_->commit(); }
 
  private:
+  static bool TryFromJson(std::string_view json, google::protobuf::Message& message);
   static void Append(pqxx::params& params, std::int64_t number);
   template <std::floating_point Number>
   static void Append(pqxx::params& params, Number number) {

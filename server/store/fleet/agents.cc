@@ -8,13 +8,15 @@
 namespace regatta::store {
 namespace {
 
+// Of two installations with one identity, the one that has been running for longer keeps it.
 constexpr std::string_view kOpenSession = R"(
-  INSERT INTO agents (id, name, description, runtime_set, server, online_until)
-  VALUES ($1, $2, $3::jsonb - 'runtimes', $4, $5, now() + $6::interval)
+  INSERT INTO agents (id, name, description, runtime_set, server, online_until, installation, running_since)
+  VALUES ($1, $2, $3::jsonb - 'runtimes', $4, $5, now() + $6::interval, $7, now() - $8::interval)
   ON CONFLICT (id) DO UPDATE
   SET name = excluded.name, description = excluded.description, runtime_set = excluded.runtime_set,
       server = excluded.server, session = agents.session + 1, departed_at = NULL, state = '{}', last_seen_at = now(),
-      online_until = excluded.online_until
+      online_until = excluded.online_until, installation = $7, running_since = excluded.running_since
+  WHERE agents.online_until <= now() OR agents.installation IN ('', $7) OR $7 = '' OR excluded.running_since < agents.running_since
   RETURNING session)";
 
 constexpr std::string_view kAddRuntimes =
@@ -50,16 +52,21 @@ std::string StoreRuntimes(Transaction& tx, const v1::Agent& agent) {
 }  // namespace
 
 Session OpenSession(Database& database, const v1::Agent& agent, const std::string& server,
-                    std::chrono::milliseconds lease) {
+                    std::chrono::milliseconds lease, const AgentProcess& process) {
   v1::Agent machine = agent;
   machine.clear_runtimes();
   try {
     return Transact(database, [&](Transaction& tx) {
-      const auto number =
-          tx.Exec(kOpenSession, agent.id(), agent.name(), machine, StoreRuntimes(tx, agent), server, lease)
-              .one_field()
-              .as<std::int64_t>();
-      return Session{.agent = {agent.id()}, .number = number, .lease = lease};
+      const pqxx::result opened =
+          tx.Exec(kOpenSession, agent.id(), agent.name(), machine, StoreRuntimes(tx, agent), server, lease,
+                  process.installation, std::chrono::ceil<std::chrono::milliseconds>(process.uptime));
+      if (opened.empty()) {
+        // After a reboot, the agent's own old session looks alive for up to a lease, so it may try again.
+        throw Error(process.uptime > 2 * lease ? Error::Kind::kInvalid : Error::Kind::kUnavailable,
+                    "another agent with this identity is connected. If this state folder was copied, as by a "
+                    "disk image, delete `identity` and `credential` in it and join again");
+      }
+      return Session{.agent = {agent.id()}, .number = opened[0][0].as<std::int64_t>(), .lease = lease};
     });
   } catch (const pqxx::unique_violation&) {
     throw Invalid(

@@ -21,10 +21,17 @@ struct Session {
   std::int64_t credential = 0;  // That it was opened with.
 };
 
+// As in Hello.
+struct AgentProcess {
+  std::string installation;
+  std::chrono::nanoseconds uptime{};
+};
+
 // Stores the agent's description, and marks it online at the server with this UUID. Throws if another agent
 // has its name.
+// It also throws while another installation with the same identity is online.
 Session OpenSession(Database& database, const v1::Agent& agent, const std::string& server,
-                    std::chrono::milliseconds lease);
+                    std::chrono::milliseconds lease, const AgentProcess& process = {});
 
 // Replaces what it can run, unless it has a newer session.
 void UpdateRuntimes(Database& database, const Session& session, const v1::Agent& agent);

@@ -27,13 +27,15 @@ constexpr std::string_view kSelectJobs = R"(
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
     'spend', (SELECT sum((SELECT sum(spend) FROM attempts WHERE run_id = runs.id)) FROM runs WHERE job_id = jobs.id),
     'waiting_for', ARRAY(
-      SELECT format('%s (%s)', name, CASE WHEN online_until <= now() THEN 'offline' ELSE holding_back END)
-      FROM agents
-      WHERE (departed_at IS NULL AND (online_until <= now() OR holding_back IS NOT NULL)) IS TRUE AND id = ANY (ARRAY(
-        SELECT coalesce(runs.agent_id, job_candidates.agent_id)
-        FROM (SELECT DISTINCT agent_id FROM runs WHERE job_id = jobs.id AND finished_at IS NULL AND lease_expires_at IS NULL) runs
-        LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL))
-      ORDER BY name LIMIT 5))
+      SELECT DISTINCT format('%s (%s)', name, why)
+      FROM (SELECT DISTINCT ON (agent_id, task->>'workload') agent_id, task
+            FROM runs WHERE job_id = jobs.id AND finished_at IS NULL AND lease_expires_at IS NULL) runs
+      LEFT JOIN job_candidates ON job_id = jobs.id AND runs.agent_id IS NULL
+      CROSS JOIN LATERAL (
+        SELECT name, CASE WHEN online_until <= now() THEN 'offline' ELSE coalesce(
+                 holding_back, 'it must be started with --allow ' || missing_permission(task, id)) END AS why
+        FROM agents WHERE id = coalesce(runs.agent_id, job_candidates.agent_id) AND (departed_at IS NULL) IS TRUE OFFSET 0) agent
+      WHERE why IS NOT NULL ORDER BY 1 LIMIT 5))
   FROM jobs WHERE id BETWEEN $1 AND $2 ORDER BY id DESC LIMIT $3)";
 
 constexpr std::string_view kLockJob = "SELECT FROM jobs WHERE id = $1 FOR NO KEY UPDATE";
@@ -111,8 +113,19 @@ v1::Job GetJob(Database& database, JobId job) {
 }
 
 std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit) {
-  return Transact(
-      database, [&](Transaction& tx) { return tx.Query<v1::Job>(kSelectJobs, 0, before.value - 1, limit); });
+  return Transact(database, [&](Transaction& tx) {
+    return tx.QueryReadable<v1::Job>(kSelectJobs, 0, before.value - 1, limit);
+  });
+}
+
+std::string OwnerOfJob(Database& database, JobId job) {
+  return Transact(database, [&](Transaction& tx) {
+    const pqxx::result owner = tx.Exec(
+        "SELECT coalesce(owner, submitted_by) FROM jobs LEFT JOIN schedules ON name = schedule WHERE id = $1",
+        job);
+    if (owner.empty()) throw NoSuchJob(job);
+    return owner[0][0].as<std::string>();
+  });
 }
 
 Cancellation CancelJob(Database& database, JobId job) {

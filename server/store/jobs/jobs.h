@@ -33,6 +33,9 @@ v1::Job GetJob(Database& database, JobId job);
 // The newest first.
 std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit);
 
+// The name under which it was submitted or, for a schedule's job, that schedule's owner.
+std::string OwnerOfJob(Database& database, JobId job);
+
 struct Cancellation {
   std::vector<std::string> cancelled;  // The workload of each queued run, which is now over.
   int stopping = 0;                    // Running runs, which are over once their agents report.

@@ -23,8 +23,8 @@ constexpr std::string_view kLockOpenJob = R"(
     (SELECT job_id, priority, false AS is_open FROM runs WHERE id = (SELECT next_run($1)))
     UNION ALL
     (SELECT job_id, priority, true FROM job_candidates, LATERAL (
-       SELECT priority FROM runs WHERE job_id = job_candidates.job_id AND agent_id IS NULL AND finished_at IS NULL LIMIT 1) run
-     WHERE agent_id = $1)
+       SELECT priority, task FROM runs WHERE job_id = job_candidates.job_id AND agent_id IS NULL AND finished_at IS NULL LIMIT 1) run
+     WHERE agent_id = $1 AND missing_permission(task, $1) IS NULL)
     ORDER BY priority DESC, job_id LIMIT 1)
   SELECT id FROM jobs
   WHERE id = (SELECT job_id FROM next WHERE is_open) AND NOT EXISTS (SELECT FROM runs WHERE agent_id = $1 AND state = 'running')
@@ -51,6 +51,18 @@ constexpr std::string_view kNextToLeadAGang = R"(
 constexpr std::string_view kHeldNode = R"(
   SELECT id, attempt, task, (SELECT extract(epoch FROM now() - submitted_at) FROM jobs WHERE id = job_id)
   FROM runs WHERE agent_id = $1 AND state = 'running' AND gang <> 0)";
+
+// The run may since have been offered to other agents, so its agent is set again.
+constexpr std::string_view kResumeAttempt = R"(
+  WITH lost AS (
+    SELECT id FROM runs
+    WHERE id = $1 AND attempt = $2 AND gang = 0 AND (state = 'queued') IS TRUE
+      AND EXISTS (SELECT FROM attempts WHERE (run_id, number, agent_id, reason) = ($1, $2, $3, 'agent-lost'))
+      AND NOT EXISTS (SELECT FROM runs WHERE agent_id = $3 AND state = 'running')
+    FOR NO KEY UPDATE),
+  resumed AS (UPDATE attempts SET finished_at = NULL, reason = '' FROM lost WHERE run_id = lost.id AND number = $2)
+  UPDATE runs SET state = 'running', agent_id = $3, lease_expires_at = now() + $4::interval
+  FROM lost WHERE runs.id = lost.id RETURNING runs.id, attempt, task, 0, job_id)";
 
 // It commits without waiting for the disk. After a crash of the database, every lease is renewed anyway.
 constexpr std::string_view kRenewLease = R"(
@@ -149,6 +161,18 @@ bool RenewLease(Database& database, const Session& session, const std::optional<
     return touched[0][1].as<bool>(false) && !(touched[0][2].as<bool>() && FailedPeer(tx, {attempt.run_id()}));
   };
   return Transact(database, renew, Unit::kStatement);
+}
+
+bool ResumeAttempt(Database& database, const Session& session, const v1::AttemptId& attempt) {
+  return Transact(database, [&](Transaction& tx) {
+    CheckSession(tx.Exec(kTouchSession, session.agent, session.number, session.credential, session.lease));
+    const pqxx::result resumed =
+        tx.Exec(kResumeAttempt, attempt.run_id(), attempt.number(), session.agent, session.lease);
+    if (resumed.empty()) return false;
+    ReadLease(tx, resumed[0], session.agent, {});  // Records its device again.
+    tx.Exec(kAdoptJob, session.agent, resumed[0][4].as<std::int64_t>());
+    return true;
+  });
 }
 
 void ExtendLeases(Database& database, const std::vector<AgentId>& agents, std::chrono::milliseconds lease) {

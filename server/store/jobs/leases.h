@@ -28,6 +28,10 @@ std::optional<Lease> ClaimRun(Database& database, const Session& session);
 bool RenewLease(Database& database, const Session& session, const std::optional<v1::AttemptId>& held,
                 const v1::AgentState* state = nullptr);
 
+// Takes back an attempt that was given up as lost, when its agent turns out to have it still. Returns false
+// if the run has ended or has had another attempt since, or is a node of a gang.
+bool ResumeAttempt(Database& database, const Session& session, const v1::AttemptId& attempt);
+
 // Renews the leases of agents whose heartbeats are delayed because this server is behind in reading them.
 void ExtendLeases(Database& database, const std::vector<AgentId>& agents, std::chrono::milliseconds lease);
 

@@ -1,7 +1,9 @@
 #include "server/store/jobs/settlements.h"
 
+#include "base/durations.h"
 #include "base/error.h"
 #include "core/metrics/derived.h"
+#include "core/metrics/values.h"
 #include "core/plan/gangs.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
@@ -14,14 +16,19 @@
 namespace regatta::store {
 namespace {
 
+// An attempt that was resumed already has a spend, from when it was given up. That stands if its agent then
+// reports it as lost after all.
 constexpr std::string_view kEndAttempt = R"(
   WITH held AS (SELECT * FROM runs WHERE id = $1 AND is_current(runs, $2, $3) FOR NO KEY UPDATE)
   UPDATE attempts
   SET finished_at = now(), reason = $4, progress = NULL,
-      spend = nullif($5, '')::float8 * greatest(extract(epoch FROM now() - started_at), 0) / 3600
+      spend = coalesce(
+        CASE WHEN $4 = 'agent-lost' AND lease_expires_at >= now() THEN spend END,
+        nullif($5, '')::float8 * greatest(least(extract(epoch FROM now() - started_at)::float8, nullif($6, '')::float8), 0) / 3600)
   FROM held WHERE run_id = $1 AND number = $2
   RETURNING task->>'workload', cancel_requested,
-            (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost'), gang > 0, node, spend)";
+            (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost'), gang > 0, node,
+            greatest(spend - (SELECT coalesce(spend, 0) FROM attempts WHERE run_id = $1 AND number = $2), 0))";
 
 constexpr std::string_view kRequeueRun =
     "UPDATE runs SET state = 'queued', lease_expires_at = NULL WHERE id = $1";
@@ -30,7 +37,7 @@ constexpr std::string_view kFinishRun = R"(
   WITH finished AS (
     UPDATE runs
     SET state = $2, reason = $3, message = $4, result = CASE $2 WHEN 'succeeded' THEN $5::jsonb END,
-        lease_expires_at = NULL, finished_at = now()
+        epochs = nullif($8::jsonb->'epochs', '[]'), lease_expires_at = NULL, finished_at = now()
     WHERE id = $1
     RETURNING id, job_id, agent_id, device, task, node, state),
   succeeded AS (SELECT * FROM finished WHERE state = 'succeeded'),
@@ -40,7 +47,7 @@ constexpr std::string_view kFinishRun = R"(
     WHERE NOT task ? 'contest' AND node = 0
     ON CONFLICT (agent_id, device, workload, params_hash) DO UPDATE SET run_id = excluded.run_id),
   to_judge AS (
-    INSERT INTO unjudged SELECT job_id, agent_id FROM succeeded
+    INSERT INTO unjudged SELECT job_id, agent_id FROM finished
     WHERE (SELECT schedule IS NOT NULL FROM jobs WHERE id = job_id) ON CONFLICT DO NOTHING)
   INSERT INTO run_steps SELECT id, $6 FROM succeeded WHERE $7 = 1)";
 
@@ -91,11 +98,15 @@ void CheckOutcome(const v1::Outcome& outcome) {
   // The agent adds a little to what its child may report.
   if (outcome.result().ByteSizeLong() + outcome.message().size() > 2 * limits::kResultBytes)
     throw Invalid("a result may have {} bytes", limits::kResultBytes);
+  CheckMetrics(outcome.result());
+  CheckEpochs(outcome.epochs());
 }
 
 void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
+  v1::Run unfinished;
+  if (!outcome.has_result()) *unfinished.mutable_epochs() = outcome.epochs();
   tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result(),
-          Bytes{outcome.steps().SerializeAsString()}, outcome.has_steps() ? 1 : 0);
+          Bytes{outcome.steps().SerializeAsString()}, outcome.has_steps() ? 1 : 0, unfinished);
   InsertTelemetry(tx, run, outcome.telemetry());
   StoreUnits(tx, {&outcome.result(), 1});
 }
@@ -124,8 +135,10 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
                                  v1::Outcome outcome) {
   const RunId run{attempt.run_id()};
   const std::optional<v1::Price> price = PriceOf(tx, {agent});
-  const pqxx::result held = tx.Exec(kEndAttempt, run, attempt.number(), agent, outcome.reason(),
-                                    price ? fmt::to_string(price->usd_per_hour()) : "");
+  const pqxx::result held =
+      tx.Exec(kEndAttempt, run, attempt.number(), agent, outcome.reason(),
+              price ? fmt::to_string(price->usd_per_hour()) : "",
+              outcome.has_duration() ? fmt::to_string(Seconds(FromProto(outcome.duration())).count()) : "");
   if (held.empty()) return std::nullopt;
   Settlement settlement{.run = run,
                         .workload = held[0][0].as<std::string>(),
@@ -178,9 +191,11 @@ std::vector<Settlement> ExpireLeases(Database& database, std::chrono::millisecon
       v1::AttemptId attempt;
       attempt.set_run_id(row[0].as<std::int64_t>());
       attempt.set_number(row[1].as<int>());
-      const auto settlement = Settle(tx, {row[2].as<std::string>()}, attempt,
-                                     MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
-      if (settlement) settlements.push_back(*settlement);
+      tx.Try(fmt::format("end the lost attempt of run {}", attempt.run_id()), [&] {
+        const auto settlement = Settle(tx, {row[2].as<std::string>()}, attempt,
+                                       MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAgentLost, ""));
+        if (settlement) settlements.push_back(*settlement);
+      });
     }
     tx.Exec(kForgetCandidates);
     tx.Exec(kReopenJobs, lease);

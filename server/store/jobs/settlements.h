@@ -21,7 +21,7 @@ struct Settlement {
   std::string workload;
   v1::RunState state = v1::RUN_STATE_UNSPECIFIED;
   std::string attempt_reason;
-  double spend = 0;  // The attempt's, in USD.
+  double spend = 0;  // The attempt's in USD, less what an earlier settlement of it counted.
   int skipped = 0;   // Other runs of its sweep, whose batch is larger than one that ran out of memory.
 };
 

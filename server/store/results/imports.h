@@ -14,7 +14,17 @@ struct Imported {
   bool known = false;  // The job was here already: imported before, or measured here and exported.
 };
 
+// Keeps some runs of a large import until ImportJob takes them, or for a day.
+void StageImport(Database& database, const std::string& id, int part, const v1::Archive& archive);
+
+// The runs that come before those of the archive itself.
+struct StagedParts {
+  std::string id;
+  int count = 0;
+};
+
 // Stores a checked archive as one job that is over.
-Imported ImportJob(Database& database, const v1::Archive& archive, const std::vector<std::string>& files);
+Imported ImportJob(Database& database, const v1::Archive& archive, const std::vector<std::string>& files,
+                   const StagedParts& staged = {});
 
 }  // namespace regatta::store

@@ -12,7 +12,7 @@ std::string SelectRuns(std::string_view condition) {
       'id', id, 'job_id', job_id, 'task', task || jsonb_build_object('device', device), 'repeat', repeat,
       'agent_id', agent_id, 'machine', (SELECT name FROM agents WHERE id = runs.agent_id),
       'state', 'RUN_STATE_' || upper(state), 'reason', reason, 'message', message, 'result', result,
-      'gang', gang, 'node', node,
+      'gang', gang, 'node', node, 'epochs', epochs,
       'attempts', ARRAY(
         SELECT jsonb_build_object(
           'number', number, 'machine', name, 'started_at', started_at, 'finished_at', finished_at,

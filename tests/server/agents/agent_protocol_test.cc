@@ -108,15 +108,6 @@ TEST_F(AgentProtocolTest, AReconnectKeepsAnAttemptThatIsListedAndRequeuesOneThat
   EXPECT_EQ(FirstRun(job).attempts(0).reason(), "agent-lost");
 }
 
-TEST_F(AgentProtocolTest, AnAttemptWhoseLeaseRanOutIsAbandoned) {
-  StartRun();
-  LetLeasesRunOut();
-  Receive("heartbeat {}");
-  EXPECT_EQ(sent.back().abandon().run_id(), 1);
-  Hello(kFirstAttempt);
-  EXPECT_FALSE(sent.back().welcome().verdicts(0).keep());
-}
-
 TEST_F(AgentProtocolTest, ACancelledRunIsAbandonedAtTheNextWake) {
   store::CancelJob(database, StartRun());
   protocol->Wake();
@@ -142,6 +133,57 @@ TEST_F(AgentProtocolTest, ClosingAnOldStreamLeavesTheAgentOnlineOnItsNewOne) {
   EXPECT_EQ(Sql(online), "t");
   protocol->Close();
   EXPECT_EQ(Sql(online), "f");
+}
+
+TEST_F(AgentProtocolTest, AnAttemptWhoseLeaseRanOutGoesOnWhenItsAgentIsHeardAgain) {
+  const JobId job = StartRun();
+  LetLeasesRunOut();
+  protocol->Wake();
+  EXPECT_EQ(FirstRun(job).state(), v1::RUN_STATE_QUEUED);
+  Receive("heartbeat {}");
+  EXPECT_EQ(FirstRun(job).state(), v1::RUN_STATE_RUNNING);
+
+  LetLeasesRunOut();
+  Hello(kFirstAttempt);
+  EXPECT_TRUE(sent.back().welcome().verdicts(0).keep());
+
+  LetLeasesRunOut();
+  Receive(
+      "report { attempt { run_id: 1 number: 1 } outcome { state: RUN_STATE_SUCCEEDED result { metrics { key: "
+      "'x' value { value: 1 } } } } }");
+  EXPECT_EQ(FirstRun(job).state(), v1::RUN_STATE_SUCCEEDED);
+  EXPECT_EQ(FirstRun(job).attempts_size(), 1);
+  EXPECT_TRUE(std::ranges::none_of(sent, &v1::ConnectResponse::has_abandon));
+}
+
+TEST_F(AgentProtocolTest, AnAttemptIsAbandonedOnceAnotherAgentHasTakenItsRun) {
+  Hello();
+  Submit("any: true");
+  Receive("ready {}");
+  LetLeasesRunOut();
+  Sql("UPDATE agents SET last_seen_at = now() - interval '1 hour' WHERE name = 'b'");
+  store::ExpireLeases(database, store::kLease);
+  EXPECT_EQ(Claim(a).number(), 2);
+  Receive("heartbeat {}");
+  EXPECT_EQ(sent.back().abandon().number(), 1);
+}
+
+TEST_F(AgentProtocolTest, OfTwoCopiesOfAnAgentTheOlderKeepsItsIdentity) {
+  Hello("installation: 'original' uptime { seconds: 5000 }");
+  EXPECT_REFUSED(Hello("installation: 'copy' uptime { seconds: 1 }"), "state folder was copied");
+  Hello("installation: 'original' uptime { seconds: 0 }");
+  Hello("installation: 'older' uptime { seconds: 60 }");
+  EXPECT_EQ(Sql("SELECT installation FROM agents WHERE name = 'b'"), "older");
+}
+
+TEST_F(AgentProtocolTest, SpendEndsWhenTheAttemptEndsOnItsAgent) {
+  Sql("INSERT INTO prices VALUES ('b', 'on-demand', '2020-01-01', 36, '')");
+  const JobId job = StartRun();
+  Sql("UPDATE attempts SET started_at = now() - interval '1 hour'");
+  Receive(
+      "report { attempt { run_id: 1 number: 1 } outcome { state: RUN_STATE_FAILED reason: 'error' duration { "
+      "seconds: 100 } } }");
+  EXPECT_DOUBLE_EQ(FirstRun(job).attempts(0).spend(), 1);
 }
 
 }  // namespace
