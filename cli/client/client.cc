@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "core/results/archive.h"
 #include "core/results/scaling.h"
 #include "core/types/limits.h"
 #include "regatta/v1/access_service.grpc.pb.h"
@@ -154,7 +155,21 @@ v1::Comparison Client::Compare(const v1::CompareRequest& request) {
   return connection_->Call(&ResultStub::Compare, request).comparison();
 }
 
-v1::ImportResponse Client::Import(const v1::ImportRequest& request) {
+v1::ImportResponse Client::Import(v1::ImportRequest request) {
+  if (request.ByteSizeLong() > limits::kImportBytes) {
+    std::vector<v1::Archive> parts =
+        SplitArchive(std::move(*request.mutable_archive()), limits::kImportPartBytes);
+    request.set_staged_id(RandomUuid());
+    request.set_staged_parts(static_cast<int>(parts.size()) - 1);
+    *request.mutable_archive() = std::move(parts.back());
+    for (int number = 0; number < request.staged_parts(); ++number) {
+      v1::StageImportRequest stage;
+      stage.set_id(request.staged_id());
+      stage.set_part(number);
+      *stage.mutable_archive() = std::move(parts[number]);
+      connection_->Call(&ResultStub::StageImport, stage);
+    }
+  }
   return connection_->Call(&ResultStub::Import, request);
 }
 
@@ -208,8 +223,8 @@ void Client::SetDrained(const v1::SetDrainedRequest& request) {
   connection_->Call(&FleetStub::SetDrained, request);
 }
 
-void Client::SetSchedules(const v1::SetSchedulesRequest& request) {
-  connection_->Call(&ScheduleStub::SetSchedules, request);
+v1::SetSchedulesResponse Client::SetSchedules(const v1::SetSchedulesRequest& request) {
+  return connection_->Call(&ScheduleStub::SetSchedules, request);
 }
 
 std::vector<v1::ScheduleState> Client::ListSchedules(const std::string& name) {

@@ -49,7 +49,7 @@ class Client {
   std::size_t Upload(const UploadFiles& upload_files);
 
   v1::Comparison Compare(const v1::CompareRequest& request);
-  v1::ImportResponse Import(const v1::ImportRequest& request);
+  v1::ImportResponse Import(v1::ImportRequest request);
   std::vector<v1::Price> SetPrices(std::span<const v1::Price> prices);
   std::vector<v1::Price> ListPrices();
 
@@ -62,7 +62,7 @@ class Client {
   void RemoveAgent(const std::string& name);
   void SetDrained(const v1::SetDrainedRequest& request);
 
-  void SetSchedules(const v1::SetSchedulesRequest& request);
+  v1::SetSchedulesResponse SetSchedules(const v1::SetSchedulesRequest& request);
   std::vector<v1::ScheduleState> ListSchedules(const std::string& name);
   void PauseSchedule(const std::string& name, bool paused);
   v1::Tick TriggerSchedule(const std::string& name);

@@ -24,6 +24,7 @@ struct AbFlags {
   std::string budget = "60s";
   std::string margin = "2%";
   std::string gate;
+  bool require_verdict = false;
   std::string timeout;
   CommandOptions command;
 };
@@ -71,19 +72,26 @@ int Run(const AbFlags& options, const Globals& globals) {
   const bool over = AwaitJob(client, job, OnInterrupt::kCancel).has_value();
   const v1::Run run = client.ListRuns(job).at(0);
   const v1::Verdict& verdict = run.result().verdict();
-  const bool tripped = IsSlowerBy(verdict, allowed);
+  const bool slower = IsSlowerBy(verdict, allowed);
+  const bool undecided = options.require_verdict && (!run.has_result() || verdict.answer() == "inconclusive");
+  const bool tripped = slower || undecided;
   if (globals.json) {
     Print(AbRunJson(run, tripped));
   } else if (over) {
     PrintJob(client, job, globals);
   }
   if (!over) return kInterrupted;
-  if (tripped) {
+  if (slower) {
     PrintMessage(fmt::format("B is slower by more than {}.", options.gate));
-  } else if (verdict.ratio().has_low() && verdict.ratio().low() < 1 - allowed) {
+  } else if (!run.has_result()) {
+    PrintMessage("There is no verdict.");
+  } else if (undecided) {
     PrintMessage(
-        fmt::format("The gate holds, but the interval does not rule out that B is slower by more than {}.",
-                    options.gate));
+        "The verdict is inconclusive, which --require-verdict fails. A longer --budget may settle it.");
+  } else if (verdict.ratio().has_low() && verdict.ratio().low() < 1 - allowed) {
+    PrintMessage(fmt::format(
+        "NOT DECIDED: the interval does not rule out that B is slower by more than {}.{}", options.gate,
+        verdict.answer() == "inconclusive" ? " --require-verdict makes that exit with 1." : ""));
   }
   return tripped || !run.has_result() ? 1 : 0;
 }
@@ -115,9 +123,10 @@ Action DeclareAb(CLI::App& command) {
       .add_option("--fail-if-slower", options->gate,
                   "Exit with 1 if B is found slower, and by more than this")
       ->type_name("SHARE");
+  command.add_flag("--require-verdict", options->require_verdict,
+                   "Exit with 1 if the verdict is inconclusive");
   command
-      .add_option("--timeout", options->timeout,
-                  "Fail if it takes longer (default: an hour beyond the budget)")
+      .add_option("--timeout", options->timeout, "Fail if it takes longer (default: only if it falls silent)")
       ->type_name("TIME");
   options->command.Declare(command);
   return [options](const Globals& globals) { return Run(*options, globals); };

@@ -5,6 +5,7 @@
 #include "core/formats/common/archive_json.h"
 #include "core/metrics/quantity.h"
 #include "core/results/archive.h"
+#include "core/types/limits.h"
 #include "core/types/run_state.h"
 #include "present/json/json.h"
 #include "present/sheets/grid.h"
@@ -69,7 +70,11 @@ Action DeclareExport(CLI::App& command) {
     Client client = globals.Connect();
     const v1::Archive archive = Fetch(client, *job, options->steps, /*telemetry=*/format == "json");
     if (format == "json") {
-      WriteOutput(options->file, ArchiveToJson(archive));
+      const std::string json = ArchiveToJson(archive);
+      if (json.size() > limits::kExportBytes)
+        throw Invalid("the export would have more than the {} MiB that can be imported; leave out --steps",
+                      limits::kExportBytes >> 20);
+      WriteOutput(options->file, json);
     } else {
       const Grid grid = options->steps ? StepGrid(archive) : ResultGrid(archive);
       WriteOutput(options->file, format == "csv" ? ToCsv(grid) : ToMarkdown(grid));

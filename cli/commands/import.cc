@@ -23,12 +23,12 @@ int Import(const ImportFlags& options, const Globals& globals) {
   for (const std::string& file : options.files)
     request.add_files(std::filesystem::path(file).filename().string());
   Client client = globals.Connect();
-  const v1::ImportResponse response = client.Import(request);
+  const int runs = request.archive().runs_size();
+  const v1::ImportResponse response = client.Import(std::move(request));
   PrintMessage(
       response.known()
           ? fmt::format("These results are here already, as job {}. Nothing was added.", response.job_id())
-          : fmt::format("Imported {} as job {}.", Count(request.archive().runs_size(), "run"),
-                        response.job_id()));
+          : fmt::format("Imported {} as job {}.", Count(runs, "run"), response.job_id()));
   PrintJob(client, {response.job_id()}, globals);
   return 0;
 }

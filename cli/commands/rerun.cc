@@ -11,9 +11,11 @@ Action DeclareRerun(CLI::App& command) {
   const auto detach = std::make_shared<bool>(false);
   command.add_flag("--detach", *detach, "Print the new job's number, and do not wait");
 
-  return [job, detach](const Globals& globals) {
+  const auto fail_if_skipped = std::make_shared<bool>(false);
+  AddFailIfSkippedFlag(command, *fail_if_skipped);
+  return [job, detach, fail_if_skipped](const Globals& globals) {
     Client client = globals.Connect();
-    return SubmitJob(client, client.GetJob(*job).job().spec(), globals, *detach);
+    return SubmitJob(client, client.GetJob(*job).job().spec(), globals, *detach, *fail_if_skipped);
   };
 }
 

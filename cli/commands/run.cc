@@ -19,6 +19,7 @@ struct RunFlags {
   int priority = 0;
   bool dry_run = false;
   bool detach = false;
+  bool fail_if_skipped = false;
 };
 
 int Run(const RunFlags& options, const Globals& globals) {
@@ -29,7 +30,8 @@ int Run(const RunFlags& options, const Globals& globals) {
   suite.spec.set_priority(options.priority);
   Client client = globals.Connect();
   ResolveLocalFiles(client, suite.spec, suite.folder, /*send=*/!options.dry_run);
-  if (!options.dry_run) return SubmitJob(client, suite.spec, globals, options.detach);
+  if (!options.dry_run)
+    return SubmitJob(client, suite.spec, globals, options.detach, options.fail_if_skipped);
 
   const std::vector<v1::Run> runs = client.PlanJob(suite.spec);
   Print(globals.json ? JobJson({}, runs)
@@ -62,6 +64,7 @@ Action DeclareRun(CLI::App& command) {
   command.add_flag("--dry-run", options->dry_run, "Check the job and list its runs, without submitting it");
   command.add_flag("--detach", options->detach, "Print the job's number, and do not wait");
 
+  AddFailIfSkippedFlag(command, options->fail_if_skipped);
   return [options](const Globals& globals) { return Run(*options, globals); };
 }
 

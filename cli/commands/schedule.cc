@@ -28,6 +28,7 @@ struct ScheduleFlags {
   bool replace = false;
   bool prune = false;
   bool detach = false;
+  bool fail_if_skipped = false;
   std::string after;
   int count = 5;
 };
@@ -52,20 +53,17 @@ void Apply(Client& client, const ScheduleFlags& options) {
   request.set_replace(true);
   for (const FiledSchedule& each : LoadSchedules(options.name))
     ResolveLocalFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
-  client.SetSchedules(request);
-  if (!options.prune) return;
-  for (const v1::ScheduleState& state : client.ListSchedules("")) {
-    if (std::ranges::count(request.schedules(), state.schedule().name(), &v1::Schedule::name) > 0) continue;
-    client.RemoveSchedule(state.schedule().name());
-    PrintMessage("Removed " + state.schedule().name() + ".");
-  }
+  request.set_prune(options.prune);
+  const v1::SetSchedulesResponse response = client.SetSchedules(request);
+  for (const std::string& name : response.removed()) PrintMessage("Removed " + name + ".");
 }
 
 int Trigger(Client& client, const ScheduleFlags& options, const Globals& globals) {
   const v1::Tick tick = client.TriggerSchedule(options.name);
   if (tick.job_id() == 0) throw Failed("{} made no job: {}", options.name, tick.message());
   if (!tick.message().empty()) PrintMessage(tick.message() + ".");
-  if (!options.detach) return FollowJob(client, {tick.job_id()}, globals, OnInterrupt::kCancel);
+  if (!options.detach)
+    return FollowJob(client, {tick.job_id()}, globals, OnInterrupt::kCancel, options.fail_if_skipped);
   globals.json ? PrintJob(client, {tick.job_id()}, globals) : Print(std::to_string(tick.job_id()) + "\n");
   return 0;
 }
@@ -151,8 +149,9 @@ Action DeclareSchedule(CLI::App& command) {
   verb("show", "Show one, with its latest ticks");
   verb("pause", "Stop its ticks");
   verb("resume", "Start them again, from now");
-  verb("trigger", "Make an extra tick now, and wait for its job")
-      .add_flag("--detach", options->detach, "Print the job's number, and do not wait");
+  CLI::App& trigger = verb("trigger", "Make an extra tick now, and wait for its job");
+  trigger.add_flag("--detach", options->detach, "Print the job's number, and do not wait");
+  AddFailIfSkippedFlag(trigger, options->fail_if_skipped);
   verb("remove", "Remove one. Its jobs and findings stay");
   CLI::App& next =
       verb("next", "Print when a cron expression, or the schedule of that name, is due, in UTC", "CRON");

@@ -9,9 +9,11 @@ Action DeclareWait(CLI::App& command) {
   command.footer("Examples:\n  regatta wait 17\n  regatta wait \"$(regatta run gemm --detach)\"");
   const auto job = AddJobArgument(command);
 
-  return [job](const Globals& globals) {
+  const auto fail_if_skipped = std::make_shared<bool>(false);
+  AddFailIfSkippedFlag(command, *fail_if_skipped);
+  return [job, fail_if_skipped](const Globals& globals) {
     Client client = globals.Connect();
-    return FollowJob(client, *job, globals, OnInterrupt::kDetach);
+    return FollowJob(client, *job, globals, OnInterrupt::kDetach, *fail_if_skipped);
   };
 }
 

@@ -19,6 +19,7 @@ Json ChangeJson(const v1::Change& change) {
           {"unit", change.unit()},
           {"before", change.before()},
           {"after", change.after()},
+          {"failure", If(!change.failure().empty(), change.failure())},
           {"noise", change.noise()},
           {"before_run", IdJson(change.before_run_id())},
           {"after_run", IdJson(change.after_run_id())},

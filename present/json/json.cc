@@ -109,7 +109,8 @@ Json RunJson(const v1::Run& run) {
                {"flags", Array(result.flags(), &v1::Flag::name)},
                {"metrics", Object(result.metrics(), MetricJson)},
                {"devices", Array(result.devices(), DeviceUseJson)},
-               {"epochs", Array(result.epochs(), EpochJson)},
+               {"assumptions", Array(result.assumptions())},
+               {"epochs", Array(run.has_result() ? result.epochs() : run.epochs(), EpochJson)},
                {"history", Array(run.attempts(), AttemptJson)}};
   if (!run.reason().empty()) json.update({{"reason", run.reason()}, {"message", run.message()}});
   if (!run.imported_from().empty()) json["imported_from"] = run.imported_from();

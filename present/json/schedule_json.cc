@@ -15,6 +15,14 @@ Json TickJson(const v1::Tick& tick) {
           {"message", tick.message()}};
 }
 
+Json UnwatchedJson(const v1::Unwatched& each) {
+  return {{"machine", each.machine()},
+          {"device", each.device()},
+          {"workload", each.workload()},
+          {"params", Object(each.params())},
+          {"why", each.why()}};
+}
+
 Json StateJson(const v1::ScheduleState& state) {
   const v1::Schedule& schedule = state.schedule();
   return {{"name", schedule.name()},
@@ -28,6 +36,7 @@ Json StateJson(const v1::ScheduleState& state) {
           {"paused", state.paused()},
           {"next_at", TimeJson(state.next_at())},
           {"series", {{"watched", state.series_watched()}, {"learning", state.series_learning()}}},
+          {"unwatched", Array(state.unwatched(), UnwatchedJson)},
           {"ticks", Array(state.ticks(), TickJson)}};
 }
 

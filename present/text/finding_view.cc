@@ -15,7 +15,9 @@
 namespace regatta {
 namespace {
 
-std::string Percent(double now, double usual) { return fmt::format("{:+.1f}%", 100 * ((now / usual) - 1)); }
+std::string Percent(double now, double usual) {
+  return usual == 0 ? "up from 0" : fmt::format("{:+.1f}%", 100 * ((now / usual) - 1));
+}
 
 // "a, b" or, for more than three, "7 machines".
 std::string Names(const v1::Finding& finding, const std::string& (v1::Change::*name)() const,
@@ -44,7 +46,7 @@ std::string RenderFindings(std::span<const v1::Finding> findings, const Screen& 
   Table table;
   for (const v1::Finding& finding : findings) {
     const v1::Change& worst = *std::ranges::max_element(finding.changes(), {}, [](const v1::Change& each) {
-      return std::abs(std::log(each.after() / each.before()));
+      return !each.failure().empty() ? INFINITY : std::abs(std::log(each.after() / each.before()));
     });
     table.StartRow();
     table.SetNumber("id", std::to_string(finding.id()));
@@ -52,7 +54,9 @@ std::string RenderFindings(std::span<const v1::Finding> findings, const Screen& 
     table.Set("since", {FormatTime(finding.since())});
     table.Set("machines", {Names(finding, &v1::Change::machine, "machine")});
     table.Set("workloads", {Names(finding, &v1::Change::workload, "workload")});
-    table.Set("worst change", {fmt::format("{} {}", worst.metric(), Percent(worst.after(), worst.before()))});
+    table.Set("worst change", {fmt::format("{} {}", worst.metric(),
+                                           worst.failure().empty() ? Percent(worst.after(), worst.before())
+                                                                   : "has no result")});
   }
   return table.Render(screen);
 }
@@ -65,6 +69,14 @@ std::string RenderExplanation(const v1::Finding& finding, const Screen& screen) 
         screen.Paint(fmt::format("{} {} {}", change.machine(), change.device(), change.workload()),
                      Tone::kStrong),
         screen.Paint(FormatParams(change.params()), Tone::kFaint));
+    if (!change.failure().empty()) {
+      text +=
+          screen.Paint(fmt::format("  {} was {} in run {}, and has no result since: {}.{}", change.metric(),
+                                   FormatQuantity(change.before(), change.unit()), change.before_run_id(),
+                                   change.failure(), change.recovered() ? " It has recovered." : "")) +
+          "\n";
+      continue;
+    }
     text += screen.Paint(fmt::format("  {} went from {} to {} ({}), and usually varies by {:.1f}%.{}",
                                      change.metric(), FormatQuantity(change.before(), change.unit()),
                                      FormatQuantity(change.after(), change.unit()),

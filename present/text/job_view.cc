@@ -119,6 +119,17 @@ std::string RenderFlags(const Runs& runs, const Screen& screen) {
   return text;
 }
 
+std::string RenderAssumptions(const Runs& runs, const Screen& screen) {
+  std::map<std::string, Runs> assumptions;
+  for (const v1::Run* run : runs) {
+    for (const std::string& sentence : run->result().assumptions()) assumptions[sentence].push_back(run);
+  }
+  std::string text;
+  for (const auto& [sentence, alike] : assumptions)
+    text += fmt::format("{} {}\n", screen.Paint(NameRuns(alike) + ":", Tone::kFaint), screen.Paint(sentence));
+  return text;
+}
+
 }  // namespace
 
 std::string FormatCounts(const v1::Job::Counts& counts) {
@@ -168,17 +179,25 @@ std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, con
     text += workload[0]->result().has_verdict() ? RenderVerdict(*workload[0], screen)
                                                 : RenderWorkload(workload, screen);
   }
-  const std::string notes = RenderProblems(all, tails, screen) + RenderFlags(all, screen);
+  const std::string notes =
+      RenderProblems(all, tails, screen) + RenderFlags(all, screen) + RenderAssumptions(all, screen);
   return notes.empty() ? text : text + "\n" + notes;
 }
 
 std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const LogTails& tails,
                       const Screen& screen) {
   const std::string spend = job.has_spend() ? "  spent " + FormatQuantity(job.spend(), "USD") : "";
-  return fmt::format("{}  {}  {}\n{}", screen.Paint(fmt::format("Job {}", job.id()), Tone::kStrong),
+  const std::string waiting =
+      job.waiting_for().empty()
+          ? ""
+          : "\n" +
+                screen.Paint(fmt::format("Waiting for {}.", fmt::join(job.waiting_for(), ", ")),
+                             Tone::kWarning) +
+                "\n";
+  return fmt::format("{}  {}  {}\n{}{}", screen.Paint(fmt::format("Job {}", job.id()), Tone::kStrong),
                      screen.Paint(FormatCounts(job.counts()), ToneOf(JobState(job))),
                      screen.Paint(FormatTime(job.submitted_at()) + spend, Tone::kFaint),
-                     RenderRuns(runs, tails, screen));
+                     RenderRuns(runs, tails, screen), waiting);
 }
 
 }  // namespace regatta

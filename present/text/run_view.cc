@@ -66,9 +66,10 @@ std::string RenderCandidates(const v1::Result& result, const Screen& screen) {
 
 }  // namespace
 
-std::string RenderEpochs(const v1::Result& result, const Screen& screen) {
+std::string RenderEpochs(const v1::Run& run, const Screen& screen) {
+  const v1::Result& result = run.result();
   Table table;
-  for (const v1::Epoch& epoch : result.epochs()) {
+  for (const v1::Epoch& epoch : run.has_result() ? result.epochs() : run.epochs()) {
     table.StartRow();
     table.SetNumber("epoch", std::to_string(epoch.number()));
     table.SetNumber("time", FormatQuantity(epoch.seconds(), "s"));
@@ -142,8 +143,7 @@ std::string RenderRun(const v1::Run& run, const Screen& screen) {
       screen.Paint(run.task().workload() + " " + FormatParams(run.task().params()), Tone::kFaint),
       attempts.Render(screen, 2),
       Section(metrics, screen) + RenderDistributions(run.result(), screen) + Section(devices, screen),
-      RenderCandidates(run.result(), screen) + RenderEpochs(run.result(), screen),
-      Section(environment, screen));
+      RenderCandidates(run.result(), screen) + RenderEpochs(run, screen), Section(environment, screen));
 }
 
 }  // namespace regatta

@@ -8,7 +8,7 @@
 namespace regatta {
 
 // The learning curve. Empty if there is none.
-std::string RenderEpochs(const v1::Result& result, const Screen& screen);
+std::string RenderEpochs(const v1::Run& run, const Screen& screen);
 
 // The largest of the operators that a profile found, under the run's name. Empty if there was none.
 std::string RenderCostCentres(const v1::Run& run, const Screen& screen);

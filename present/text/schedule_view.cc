@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/durations.h"
 #include "core/schedule/schedule.h"
+#include "core/types/params.h"
 #include "present/text/table.h"
 #include "present/text/units.h"
 #include "spec/benchmark_text.h"
@@ -14,6 +17,19 @@ namespace {
 Cell OutcomeOf(const v1::Tick& tick) {
   return tick.outcome() == "fired" ? Cell{fmt::format("job {}", tick.job_id())}
                                    : Cell{tick.outcome(), Tone::kWarning};
+}
+
+std::string RenderUnwatched(const v1::ScheduleState& state, const Screen& screen) {
+  std::string text =
+      state.unwatched().empty() ? "" : "\n" + screen.Paint("Not watched", Tone::kWarning) + "\n";
+  std::string last;
+  for (const v1::Unwatched& each : state.unwatched()) {
+    const std::string point = fmt::format("  {} {} {} {}", each.machine(), each.device(), each.workload(),
+                                          FormatParams(each.params()));
+    if (std::exchange(last, point) != point) text += screen.Paint(point, Tone::kFaint) + "\n";
+    text += "    " + screen.Paint(each.why()) + "\n";
+  }
+  return text;
 }
 
 }  // namespace
@@ -42,7 +58,7 @@ std::string RenderSchedule(const v1::ScheduleState& state, const Screen& screen)
            {"deadline", FormatDuration(DeadlineOf(schedule))},
            {"overlap", schedule.allow_overlap() ? "allow" : "skip"},
            {"smallest change", fmt::format("{:g}%", 100 * MinChangeOf(schedule))},
-           {"series", fmt::format("{} watched, {} without five unflagged results yet", state.series_watched(),
+           {"series", fmt::format("{} watched, {} without a baseline yet", state.series_watched(),
                                   state.series_learning())}}) {
     settings.StartRow();
     settings.Set("#name", {name});
@@ -56,8 +72,9 @@ std::string RenderSchedule(const v1::ScheduleState& state, const Screen& screen)
     ticks.SetNumber("missed before it", tick.missed() > 0 ? std::to_string(tick.missed()) : "");
     ticks.Set("#message", {tick.message(), Tone::kFaint});
   }
-  return fmt::format("{}\n{}{}{}", RenderSchedules({&state, 1}, screen), settings.Render(screen, 2),
-                     state.ticks().empty() ? "" : "\n", ticks.Render(screen, 2));
+  return fmt::format("{}\n{}{}{}{}", RenderSchedules({&state, 1}, screen), settings.Render(screen, 2),
+                     state.ticks().empty() ? "" : "\n", ticks.Render(screen, 2),
+                     RenderUnwatched(state, screen));
 }
 
 }  // namespace regatta

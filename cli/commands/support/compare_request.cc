@@ -17,6 +17,7 @@ struct Options {
   std::string by;
   std::string plan;
   bool prorate = false;
+  bool across_commands = false;
   std::vector<std::string> bounds;
   std::string score = "mean";
 };
@@ -41,6 +42,7 @@ v1::CompareRequest MakeRequest(const Options& typed) {
   options.set_by(typed.by);
   options.set_plan(typed.plan);
   options.set_prorate(typed.prorate);
+  options.set_across_commands(typed.across_commands);
   options.mutable_bounds()->Assign(typed.bounds.begin(), typed.bounds.end());
   options.set_drop_extremes(typed.score == "mlperf");
   return request;
@@ -71,6 +73,8 @@ std::function<v1::CompareRequest()> DeclareCompareRequest(CLI::App& command) {
       .add_option("--plan", options->plan,
                   "Take today's on-demand, reserved or spot prices, not those that the runs kept")
       ->type_name("PLAN");
+  command.add_flag("--across-commands", options->across_commands,
+                   "Rank different command lines against each other");
   command.add_flag("--prorate", options->prorate, "Charge a run on part of a machine for that part alone");
   command
       .add_option("--score", options->score,

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "cli/terminal/progress_view.h"
 #include "cli/terminal/terminal.h"
+#include "core/metrics/quantity.h"
 #include "core/types/run_state.h"
 #include "present/json/json.h"
 #include "present/text/curves_view.h"
@@ -118,11 +119,25 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
   return std::nullopt;
 }
 
-int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt) {
+int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt,
+              bool fail_if_skipped) {
   const std::optional<v1::Job> over = AwaitJob(client, job, on_interrupt);
   if (over || globals.json) PrintJob(client, job, globals);
   if (!over) return kInterrupted;
-  return over->counts().failed() + over->counts().cancelled() > 0 ? 1 : 0;
+  const v1::Job::Counts& counts = over->counts();
+  if (counts.failed() + counts.cancelled() > 0) return 1;
+  if (counts.succeeded() == 0) {
+    PrintMessage(fmt::format("NOTHING RAN: every run of job {} was skipped.{}", job.value,
+                             fail_if_skipped ? "" : " --fail-if-skipped makes that exit with 1."));
+  } else if (fail_if_skipped && counts.skipped() > 0) {
+    PrintMessage(fmt::format("Job {} skipped {}.", job.value, Count(counts.skipped(), "run")));
+  }
+  return fail_if_skipped && counts.skipped() > 0 ? 1 : 0;
+}
+
+void AddFailIfSkippedFlag(CLI::App& command, bool& value) {
+  CLI::Option* flag = command.add_flag("--fail-if-skipped", value, "Exit with 1 if any run is skipped");
+  if (CLI::Option* detach = command.get_option_no_throw("--detach")) flag->excludes(detach);
 }
 
 JobId StartJob(Client& client, const v1::JobSpec& spec) {
@@ -131,9 +146,10 @@ JobId StartJob(Client& client, const v1::JobSpec& spec) {
   return {client.SubmitJob(spec).id()};
 }
 
-int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach) {
+int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach,
+              bool fail_if_skipped) {
   const JobId job = StartJob(client, spec);
-  if (!detach) return FollowJob(client, job, globals, OnInterrupt::kCancel);
+  if (!detach) return FollowJob(client, job, globals, OnInterrupt::kCancel, fail_if_skipped);
   PrintMessage(fmt::format("Submitted job {0}. Follow it with `regatta wait {0}`.", job.value));
   globals.json ? PrintJob(client, job, globals) : Print(std::to_string(job.value) + "\n");
   return 0;
@@ -156,7 +172,7 @@ void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions op
     if (options.details) {
       Print(RenderRun(run, StandardOutput()));
     } else if (runs.size() == 1) {
-      Print(RenderEpochs(run.result(), StandardOutput()));
+      Print(RenderEpochs(run, StandardOutput()));
     }
     if (options.telemetry || options.details || (options.few_curves && runs.size() <= kFewRuns)) {
       Print(RenderCurves(run, client.GetTelemetry({run.id()}), StandardOutput()));

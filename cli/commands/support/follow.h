@@ -25,7 +25,11 @@ enum class OnInterrupt : std::uint8_t {
 };
 
 // Shows progress until the job is over, and then prints it. Returns 1 if a run failed or was cancelled.
-int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt);
+int FollowJob(Client& client, JobId job, const Globals& globals, OnInterrupt on_interrupt,
+              bool fail_if_skipped);
+
+// Call it after adding any --detach.
+void AddFailIfSkippedFlag(CLI::App& command, bool& value);
 
 // The same without printing. Absent if the user detached.
 std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interrupt);
@@ -34,7 +38,8 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
 JobId StartJob(Client& client, const v1::JobSpec& spec);
 
 // Submits, and then follows the job or prints it at once.
-int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach);
+int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, bool detach,
+              bool fail_if_skipped);
 
 struct PrintOptions {
   bool details = false;

@@ -3,7 +3,8 @@
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"];
 const DASHES = ["solid", "dash", "dot", "dashdot"];
-const pendingCharts = [];
+const pendingCharts = new Map();
+const CHARTS_DRAWN_AT_ONCE = 24;
 const machines = [];
 
 function colourOf(machine) {
@@ -28,11 +29,27 @@ function chart(traces, layout, height = 300) {
     legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
     showlegend: false,
   };
-  pendingCharts.push(() => Plotly.newPlot(box, traces, { ...common, ...layout }, { responsive: true, displayModeBar: false }));
+  box.style.minHeight = `${height}px`;
+  pendingCharts.set(box, () => Plotly.newPlot(box, traces, { ...common, ...layout }, { responsive: true, displayModeBar: false }));
   return box;
 }
 
-const drawCharts = () => Promise.all(pendingCharts.map((draw) => draw()));
+function drawChart(box) {
+  const draw = pendingCharts.get(box);
+  pendingCharts.delete(box);
+  return draw?.();
+}
+
+// Drawing hundreds of charts at once would freeze the page. So only the first are drawn on opening, and each
+// of the others when it comes near the window or the page is printed.
+function drawCharts() {
+  const boxes = [...pendingCharts.keys()];
+  const drawVisible = (entries) => entries.forEach((entry) => entry.isIntersecting && drawChart(entry.target));
+  const observer = new IntersectionObserver(drawVisible, { rootMargin: "800px" });
+  boxes.slice(CHARTS_DRAWN_AT_ONCE).forEach((box) => observer.observe(box));
+  window.addEventListener("beforeprint", () => boxes.forEach(drawChart));
+  return Promise.all(boxes.slice(0, CHARTS_DRAWN_AT_ONCE).map(drawChart));
+}
 
 // Metrics, some of them absent, as numbers in one scale, with their error bars.
 function plotted(metrics) {
