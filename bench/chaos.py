@@ -8,18 +8,18 @@ from collections import Counter
 
 from faults.cluster import running_cluster
 from faults.promises import broken_promises
-from faults.rounds import play_round, without_fence
+from faults.rounds import play_round, without_fence, without_resuming
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=1000)
+    parser.add_argument("--faults", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=2026)
     options = parser.parse_args()
     faults: Counter[str] = Counter()
-    with running_cluster() as cluster:
+    with running_cluster(victims=24) as cluster:
         while faults.total() < options.faults:
-            faults += play_round(cluster, f"{options.seed}-{faults.total()}")
+            faults += play_round(cluster, f"{options.seed}-{faults.total()}", faults_for_each_victim=12)
             if broken := broken_promises(cluster):
                 print(f"after {faults.total()} faults:", *broken, sep="\n")
                 return 1
@@ -32,9 +32,12 @@ def main() -> int:
         for table, column in [("runs", "state, reason"), ("attempts", "reason"), ("ticks", "outcome")]:
             rows = cluster.sql(f"SELECT count(*), {column} FROM {table} GROUP BY {column} ORDER BY 1 DESC")
             print(f"{table}:", ", ".join(" ".join(filter(None, row)) for row in rows))
-        caught = without_fence(cluster)
-        print("without the fence:", *caught or ["nothing was caught"], sep="\n")
-    return 0 if caught else 1
+        print(f"/healthz noticed a frozen database within {max(cluster.seconds_to_unhealthy):.1f} s")
+        caught = []
+        for promise, sabotage in [(10, without_resuming), (2, without_fence)]:
+            caught.append([line for line in sabotage(cluster) if line.startswith(f"promise {promise}:")])
+            print(f"{sabotage.__name__}:", *caught[-1][:3] or ["nothing was caught"], sep="\n")
+    return 0 if all(caught) else 1
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A real agent, with a proxy, a clock and a host of its own."""
 
 import os
+import shutil
 import struct
 import subprocess
 import time
@@ -15,18 +16,24 @@ RESULT_MARKER = b"witnessed"  # The metric of job.py.
 
 
 class Agent:
-    def __init__(self, folder: Path, servers: list[str], token: str) -> None:
+    def __init__(self, folder: Path, servers: list[str], token: str, copy_of: "Agent | None" = None) -> None:
         self.folder = folder
         self.token = token
-        self.name = folder.name
+        self.name: str = copy_of.name if copy_of else folder.name
         self.report = folder / "state" / "spool" / "report"
         self.proxy = Proxy(servers)
         folder.mkdir()
         (folder / "clock").write_bytes(bytes(8))
+        if copy_of:
+            shutil.copytree(
+                copy_of.folder / "state", folder / "state", ignore=shutil.ignore_patterns("scratch", "spool")
+            )
         self.start()
 
     def start(self) -> None:
         command = [
+            # Without these capabilities, root obeys the permissions of its own files.
+            *(["setpriv", "--bounding-set=-dac_override,-fowner"] if os.geteuid() == 0 else []),
             *(BIN / "regatta-agent", "--name", self.name, "--label=group=chaos", "--allow=commands"),
             *("--server", self.proxy.addresses, "--state", self.folder / "state"),
             *("--host-lock", self.folder / "host"),

@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+import urllib.error
+import urllib.request
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,7 +19,6 @@ from faults.proxy import Proxy
 
 HERE = Path(__file__).parent
 LEASE = 4
-VICTIMS = 12
 BYSTANDERS = 2
 NO_SERVER = 3  # The CLI's exit status.
 
@@ -25,13 +26,15 @@ NO_SERVER = 3  # The CLI's exit status.
 class Cluster:
     """The first server is that of a local stack. Bystanders keep their connections and their processes."""
 
-    def __init__(self, home: Path, cleanup: ExitStack) -> None:
+    def __init__(self, home: Path, cleanup: ExitStack, victims: int) -> None:
         self.home = home
         status = regatta("status")
         self.database = status["database_url"]
         self.pids: dict[str, int] = status["pids"]
         self.servers = [status["server"], f"127.0.0.1:{free_port()}"]
         self.acknowledged: dict[int, int] = {}  # The number of runs of each job.
+        self.metrics = status["metrics_url"]
+        self.seconds_to_unhealthy: list[float] = []  # After each freeze of the database.
         self.refused = 0
         self.killed_runners = 0
         self.spooled: set[bytes] = set()
@@ -43,13 +46,13 @@ class Cluster:
         self.proxy = Proxy(self.servers)
         cleanup.callback(self.proxy.close)
         self.agents: list[Agent] = []
-        for kind, count in [("victim", VICTIMS), ("bystander", BYSTANDERS)]:
+        for kind, count in [("victim", victims), ("bystander", BYSTANDERS)]:
             for number in range(count):
                 token = regatta("token", "create", "--role=agent")["token"]
                 self.agents.append(Agent(home / f"{kind}-{number}", self.servers, token))
                 cleanup.callback(self.agents[-1].proxy.close)
                 cleanup.callback(self.agents[-1].kill)
-        self.victims, self.bystanders = self.agents[:VICTIMS], self.agents[VICTIMS:]
+        self.victims, self.bystanders = self.agents[:victims], self.agents[victims:]
         wait_for(
             lambda: self.sql("SELECT count(*) FROM agents") == [[str(len(self.agents) + 1)]], seconds=120
         )
@@ -97,6 +100,15 @@ class Cluster:
         self.acknowledged[job] = 1 if to_any else len(self.agents)
         return job
 
+    def claims_health(self) -> bool:
+        """Whether the first server's /healthz says that it is well."""
+        url = self.metrics.replace("/metrics", "/healthz")
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=5):
+                return True
+        except OSError as error:
+            return not isinstance(error, urllib.error.HTTPError)
+
     def bring_tick_forward(self) -> None:
         with suppress(ChildProcessError):
             self.sql("UPDATE schedules SET next_at = date_trunc('second', now()) WHERE next_at > now()")
@@ -106,10 +118,10 @@ class Cluster:
 
 
 @contextmanager
-def running_cluster() -> Iterator[Cluster]:
+def running_cluster(victims: int = 12) -> Iterator[Cluster]:
     os.environ["REGATTA_LEASE"] = f"{LEASE}s"
     try:
         with stack("--name=local") as home, ExitStack() as cleanup:
-            yield Cluster(home, cleanup)
+            yield Cluster(home, cleanup, victims)
     finally:
         del os.environ["REGATTA_LEASE"]

@@ -3,8 +3,11 @@
 import os
 import resource
 import signal
+import subprocess
 import time
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from random import Random
 
 from faults.agent import RESULT_MARKER, Agent
@@ -49,6 +52,37 @@ def kill_postgres(cluster: Cluster, _: Agent, random: Random) -> bool:
     return True
 
 
+def freeze_postgres(cluster: Cluster, _: Agent, __: Random) -> bool:
+    postmaster = cluster.pids["postgres"]
+    os.kill(postmaster, signal.SIGSTOP)
+    children = subprocess.run(
+        ["pgrep", "-P", str(postmaster)], capture_output=True, check=True
+    ).stdout.split()
+    try:
+        for child in children:
+            with suppress(ProcessLookupError):
+                os.kill(int(child), signal.SIGSTOP)
+        start = time.monotonic()
+        while cluster.claims_health() and time.monotonic() - start < 2 * PATIENCE:
+            time.sleep(0.1)
+        cluster.seconds_to_unhealthy.append(time.monotonic() - start)
+    finally:
+        for pid in [*children, postmaster]:
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGCONT)
+    return True
+
+
+def clone_agent(cluster: Cluster, agent: Agent, _: Random) -> bool:
+    folder = cluster.home / f"copy-{uuid.uuid4()}"
+    soon(lambda: cluster.sql(f"SELECT 1 FROM agents WHERE name = '{agent.name}' AND online_until > now()"))
+    clone = Agent(folder, cluster.servers, agent.token, copy_of=agent)
+    refused = soon(lambda: "state folder was copied" in (folder / "log").read_text())
+    clone.kill()
+    clone.proxy.close()
+    return refused
+
+
 def lose_the_answer_to_a_submission(cluster: Cluster, _: Agent, __: Random) -> bool:
     return cluster.proxy.lose_answer(b"SubmitJob", PATIENCE)
 
@@ -84,6 +118,15 @@ def freeze_agent(_: Cluster, agent: Agent, __: Random) -> bool:
 
 def cut_connection(_: Cluster, agent: Agent, __: Random) -> bool:
     return agent.proxy.cut()
+
+
+def cut_network_for_long(_: Cluster, agent: Agent, __: Random) -> bool:
+    """Its run ends during the cut, and its lease runs out."""
+    agent.proxy.flowing.clear()
+    had_connection = agent.proxy.cut()
+    time.sleep(LEASE + 2)
+    agent.proxy.flowing.set()
+    return had_connection
 
 
 def half_close_connection(_: Cluster, agent: Agent, random: Random) -> bool:
@@ -125,12 +168,21 @@ def tear_spool(cluster: Cluster, agent: Agent, random: Random) -> bool:
     return kill_with_a_result_waiting(agent, tear)
 
 
-def fill_spool(_: Cluster, agent: Agent, __: Random) -> bool:
+def fill_disk(_: Cluster, agent: Agent, __: Random) -> bool:
     """A run that starts meanwhile inherits the limit, and may die of it."""
     usual = resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
     time.sleep(2)
     resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE, usual)
+    return True
+
+
+def make_disk_read_only(_: Cluster, agent: Agent, __: Random) -> bool:
+    folders = [agent.folder / "state" / name for name in ("", "spool", "scratch")]
+    for mode, seconds in [(0o500, 2), (0o700, 0)]:
+        for folder in folders:
+            folder.chmod(mode)
+        time.sleep(seconds)
     return True
 
 
@@ -145,9 +197,12 @@ OF_THE_SERVICE: list[Fault] = [
     kill_one_server,
     kill_both_servers,
     kill_postgres,
+    freeze_postgres,
+    clone_agent,
     lose_the_answer_to_a_submission,
 ]
 OF_A_VICTIM: list[Fault] = [
-    *(kill_agent, kill_agent_with_a_result, kill_runner, freeze_agent, tear_spool, fill_spool),
+    *(kill_agent, kill_agent_with_a_result, kill_runner, freeze_agent, tear_spool, fill_disk),
     *(cut_connection, half_close_connection, stall_connection, lose_the_answer_to_a_result),
+    *(cut_network_for_long, make_disk_read_only),
 ]

@@ -11,6 +11,7 @@ from support.stack import wait_for
 from faults.cluster import Cluster
 
 SECONDS_TO_SETTLE = 90
+SECONDS_TO_UNHEALTHY = 10
 
 
 def found(cluster: Cluster, complaint: str, query: str) -> Iterator[str]:
@@ -84,6 +85,23 @@ def a_result_waits_on_disk(cluster: Cluster) -> Iterator[str]:
             yield f"a result was on disk within its lease, and was not stored: {attempt}"
 
 
+def no_finished_result_is_thrown_away(cluster: Cluster) -> Iterator[str]:
+    """A result may only give way to an attempt of another agent, or to the end of its run."""
+    repeated = cluster.sql("""
+        SELECT run_id, first.number FROM attempts first JOIN attempts next USING (run_id, agent_id)
+        WHERE next.number = first.number + 1""")
+    for attempt in map(attempt_in, cluster.spooled - cluster.torn):
+        if attempt in repeated:
+            yield f"an agent had a result on its disk, and was made to run it again: {attempt}"
+
+
+def health_is_true(cluster: Cluster) -> Iterator[str]:
+    if (slowest := max(cluster.seconds_to_unhealthy, default=0)) > SECONDS_TO_UNHEALTHY:
+        yield f"/healthz took {slowest:.1f} s to notice a frozen database"
+    if not cluster.claims_health():
+        yield "/healthz fails although the database is back"
+
+
 def an_agent_runs_one_at_a_time(cluster: Cluster) -> Iterator[str]:
     for agent in cluster.agents:
         if (agent.folder / "overlapped").exists():
@@ -131,6 +149,8 @@ CHECKS = {
     5: work_outlasts_outages_and_clocks,
     7: no_process_outlives_its_run,
     8: a_tick_fires_once,
+    10: no_finished_result_is_thrown_away,
+    11: health_is_true,
 }
 
 

@@ -15,7 +15,6 @@ from faults.cluster import Cluster
 from faults.promises import broken_promises
 
 TRIES = 10
-FAULTS_FOR_EACH_VICTIM = 5
 
 
 @contextmanager
@@ -54,10 +53,10 @@ def inflict(cluster: Cluster, agent: Agent, faults: list[kinds.Fault], seed: str
     return Counter(fault.__name__.replace("_", " ") for fault in faults)
 
 
-def play_round(cluster: Cluster, seed: str) -> Counter[str]:
+def play_round(cluster: Cluster, seed: str, faults_for_each_victim: int = 5) -> Counter[str]:
     """It has every kind of fault. The seed fixes their order and their sizes."""
     random = Random(seed)
-    deck = kinds.OF_A_VICTIM * (len(cluster.victims) * FAULTS_FOR_EACH_VICTIM // len(kinds.OF_A_VICTIM))
+    deck = kinds.OF_A_VICTIM * (len(cluster.victims) * faults_for_each_victim // len(kinds.OF_A_VICTIM))
     random.shuffle(deck)
     hands = {agent: deck[i :: len(cluster.victims)] for i, agent in enumerate(cluster.victims)}
     hands[cluster.bystanders[0]] = random.sample(kinds.OF_THE_SERVICE, len(kinds.OF_THE_SERVICE))
@@ -66,11 +65,27 @@ def play_round(cluster: Cluster, seed: str) -> Counter[str]:
         return sum(pool.map(lambda agent: inflict(cluster, agent, hands[agent], seed), hands), Counter())
 
 
+def give_up_leases_for_good(cluster: Cluster, fault: kinds.Fault) -> list[str]:
+    """Ruins the cluster. No lost attempt can be resumed from now on, and each victim suffers the fault."""
+    cluster.sql("""
+        CREATE OR REPLACE FUNCTION witness.rename() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN NEW.reason = 'given-up'; RETURN NEW; END $$;
+        DROP TRIGGER IF EXISTS rename ON attempts;
+        CREATE TRIGGER rename BEFORE UPDATE ON attempts FOR EACH ROW
+        WHEN (NEW.reason = 'agent-lost') EXECUTE FUNCTION witness.rename()""")
+    with flowing(cluster), ThreadPoolExecutor(len(cluster.victims)) as pool:
+        list(pool.map(lambda agent: inflict(cluster, agent, [fault], ""), cluster.victims))
+    return broken_promises(cluster)
+
+
+def without_resuming(cluster: Cluster) -> list[str]:
+    """Returns what the checker says when results that come after a long cut are refused."""
+    return give_up_leases_for_good(cluster, kinds.cut_network_for_long)
+
+
 def without_fence(cluster: Cluster) -> list[str]:
-    """Ruins the cluster. Returns what the checker says when agents that wake too late are believed."""
+    """Returns what the checker says when agents that wake too late are believed."""
     cluster.sql("""
         CREATE OR REPLACE FUNCTION is_current(run runs, attempt integer, agent uuid) RETURNS boolean
         LANGUAGE sql IMMUTABLE AS 'SELECT true'""")
-    with flowing(cluster), ThreadPoolExecutor(len(cluster.victims)) as pool:
-        list(pool.map(lambda agent: inflict(cluster, agent, [kinds.freeze_agent], ""), cluster.victims))
-    return broken_promises(cluster)
+    return give_up_leases_for_good(cluster, kinds.freeze_agent)

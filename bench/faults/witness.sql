@@ -24,7 +24,8 @@ CREATE TRIGGER run_rewritten AFTER UPDATE ON runs FOR EACH ROW
 WHEN (OLD.finished_at IS NOT NULL) EXECUTE FUNCTION witness.note();
 
 CREATE TRIGGER attempt_rewritten AFTER UPDATE OF finished_at ON attempts FOR EACH ROW
-WHEN (OLD.finished_at IS NOT NULL) EXECUTE FUNCTION witness.note();
+-- An attempt that was given up as lost may be resumed.
+WHEN (OLD.finished_at IS NOT NULL AND NOT (OLD.reason = 'agent-lost' AND NEW.finished_at IS NULL)) EXECUTE FUNCTION witness.note();
 
 CREATE TRIGGER attempt_lost AFTER UPDATE OF reason ON attempts FOR EACH ROW
 WHEN (NEW.reason = 'agent-lost') EXECUTE FUNCTION witness.note();
