@@ -12,6 +12,6 @@ std::vector<std::filesystem::path> FindImages(const std::filesystem::path& folde
 
 // A folder for each class, as ImageNet has them: under `train/` and `val/`, or directly in the folder.
 // Training takes a random crop and flip, and validation the centre.
-ImageData OpenImageFolder(const std::filesystem::path& folder, int side);
+ImageData OpenImageFolder(const std::filesystem::path& given, int side);
 
 }  // namespace regatta::runner

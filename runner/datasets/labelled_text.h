@@ -28,6 +28,6 @@ struct TextData {
 
 // A folder with `train` and `dev` files. Labels that are all among `known`, or all numbers below its size,
 // keep the meaning that a checkpoint gave them. Others are numbered in order.
-TextData OpenTextFolder(const std::filesystem::path& folder, const std::vector<std::string>& known);
+TextData OpenTextFolder(const std::filesystem::path& given, const std::vector<std::string>& known);
 
 }  // namespace regatta::runner

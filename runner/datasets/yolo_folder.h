@@ -13,6 +13,6 @@ std::vector<Box> ReadYoloLabels(const std::filesystem::path& file, int classes);
 // `images/train` with `labels/train`, or `train/images` with `train/labels`, and the same for `val`; or just
 // `images` with `labels`. Training takes a mosaic of four images, scaled, shifted and flipped at random.
 // Validation fits one image into the square.
-ImageData OpenYoloFolder(const std::filesystem::path& folder, int side, int classes);
+ImageData OpenYoloFolder(const std::filesystem::path& given, int side, int classes);
 
 }  // namespace regatta::runner

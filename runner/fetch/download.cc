@@ -138,16 +138,20 @@ std::string TroubleOf(const Transfer& transfer) {
              : answer;
 }
 
+// Two runs may want a file at once, as the sides of an A/B run and the ranks of one run do.
+std::unique_ptr<DIR, int (*)(DIR*)> LockFolder(const fs::path& folder) {
+  fs::create_directories(folder);
+  std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(folder.c_str()), closedir);
+  if (!lock || flock(dirfd(lock.get()), LOCK_EX) != 0)
+    throw Failure("download", "cannot lock ", folder.string());
+  return lock;
+}
+
 }  // namespace
 
 bool Fetch(const Download& download, Events& events) {
   if (fs::exists(download.file)) return true;
-  fs::create_directories(download.file.parent_path());
-  // Two runs may want the file at once, as the sides of an A/B run and the ranks of one run do.
-  const fs::path folder = download.file.parent_path();
-  const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(folder.c_str()), closedir);
-  if (!lock || flock(dirfd(lock.get()), LOCK_EX) != 0)
-    throw Failure("download", "cannot lock ", folder.string());
+  const auto lock = LockFolder(download.file.parent_path());
   if (fs::exists(download.file)) return true;
   const fs::path part = download.file.string() + ".part";
   for (int tried = 1;; ++tried) {

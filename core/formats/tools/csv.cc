@@ -13,6 +13,7 @@
 #include "core/formats/common/format.h"
 #include "core/formats/text/sheet.h"
 #include "core/metrics/better.h"
+#include "core/metrics/definitions.h"
 #include "core/metrics/units.h"
 #include "core/metrics/values.h"
 #include "core/types/run_state.h"
@@ -196,7 +197,8 @@ class RowReader {
         const std::string unit = amount->unit.empty() ? column.note : amount->unit;
         const std::optional<double> seconds = ConversionFactor(unit, "s");
         SetValue(result, column.name, amount->value * seconds.value_or(1), seconds ? "s" : unit);
-      } else if (!column.note.empty() && IsParameter(column)) {
+      } else if (IsParameter(column) && (!column.note.empty() || (FindDefinition(column.name) != nullptr &&
+                                                                  column.name != "precision"))) {
         AddAssumption(result,
                       fmt::format("'{}' was taken for a parameter, and not for a result.", column.heading));
       }

@@ -91,7 +91,7 @@ class HfTrainerParser final : public LogParser {
     }
     *json_ += std::string(line) + "\n";
     if (line != "}") return true;
-    std::string text = *std::exchange(json_, std::nullopt);
+    std::string text = std::exchange(json_, std::nullopt).value_or("");
     if (text.find("\"log_history\"") == std::string::npos) {
       // The results that `save_metrics` writes have the keys of a logged dictionary.
       std::ranges::replace(text, '\n', ' ');

@@ -31,8 +31,8 @@ bool MlperfRun::IsFollowedBy(const std::string& key, double time) const {
 void MlperfRun::Take(const std::string& key, double time, const json& value, const json& metadata) {
   Epoch unnumbered;
   const json number = metadata.value("epoch_num", json());
-  Epoch& epoch =
-      number.is_number() && epochs_.size() < kMostEntries ? epochs_[number.get<double>()] : unnumbered;
+  Epoch* epoch = &unnumbered;
+  if (number.is_number() && epochs_.size() < kMostEntries) epoch = &epochs_[number.get<double>()];
   if (key.starts_with("epoch_") || key.starts_with("block_") || key.starts_with("eval_") ||
       key == "run_start")
     last_progress_ = time;
@@ -43,16 +43,16 @@ void MlperfRun::Take(const std::string& key, double time, const json& value, con
     stop_ = time;
     status_ = metadata.value("status", "");
   } else if (key == "epoch_start") {
-    epoch.start = epoch.start.value_or(time);
+    epoch->start = epoch->start.value_or(time);
   } else if (key == "epoch_stop") {
-    epoch.stop = time;
+    epoch->stop = time;
   } else if (key == "eval_accuracy") {
     if (number.is_number()) last_evaluated_epoch_ = number.get<double>();
     // Some benchmarks have several scores, such as BBOX and SEGM, or FID and CLIP.
     const json parts = value.is_object() ? value : json{{metadata.value("metric", ""), value}};
     for (const auto& [part, score] : parts.items()) {
       if (last_scores_.size() < kMostScores)
-        epoch.scores[absl::AsciiStrToLower(part)] = last_scores_[absl::AsciiStrToLower(part)] =
+        epoch->scores[absl::AsciiStrToLower(part)] = last_scores_[absl::AsciiStrToLower(part)] =
             score.get<double>();
     }
   } else if (value.is_primitive() && !value.is_null() && facts_.size() < kMostEntries) {
@@ -101,11 +101,12 @@ std::optional<double> MlperfRun::AddEpochs(v1::Result& result) const {
   for (const auto& [number, logged] : timed) {
     const bool is_part = last_share < 1 && logged == timed.back().second;
     if (is_part && timed.size() > 1) break;
-    seconds += *logged->stop - *logged->start;
+    const double length = logged->stop.value_or(0) - logged->start.value_or(0);
+    seconds += length;
     if (is_part) break;
     v1::Epoch& epoch = *result.add_epochs();
     epoch.set_number(result.epochs_size());
-    epoch.set_seconds(*logged->stop - *logged->start);
+    epoch.set_seconds(length);
     for (const auto& [part, score] : logged->scores) (*epoch.mutable_scores())[ScoreName(part)] = score;
   }
   if (seconds <= 0) return std::nullopt;

@@ -23,7 +23,7 @@ bool NeedsRow(const std::string& name, const std::string& unit) {
   const MetricDefinition* definition = FindDefinition(name);
   if (definition != nullptr && definition->unit == unit) return false;
   const UnitInfo info = DescribeUnit(unit);
-  return info.base != unit || (info.better && (!definition || definition->better != *info.better));
+  return info.base != unit || (info.better && (definition == nullptr || definition->better != *info.better));
 }
 
 // Sorted, so that two transactions cannot wait for each other.
