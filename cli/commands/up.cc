@@ -1,3 +1,5 @@
+#include <absl/strings/strip.h>
+
 #include "cli/client/client.h"
 #include "cli/commands/support/command.h"
 #include "cli/stack/servers.h"
@@ -28,7 +30,9 @@ Action DeclareUp(CLI::App& command) {
   command
       .add_option_function<std::string>(
           "--listen",
-          [changes](const std::string& text) { changes->listen = text == "off" ? "" : WithPort(text); },
+          [changes](const std::string& text) {
+            changes->listen = text == "off" ? "" : WithPort(std::string(absl::StripPrefix(text, "tls://")));
+          },
           "From now on, also serve other machines here, with TLS; `off` ends that")
       ->type_name("ADDRESS");
   command

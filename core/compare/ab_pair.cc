@@ -45,6 +45,9 @@ std::string JudgedMetric(const v1::Result& a, const v1::Result& b, const v1::Com
 // A side's output may lack the speed that --parse should have found. Its wall time must not stand in for it.
 void RequireMetric(const char* side, const v1::Result& result, const std::string& name,
                    const v1::Command& command) {
+  if (const auto invalid = std::ranges::find(result.flags(), "invalid", &v1::Flag::name);
+      invalid != result.flags().end())
+    throw Invalid("side {} cannot be judged: {}", side, invalid->detail());
   const auto flag = std::ranges::find(result.flags(), "missing-metric", &v1::Flag::name);
   const bool is_a_stand_in =
       name == "total_time" && command.metrics().empty() && flag != result.flags().end();

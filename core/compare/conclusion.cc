@@ -51,6 +51,9 @@ bool IsBeyondNoise(const ComparisonRow& first, const ComparisonRow& second, cons
 
 std::string Tie(const ComparisonRow& first, const ComparisonRow& second, const RowGroup& rows,
                 const std::string& by) {
+  if (TimesBetter(first, second, by) < 1.005)
+    return fmt::format("{} and {} are too close to call in {}: they are level.", NameOf(first, rows),
+                       NameOf(second, rows), by);
   return fmt::format("{} and {} are too close to call in {}: the {} between them may be noise.",
                      NameOf(first, rows), NameOf(second, rows), by,
                      FormatQuantity(TimesBetter(first, second, by), "x"));

@@ -1,6 +1,7 @@
 #include "core/formats/pattern.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <re2/re2.h>
 
 #include <array>
@@ -19,7 +20,8 @@ namespace {
 // such as `TTFT (ms):` or `latency_ms=`. Empty if it gives none.
 std::string UnitInText(std::string_view line, std::string_view part) {
   constexpr std::size_t kContext = 96;
-  static const RE2 kAfter(R"(^(?:[kKMG] | ?)(%|(?:µ|μ)?[A-Za-z]+(?:(?:/| per )[A-Za-z]+)?)(?:$|[^\w=:/]))");
+  static const RE2 kAfter(
+      R"(^(?:[kKMG] | thousand | [mb]illion | ?)(%|¢|(?:µ|μ)?[A-Za-z]+(?:(?:/| per )[A-Za-z]+)?)(?:$|[^\w=:/]))");
   static const RE2 kBefore(
       R"((?:[(\[]([^()\[\]]{1,24})[)\]]|_(ns|us|ms|sec|secs|seconds|kb|mb|gb|mib|gib)['"]?)[\s:=|]*$)");
   static const RE2 kCurrency(R"((\$|€|£) ?$)");
@@ -85,6 +87,32 @@ class PatternParser final : public LogParser {
   }
 
  private:
+  // For a number whose line gives no unit that fits the metric.
+  Amount InStatedUnit(double value, v1::Result& result) const {
+    const std::string& name = pattern_.name();
+    const std::string& stated = pattern_.unit();
+    if (!unit_in_text_.empty() && !stated.empty())
+      AddAssumption(result,
+                    fmt::format("The output has '{}' beside {}, which was taken to be in {} as you stated.",
+                                unit_in_text_, name, stated));
+    // `12.3G` is 12.3 GiB if that unit was stated, and 12,300 MB if that one was.
+    if (const UnitInfo unit = DescribeUnit(stated); !scale_letter_.empty() && unit.better) {
+      if (absl::StartsWithIgnoreCase(stated, scale_letter_) &&
+          (unit.factor != 1 || absl::ascii_isupper(stated[0])) && stated[0] != 'm') {
+        value /= ScaleOf(scale_letter_).value_or(1);
+      } else if (unit.base == "bytes") {
+        value /= unit.factor;
+      }
+    }
+    const std::string unit = stated.empty() ? UsualUnit(name, value) : stated;
+    if (stated.empty() && unit == "s")
+      AddAssumption(
+          result,
+          fmt::format("{0} was taken to be in seconds. If it is not, write --metric '{0}:UNIT=…'.", name));
+    const std::optional<double> seconds = ConversionFactor(unit, "s");
+    return seconds ? Amount{value * *seconds, "s"} : Amount{value, unit};
+  }
+
   // The text's unit is believed over the pattern's, since a program may print `900 ms` and later `1.2 s`.
   Amount Interpret(double value, v1::Result& result) const {
     const std::string& name = pattern_.name();
@@ -94,13 +122,7 @@ class PatternParser final : public LogParser {
     const std::string& expected = stated.empty() ? usual : stated;
     const bool is_open = expected.empty() && definition == nullptr;
     if (unit_in_text_.empty() || !(is_open || Fits(name, unit_in_text_, expected))) {
-      const std::string unit = stated.empty() ? UsualUnit(name, value) : stated;
-      if (stated.empty() && unit == "s")
-        AddAssumption(
-            result,
-            fmt::format("{0} was taken to be in seconds. If it is not, write --metric '{0}:UNIT=…'.", name));
-      const std::optional<double> seconds = ConversionFactor(unit, "s");
-      return seconds ? Amount{value * *seconds, "s"} : Amount{value, unit};
+      return InStatedUnit(value, result);
     }
 
     Amount amount{value, unit_in_text_};
@@ -129,7 +151,12 @@ class PatternParser final : public LogParser {
 
   void Take(std::string_view line, std::string_view part) {
     seen_ = true;
-    if (const std::optional<double> seconds = ParseClockTime(part)) {
+    static const RE2 kScaleLetter(R"(^[-+]?[\d.,]+([kKMG])(?:\W|$))", RE2::Latin1);
+    const std::string_view before = line.substr(0, part.data() - line.data());
+    scale_letter_.clear();
+    RE2::PartialMatch(line.substr(before.size(), part.size() + 2), kScaleLetter, &scale_letter_);
+    const bool follows_days = before.ends_with("day, ") || before.ends_with("days, ");
+    if (const std::optional<double> seconds = follows_days ? std::nullopt : ParseClockTime(part)) {
       values_.Set(pattern_.name(), *seconds);
       unit_in_text_ = "s";
       return;
@@ -143,6 +170,7 @@ class PatternParser final : public LogParser {
   bool seen_ = false;
   LoggedValues values_;
   std::string unit_in_text_;
+  std::string scale_letter_;  // Such as the `k` of `1.2k`. The value includes it already.
 };
 
 }  // namespace

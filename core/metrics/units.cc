@@ -30,17 +30,17 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {"h hr hrs hour hours", "s", 3600},
     {"day days", "s", 86400},
     {"B byte bytes", "bytes"},
-    {"kb", "bytes", 1e3},
-    {"mb", "bytes", 1e6},
-    {"gb", "bytes", 1e9},
+    {"kb kbyte kbytes", "bytes", 1e3},
+    {"mb mbyte mbytes", "bytes", 1e6},
+    {"gb gbyte gbytes", "bytes", 1e9},
     {"tb", "bytes", 1e12},
     {"kib", "bytes", 0x1p10},
     {"mib", "bytes", 0x1p20},
     {"gib", "bytes", 0x1p30},
     {"tib", "bytes", 0x1p40},
-    {"Kb kbit", "bytes", 1e3 / 8},
-    {"Mb mbit", "bytes", 1e6 / 8},
-    {"Gb gbit", "bytes", 1e9 / 8},
+    {"Kb kbit kbits", "bytes", 1e3 / 8},
+    {"Mb mbit mbits", "bytes", 1e6 / 8},
+    {"Gb gbit gbits", "bytes", 1e9 / 8},
     {"mw", "W", 1e-3},
     {"w watt watts", "W"},
     {"kw", "W", 1e3},
@@ -52,6 +52,7 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {"wh", "J", 3600},
     {"kwh", "J", 3.6e6},
     {"usd $", "USD"},
+    {"¢ cent cents", "USD", 0.01},
     {"% percent", "fraction", 0.01},
     {"flop flops", "GFLOP", 1e-9},
     {"kflop kflops", "GFLOP", 1e-6},
@@ -118,6 +119,7 @@ UnitInfo DescribeUnit(std::string_view unit) {
   constexpr std::size_t kLongestUnit = 64;
   static const RE2 kPerPrice("(.+) per USD/h");
   static const RE2 kRatio("(.+)(?:/| per )(.+)");
+  static const RE2 kBitRate("([kKMG])bps");
   static const RE2 kRateInOneWord("(?i)([kmgtp]?flop|[gtp]op)s");
   if (unit.size() > kLongestUnit) return {.base = std::string(unit)};
   unit = absl::StripAsciiWhitespace(unit);
@@ -130,6 +132,8 @@ UnitInfo DescribeUnit(std::string_view unit) {
   if (RE2::FullMatch(unit, kRatio, &top, &bottom))
     return Divide(top.find('/') == std::string_view::npos ? DescribeWord(top) : DescribeUnit(top),
                   DescribeWord(bottom));
+  if (RE2::FullMatch(unit, kBitRate, &top))
+    return Divide(DescribeWord(std::string(top) + "bit"), DescribeWord("s"));
   if (RE2::FullMatch(unit, kRateInOneWord, &top)) return Divide(DescribeWord(top), DescribeWord("s"));
   return DescribeWord(unit);
 }

@@ -66,7 +66,7 @@ std::vector<std::string> PointRuns::NotWatched() const {
   const v1::Run& run = Example();
   if (run.task().has_contest()) return {"An A/B run has its own verdict, and no series."};
   if (!run.has_result()) return {fmt::format("There is no result, since {}.", WhyAbsent())};
-  const std::vector<std::string> watched = WatchedMetrics(run.result());
+  const std::vector<std::string> watched = WatchedMetrics(run);
   std::set<std::string> undirected;
   std::vector<std::string> sentences;
   for (const auto& [metric, value] : run.result().metrics()) {

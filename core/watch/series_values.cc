@@ -90,13 +90,15 @@ std::string TimingFor(const std::string& metric, const v1::Result& result) {
   return definition && definition->scores_model ? "" : Lookup(result.environment(), "timing");
 }
 
-std::vector<std::string> WatchedMetrics(const v1::Result& result) {
+std::vector<std::string> WatchedMetrics(const v1::Run& run) {
+  const v1::Result& result = run.result();
   std::vector<std::string> names = {WatchedSpeed(result)};
   for (const auto& [name, metric] : result.metrics()) {
     const MetricDefinition* definition = FindDefinition(name);
     const bool watched =
         !metric.better().empty() || (definition != nullptr && definition->watched == Watched::kAlways);
-    if (watched && name != names[0]) names.push_back(name);
+    const bool named = std::ranges::count(run.task().command().metrics(), name, &v1::MetricPattern::name) > 0;
+    if ((watched || (named && KnownDirection(name, metric))) && name != names[0]) names.push_back(name);
   }
   std::sort(names.begin() + 1, names.end());
   std::erase(names, "");
@@ -134,7 +136,7 @@ std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs, cons
     const std::string timing = TimingOf(repeats.back());
     std::erase_if(repeats, [&](const v1::Run* run) { return TimingOf(run) != timing; });
     if (!std::ranges::all_of(repeats, IsDoubtful)) std::erase_if(repeats, IsDoubtful);
-    for (const std::string& metric : WatchedMetrics(repeats[0]->result()))
+    for (const std::string& metric : WatchedMetrics(*repeats[0]))
       Read(repeats, PointName(repeats[0]->task(), spec), metric, series_values);
   }
   return series_values;

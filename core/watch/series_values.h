@@ -13,8 +13,9 @@ namespace regatta {
 // The measure of speed that is watched in a result. Empty if it has none.
 std::string WatchedSpeed(const v1::Result& result);
 
-// Its speed, and then by name the metrics that are always watched or have a stated direction.
-std::vector<std::string> WatchedMetrics(const v1::Result& result);
+// Its speed, and then by name the metrics that are always watched, have a stated direction, or were named
+// with --metric and have a known one.
+std::vector<std::string> WatchedMetrics(const v1::Run& run);
 
 // The `timing` that a series of this metric follows, as in Watch. An accuracy follows none, since it does not
 // depend on how steps are timed.

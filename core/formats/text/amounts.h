@@ -8,10 +8,12 @@ namespace regatta {
 
 // Numbers with the marks that people and programs put around them.
 
-// In seconds: `1:15`, `1:02:03.5`, `0m1.2s` or `1h 2m`. Absent for anything else, and for a single number.
+// In seconds: `1:15`, `1:02:03.5`, `1 day, 2:03:04`, `0m1.2s` or `1h 2m`. Absent for anything else, and for a
+// single number.
 std::optional<double> ParseClockTime(std::string_view text);
 
-// What `k`, `K`, `M`, `G` or `T` after a number multiplies it by. Absent for any other text.
+// What `k`, `K`, `M`, `G`, `T` or a word such as `million` after a number multiplies it by. Absent for any
+// other text.
 std::optional<double> ScaleOf(std::string_view suffix);
 
 // Whether the text is a unit that Regatta knows, or is anything for each second.
@@ -22,7 +24,7 @@ struct Amount {
   std::string unit;
 };
 
-// A speed as a rate: 2.5 s/it becomes 0.4 it/s. Anything but a time for each item is returned as it is.
+// A speed as a rate: 2.5 s/it becomes 0.4 it/s. A scale in its unit, as in `k tokens/s`, is applied.
 Amount AsThroughput(Amount speed);
 
 }  // namespace regatta

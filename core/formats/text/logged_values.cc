@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -15,7 +16,7 @@
 namespace regatta {
 namespace {
 
-constexpr std::size_t kContext = 16;
+constexpr std::size_t kContext = 24;
 
 // The part, with as much around it as shows what is wrong.
 std::string Quote(std::string_view line, std::string_view part) {
@@ -23,7 +24,7 @@ std::string Quote(std::string_view line, std::string_view part) {
   const std::size_t first = line.substr(0, start).find_last_of(" \t=") + 1;
   const std::size_t end = std::min(line.find_first_of(" \t", start + part.size()), line.size());
   std::string word;
-  for (const char byte : line.substr(first, end - first).substr(0, 4 * kContext))
+  for (const char byte : line.substr(first, end - first).substr(0, 3 * kContext))
     word += byte >= ' ' && byte <= '~' ? byte : '?';
   return word;
 }
@@ -32,19 +33,23 @@ std::string Quote(std::string_view line, std::string_view part) {
 
 std::optional<double> WholeNumber(std::string_view line, std::string_view part) {
   static const RE2 kNumber(R"([-+]?(\d+\.?\d*|\.\d+|\d{1,3}(,\d{3})+\.\d+)([eE][-+]?\d+)?)");
-  static const RE2 kBegunBefore(R"((\d|\d[.,]|\d[hm]|(^|\W)\d+:|\d[eE][-+]?|\d\.?-|(^|[^\w.])\.|(^|\W)-)$)",
-                                RE2::Latin1);
-  static const RE2 kGoesOn(R"(^(\d|[-.,:_]\d|[eE][-+]?\d|[hm] ?\d+(\.\d+)?[ms]\b))", RE2::Latin1);
+  static const RE2 kBegunBefore(
+      R"((\d|\d[.,]|\d[hm]|\d ?(h|hours?|min|minutes?) |(^|\W)\d+:|\d[eE][-+]?|\d\.?-|(^|[^\w.])\.|(^|\W)-)$)",
+      RE2::Latin1);
+  static const RE2 kGoesOn(
+      R"(^(\d|[-.,:_]\d|[eE][-+]?\d|)"
+      R"( ?(h|hours?|m|min|minutes?|days?),? ?\d+(\.\d+)?( ?(m|min|minutes?|s|sec|seconds?)\b|:)))",
+      RE2::Latin1);
   while (part.starts_with(' ')) part.remove_prefix(1);
   // Drops a sentence's full stop, which a pattern such as `[0-9.]+` includes.
   while (part.size() > 1 && (part.ends_with('.') || part.ends_with(' '))) part.remove_suffix(1);
   const std::string_view before = line.substr(0, part.data() - line.data());
   const std::string_view after = line.substr(before.size() + part.size(), kContext);
   // As in `1.2k`, whether or not the part includes the letter.
-  static const RE2 kScale(R"(^([kKMG])(?:\W|$))", RE2::Latin1);
+  static const RE2 kScale(R"(^([kKMG]| thousand| [mb]illion)(?:\W|$))", RE2::Latin1);
   double scale = 1;
   if (std::string_view letter; RE2::PartialMatch(after, kScale, &letter)) {
-    scale = ScaleOf(letter).value_or(1);
+    scale = ScaleOf(absl::StripPrefix(letter, " ")).value_or(1);
   } else if (const auto included = part.empty() ? std::nullopt : ScaleOf(part.substr(part.size() - 1))) {
     scale = *included;
     part.remove_suffix(1);

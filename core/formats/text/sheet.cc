@@ -143,15 +143,18 @@ std::size_t Sheet::FindHeader(std::string_view text, std::span<const Synonyms> r
 // Takes the decimal mark from the numbers that can only be read one way. Without any, a comma-separated file
 // is taken to use points.
 void Sheet::ChooseDecimalMark() {
+  static const RE2 kPointOrThousands(R"([1-9]\d{0,2}\.\d{3})");
   std::set<DecimalMark> shown;
   bool has_commas = false;
   for (const DelimitedRow& row : rows_) {
     for (const std::string& field : row.fields) {
       shown.insert(MarkShownBy(StripDollars(field)));
+      points_may_be_thousands_ |= RE2::FullMatch(field, kPointOrThousands);
       has_commas |= absl::StrContains(field, ',');
     }
   }
   shown.erase(DecimalMark::kUnknown);
+  points_may_be_thousands_ &= shown.empty();
   if (separator_ == ',' && Find("regatta_run") != nullptr) shown = {DecimalMark::kPoint};
   if (shown.size() == 1) mark_ = *shown.begin();
   if (shown.empty() && (separator_ == ',' || (separator_ != ';' && !has_commas))) mark_ = DecimalMark::kPoint;
@@ -203,7 +206,9 @@ std::optional<Amount> Sheet::Measurement(const Column* column) const {
   const std::string text = Text(column);
   if (text.empty()) return std::nullopt;
   if (const std::optional<double> seconds = ParseClockTime(text)) {
-    if (std::ranges::count(text, ':') == 1 && column->note != "mm:ss" && column->note != "m:ss")
+    const bool has_two_parts = std::ranges::count(text, ':') == 1;
+    if (has_two_parts && column->note.ends_with("h:mm")) return Amount{*seconds * 60, "s"};
+    if (has_two_parts && !column->note.ends_with("m:ss"))
       throw Invalid(
           "{}: '{}' could be minutes and seconds, or hours and minutes; write it like 0:{} or 1m30s",
           column->heading, text, text);

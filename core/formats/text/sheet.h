@@ -32,6 +32,9 @@ class Sheet {
 
   const std::vector<Column>& columns() const { return columns_; }
 
+  // Whether a number has a point before three digits, and no other shows that points are decimal ones.
+  bool points_may_be_thousands() const { return points_may_be_thousands_; }
+
   // Null if there is none.
   const Column* Find(std::string_view name) const;
 
@@ -59,6 +62,7 @@ class Sheet {
   std::vector<Column> columns_;
   std::vector<DelimitedRow> rows_;
   const DelimitedRow* row_ = nullptr;
+  bool points_may_be_thousands_ = false;
   DecimalMark mark_ = DecimalMark::kUnknown;
 };
 

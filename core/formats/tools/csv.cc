@@ -60,6 +60,12 @@ std::string_view FailureIn(const std::string& cell) {
   return RE2::FullMatch(cell, kError) ? reason::kError : std::string_view();
 }
 
+void AssumeUnit(const Sheet::Column& column, std::string_view unit, v1::Result& result) {
+  AddAssumption(result,
+                fmt::format("'{}' was taken to be in {}. Give another unit in brackets after the heading.",
+                            column.heading, unit));
+}
+
 // Reads the current row of a study's table, or of Regatta's own export, which has a column `regatta_run`.
 class RowReader {
  public:
@@ -72,6 +78,10 @@ class RowReader {
         names_.workload.empty() ? absl::AsciiStrToLower(Text(sheet_.Find("workload"))) : names_.workload;
     if (workload.empty() || (machine.empty() && !exported_))
       throw Invalid("a row needs a machine and a workload");
+    static const RE2 kSummary("(?i)average|avg|mean|median|geomean|total|sum");
+    if (!exported_ && RE2::FullMatch(Text(sheet_.Find("machine")), kSummary))
+      throw Invalid("'{}' looks like a summary of other rows, and not a machine; delete the row",
+                    Text(sheet_.Find("machine")));
     v1::Run& run = AddRun(archive, machine, workload);
     run.mutable_task()->set_device(absl::AsciiStrToLower(Text(sheet_.Find("device"))));
     for (const Sheet::Column& column : sheet_.columns()) {
@@ -114,8 +124,12 @@ class RowReader {
   // A column in seconds, in watts or in a rate is a result. One in bytes may as well be a setting.
   static bool IsOtherMeasurement(const Sheet::Column& column) {
     const UnitInfo unit = DescribeUnit(column.note);
-    return !IsStudyColumn(column) && unit.better && unit.base != "bytes" &&
-           !absl::StrContains(column.name, "limit");
+    const MetricDefinition* definition = FindDefinition(column.name);
+    // In a table, `precision` is a type of number.
+    const bool is_defined =
+        definition != nullptr && definition->better != Better::kNeither && column.name != "precision";
+    const bool has_unit = unit.better && unit.base != "bytes" && !absl::StrContains(column.name, "limit");
+    return !IsStudyColumn(column) && (is_defined || has_unit);
   }
 
   // Returns whether a cell says that the run failed.
@@ -152,11 +166,7 @@ class RowReader {
     std::optional<double> factor = ConversionFactor(absl::StripSuffix(amount->unit, "/epoch"), measure.unit);
     if (!factor && (amount->unit.empty() || (names_unit && !IsUnit(amount->unit)))) {
       factor = 1;
-      if (!names_unit)
-        AddAssumption(
-            result,
-            fmt::format("'{}' was taken to be in {}. Give another unit in brackets after the heading.",
-                        column->heading, measure.unit));
+      if (!names_unit) AssumeUnit(*column, measure.unit, result);
     }
     if (!factor)
       throw Invalid("{}: '{}' cannot be converted to {}", column->heading, amount->unit, measure.unit);
@@ -189,16 +199,30 @@ class RowReader {
     if (const auto high = sheet_.Number(sheet_.Find("throughput_high"))) throughput.set_high(*high);
   }
 
+  static void ReadOtherMeasurement(const Sheet::Column& column, Amount amount, v1::Result& result) {
+    if (amount.unit.empty()) amount.unit = column.note;
+    if (const MetricDefinition* definition = FindDefinition(column.name); definition && amount.unit.empty()) {
+      amount.unit = definition->unit == "fraction" && amount.value > 1 ? "%" : definition->unit;
+      if (!amount.unit.empty() && amount.unit != "fraction") AssumeUnit(column, amount.unit, result);
+    }
+    for (const char* base : {"s", "fraction"}) {
+      if (const std::optional<double> factor = ConversionFactor(amount.unit, base))
+        amount = {amount.value * *factor, base};
+    }
+    SetValue(result, column.name, amount.value, amount.unit);
+  }
+
   void ReadMeasures(v1::Result& result) const {
     for (const Measure& measure : kMeasures) ReadMeasure(measure, result);
+    if (sheet_.points_may_be_thousands())
+      AddAssumption(result,
+                    "The point in a number such as 1.180 was taken for a decimal point, and not for a "
+                    "thousands separator.");
     for (const Sheet::Column& column : sheet_.columns()) {
       if (const std::optional<Amount> amount =
               IsOtherMeasurement(column) ? sheet_.Measurement(&column) : std::nullopt) {
-        const std::string unit = amount->unit.empty() ? column.note : amount->unit;
-        const std::optional<double> seconds = ConversionFactor(unit, "s");
-        SetValue(result, column.name, amount->value * seconds.value_or(1), seconds ? "s" : unit);
-      } else if (IsParameter(column) && (!column.note.empty() || (FindDefinition(column.name) != nullptr &&
-                                                                  column.name != "precision"))) {
+        ReadOtherMeasurement(column, *amount, result);
+      } else if (IsParameter(column) && !column.note.empty()) {
         AddAssumption(result,
                       fmt::format("'{}' was taken for a parameter, and not for a result.", column.heading));
       }

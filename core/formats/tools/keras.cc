@@ -19,14 +19,17 @@ struct KerasBar {
 // Absent unless the line is a whole epoch's bar. `predict` draws one without scores.
 std::optional<KerasBar> ReadFinishedBar(std::string_view line) {
   static const RE2 kLast(R"((\d{1,15})/(\d{1,15}) (?:\S+ )?(?:- )?(\d{1,9})s[ ,])");
+  static const RE2 kWithoutSteps(R"(^(?: - )?(\d{1,9})s - )");  // verbose=2, before Keras joined TensorFlow.
   static const RE2 kScore(R"( - (\w+): (\S+))");
   static const RE2 kStepTime(R"( (\d{1,9})(s|ms|us)/step)");
   static const RE2 kClock(R"(\d:\d\d:\d\d)");
   KerasBar bar;
   double done = 0;
-  if (!RE2::PartialMatch(line, kLast, &done, &bar.steps, &bar.seconds) ||
-      fmt::format("{:.0f}", done) != bar.steps || !RE2::PartialMatch(line, kScore))
+  const bool has_steps = RE2::PartialMatch(line, kLast, &done, &bar.steps, &bar.seconds);
+  if (has_steps ? fmt::format("{:.0f}", done) != bar.steps
+                : !RE2::PartialMatch(line, kWithoutSteps, &bar.seconds))
     return std::nullopt;
+  if (!RE2::PartialMatch(line, kScore)) return std::nullopt;
   // Before it validates, Keras 3 ends its bar with the time that is left, which is `0s`. A callback's or
   // another program's message may end that line, which would otherwise be overwritten.
   double step = 0;
@@ -46,8 +49,8 @@ std::optional<KerasBar> ReadFinishedBar(std::string_view line) {
 
 // Whether a second bar is the epoch's real one, and not that of a later `evaluate`.
 bool Replaces(const KerasBar& second, const KerasBar& first) {
-  return second.steps == first.steps && !first.validated &&
-         (second.validated || (first.seconds == 0 && second.seconds > 0));
+  return !first.validated &&
+         (second.validated || (second.steps == first.steps && first.seconds == 0 && second.seconds > 0));
 }
 
 // What `fit` prints in Keras 2 and 3, with verbose=1 or 2. An epoch's time is in whole seconds, and includes
@@ -56,13 +59,18 @@ class KerasParser final : public LogParser {
  public:
   void Read(std::string_view line, bool final) override {
     static const RE2 kHeading(R"(^Epoch (\d{1,9})/(\d{1,9}))");
+    static const RE2 kUnfinished(R"(^ *\d+/(\d{1,15}) .* - \w+: )");
     int number = 0;
     int planned = 0;
     if (RE2::PartialMatch(line, kHeading, &number, &planned)) {
       StartEpoch(number, planned);
     } else if (const std::optional<KerasBar> bar =
                    final && number_ > 0 ? ReadFinishedBar(line) : std::nullopt) {
-      if (!bar_ || Replaces(*bar, *bar_)) bar_ = bar;
+      // A callback may evaluate within an epoch, over another number of steps.
+      const bool is_training = steps_.empty() || bar->steps == steps_ || bar->validated;
+      if (is_training && (!bar_ || Replaces(*bar, *bar_))) bar_ = bar;
+    } else if (number_ > 0 && steps_.empty() && !bar_) {
+      RE2::PartialMatch(line, kUnfinished, &steps_);
     }
   }
 
@@ -88,11 +96,13 @@ class KerasParser final : public LogParser {
  private:
   void StartEpoch(int number, int planned) {
     if (bar_) AddEpoch(epochs_, number_, bar_->seconds, last_ = bar_->scores);
+    if (bar_) steps_ = bar_->steps;
     // Another call of `fit` counts from the start again, or toward another number.
     if (number <= number_ || planned != planned_) {
       ++runs_;
       epochs_ = {};
       last_ = {};
+      steps_.clear();
     }
     number_ = number;
     planned_ = planned;
@@ -101,6 +111,7 @@ class KerasParser final : public LogParser {
 
   int runs_ = 0;
   int planned_ = 0;
+  std::string steps_;  // In each epoch of this run. Empty until a bar has shown it.
   int number_ = 0;
   std::optional<KerasBar> bar_;  // Of that epoch.
   LoggedValues last_;            // These two are of the earlier epochs.

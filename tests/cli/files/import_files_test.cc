@@ -127,6 +127,20 @@ TEST_F(ImportFilesTest, ReadsMarkdownWithFailuresAndTimesForEachStep) {
   EXPECT_EQ(runs[2].reason(), "error");
 }
 
+TEST_F(ImportFilesTest, TakesDefinedMetricsForResultsAndSaysWhatItGuessed) {
+  const v1::Run run = Import({{"a.csv",
+                               "machine,workload,val_accuracy,precision,Total time (h:mm),Throughput (k "
+                               "tokens/s)\nm,w,76,fp16,1:30,1.250\n"}})
+                          .at(0);
+  EXPECT_DOUBLE_EQ(Value(run, "val_accuracy"), 0.76);
+  EXPECT_EQ(Value(run, "total_time"), 5400);
+  EXPECT_EQ(Value(run, "throughput"), 1250);
+  EXPECT_EQ(run.task().params().at("precision"), "fp16");
+  EXPECT_THAT(run.result().assumptions(), testing::Contains(testing::HasSubstr("decimal point")));
+  EXPECT_REFUSED(Import({{"a.csv", "machine,workload,throughput\nm,w,1\nAverage,w,1\n"}}),
+                 "summary of other rows");
+}
+
 }  // namespace
 
 }  // namespace regatta

@@ -28,6 +28,13 @@ TEST(PatternUnits, ComeFromTheText) {
                              {"throughput", "images/s", "x: 2 s/it", 0.5, "images/s"},
                              {"memory", "", "x: 512 MiB", 512, "MiB"},
                              {"memory", "GiB", "x: 512 MiB", 0.5, "GiB"},
+                             {"memory", "GiB", "x: 12.5G", 12.5, "GiB"},
+                             {"memory", "MB", "x: 1.5G", 1500, "MB"},
+                             {"memory", "MB", "x (kbytes): 2000", 2, "MB"},
+                             {"link", "MB/s", "x: 800 Mbits/sec", 100, "MB/s"},
+                             {"link", "MB/s", "x: 800 Mbps", 100, "MB/s"},
+                             {"throughput", "rows/s", "x: 1.5 million rows/s", 1.5e6, "rows/s"},
+                             {"bill", "USD", "x: 35¢", 0.35, "USD"},
                              {"bill", "", "x: $3.5", 3.5, "USD"},
                              {"bill", "", "x: €3.5", 3.5, "€"},
                              {"val_accuracy", "", "x: 91%", 0.91, "fraction"},
@@ -49,7 +56,10 @@ TEST(PatternUnits, ThatAreGuessedAreSaid) {
 TEST(PatternUnits, AClockTimeIsReadWholeOrNotAtAll) {
   EXPECT_EQ(Value(Match("wall_time", "real (\\S+)", "real 2m3.5s"), "wall_time"), 123.5);
   EXPECT_EQ(Value(Match("wall_time", "real (\\S+)", "real 1:02:03"), "wall_time"), 3723);
-  EXPECT_FALSE(Value(Match("wall_time", "real ([0-9.]+)", "real 2m3.5s"), "wall_time"));
+  EXPECT_EQ(Value(Match("wall_time", "real (.*)", "real 1 day, 0:00:05"), "wall_time"), 86405);
+  EXPECT_FALSE(Value(Match("wall_time", "(\\d+:\\S+)", "real 1 day, 0:00:05"), "wall_time"));
+  for (const char* line : {"real 2m3.5s", "real 2min 30s", "real 1 min 30 s", "real 1 day, 0:00:05"})
+    EXPECT_FALSE(Value(Match("wall_time", "real ([0-9.]+)", line), "wall_time")) << line;
   EXPECT_FALSE(Value(Match("wall_time", "([0-9.]+)s", "real 2m3.5s"), "wall_time"));
 }
 

@@ -115,6 +115,23 @@ TEST(HfTrainer, ReadsAPrintedStateFile) {
   EXPECT_FALSE(Value(result, "val_steps"));
 }
 
+TEST(Tqdm, IsNotMisledByTheBarOfLoadingAModel) {
+  const std::string loading = "shards: 100%|#| 3/3 [00:03<00:00,  1.00s/it]\n";
+  EXPECT_EQ(
+      Value(Parse("tqdm", loading + "\r90it [00:02, 30.00it/s]\r400it [00:10, 40.00it/s]\n"), "throughput"),
+      40);
+  EXPECT_FALSE(Value(Parse("tqdm", loading + " 40%|#| 400/1000 [00:10<00:15, 40.00it/s]\n"), "throughput"));
+}
+
+TEST(Keras, IgnoresACallbacksEvaluationAndReadsTheOldestLayout) {
+  const v1::Result result = Parse("keras",
+                                  "Epoch 1/1\n90/90 [===] - ETA: 0s - loss: 0.3\n7/7 [===] - 1s 2ms/step - "
+                                  "loss: 9\n90/90 [===] - 18s 200ms/step - loss: 0.3\n");
+  EXPECT_EQ(Value(result, "epoch_time"), 18);
+  EXPECT_EQ(Value(result, "loss"), 0.3);
+  EXPECT_EQ(Value(Parse("keras", "Epoch 1/1\n - 14s - loss: 0.3 - acc: 0.9\n"), "epoch_time"), 14);
+}
+
 }  // namespace
 
 }  // namespace regatta
