@@ -17,6 +17,8 @@
 namespace regatta {
 namespace {
 
+constexpr int kMostBuffersInAPipe = 32;
+
 // Opened for writing too, so that reading does not reach the end of the file when a writer closes it.
 Descriptor MakeFifo(const std::filesystem::path& path) {
   if (mkfifo(path.c_str(), 0600) != 0) throw SystemError("make " + path.string());
@@ -54,6 +56,10 @@ Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handle
   keeper_ = supervised.keeper;
   output_.assign(supervised.output.Release());
   control_.assign(supervised.control.Release());
+#ifdef F_SETPIPE_SZ
+  // So that a burst of output has room while the agent is busy.
+  fcntl(output_.native_handle(), F_SETPIPE_SZ, 1 << 20);
+#endif
   output_.non_blocking(true);
   events_.non_blocking(true);
   Follow(output_, handlers_.on_output);
@@ -76,7 +82,7 @@ void Child::Signal(bool another_turn) { WriteAll(turns_, another_turn ? "t" : ".
 void Child::Follow(Stream& stream, const Sink& sink) {
   stream.async_wait(Stream::wait_read, [&stream, &sink](boost::system::error_code error) {
     if (error) return;
-    error = Pass(stream, sink);
+    for (int i = 0; i < kMostBuffersInAPipe && !error; ++i) error = Pass(stream, sink);
     if (!error || error == boost::asio::error::would_block) Follow(stream, sink);
   });
 }
@@ -87,7 +93,6 @@ void Child::Finish() {
   }
   // Reads what is left in the pipes, but does not wait for them to close: a process that escaped the keeper
   // could hold them open for ever.
-  constexpr int kMostBuffersInAPipe = 32;
   for (int i = 0; i < kMostBuffersInAPipe && !Pass(output_, handlers_.on_output); ++i) {
   }
   for (int i = 0; i < kMostBuffersInAPipe && !Pass(events_, handlers_.on_events); ++i) {

@@ -65,7 +65,6 @@ void Read(const Repeats& repeats, const std::string& point, const std::string& m
     levels.push_back(ToLevel(converted->value(), observation.better));
   }
   if (counted.empty() || observation.better == Better::kNeither) return;
-  observation.disturbed = 2 * std::ranges::count_if(counted, IsDisturbed) > std::ssize(counted);
   const double median = observation.level = Median(levels);
   measured.run =
       counted[std::ranges::min_element(levels, {}, [&](double level) { return std::abs(level - median); }) -
@@ -135,9 +134,13 @@ std::vector<SeriesValue> ExtractSeriesValues(std::span<const v1::Run> runs, cons
     // The agent may have been upgraded between two repeats.
     const std::string timing = TimingOf(repeats.back());
     std::erase_if(repeats, [&](const v1::Run* run) { return TimingOf(run) != timing; });
+    // If most repeats were disturbed, the others may have been too, without earning a flag.
+    const bool disturbed = 2 * std::ranges::count_if(repeats, IsDisturbed) > std::ssize(repeats);
+    const std::size_t first = series_values.size();
     if (!std::ranges::all_of(repeats, IsDoubtful)) std::erase_if(repeats, IsDoubtful);
     for (const std::string& metric : WatchedMetrics(*repeats[0]))
       Read(repeats, PointName(repeats[0]->task(), spec), metric, series_values);
+    for (SeriesValue& each : std::span(series_values).subspan(first)) each.observation.disturbed = disturbed;
   }
   return series_values;
 }
