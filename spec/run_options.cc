@@ -22,7 +22,9 @@ void RunOptions::Declare(CLI::App& command) {
               "Measure for this long (default: until the rate is known to 1%, or for 10s)");
   add_setting("precision", "SHARE", "Stop early once the rate is known this well, as in 0.5%");
   add_setting("until", "TARGET", "Train until a score is reached, and report the time to it");
-  add_setting("timeout", "TIME", "Fail a run that takes longer (default: an hour beyond its duration)");
+  add_setting(
+      "timeout", "TIME",
+      "Fail a run that takes longer (default: only one that is silent for an hour beyond its duration)");
   command.add_flag_callback(
       "--profile", [this] { settings_["profile"] = "true"; },
       "Also find the operators that take the most time, in a pass of its own");

@@ -34,6 +34,7 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoin
       server_(std::move(server)),
       monitor_(monitor),
       description_(DescribeAgent(settings, monitor.inventory())),
+      installation_(InstallationOf(settings)),
       spool_(settings.state / "spool"),
       held_(spool_.Recover()),
       link_timer_(dependencies_.clock.MakeTimer()),
@@ -66,7 +67,7 @@ void Agent::Connect() {
        .on_closed = [this](const Error& why) { OnClosed(why); }});
   v1::ConnectRequest request;
   *request.mutable_hello()->mutable_agent() = description_;
-  request.mutable_hello()->set_installation(InstallationOf(settings_));
+  request.mutable_hello()->set_installation(installation_);
   *request.mutable_hello()->mutable_uptime() = ToProto(dependencies_.clock.Now() - started_);
   if (held_) *request.mutable_hello()->add_attempts() = held_->attempt();
   stream_->Write(std::move(request));

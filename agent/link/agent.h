@@ -77,6 +77,7 @@ class Agent {
   Endpoint server_;
   Monitor& monitor_;
   v1::Agent description_;
+  std::string installation_;
   Spool spool_;
 
   std::optional<Spool::Report> held_;  // The current attempt. Its outcome is set once it has ended.

@@ -49,7 +49,10 @@ def inflict(cluster: Cluster, agent: Agent, faults: list[kinds.Fault], seed: str
             if kinds.soon(agent.at_work) and fault(cluster, agent, random):
                 break
         else:
-            raise TimeoutError(f"{fault.__name__} found nothing to break on {agent.name}")
+            log = "".join((agent.folder / "log").read_text().splitlines(keepends=True)[-15:])
+            raise TimeoutError(
+                f"{fault.__name__} found nothing to break on {agent.name}. Its log ends:\n{log}"
+            )
     return Counter(fault.__name__.replace("_", " ") for fault in faults)
 
 

@@ -111,7 +111,8 @@ std::vector<fs::path> FindImages(const fs::path& folder) {
 }
 
 ImageData OpenImageFolder(const fs::path& given, int side) {
-  const fs::path folder = Unwrap(given);
+  fs::path folder = Unwrap(given);
+  if (folder != given && !HasFolders(folder)) folder = folder.parent_path();  // It was the only class.
   fs::path training_folder = FindSplitFolder(folder, DataSplit::kTraining);
   fs::path validation_folder = FindSplitFolder(folder, DataSplit::kValidation);
   if (validation_folder.empty()) validation_folder = FindSplitFolder(folder, DataSplit::kTest);
@@ -122,19 +123,23 @@ ImageData OpenImageFolder(const fs::path& given, int side) {
   if (training_folder.empty()) training_folder = validation_folder.empty() ? folder : validation_folder;
   std::map<std::string, std::int64_t> classes;
   const Split training = ListSplit(Unwrapped(training_folder), classes, /*learn=*/true);
-  if (classes.size() < 2)
-    throw Failure(kBadInput, training_folder.string(),
-                  " has only one class of images; it needs a folder for each");
   Split validation;
   if (!validation_folder.empty() && validation_folder != training_folder)
     validation = ListSplit(Unwrapped(validation_folder), classes, /*learn=*/false);
+  std::vector<std::string> assumptions;
+  if (classes.size() == 1)
+    assumptions.emplace_back("The images are all of one class, so an accuracy means nothing.");
+  if (!validation.files.empty() && SplitOf(validation_folder) == DataSplit::kTest)
+    assumptions.push_back(
+        Text("There is no validation folder, so ", validation_folder.filename().string(), "/ was used."));
   return {.training = MakeSet(training, side, /*augment=*/true),
           .validation = MakeSet(validation, side, /*augment=*/false),
           .plain = MakeSet(validation.files.empty() ? training : validation, side, /*augment=*/false),
           .classes = std::ssize(classes),
           .identity = Text(training.files.size(), " training and ", validation.files.size(),
                            " validation images in ", classes.size(), " classes (names' ",
-                           Fingerprint(training.listing + validation.listing), ")")};
+                           Fingerprint(training.listing + validation.listing), ")"),
+          .assumptions = assumptions};
 }
 
 }  // namespace regatta::runner

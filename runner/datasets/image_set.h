@@ -38,6 +38,7 @@ struct ImageData {
   ImageSet plain;       // The validation images or, failing those, the training ones; not augmented.
   std::int64_t classes = 0;
   std::string identity;
+  std::vector<std::string> assumptions;  // What had to be guessed, for the user.
 };
 
 inline double Between(double low, double high, std::mt19937& random) {

@@ -156,6 +156,15 @@ TextData OpenTextFolder(const fs::path& given, const std::vector<std::string>& k
   const fs::path training_file = FindSplit(folder, {"train", "training"});
   const fs::path validation_file = FindSplit(folder, {"dev", "validation", "valid", "val", "eval", "test"});
   TextData data{.training = ReadLabelledText(training_file), .validation = ReadLabelledText(validation_file)};
+  if (SplitOf(validation_file) == DataSplit::kTest)
+    data.assumptions.push_back(
+        Text("There is no dev file, so ", validation_file.filename().string(), " was used."));
+  if (const Layout layout = FindLayout(ReadText(training_file));
+      layout.first_row == 0 && !IsNumber(data.training[0].label)) {
+    data.assumptions.push_back(Text(training_file.filename().string(), " has no header, so its ",
+                                    layout.label == 0 ? "first" : "second",
+                                    " column was taken for the label."));
+  }
   data.classes = NumberClasses(data.training, known);
   if (data.classes.size() < 2) throw Failure(kBadInput, training_file.string(), " has only one label");
   for (const LabelledText& row : data.validation) {

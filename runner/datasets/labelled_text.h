@@ -24,6 +24,7 @@ struct TextData {
   std::vector<LabelledText> validation;
   std::map<std::string, std::int64_t> classes;
   std::string identity;
+  std::vector<std::string> assumptions;  // What had to be guessed, for the user.
 };
 
 // A folder with `train` and `dev` files. Labels that are all among `known`, or all numbers below its size,

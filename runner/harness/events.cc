@@ -79,6 +79,10 @@ void Events::Epoch(std::int64_t number, Seconds time, const Scores& scores) {
   Write(out_, {{"epoch", {{"number", number}, {"seconds", time.count()}, {"scores", scores}}}});
 }
 
+void Events::Assumptions(const std::vector<std::string>& sentences) {
+  for (const std::string& sentence : sentences) Write(out_, {{"assumption", sentence}});
+}
+
 void Events::Flag(const std::string& name, const std::string& detail, const std::string& remedy) {
   Write(out_, {{"flag", {{"name", name}, {"detail", detail}, {"remedy", remedy}}}});
 }

@@ -22,6 +22,7 @@ class Events {
               const std::string& projected_for = "");
   void CostCentre(const std::string& name, Seconds per_step, double share);
   void Epoch(std::int64_t number, Seconds time, const Scores& scores);
+  void Assumptions(const std::vector<std::string>& sentences);
   void Flag(const std::string& name, const std::string& detail, const std::string& remedy);
   void Steps(const std::string& unit, const StepLog& warmup, const StepLog& measured, bool pooled);
   void Latencies(const std::vector<double>& seconds);

@@ -103,6 +103,7 @@ std::int64_t UseRealData(const Context& context, const EncoderConfig& config, Re
   recipe.training = batches(data.training);
   recipe.validation = batches(data.validation);
   context.events.Environment("data", data.identity);
+  context.events.Assumptions(data.assumptions);
   return std::ssize(data.classes);
 }
 

@@ -23,6 +23,7 @@ std::optional<ImageData> OpenData(const Context& context) {
     data = OpenImageFolder(context.params.Word("data"), static_cast<int>(context.params.Integer("size")));
   }
   context.events.Environment("data", data ? data->identity : "synthetic");
+  if (data) context.events.Assumptions(data->assumptions);
   return data;
 }
 

@@ -31,10 +31,13 @@ TEST(ImageLayouts, FindTheSplitsUnderTheirUsualNamesAndWrappers) {
   }
 }
 
-TEST(ImageLayouts, TellAClassFromASplitAndRefuseALoneClass) {
+TEST(ImageLayouts, TellAClassFromASplitOrAWrapper) {
   EXPECT_THAT(ImagesIn({"bus/1", "train/1", "car/1"}),
               StartsWith("3 training and 0 validation images in 3 classes"));
-  EXPECT_REFUSED(ImagesIn({"train/cat/1", "val/cat/1"}), "only one class");
+  const Scratch scratch;
+  scratch.Write("cat/1.jpg", "");
+  EXPECT_THAT(OpenImageFolder(scratch.path(), 8).assumptions,
+              testing::ElementsAre(testing::HasSubstr("one class")));
 }
 
 TEST(YoloLayouts, RefuseValidationImagesWithoutAnyLabel) {
