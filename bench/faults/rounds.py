@@ -36,8 +36,9 @@ def flowing(cluster: Cluster) -> Iterator[None]:
             yield
         finally:
             over.set()
-        for flow in flows:
-            flow.result()
+            # A flow that has died leaves the faults nothing to break, so its error is the cause of theirs.
+            for flow in flows:
+                flow.result()
 
 
 def inflict(cluster: Cluster, agent: Agent, faults: list[kinds.Fault], seed: str) -> Counter[str]:

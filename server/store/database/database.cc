@@ -79,6 +79,12 @@ void Database::TransactOn(std::unique_ptr<Connection> connection,
     if (!shutting_down && !read_only && connection->link().is_open()) throw;
     connection->link().close();
     throw pqxx::broken_connection(error.what());
+  } catch (const pqxx::in_doubt_error&) {
+    throw;
+  } catch (const pqxx::failure& error) {
+    // Whatever libpqxx calls the error, a connection that is gone means that the database is away.
+    if (connection->link().is_open()) throw;
+    throw pqxx::broken_connection(error.what());
   }
 }
 
