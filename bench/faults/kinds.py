@@ -55,13 +55,12 @@ def kill_postgres(cluster: Cluster, _: Agent, random: Random) -> bool:
 def freeze_postgres(cluster: Cluster, _: Agent, __: Random) -> bool:
     postmaster = cluster.pids["postgres"]
     os.kill(postmaster, signal.SIGSTOP)
-    children = subprocess.run(
-        ["pgrep", "-P", str(postmaster)], capture_output=True, check=True
-    ).stdout.split()
+    listing = subprocess.run(["pgrep", "-P", str(postmaster)], capture_output=True, check=True).stdout
+    children = [int(pid) for pid in listing.split()]
     try:
         for child in children:
             with suppress(ProcessLookupError):
-                os.kill(int(child), signal.SIGSTOP)
+                os.kill(child, signal.SIGSTOP)
         start = time.monotonic()
         while cluster.claims_health() and time.monotonic() - start < 2 * PATIENCE:
             time.sleep(0.1)
@@ -69,7 +68,7 @@ def freeze_postgres(cluster: Cluster, _: Agent, __: Random) -> bool:
     finally:
         for pid in [*children, postmaster]:
             with suppress(ProcessLookupError):
-                os.kill(int(pid), signal.SIGCONT)
+                os.kill(pid, signal.SIGCONT)
     return True
 
 

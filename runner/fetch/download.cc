@@ -150,7 +150,6 @@ std::unique_ptr<DIR, int (*)(DIR*)> LockFolder(const fs::path& folder) {
 }  // namespace
 
 bool Fetch(const Download& download, Events& events) {
-  if (fs::exists(download.file)) return true;
   const auto lock = LockFolder(download.file.parent_path());
   if (fs::exists(download.file)) return true;
   const fs::path part = download.file.string() + ".part";

@@ -125,7 +125,8 @@ def test_one_command_line_in_other_folders_has_other_series(trusting, tmp_path):
     for name in ("both", "slow"):
         trusting.cli("schedule", "trigger", name)
     await_judgement(trusting)
-    levels = "SELECT schedule, round(exp(-(watch #> '{baseline,0}')::float8)) FROM series WHERE schedule IN ('both', 'slow')"
+    first_value = "round(exp(-(watch #> '{baseline,0}')::float8))"
+    levels = f"SELECT schedule, {first_value} FROM series WHERE schedule IN ('both', 'slow')"
     assert sorted(trusting.sql(levels).split()) == ["both|20", "both|80", "slow|20"]
 
 
