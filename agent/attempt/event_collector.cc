@@ -123,7 +123,8 @@ v1::Outcome EventCollector::BuildOutcome(int wait_status, const HostConditions& 
   Read("\n");
   if (failure_) {
     const std::string_view why = IsLabelWord(failure_->reason()) ? failure_->reason() : reason::kError;
-    const bool skipped = why == reason::kUnsupported || why == reason::kOverBudget;
+    const bool skipped =
+        why == reason::kUnsupported || why == reason::kOverBudget || why == reason::kTooLarge;
     return MakeOutcome(skipped ? v1::RUN_STATE_SKIPPED : v1::RUN_STATE_FAILED, why, failure_->message());
   }
   if (wait_status != 0) {

@@ -58,9 +58,10 @@ void CheckNames(std::span<const v1::Run> runs, const v1::CompareOptions& options
     const bool needs_price = definition != nullptr && definition->cost_rank > 0;
     const bool priced =
         std::ranges::any_of(runs, [](const v1::Run& run) { return run.result().has_price(); });
-    throw Invalid(
-        "no run has the metric '{}'; {}", name,
-        needs_price && !priced ? "none has a price" : Suggest(name, {metrics.begin(), metrics.end()}));
+    throw Invalid("no run has the metric '{}'; {}", name,
+                  needs_price && !priced
+                      ? "none has a price; after `regatta price set`, --plan on-demand gives them today's"
+                      : Suggest(name, {metrics.begin(), metrics.end()}));
   }
   if (!options.baseline().empty() && !machines.contains(options.baseline())) {
     throw Invalid("no result is from the machine '{}'; {}", options.baseline(),

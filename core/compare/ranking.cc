@@ -18,8 +18,8 @@ namespace regatta {
 namespace {
 
 // These settings can matter as much as the hardware, so a ranking says where they differ.
-constexpr std::array kSettings = {"dtype",        "tf32",         "mode",   "data",   "weights", "runtime",
-                                  "math_library", "energy_scope", "timing", "origin", "upload"};
+constexpr std::array kSettings = {"dtype",   "quant",        "tf32",         "mode",   "data",   "weights",
+                                  "runtime", "math_library", "energy_scope", "timing", "origin", "upload"};
 
 // What was in effect, or else what was asked for.
 std::string SettingOf(const v1::Run& run, const std::string& name) {
@@ -83,7 +83,10 @@ bool HasScore(const ComparisonRow& row, const std::string& by) {
 }
 
 void MarkFrontier(RowGroup& rows) {
-  const std::string speed = SpeedMetric(rows);
+  // A language model's cost is that of whole requests, with their prefill.
+  const bool generates = std::ranges::all_of(
+      rows, [](const ComparisonRow& row) { return row.Find("token_throughput") != nullptr; });
+  const std::string speed = generates ? "token_throughput" : SpeedMetric(rows);
   std::vector<std::optional<double>> costs;
   costs.reserve(rows.size());
   for (const ComparisonRow& row : rows) costs.push_back(CostOfWork(row, speed));
@@ -149,6 +152,10 @@ const ComparisonRow* FindBaseline(const RowGroup& ranked, const std::string& by,
 }
 
 bool AreComparable(const ComparisonRow& a, const ComparisonRow& b, const std::string& by) {
+  // A model's score depends on what it was scored on.
+  if (const MetricDefinition* metric = FindDefinition(by);
+      metric != nullptr && metric->scores_model && Differ(a, b, "data"))
+    return false;
   return HasScore(a, by) && HasScore(b, by) && a.Find(by)->unit() == b.Find(by)->unit() &&
          DirectionOf(by, *a.Find(by)) == DirectionOf(by, *b.Find(by)) &&
          (!Differ(a, b, "tf32") || Differ(a, b, "dtype"));

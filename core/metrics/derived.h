@@ -21,6 +21,8 @@ void DeriveMetrics(v1::Result& result);
 // The `derive` functions of the definitions.
 std::optional<v1::Metric> CostOfTime(const MetricDefinition& cost, const v1::Result& result);
 std::optional<v1::Metric> ThroughputPerPrice(const MetricDefinition& definition, const v1::Result& result);
+std::optional<v1::Metric> CostPerMillionTokens(const MetricDefinition& cost, const v1::Result& result);
+std::optional<v1::Metric> EnergyPerToken(const MetricDefinition& energy, const v1::Result& result);
 std::optional<v1::Metric> WorkPerJoule(const MetricDefinition& definition, const v1::Result& result);
 
 }  // namespace regatta

@@ -20,9 +20,14 @@ bool StatesADirection(const v1::Task& task) {
 // An older agent judges an A/B run by throughput or wall time, whichever metric was named.
 bool NamesAnAbMetric(const v1::Task& task) { return !task.contest().a().command().metrics().empty(); }
 
-constexpr auto kFeatures =
-    std::to_array<Feature>({{"metric-direction", "a --metric with a direction", StatesADirection},
-                            {"ab-metric", "an A/B run with --metric", NamesAnAbMetric}});
+bool ParsesLanguageModelTools(const v1::Task& task) {
+  return task.command().parse() == "llama-bench" || task.command().parse() == "vllm";
+}
+
+constexpr auto kFeatures = std::to_array<Feature>(
+    {{"metric-direction", "a --metric with a direction", StatesADirection},
+     {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
+     {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools}});
 
 }  // namespace
 

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "core/types/params.h"
+#include "core/types/workload_names.h"
 
 namespace regatta {
 namespace {
@@ -18,8 +20,36 @@ struct NewerChoice {
   std::string_view value;
 };
 
-constexpr auto kNewerChoices = std::to_array<NewerChoice>(
-    {{"", "mode", "compiled"}, {"gemm", "dtype", "fp8"}, {"gemm", "dtype", "int8"}});
+constexpr auto kNewerChoices = std::to_array<NewerChoice>({{"", "mode", "compiled"},
+                                                           {"gemm", "dtype", "fp8"},
+                                                           {"gemm", "dtype", "int8"},
+                                                           {"bandwidth", "op", "read"}});
+
+constexpr std::array<std::string_view, 2> kNewerWorkloads = {"llm-infer", "llm-train"};
+constexpr std::array<std::string_view, 3> kNewerModelParameters = {"batch", "hub", "length"};
+
+bool Declares(const v1::Workload& workload, std::string_view name) {
+  return std::ranges::count(workload.parameters(), name, &v1::Parameter::name) > 0;
+}
+
+// Declares each parameter that the benchmark sets and `is_newer` accepts, as any text.
+void DeclareAsText(const v1::Benchmark& benchmark, const std::function<bool(std::string_view)>& is_newer,
+                   v1::Workload& workload) {
+  for (const auto* axes :
+       {&benchmark.sweep(), &benchmark.sides().a().params(), &benchmark.sides().b().params()}) {
+    for (const v1::Axis& axis : *axes) {
+      const std::string name = absl::AsciiStrToLower(axis.name());
+      if (!is_newer(name) || Declares(workload, name)) continue;
+      v1::Parameter& parameter = *workload.add_parameters();
+      parameter.set_name(name);
+      parameter.set_type(v1::Parameter::TYPE_TEXT);
+    }
+  }
+}
+
+bool IsNewerModelParameter(std::string_view name) {
+  return std::ranges::count(kNewerModelParameters, name) > 0;
+}
 
 bool AsksFor(const google::protobuf::RepeatedPtrField<v1::Axis>& axes, const NewerChoice& choice) {
   const auto is_it = [&](const std::string& value) {
@@ -48,10 +78,27 @@ v1::Workload WithNewerChoices(v1::Workload workload, const v1::Benchmark& benchm
         parameter.add_choices(choice.value);
     }
   }
+  if (workload.name() == kModel) DeclareAsText(benchmark, IsNewerModelParameter, workload);
+  return workload;
+}
+
+bool IsNewerWorkload(std::string_view name) {
+  return std::ranges::count(kNewerWorkloads, absl::AsciiStrToLower(name)) > 0;
+}
+
+v1::Workload UndeclaredWorkload(const v1::Benchmark& benchmark) {
+  v1::Workload workload;
+  workload.set_name(absl::AsciiStrToLower(benchmark.workload()));
+  DeclareAsText(
+      benchmark, [](std::string_view name) { return name != "device" && name != "runtime"; }, workload);
   return workload;
 }
 
 std::string UndeclaredChoice(const v1::Workload& workload, const v1::Task& task) {
+  for (const auto& [name, value] : task.params()) {
+    if (workload.name() == kModel && IsNewerModelParameter(name) && !Declares(workload, name))
+      return fmt::format("{}={}", name, value);
+  }
   for (const v1::Parameter& parameter : workload.parameters()) {
     const std::string value = Lookup(task.params(), parameter.name());
     if (!value.empty() && LacksChoice(parameter, value)) return fmt::format("{}={}", parameter.name(), value);

@@ -38,12 +38,16 @@ Agents ChooseAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
   return agents;
 }
 
+bool AnyHasPyTorch(const Agents& agents) {
+  return std::ranges::any_of(agents, [](const v1::Agent* agent) { return !KindsOf(*agent).empty(); });
+}
+
 Error UnknownWorkload(const std::string& name, const Agents& agents) {
   for (const char* own_code : {kCommand, kModel}) {
     if (absl::EqualsIgnoreCase(name, own_code))
       return Invalid("no matching agent was started with --allow {}s", own_code);
   }
-  if (std::ranges::all_of(agents, [](const v1::Agent* agent) { return KindsOf(*agent).empty(); }))
+  if (!AnyHasPyTorch(agents))
     return Invalid("no matching agent has a PyTorch yet; see `regatta-agent runtime add --help`");
   std::set<std::string> known;
   for (const v1::Agent* agent : agents) {
@@ -91,6 +95,12 @@ class SweepsByAgent {
       }
     }
     if (accepted_ == nullptr && !first_refusal.empty()) throw Invalid("{}", first_refusal);
+    if (accepted_ == nullptr && IsNewerWorkload(benchmark.workload()) && !benchmark.has_sides() &&
+        AnyHasPyTorch(agents)) {
+      distinct_[""].tasks = ExpandSweep(benchmark, UndeclaredWorkload(benchmark));
+      accepted_ = &distinct_[""];
+      return;
+    }
     At(benchmark.origin(), [&] {
       if (accepted_ == nullptr) throw UnknownWorkload(benchmark.workload(), agents);
       for (const v1::Task& task : accepted_->tasks) CheckRuntime(task, agents);

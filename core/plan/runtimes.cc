@@ -34,9 +34,10 @@ std::string NamedRuntime(const v1::Task& task) {
 std::string WhyAbsent(const v1::Agent& agent, const std::string& workload) {
   if (workload == kCommand || workload == kModel)
     return fmt::format("{} was not started with --allow {}s", agent.name(), workload);
-  return KindsOf(agent).empty()
-             ? fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name())
-             : fmt::format("{} has no workload '{}'", agent.name(), workload);
+  if (KindsOf(agent).empty())
+    return fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name());
+  return fmt::format("{} has no workload '{}'{}", agent.name(), workload,
+                     IsNewerWorkload(workload) ? "; upgrade the agent, and add its runtime again" : "");
 }
 
 bool HasKind(const v1::Runtime& runtime, const v1::Task& task) {

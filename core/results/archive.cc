@@ -73,9 +73,9 @@ bool IsExportOf(const v1::Run& row, const v1::Run& stored) {
       !absl::EqualsIgnoreCase(row.task().workload(), stored.task().workload()))
     return false;
   return std::ranges::all_of(stored.result().metrics(), [&](const auto& metric) {
-    // A spreadsheet may have rounded the value.
+    // A Markdown export has six digits, and a spreadsheet may have rounded the value too.
     const std::optional<double> value = ValueOf(row.result().metrics(), metric.first);
-    return value && std::abs(*value - metric.second.value()) <= 1e-6 * std::abs(*value);
+    return value && std::abs(*value - metric.second.value()) <= 1e-5 * std::abs(*value);
   });
 }
 

@@ -8,12 +8,21 @@
 #include "base/suggest.h"
 #include "core/plan/selector.h"
 #include "core/types/limits.h"
+#include "core/types/workload_names.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/fleet/agents.h"
 #include "server/store/fleet/departures.h"
 #include "server/store/fleet/fleet_counts.h"
 
 namespace regatta {
+namespace {
+
+std::string WhyUnknown(const std::string& workload, const std::vector<std::string>& known) {
+  if (workload != kCommand && workload != kModel) return Suggest(workload, known);
+  return fmt::format("it is listed once an agent is started with --allow {}s", workload);
+}
+
+}  // namespace
 
 std::unique_ptr<UnaryService> MakeFleetService(const Backend& backend) {
   auto service = std::make_unique<UnaryService>(backend);
@@ -55,7 +64,7 @@ std::unique_ptr<UnaryService> MakeFleetService(const Backend& backend) {
           if (wanted.empty() || wanted == name) *response.add_workloads() = *workload;
         }
         if (!wanted.empty() && response.workloads().empty()) {
-          throw NotFound("unknown workload '{}'; {}", request.name(), Suggest(wanted, names));
+          throw NotFound("unknown workload '{}'; {}", request.name(), WhyUnknown(wanted, names));
         }
       });
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "core/plan/own_code.h"
 #include "core/plan/plan.h"
-#include "core/results/gemm_share.h"
+#include "core/results/peak_shares.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
 #include "server/store/fleet/agent_lists.h"
@@ -102,7 +102,7 @@ std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
         const JobId job{request.job_id()};
         std::vector<v1::Run> runs =
             store::ListRuns(backend.database, job, {request.after_id()}, kRunsPerPage);
-        AddGemmShares(runs, store::ListGemmsBeside(backend.database, runs));
+        AddPeakShares(runs, store::ListPeaksBeside(backend.database, runs));
         MoveInto(response.mutable_runs(), std::move(runs));
         if (response.runs().empty()) store::GetJob(backend.database, job);  // Throws if there is none.
         response.set_more(response.runs_size() == kRunsPerPage);

@@ -9,7 +9,7 @@
 #include "core/compare/compare.h"
 #include "core/plan/selector.h"
 #include "core/results/archive.h"
-#include "core/results/gemm_share.h"
+#include "core/results/peak_shares.h"
 #include "core/results/price.h"
 #include "core/types/limits.h"
 #include "server/store/fleet/agent_lists.h"
@@ -72,7 +72,7 @@ std::unique_ptr<UnaryService> MakeResultService(const Backend& backend) {
       [&backend](const Caller&, const v1::CompareRequest& request, v1::CompareResponse& response) {
         std::vector<v1::Run> runs = ReadRuns(backend.database, request);
         Narrow(runs, backend.database, request);
-        AddGemmShares(runs, store::ListGemmsBeside(backend.database, runs));
+        AddPeakShares(runs, store::ListPeaksBeside(backend.database, runs));
         const std::vector<v1::Price> prices = store::ListPrices(backend.database);
         *response.mutable_comparison() = regatta::Compare(
             std::move(runs), request.options(), {.prices = prices, .today = store::Today(backend.database)});

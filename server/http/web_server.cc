@@ -4,13 +4,15 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/read_until.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/core/tcp_stream.hpp>
-#include <boost/beast/http.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
 
 #include "base/error.h"
 
@@ -19,10 +21,10 @@ namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
-using boost::beast::tcp_stream;
 using Tcp = asio::ip::tcp;
 
 constexpr std::chrono::seconds kLongestExchange{30};
+constexpr std::size_t kLongestHead = 8 << 10;
 
 }  // namespace
 
@@ -55,36 +57,47 @@ class WebServer::Listener {
         co_await asio::steady_timer(threads_, std::chrono::milliseconds(100))
             .async_wait();  // Out of descriptors.
       } else {
-        asio::co_spawn(strand, Serve(tcp_stream(std::move(socket))), asio::detached);
+        asio::co_spawn(strand, Serve(std::move(socket)), asio::detached);
       }
     }
   }
 
   // One request a connection. Any error just ends it.
-  asio::awaitable<void> Serve(tcp_stream plain) {
-    const std::string peer = plain.socket().remote_endpoint().address().to_string();
-    plain.expires_after(kLongestExchange);
-    if (!secure_) co_return co_await Exchange(&plain, peer);
-    asio::ssl::stream<tcp_stream> stream(std::move(plain), tls_);
-    co_await stream.async_handshake(asio::ssl::stream_base::server);
-    co_await Exchange(&stream, peer);
-    co_await stream.async_shutdown();
+  asio::awaitable<void> Serve(Tcp::socket socket) {
+    const std::string peer = socket.remote_endpoint().address().to_string();
+    const auto stream = std::make_shared<asio::ssl::stream<Tcp::socket>>(std::move(socket), tls_);
+    asio::steady_timer deadline(stream->get_executor(), kLongestExchange);
+    deadline.async_wait([stream](boost::system::error_code cancelled) {
+      if (!cancelled) std::ignore = stream->next_layer().close(cancelled);
+    });
+    if (!secure_) co_return co_await Exchange(&stream->next_layer(), peer);
+    co_await stream->async_handshake(asio::ssl::stream_base::server);
+    co_await Exchange(stream.get(), peer);
+    co_await stream->async_shutdown();
   }
 
+  // Beast only parses here, since its own reading and writing take long to compile.
   template <typename Stream>
   asio::awaitable<void> Exchange(Stream* stream, std::string peer) {
-    boost::beast::flat_buffer buffer;
-    http::request<http::empty_body> request;
-    co_await http::async_read(*stream, buffer, request);
-    const std::string_view target = request.target();
-    Response answer =
-        handler_({target.substr(0, target.find('?')), request[http::field::authorization], std::move(peer)});
-    http::response<http::string_body> response(static_cast<http::status>(answer.status), request.version(),
-                                               std::move(answer.text));
-    response.set(http::field::content_type, "text/plain; version=0.0.4; charset=utf-8");
-    response.keep_alive(false);
-    response.prepare_payload();
-    co_await http::async_write(*stream, response);
+    std::string head;
+    co_await asio::async_read_until(*stream, asio::dynamic_buffer(head, kLongestHead), "\r\n\r\n");
+    const std::string response = Answer(head, std::move(peer));
+    co_await asio::async_write(*stream, asio::buffer(response));
+  }
+
+  std::string Answer(const std::string& head, std::string peer) const {
+    http::request_parser<http::empty_body> parser;
+    boost::system::error_code error;
+    parser.put(asio::buffer(head), error);
+    if (error) throw boost::system::system_error(error);
+    const std::string_view target = parser.get().target();
+    const Response answer = handler_(
+        {target.substr(0, target.find('?')), parser.get()[http::field::authorization], std::move(peer)});
+    return fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: {}\r\n"
+        "Connection: close\r\n\r\n{}",
+        answer.status, std::string_view(http::obsolete_reason(static_cast<http::status>(answer.status))),
+        answer.text.size(), answer.text);
   }
 
   Handler handler_;

@@ -32,9 +32,9 @@ constexpr std::string_view kLatestWithRepeats = R"(
            SELECT FROM jsonb_each_text($3::jsonb->'params')
            WHERE key <> 'device' AND lower(value) <> lower(coalesce(newest.task->'params'->>key, '')))))";
 
-constexpr std::string_view kLatestGemms = R"(
+constexpr std::string_view kLatestPeaks = R"(
   id = ANY (ARRAY(SELECT run_id FROM latest_results
-                  WHERE agent_id = ANY ($1::uuid[]) AND workload = 'gemm')))";
+                  WHERE agent_id = ANY ($1::uuid[]) AND workload IN ('gemm', 'bandwidth'))))";
 
 }  // namespace
 
@@ -59,7 +59,7 @@ std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workl
   });
 }
 
-std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs) {
+std::vector<v1::Run> ListPeaksBeside(Database& database, std::span<const v1::Run> runs) {
   std::vector<AgentId> agents;
   for (const v1::Run& run : runs) {
     if (!run.agent_id().empty() && run.result().metrics().contains("flops"))
@@ -67,7 +67,7 @@ std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run
   }
   if (agents.empty()) return {};
   return Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Run>(SelectRuns(kLatestGemms), agents, INT32_MAX);
+    return tx.Query<v1::Run>(SelectRuns(kLatestPeaks), agents, INT32_MAX);
   });
 }
 

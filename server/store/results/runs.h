@@ -21,8 +21,9 @@ std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workload, const Params& params,
                                     int limit);
 
-// The newest `gemm` result at each point, of the agents that have a result with `flops` among `runs`.
-std::vector<v1::Run> ListGemmsBeside(Database& database, std::span<const v1::Run> runs);
+// The newest `gemm` and `bandwidth` result at each point, of the agents that have a result with `flops` among
+// `runs`.
+std::vector<v1::Run> ListPeaksBeside(Database& database, std::span<const v1::Run> runs);
 
 // Throws if there is none.
 v1::Run GetRun(Transaction& tx, RunId run);

@@ -40,6 +40,19 @@ TEST(Direction, IsStatedOrElseFromTheDefinitionOrTheUnit) {
   EXPECT_EQ(DirectionOf("score", {}), Better::kHigher);
 }
 
+TEST(DerivedMetrics, ChargeGeneratedTokensForThePrefillToo) {
+  auto result = FromText<v1::Result>(R"(price { usd_per_hour: 1.8 }
+      metrics { key: "throughput" value { value: 400 unit: "tokens/s" } }
+      metrics { key: "token_throughput" value { value: 250 unit: "tokens/s" low: 200 high: 300 } }
+      metrics { key: "power" value { value: 500 unit: "W" } })");
+  DeriveMetrics(result);
+  EXPECT_DOUBLE_EQ(result.metrics().at("cost_per_million_tokens").value(), 2);
+  EXPECT_DOUBLE_EQ(result.metrics().at("cost_per_million_tokens").high(), 2.4);
+  EXPECT_DOUBLE_EQ(result.metrics().at("throughput_per_price").value(), 250 / 1.8);
+  EXPECT_DOUBLE_EQ(result.metrics().at("energy_per_token").value(), 2);
+  EXPECT_DOUBLE_EQ(result.metrics().at("work_per_joule").value(), 0.5);
+}
+
 TEST(DerivedMetrics, ConvertTheirInputs) {
   auto result = FromText<v1::Result>(R"(price { usd_per_hour: 6 }
       metrics { key: "epoch_time" value { value: 10 unit: "min" better: "lower" } }

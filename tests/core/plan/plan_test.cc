@@ -77,6 +77,18 @@ TEST_F(PlanTest, SkipsOnlyThePointsWithAChoiceThatAnOlderAgentLacksAndSaysToUpgr
                  "bad value 'fp9' for dtype, which takes fp32 or bf16");
 }
 
+TEST_F(PlanTest, SkipsANewerWorkloadWhenNoAgentHasItYet) {
+  const Plan plan = Make(
+      "benchmarks { workload: 'gemm' } benchmarks { workload: 'llm-infer' sweep { name: 'prompt' values: '8' "
+      "} }");
+  ASSERT_EQ(plan.runs.size(), 4);
+  for (const v1::Run& run : plan.runs) {
+    const bool is_newer = run.task().workload() == "llm-infer";
+    EXPECT_EQ(run.state(), is_newer ? v1::RUN_STATE_SKIPPED : v1::RUN_STATE_QUEUED);
+    EXPECT_EQ(run.message().find("upgrade the agent") != std::string::npos, is_newer);
+  }
+}
+
 TEST_F(PlanTest, CompilingNeedsARuntimeThatKnowsItAndHasPython) {
   fleet.resize(1);
   v1::Runtime& runtime = *fleet[0].mutable_runtimes(0);
