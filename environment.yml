@@ -15,6 +15,10 @@ dependencies:
   - libtorch=2.13.0=cpu_generic*
   # For the Python host: several devices, and the `lazy` one.
   - pytorch=2.13.0=cpu_generic*
+  # For `model hub=NAME`, and through its `tokenizers` for tokenizer.json.
+  - transformers=5.17
+  # Loaded only for `model file=X.onnx`.
+  - onnxruntime-cpp=1.*=*cpu
   # On a Mac, `./dev` installs the Accelerate variant in its place.
   - libblas=*=*openblas
   - openblas=0.3.34

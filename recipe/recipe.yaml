@@ -38,6 +38,7 @@ requirements:
     - libtorch ==2.13.0 cpu_generic*
     - pytorch ==2.13.0 cpu_generic*
     - libblas * *_${{ blas }}
+    - onnxruntime-cpp 1.* *cpu
     - nlohmann_json 3.12.*
     - libcurl 8.*
     - libjpeg-turbo 3.*
@@ -65,6 +66,8 @@ requirements:
     - libtorch ==2.13.0 cpu_generic*
     - pytorch ==2.13.0 cpu_generic*
     - libblas * *_${{ blas }}
+    - transformers 5.*
+    - onnxruntime-cpp 1.* *cpu
     - libpqxx 8.0.1.*
     - libsentencepiece 0.2.*
     - postgresql 18.*

@@ -14,13 +14,13 @@
 #include "runner/devices/current_failure.h"
 #include "runner/devices/host_memory.h"
 #include "runner/devices/queue_filler.h"
+#include "runner/harness/child_runner.h"
 #include "runner/harness/harness.h"
 #include "runner/harness/turns.h"
 #include "runner/loops/largest_batch.h"
 #include "runner/loops/profile.h"
 #include "runner/loops/slowest_rank.h"
 #include "runner/parallel/clock.h"
-#include "runner/tuning/child_runner.h"
 #include "runner/tuning/tuner.h"
 
 namespace regatta::runner {
@@ -135,6 +135,7 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
   const Device device(request.device, host);
   arguments.push_back("device=" + device.kind());
   Strategy strategy = UsualStrategy(request.params, device, entry->has_images);
+  strategy.kernels = entry->has_cpu_kernels && device.torch().is_cpu() && request.params.Is("mode", "tuned");
   if (request.params.Is("mode", "tuned") && !request.tuned_as.empty())
     strategy = Strategy::Named(request.tuned_as);
   const bool needs_python = strategy.compiled || (strategy.graph && device.torch().is_cuda());
@@ -142,8 +143,9 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
     throw Failure(kUnsupported, "this ", device.kind(),
                   " run replays whole graphs, so its operators cannot be timed",
                   needs_python ? "; use mode=tuned" : "");
-  if (needs_python && &host == &kNoHost) return RunInHost(arguments, events);
-  if (HasChoiceToMake(request, device)) {
+  const bool calls_python = entry->needs_python != nullptr && entry->needs_python(request.params);
+  if ((needs_python || calls_python) && &host == &kNoHost) return RunInHost(arguments, events);
+  if (HasChoiceToMake(request, device) && !strategy.kernels) {
     Tuner tuner(request, arguments, TuningDeviceOf(request, device, host),
                 SpaceOf(*entry, request.params, device, strategy), events, log);
     tuner.Prepare();

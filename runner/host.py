@@ -1,8 +1,8 @@
 """Calls the runner's library from Python, for what C++ cannot reach alone.
 
 That is devices that a Python package registers (xla, hpu, lazy), the process groups that torchrun sets up,
-Inductor, and CUDA graphs, whose C++ interface needs the CUDA toolkit. The arguments are the library's path,
-and then regatta-runner's.
+Inductor, CUDA graphs, whose C++ interface needs the CUDA toolkit, and the models and tokenizers that only
+Python can read. The arguments are the library's path, and then regatta-runner's.
 """
 
 import ctypes
@@ -56,10 +56,9 @@ def report_flag(name: str, detail: str, remedy: str) -> None:
     report(flag={"name": name, "detail": detail, "remedy": remedy})
 
 
-def report_exception(error: Exception) -> None:
+def report_exception(error: Exception, reason: str = "error") -> None:
     traceback.print_exception(error)
     message = str(error).strip()
-    reason = "error"
     if any(words in message.lower() for words in OUT_OF_MEMORY):
         reason = "out-of-memory"
     elif any(words in message.lower() for words in CANNOT_COMPILE):
@@ -261,6 +260,8 @@ def run(
     backends = {"cuda": Cuda, "lazy": Lazy, "xla": Xla, "hpu": Hpu}
     backend = backends.get(settings["device"], Backend)(host, settings)
     distributed = backend.torch.distributed
+    if arguments[1] == "model":
+        _operators = import_module("regatta_python_models").register_operators(report, report_exception)
     if ranked:
         backend.join()
         cpu_group = distributed.new_group(backend="gloo")
@@ -275,6 +276,9 @@ def run(
 
 
 def main(path: str, *words: str) -> int:
+    if words[:1] == ("tokenize",):
+        report(**import_module("regatta_json_tokenizer").tokenize(*words[1:]))
+        return 0
     ranked = AS_RANK in words
     arguments = [word for word in words if word != AS_RANK]
     settings = dict(word.split("=", 1) for word in arguments if "=" in word)

@@ -10,6 +10,9 @@ benchmarks:
     params: {batch: 2}
   - workload: transformer-infer
     params: {model: bert-small, batch: 4}
+  - workload: llm-infer
+    params: {model: smollm2-135m, prompt: 32, output: 32}
+    smoke: {prompt: 8, output: 4}
   # Larger points, which fill an accelerator.
   - workload: gemm
     devices: [cuda, mps]

@@ -7,7 +7,18 @@ from fleet import Fleet, write_idx
 # Tests run side by side, and a thread that spins while it waits would take another test's core.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-LONGEST_FILES = ["models", "parity", "runtimes", "training", "hosted_devices", "modes", "chaos"]
+LONGEST_FILES = [
+    "models",
+    "parity",
+    "user_models",
+    "language_models",
+    "decoder",
+    "runtimes",
+    "training",
+    "hosted_devices",
+    "modes",
+    "chaos",
+]
 
 
 def pytest_collection_modifyitems(items):

@@ -10,6 +10,7 @@
 
 #include "runner/devices/blas.h"
 #include "runner/harness/failure.h"
+#include "runner/kernels/kernels.h"
 #include "runner/nn/onednn.h"
 
 namespace regatta::runner {
@@ -62,6 +63,7 @@ MathLibrary ChooseLibrary(const Context& context, const std::string& config) {
   const Params& params = context.params;
   // The workload records this library itself.
   if (params.Has("blas") && !params.Is("blas", "torch")) return {};
+  if (context.strategy.kernels) return {"Regatta's kernels", UsableKernels().front()->name};
   if (params.Is("dtype", "int8")) return Int8MathLibrary(config, context.events);
   if (params.Is("dtype", "bf16") || params.Is("dtype", "fp16"))
     return HalfMathLibrary(params.Word("dtype"), config, context.events);
@@ -84,7 +86,10 @@ void CheckRuntimeVersion() {
 
 void SetThreads(int threads) {
   at::set_num_threads(threads);
-  Blas().SetThreads(threads);  // It may have a pool of its own, which PyTorch does not reach.
+  // The BLAS may have a pool of its own, which PyTorch does not reach. One that follows OpenMP must not be
+  // told: OpenBLAS 0.3.34 would then want that many threads even within a parallel loop, such as attention's,
+  // and wait for them for ever.
+  if (const Blas blas; !blas.FollowsOpenMp()) blas.SetThreads(threads);
 }
 
 void RecordSoftware(const Context& context) {

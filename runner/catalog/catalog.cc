@@ -20,16 +20,19 @@ void AddCommon(Description& description) {
        .type = Parameter::Type::kNumber,
        .description = "GiB of host memory for tensors (default: 90% of what is free)",
        .minimum = 0.001});
-  description.metrics.insert(
-      description.metrics.end(),
-      {{"latency_p50", "s", "Median time of a step"},
-       {"latency_p90", "s", "90th percentile, from 10 steps on"},
-       {"latency_p99", "s", "99th percentile, from 100 steps on"},
-       {"setup_time", "s", "Loading data and building the model"},
-       {"tuning_time", "s", "Trials of mode=tuned, in the first run of a point; not part of total_time"},
-       {"warmup_time", "s", "Steps that count toward neither time nor work"},
-       {"compile_time", "s", "Steps that were compiled or captured, which do not count either"},
-       {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}});
+  const std::vector<MetricInfo> common = {
+      {"latency_p50", "s", "Median time of a step"},
+      {"latency_p90", "s", "90th percentile, from 10 steps on"},
+      {"latency_p99", "s", "99th percentile, from 100 steps on"},
+      {"setup_time", "s", "Loading data and building the model"},
+      {"tuning_time", "s", "Trials of mode=tuned, in the first run of a point; not part of total_time"},
+      {"warmup_time", "s", "Steps that count toward neither time nor work"},
+      {"compile_time", "s", "Steps that were compiled or captured, which do not count either"},
+      {"total_time", "s", "Wall time of set-up, warm-up, measuring and validation"}};
+  for (const MetricInfo& metric : common) {
+    if (std::ranges::count(description.metrics, metric.name, &MetricInfo::name) == 0)
+      description.metrics.push_back(metric);
+  }
 }
 
 }  // namespace

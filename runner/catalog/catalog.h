@@ -33,6 +33,10 @@ struct CatalogEntry {
   Description description;
   std::function<std::unique_ptr<Workload>(const Context&)> set_up;
   bool has_images = false;  // Whether their layout in memory is a choice.
+  // Whether `mode=tuned` takes the runner's own kernels on a CPU, without trying anything else.
+  bool has_cpu_kernels = false;
+  // May be null. Whether the workload calls Python with these parameters.
+  bool (*needs_python)(const Params&) = nullptr;
 };
 
 // A file in workloads/ adds itself with `const Registration kGemm(GemmEntry);`.

@@ -11,4 +11,7 @@ namespace regatta::runner {
 // the number that whole numbers stay below, which is 2 without it. Booleans are true, as in a mask.
 std::vector<at::Tensor> RandomInputs(const std::string& text);
 
+// Their types and shapes, in the same form.
+std::string DescribeInputs(const std::vector<at::Tensor>& inputs);
+
 }  // namespace regatta::runner

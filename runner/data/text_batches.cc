@@ -37,7 +37,7 @@ EncoderConfig ChooseEncoder(const Context& context, std::int64_t tokens) {
   return config;
 }
 
-Tokenizer ChooseTokenizer(const Context& context) {
+ModelFiles TokenizerFiles(const Context& context) {
   const char* source = context.params.Has("tokenizer") ? "tokenizer" : "weights";
   if (!context.params.Has(source)) {
     throw Failure(kBadInput,
@@ -45,7 +45,16 @@ Tokenizer ChooseTokenizer(const Context& context) {
                   "tokenizer=google-bert/bert-base-uncased");
   }
   context.events.Environment("tokenizer", context.params.Word(source));
-  return LoadTokenizer(ModelFiles(context.params.Word(source), context.cache, context.events));
+  return {context.params.Word(source), context.cache, context.events};
+}
+
+Tokenizer ChooseTokenizer(const Context& context) { return LoadTokenizer(TokenizerFiles(context)); }
+
+void RequireKnownId(std::int64_t id, std::int64_t vocabulary) {
+  if (id >= vocabulary) {
+    throw Failure(kBadInput, "the tokenizer gives the id ", id, ", but the model has ", vocabulary,
+                  " tokens; they do not belong together");
+  }
 }
 
 std::vector<at::Tensor> EncoderInput(std::span<const Tokens> texts, const Tokenizer& tokenizer,
@@ -60,10 +69,7 @@ std::vector<at::Tensor> EncoderInput(std::span<const Tokens> texts, const Tokeni
     lengths.push_back(std::ssize(text) + 2);
     ids.resize(lengths.size() * length, tokenizer.padding);
   }
-  if (const std::int64_t largest = std::ranges::max(ids); largest >= config.vocabulary) {
-    throw Failure(kBadInput, "the tokenizer gives the id ", largest, ", but the model has ",
-                  config.vocabulary, " tokens; they do not belong together");
-  }
+  RequireKnownId(std::ranges::max(ids), config.vocabulary);
   std::vector<at::Tensor> input = {at::tensor(ids).view({std::ssize(texts), -1}).to(device)};
   if (std::ranges::min(lengths) < input[0].size(1)) {
     input.push_back((at::arange(input[0].size(1)) < at::tensor(lengths).unsqueeze(1)).to(device));

@@ -19,7 +19,11 @@ Parameter TokenizerParameter();
 EncoderConfig ChooseEncoder(const Context& context, std::int64_t tokens);
 
 // The tokenizer that `tokenizer` names, or else that of `weights`.
+ModelFiles TokenizerFiles(const Context& context);
 Tokenizer ChooseTokenizer(const Context& context);
+
+// Throws if a tokenizer has given an id that the model does not have.
+void RequireKnownId(std::int64_t id, std::int64_t vocabulary);
 
 // An encoder's input on the device: each text between its markers, padded to the longest. Throws on an id
 // that the model does not have.

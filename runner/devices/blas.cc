@@ -131,6 +131,12 @@ void Blas::SetThreads(int threads) const {
   }
 }
 
+bool Blas::FollowsOpenMp() const {
+  constexpr int kOpenMp = 2;
+  auto* threading = Find<int()>("openblas_get_parallel");
+  return threading != nullptr && threading() == kOpenMp;
+}
+
 void Blas::Multiply(const at::Tensor& a, const at::Tensor& b, const at::Tensor& product) const {
   if (a.scalar_type() == at::kFloat) {
     CallGemm<float>(sgemm_, a, b, product);

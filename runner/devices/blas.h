@@ -23,6 +23,8 @@ class Blas {
   std::string MklKernel() const;
 
   void SetThreads(int threads) const;
+  // Whether it is an OpenBLAS that takes its threads from OpenMP.
+  bool FollowsOpenMp() const;
 
   // For contiguous square matrices of fp32 or fp64.
   void Multiply(const at::Tensor& a, const at::Tensor& b, const at::Tensor& product) const;

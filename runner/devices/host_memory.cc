@@ -3,6 +3,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/alignment.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -45,6 +46,11 @@ class HostAllocator final : public c10::Allocator {
     default_copy_data(to, from, size);
   }
 
+  void ReleaseKept() {
+    const std::scoped_lock lock(mutex_);
+    FreeKept();
+  }
+
   double limit = INFINITY;
   bool reuses = false;
 
@@ -80,10 +86,8 @@ class HostAllocator final : public c10::Allocator {
   char* Obtain(std::size_t size) {
     constexpr double kMostHeldOverPeak = 3;
     if (static_cast<double>(held_ + size) >
-        std::min(limit, kMostHeldOverPeak * static_cast<double>(peak_ + size))) {
-      for (const auto& [each, blocks] : std::exchange(kept_, {})) std::ranges::for_each(blocks, std::free);
-      held_ = in_use_;
-    }
+        std::min(limit, kMostHeldOverPeak * static_cast<double>(peak_ + size)))
+      FreeKept();
     const bool huge = reuses && size >= kHugePage;
     void* block = nullptr;
     if (posix_memalign(&block, huge ? kHugePage : kHeader, size) != 0)
@@ -93,6 +97,11 @@ class HostAllocator final : public c10::Allocator {
 #endif
     held_ += size;
     return static_cast<char*>(block);
+  }
+
+  void FreeKept() {
+    for (const auto& [each, blocks] : std::exchange(kept_, {})) std::ranges::for_each(blocks, std::free);
+    held_ = in_use_;
   }
 
   void Give(char* block) {
@@ -117,6 +126,13 @@ class HostAllocator final : public c10::Allocator {
 }  // namespace
 
 void LimitHostMemory(double bytes) { HostAllocator::Installed().limit = bytes; }
+
+double HostMemoryLimit() {
+  const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::min(HostAllocator::Installed().limit, installed);
+}
+
+void ReleaseKeptHostMemory() { HostAllocator::Installed().ReleaseKept(); }
 
 void ReuseHostMemory() { HostAllocator::Installed().reuses = true; }
 

@@ -70,6 +70,20 @@ void Events::Metric(const std::string& name, double value, const std::string& un
   Write(out_, {{"metrics", {{name, {{"value", value}, {"unit", unit}, {"projected_for", projected_for}}}}}});
 }
 
+void Events::Metric(const std::string& name, const Estimate& estimate, const std::string& unit) {
+  RequireFinite(name, estimate.value);
+  json metric = {{"value", estimate.value}, {"unit", unit}};
+  if (estimate.margin) {
+    metric["low"] = std::max(estimate.value - *estimate.margin, 0.0);
+    metric["high"] = estimate.value + *estimate.margin;
+  }
+  Write(out_, {{"metrics", {{name, metric}}}});
+}
+
+void Events::Times(const std::string& name, const std::vector<double>& seconds) {
+  Write(out_, {{"distributions", {{name, {{"unit", "s"}, {"samples", seconds}}}}}});
+}
+
 void Events::CostCentre(const std::string& name, Seconds per_step, double share) {
   Write(out_, {{"cost_centre", {{"name", name}, {"seconds", per_step.count()}, {"share", share}}}});
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/standard/interval.h"
 #include "runner/harness/description.h"
 #include "runner/harness/step_log.h"
 #include "runner/harness/workload.h"
@@ -20,6 +21,9 @@ class Events {
   void Environment(const std::string& name, const std::string& value);
   void Metric(const std::string& name, double value, const std::string& unit,
               const std::string& projected_for = "");
+  void Metric(const std::string& name, const Estimate& estimate, const std::string& unit);
+  // A distribution of times, in seconds.
+  void Times(const std::string& name, const std::vector<double>& seconds);
   void CostCentre(const std::string& name, Seconds per_step, double share);
   void Epoch(std::int64_t number, Seconds time, const Scores& scores);
   void Assumptions(const std::vector<std::string>& sentences);

@@ -31,6 +31,7 @@ inline constexpr const char* kBadInput = "bad-input";
 inline constexpr const char* kDiverged = "diverged";
 inline constexpr const char* kOutOfMemory = "out-of-memory";
 inline constexpr const char* kOverBudget = "over-budget";
+inline constexpr const char* kTooLarge = "too-large";
 inline constexpr const char* kUnsupported = "unsupported";
 inline constexpr const char* kWrongOutput = "wrong-output";
 

@@ -35,9 +35,6 @@ constexpr Seconds kLongestLaunch = 250ms;
 constexpr double kLaunchBoundShare = 0.5;
 
 constexpr double kDefaultPrecision = 0.01;
-// A shorter stretch can look precise while missing how the machine's speed wanders.
-constexpr Seconds kShortestPreciseRun = 2s;
-
 constexpr double kInputBoundShare = 0.1;
 constexpr double kRecompiledShare = 0.1;
 constexpr int kMostCompilationsInARow = 50;
@@ -96,7 +93,7 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   // These come before the measuring, so that they add nothing to its energy or to what it trains.
   if (hooks_.end_step && !hooks_.await_turn && !stopping_.rate_only) {
     const Seconds before = last_lap_;
-    if (full_window_ > 1) MeasureLatencies();
+    if (full_window_ > 1 && workload_->generation() == nullptr) MeasureLatencies();
     if (hooks_.fill_queue && step_time_ < kLongestLaunch) MeasureDeviceTime();
     warmup_time += last_lap_ - before;
   }
@@ -121,9 +118,10 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   events_.Metric("warmup_time", warmup_time.count(), "s");
   events_.Metric("total_time", total_time.count(), "s");
   ReportWork();
+  if (!requests_.whole.empty()) ReportRequests(*workload_->generation());
   ReportWaiting();
   ReportCompilation();
-  events_.Steps(unit_, warmup_, measured_, workload_->pooled());
+  events_.Steps(unit_, warmup_, measured_, workload_->pooled() || workload_->generation() != nullptr);
   if (!latencies_.empty()) events_.Latencies(latencies_);
 }
 
@@ -178,6 +176,11 @@ Seconds Harness::TrainingTime() const {
   if (compiling_.work == 0) return measured_.elapsed();
   const StepLog& clean = measured_.steps() > 0 ? measured_ : warmup_;
   return measured_.elapsed() + Seconds(compiling_.work / EstimateRate(clean.work(), clean.seconds()).value);
+}
+
+// Without --precision, a run that has a duration uses all of it.
+double Harness::PrecisionToStopAt() const {
+  return stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
 }
 
 bool Harness::ProgressIsDue() {
@@ -254,6 +257,8 @@ void Harness::MeasureDeviceTime() {
 
 std::string Harness::Measure(Training* training) {
   if (hooks_.await_turn) return MeasureTurns();
+  if (workload_->generation() != nullptr && !stopping_.rate_only)
+    return MeasureRequests(*workload_->generation());
   return training != nullptr ? MeasureEpochs(*training) : MeasureForTime();
 }
 
@@ -274,8 +279,7 @@ std::string Harness::MeasureTurns() {
 }
 
 std::string Harness::MeasureForTime() {
-  // Without --precision, a run that has a duration uses all of it.
-  const double precision = stopping_.precision.value_or(stopping_.duration ? 0 : kDefaultPrecision);
+  const double precision = PrecisionToStopAt();
   Lap();
   for (;;) {
     if (!MeasureWindow(NextWindow(stopping_.budget()))) continue;
@@ -382,6 +386,7 @@ void Harness::ReportWaiting() {
 
 void Harness::ReportWork() {
   const double seconds = measured_.elapsed().count();
+  if (total_.bytes > 0) events_.Metric("read_rate", total_.bytes / 1e9 / seconds, "GB/s");
   if (total_.flop > 0) {
     events_.Metric("flops", total_.flop / 1e9 / seconds, "GFLOP/s");
     events_.Metric("flop_per_item", total_.flop / 1e9 / total_.amount, "GFLOP");

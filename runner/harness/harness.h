@@ -47,6 +47,9 @@ class Harness {
   Workload& workload() { return *workload_; }
 
  private:
+  // A shorter stretch can look precise while missing how the machine's speed wanders.
+  static constexpr Seconds kShortestPreciseRun{2};
+
   struct Window {
     std::int64_t steps = 0;
     Work work;
@@ -60,6 +63,7 @@ class Harness {
   bool MeasureWindow(std::int64_t steps);  // Returns whether it counted.
   std::int64_t NextWindow(std::optional<Seconds> budget) const;
   Seconds TrainingTime() const;
+  double PrecisionToStopAt() const;
   bool ProgressIsDue();
   std::string RateSoFar() const;
 
@@ -72,8 +76,12 @@ class Harness {
   std::string MeasureForTime();
   std::string MeasureTurns();
   std::string MeasureEpochs(Training& training);
+  std::string MeasureRequests(Generation& generation);
+
+  Seconds MeasureRequest(Generation& generation);
   bool StepThroughEpoch(const Training& training, std::int64_t epoch);
   void ReportScores(const Scores& scores);
+  void ReportRequests(const Generation& generation);
   void ReportWork();
   void ReportWaiting();
   void ReportCompilation();
@@ -104,6 +112,14 @@ class Harness {
     double work = 0;  // Of the steps that would have been measured.
   } compiling_;
 
+  struct Requests {
+    Work prefill;  // Of each.
+    // In seconds, for each.
+    std::vector<double> first_token;
+    std::vector<double> per_token;
+    std::vector<double> whole;
+    int compiled_in_a_row = 0;
+  } requests_;
   Seconds last_lap_{};
   Seconds last_progress_{};
 };

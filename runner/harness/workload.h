@@ -14,14 +14,16 @@ using Scores = std::map<std::string, double>;
 
 // What one step did.
 struct Work {
-  double amount = 0;                       // In the throughput's unit, such as GFLOP or images.
-  double flop = 0;                         // Zero if the workload does not count them.
+  double amount = 0;  // In the throughput's unit, such as GFLOP or images.
+  double flop = 0;    // Zero if the workload does not count them.
+  double bytes = 0;   // That it read from the device's memory. Zero if the workload does not count them.
   std::int64_t samples = 0;                // In its batch.
   std::chrono::duration<double> waited{};  // For its input.
 
   Work& operator+=(const Work& more) {
     amount += more.amount;
     flop += more.flop;
+    bytes += more.bytes;
     samples += more.samples;
     waited += more.waited;
     return *this;
@@ -38,7 +40,7 @@ struct Output {
 // A data set whose epoch time is to be projected from the throughput.
 struct Projection {
   std::string name;
-  double samples = 0;
+  double samples = 0;  // Or its work, if that is counted in another unit.
 };
 
 // The side of a workload that learns from real data, epoch by epoch.
@@ -53,6 +55,18 @@ class Training {
   virtual void Restart() = 0;
   // Scores the epoch that has just been stepped through, and the model on the validation data.
   virtual Scores FinishEpoch() = 0;
+};
+
+// The side of a workload that generates text. A request is a prefill, which gives each sequence its first
+// token, and then a step for each further token.
+class Generation {
+ public:
+  virtual ~Generation() = default;
+
+  virtual std::int64_t steps_per_request() const = 0;
+
+  // Starts a request. Its work is the prompts' tokens, and its samples are the sequences.
+  virtual Work Prefill() = 0;
 };
 
 // Something to measure. It is set up by its constructor and only steps: the harness owns the clock.
@@ -83,6 +97,9 @@ class Workload {
 
   // Null for a workload that is measured for a time instead of for epochs.
   virtual Training* training() { return nullptr; }
+
+  // Null for a workload that does not generate text.
+  virtual Generation* generation() { return nullptr; }
 };
 
 }  // namespace regatta::runner

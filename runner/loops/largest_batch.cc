@@ -30,7 +30,8 @@ std::optional<std::int64_t> Try(const CatalogEntry& entry, const Context& contex
     std::cerr << Text("batch=", batch, " fits\n");
     return samples;
   } catch (const std::exception&) {
-    if (std::string_view(CurrentFailure().reason()) != kOutOfMemory || batch == 1) throw;
+    const std::string_view reason = CurrentFailure().reason();
+    if ((reason != kOutOfMemory && reason != kTooLarge) || batch == 1) throw;
     std::cerr << Text("batch=", batch, " does not fit\n");
     return std::nullopt;
   }

@@ -69,11 +69,13 @@ class Trainer final : public Workload, private Training {
     ++steps_;
     accumulator_.Add(score, batch);
     // The backward pass has two products for each of the forward pass's.
-    return {
-        .amount = static_cast<double>(batch.whole()),
-        .flop = 3 * ForwardFlop() * static_cast<double>(batch.whole()) / static_cast<double>(batch.size()),
-        .samples = batch.whole(),
-        .waited = batch.waited};
+    const double flop =
+        recipe_.flop_per_sample.value_or(3 * ForwardFlop() / static_cast<double>(batch.size()));
+    const auto samples = static_cast<double>(batch.whole());
+    return {.amount = samples * recipe_.work_per_sample,
+            .flop = samples * flop,
+            .samples = batch.whole(),
+            .waited = batch.waited};
   }
 
   void Check() override {
@@ -123,7 +125,10 @@ class Trainer final : public Workload, private Training {
   }
 
   Training* training() override { return synthetic_ ? nullptr : this; }
-  std::optional<Projection> projection() const override { return projection_; }
+  std::optional<Projection> projection() const override {
+    if (!projection_) return std::nullopt;
+    return Projection{projection_->name, projection_->samples * recipe_.work_per_sample};
+  }
 
  private:
   BatchScore Learn(const Batch& batch, double learning_rate) {
@@ -254,6 +259,10 @@ std::vector<Parameter> TrainingParameters(std::int64_t default_batch, std::int64
 }
 
 double WarmUpFactor(double progress, double warmup) { return std::min(progress / warmup, 1.0); }
+
+double WarmUpAndLinearDecay(double progress) {
+  return std::min(WarmUpFactor(progress, 0.1), (1 - progress) / 0.9);
+}
 
 std::vector<MetricInfo> TrainingMetrics(const std::string& unit, bool has_accuracy) {
   std::vector<MetricInfo> metrics = {

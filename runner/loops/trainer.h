@@ -22,6 +22,9 @@ struct Recipe {
   std::function<double(double)> schedule = [](double) { return 1; };
   double gradient_gain = 1;  // The factor on the loss that is differentiated.
   bool has_dropout = false;
+  double work_per_sample = 1;  // In the throughput's unit.
+  std::optional<double>
+      flop_per_sample;  // Forward and backward. Absent if its layers count into ForwardFlop.
 
   std::unique_ptr<Batches> training;
   std::unique_ptr<Batches> validation;  // May be null.
@@ -43,5 +46,8 @@ std::vector<MetricInfo> TrainingMetrics(const std::string& unit, bool has_accura
 
 // Rises in a line from zero over the first `warmup` share of training.
 double WarmUpFactor(double progress, double warmup);
+
+// Warms up over the first tenth of training, and then falls in a line to zero.
+double WarmUpAndLinearDecay(double progress);
 
 }  // namespace regatta::runner

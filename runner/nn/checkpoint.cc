@@ -30,7 +30,8 @@ std::string PlainName(std::string name) {
   return name;
 }
 
-// The one file of a checkpoint, or the shards that its index names.
+}  // namespace
+
 std::vector<fs::path> FindShards(const ModelFiles& files) {
   const std::optional<fs::path> index =
       files.Find("model.safetensors") ? std::nullopt : files.Find("model.safetensors.index.json");
@@ -51,14 +52,35 @@ std::vector<fs::path> FindShards(const ModelFiles& files) {
   return shards;
 }
 
-}  // namespace
+std::vector<fs::path> ChooseShards(const Context& context) {
+  if (!context.params.Has("weights")) {
+    context.events.Environment("weights", "seed " + context.params.Word("seed"));
+    return {};
+  }
+  const ModelFiles files(context.params.Word("weights"), context.cache, context.events);
+  std::vector<fs::path> shards = FindShards(files);
+  context.events.Environment("weights", Text(files.name(), " (", ChecksumOf(shards), ")"));
+  return shards;
+}
 
-std::vector<std::string> LoadSafetensors(const std::vector<fs::path>& shards, const Weights& weights,
-                                         const std::vector<std::string>& optional) {
+std::string ChecksumOf(const std::vector<fs::path>& shards) {
+  std::string digests;
+  for (const fs::path& shard : shards) digests += Sha256(shard);
+  return shards.size() == 1 ? "sha256 " + digests.substr(0, 16)
+                            : Text(shards.size(), " shards, ", Fingerprint(digests));
+}
+
+std::map<std::string, at::Tensor> ReadShards(const std::vector<fs::path>& shards) {
   std::map<std::string, at::Tensor> stored;
   for (const fs::path& shard : shards) {
     for (const auto& [name, tensor] : ReadSafetensors(shard)) stored[PlainName(name)] = tensor;
   }
+  return stored;
+}
+
+std::vector<std::string> LoadSafetensors(const std::vector<fs::path>& shards, const Weights& weights,
+                                         const std::vector<std::string>& optional) {
+  const std::map<std::string, at::Tensor> stored = ReadShards(shards);
   const fs::path file = shards.size() == 1 ? shards[0] : shards.at(0).parent_path();
   std::vector<std::string> lacking;
   for (const Weights::Named& each : weights.all()) {
@@ -100,20 +122,10 @@ void SaveSafetensors(const fs::path& folder, const Weights& weights) {
 }
 
 void LoadWeights(const Context& context, const Weights& weights, const std::vector<std::string>& optional) {
-  if (!context.params.Has("weights")) {
-    context.events.Environment("weights", "seed " + context.params.Word("seed"));
-    return;
-  }
-  const ModelFiles files(context.params.Word("weights"), context.cache, context.events);
-  const std::vector<fs::path> shards = FindShards(files);
-  for (const std::string& name : LoadSafetensors(shards, weights, optional)) {
+  const std::vector<fs::path> shards = ChooseShards(context);
+  if (shards.empty()) return;
+  for (const std::string& name : LoadSafetensors(shards, weights, optional))
     std::cerr << Text(name, " is not in the checkpoint, and starts from the seed\n");
-  }
-  std::string digests;
-  for (const fs::path& shard : shards) digests += Sha256(shard);
-  const std::string checksum = shards.size() == 1 ? "sha256 " + digests.substr(0, 16)
-                                                  : Text(shards.size(), " shards, ", Fingerprint(digests));
-  context.events.Environment("weights", Text(files.name(), " (", checksum, ")"));
 }
 
 }  // namespace regatta::runner

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 #include <nlohmann/json.hpp>
+#include <sys/mman.h>
 
 #include <cstring>
 
@@ -40,12 +41,30 @@ std::map<std::string, at::Tensor> ReadSafetensors(const std::filesystem::path& f
       if (start < 0 || static_cast<double>(start) + length > static_cast<double>(bytes + size - data)) {
         throw Failure(kBadInput, file.string(), " is truncated: ", name, " lies beyond its end");
       }
-      tensors[name] = at::from_blob(data + start, shape, [mapped](void*) {}, type);
+      tensors[name] =
+          at::for_blob(data + start, shape)
+              .context(new at::Tensor(mapped), [](void* whole) { delete static_cast<at::Tensor*>(whole); })
+              .options(at::dtype(type))
+              .make_tensor();
     }
   } catch (const nlohmann::json::exception& error) {
     throw Failure(kBadInput, file.string(), " has a damaged header: ", error.what());
   }
   return tensors;
+}
+
+at::Tensor CopyOutOfFile(const at::Tensor& mapped) {
+  at::Tensor copy = mapped.clone();
+  // Reading one page may have mapped as much as a huge page around it.
+  constexpr std::int64_t kMappedAround = 2 << 20;
+  const at::Tensor& whole = *static_cast<at::Tensor*>(mapped.storage().data_ptr().get_context());
+  char* const base = static_cast<char*>(whole.data_ptr());
+  const std::int64_t offset = static_cast<char*>(mapped.data_ptr()) - base;
+  const std::int64_t first = std::max<std::int64_t>((offset / kMappedAround) - 1, 0) * kMappedAround;
+  const std::int64_t end =
+      std::min(offset + static_cast<std::int64_t>(mapped.nbytes()) + kMappedAround, whole.numel());
+  madvise(base + first, end - first, MADV_DONTNEED);
+  return copy;
 }
 
 }  // namespace regatta::runner

@@ -1,12 +1,13 @@
 #include "runner/nn/winograd.h"
 
 #include <ATen/ATen.h>
-#include <ATen/Parallel.h>
 #include <ATen/autocast_mode.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <array>
 #include <vector>
+
+#include "runner/devices/threads.h"
 
 namespace regatta::runner {
 namespace {
@@ -103,7 +104,7 @@ void ForEachTile(const at::Tensor& images, const at::Tensor& points, std::int64_
                  bool whole_images, const auto& visit) {
   const std::array grid = TileGrid(images.sizes(), side, padding);
   const std::int64_t rows_a_task = whole_images ? grid[0] : 1;
-  at::parallel_for(0, images.size(0) * grid[0] / rows_a_task, 1, [&](std::int64_t first, std::int64_t end) {
+  ParallelFor(images.size(0) * grid[0] / rows_a_task, [&](std::int64_t first, std::int64_t end) {
     Tile tile{.height = images.size(2), .width = images.size(3), .groups = images.size(1) / kLanes};
     std::vector<Lanes> scratch((kPoints + 1) * tile.groups);
     tile.scratch = scratch.data();

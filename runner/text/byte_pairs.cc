@@ -98,7 +98,7 @@ class BytePairs {
 
 Tokenizer BytePairTokenizer(const std::filesystem::path& vocabulary, const std::filesystem::path& merges) {
   const auto pairs = std::make_shared<BytePairs>(vocabulary, merges);
-  return {.encode = [pairs](std::string_view text) { return pairs->Encode(text); },
+  return {.encode = OneByOne([pairs](std::string_view text) { return pairs->Encode(text); }),
           .start = pairs->Id("<s>"),
           .end = pairs->Id("</s>"),
           .padding = pairs->Id("<pad>")};

@@ -2,6 +2,7 @@
 
 #include <sentencepiece_processor.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "runner/files/json_file.h"
@@ -21,10 +22,29 @@ Tokenizer SentencePieceTokenizer(const std::filesystem::path& model) {
       tokens.push_back(id == processor->unk_id() ? kUnknown : id + 1);
     return tokens;
   };
-  return {.encode = encode, .start = 0, .end = 2, .padding = 1};
+  return {.encode = OneByOne(encode), .start = 0, .end = 2, .padding = 1};
+}
+
+Tokenizer EncoderJsonTokenizer(const std::filesystem::path& file) {
+  const JsonTokenizer tokenizer(file);
+  if (tokenizer.before().size() != 1 || tokenizer.after().size() != 1)
+    throw Failure(kBadInput, file.string(),
+                  " does not put one marker before a text and one after, as BERT's does");
+  return {.encode = [tokenizer](const std::vector<std::string>& texts) { return tokenizer.Encode(texts); },
+          .start = tokenizer.before()[0],
+          .end = tokenizer.after()[0],
+          .padding = tokenizer.padding()};
 }
 
 }  // namespace
+
+Tokenizer::Encode OneByOne(std::function<Tokens(std::string_view)> encode) {
+  return [encode = std::move(encode)](const std::vector<std::string>& texts) {
+    std::vector<Tokens> all(texts.size());
+    std::ranges::transform(texts, all.begin(), encode);
+    return all;
+  };
+}
 
 Tokenizer LoadTokenizer(const ModelFiles& files) {
   if (const auto vocabulary = files.Find("vocab.txt")) {
@@ -40,9 +60,10 @@ Tokenizer LoadTokenizer(const ModelFiles& files) {
   if (const auto merges = files.Find("merges.txt"))
     return BytePairTokenizer(files.Require("vocab.json"), *merges);
   if (const auto model = files.Find("sentencepiece.bpe.model")) return SentencePieceTokenizer(*model);
-  throw Failure(
-      kBadInput, files.name(),
-      " has no vocab.txt, merges.txt or sentencepiece.bpe.model; name a model that has with tokenizer=");
+  if (const auto json = files.Find("tokenizer.json")) return EncoderJsonTokenizer(*json);
+  throw Failure(kBadInput, files.name(),
+                " has no tokenizer.json, vocab.txt, merges.txt or sentencepiece.bpe.model; name a model that "
+                "has with tokenizer=");
 }
 
 }  // namespace regatta::runner

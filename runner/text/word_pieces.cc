@@ -118,7 +118,7 @@ class WordPieces {
 
 Tokenizer WordPieceTokenizer(const std::filesystem::path& vocabulary, bool lower_case, bool strip_accents) {
   const auto pieces = std::make_shared<WordPieces>(vocabulary, lower_case, strip_accents);
-  return {.encode = [pieces](std::string_view text) { return pieces->Encode(text); },
+  return {.encode = OneByOne([pieces](std::string_view text) { return pieces->Encode(text); }),
           .start = pieces->Marker("[CLS]"),
           .end = pieces->Marker("[SEP]"),
           .padding = pieces->Marker("[PAD]")};

@@ -8,8 +8,9 @@
 namespace regatta::runner {
 namespace {
 
-constexpr std::array<std::pair<const char*, bool Strategy::*>, 6> kStrategyParts = {
+constexpr std::array<std::pair<const char*, bool Strategy::*>, 7> kStrategyParts = {
     {{"fused", &Strategy::fused},
+     {"kernels", &Strategy::kernels},
      {"channels-last", &Strategy::channels_last},
      {"winograd", &Strategy::winograd},
      {"blas", &Strategy::blas},
@@ -22,9 +23,9 @@ Strategy Strategy::Named(const std::string& name) {
   Strategy strategy;
   for (const auto& [word, part] : kStrategyParts) strategy.*part = name.find(word) != std::string::npos;
   if (strategy.Name() != name) {
-    throw Failure(
-        kBadInput, "'", name,
-        "' is neither eager nor some of fused+channels-last+winograd+blas+compiled+graph, in that order");
+    throw Failure(kBadInput, "'", name,
+                  "' is neither eager nor some of fused+kernels+channels-last+winograd+blas+compiled+graph, "
+                  "in that order");
   }
   return strategy;
 }

@@ -15,7 +15,8 @@ struct Strategy {
   bool captures() const { return compiled || graph; }
   bool operator==(const Strategy&) const = default;
 
-  bool fused = false;  // The runner picks its own operators.
+  bool fused = false;    // The runner picks its own operators.
+  bool kernels = false;  // A language model's inference takes those of runner/kernels/.
   bool channels_last = false;
   bool winograd = false;  // For 3×3 convolutions in fp32 on a CPU. It cannot be captured.
   bool blas = false;  // Inference multiplies through the BLAS, where it would pack its weights for oneDNN.

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "base/standard/interval.h"
+#include "runner/harness/child_runner.h"
 #include "runner/harness/failure.h"
-#include "runner/tuning/child_runner.h"
 
 namespace regatta::runner {
 namespace {
@@ -50,7 +50,9 @@ std::string PhaseOf(const json& event) { return event.value(json::json_pointer("
 std::string NoteOf(const json& failure) {
   const std::string message = failure.at("message");
   const std::string first_line = message.substr(0, std::min(message.find('\n'), kLongestNote));
-  return (failure.at("reason") == kOutOfMemory ? "it does not fit: " : "it failed: ") + first_line;
+  return (failure.at("reason") == kOutOfMemory || failure.at("reason") == kTooLarge ? "it does not fit: "
+                                                                                    : "it failed: ") +
+         first_line;
 }
 
 // Rethrows a failure that is about the input. No other strategy would fix it, and a download that was refused
@@ -246,7 +248,7 @@ void Tuner::Report() const {
 
 int RunInHost(const std::vector<std::string>& arguments, Events& events) {
   if (HostProgram().empty())
-    throw Failure(kUnsupported, "this mode needs Python, and this runtime was built without it");
+    throw Failure(kUnsupported, "this run needs Python, and this runtime was built without it");
   return ExitStatusOf(Relay(arguments, events), events);
 }
 

@@ -17,7 +17,8 @@ class Bandwidth final : public Workload {
     if (transfer && device.is_cpu())
       throw Failure(kUnsupported, "a CPU is the host, so there is no ", op, " to measure");
     if (op != "triad" && context.device.defers())
-      throw Failure(kUnsupported, "a ", device, " device may copy by renaming, so it takes only op=triad");
+      throw Failure(kUnsupported, "a ", device,
+                    " device may copy by renaming, so it takes only op=triad and op=read");
     const std::int64_t elements = (context.params.Integer("mib") << 20) / std::int64_t{sizeof(float)};
     const auto array = [&](bool on_host) {
       const at::Tensor values = at::rand({elements});
@@ -55,16 +56,46 @@ class Bandwidth final : public Workload {
   double gigabytes_ = 0;
 };
 
+// Sums an array, as a language model's decoding reads its weights without writing them.
+class ReadBandwidth final : public Workload {
+ public:
+  explicit ReadBandwidth(const Context& context)
+      : values_(at::rand({(context.params.Integer("mib") << 20) / std::int64_t{sizeof(float)}})),
+        expected_(values_.view({-1, 1024}).sum(1).sum(at::kDouble).item<double>()) {
+    values_ = values_.to(context.device.torch());
+  }
+
+  Work Step() override {
+    sum_ = values_.sum();
+    return {.amount = static_cast<double>(values_.nbytes()) / 1e9};
+  }
+
+  void Check() override {
+    if (const auto sum = sum_.item<double>(); std::isnan(sum) || std::abs(sum - expected_) > 1e-3 * expected_)
+      throw Failure(kWrongOutput, "the sum is not that of the array");
+  }
+
+ private:
+  at::Tensor values_;
+  double expected_;
+  at::Tensor sum_;
+};
+
+std::unique_ptr<Workload> SetUpBandwidth(const Context& context) {
+  if (context.params.Is("op", "read")) return std::make_unique<ReadBandwidth>(context);
+  return std::make_unique<Bandwidth>(context);
+}
+
 CatalogEntry BandwidthEntry() {
   return {{.name = "bandwidth",
            .summary = "Moves large arrays within the device's memory, or between it and the host",
-           .parameters = {ChoiceParameter("op", "copy is a = b, and triad is a = b + 3c",
-                                          {"copy", "triad", "to-device", "to-host"}),
+           .parameters = {ChoiceParameter("op", "copy is a = b, triad is a = b + 3c, and read sums one array",
+                                          {"copy", "triad", "read", "to-device", "to-host"}),
                           IntegerParameter("mib",
                                            "The size of each array; make it several times the largest cache",
                                            256, 1, 1 << 20)},
            .metrics = {{"throughput", "GB/s", "Bytes read and written, or carried over the link"}}},
-          [](const Context& context) { return std::make_unique<Bandwidth>(context); }};
+          SetUpBandwidth};
 }
 
 const Registration kBandwidth(BandwidthEntry);

@@ -92,9 +92,12 @@ std::int64_t UseRealData(const Context& context, const EncoderConfig& config, Re
   const TextData data = OpenTextFolder(context.params.Word("data"), config.labels);
   const Tokenizer tokenizer = ChooseTokenizer(context);
   const auto batches = [&](const std::vector<LabelledText>& rows) {
+    std::vector<std::string> texts(rows.size());
+    std::ranges::transform(rows, texts.begin(), &LabelledText::text);
     std::vector<Sample> samples;
-    for (const LabelledText& row : rows) {
-      Tokens& tokens = samples.emplace_back(tokenizer.encode(row.text), data.classes.at(row.label)).first;
+    for (Tokens& text : tokenizer.encode(texts)) {
+      const std::int64_t label = data.classes.at(rows[samples.size()].label);
+      Tokens& tokens = samples.emplace_back(std::move(text), label).first;
       tokens.resize(
           std::min(std::ssize(tokens), static_cast<std::ptrdiff_t>(context.params.Integer("length") - 2)));
     }
@@ -118,9 +121,7 @@ std::unique_ptr<Workload> SetUpFinetuning(const Context& context) {
   };
   LoadWeights(context, recipe.weights, HeadNames());
   recipe.optimizer = AdamOptions{.weight_decay = 0.01};
-  recipe.schedule = [](double progress) {
-    return std::min(WarmUpFactor(progress, 0.1), (1 - progress) / 0.9);
-  };
+  recipe.schedule = WarmUpAndLinearDecay;
   return MakeTrainer(context, std::move(recipe));
 }
 

@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "runner/backends/precision.h"
 #include "runner/catalog/catalog.h"
 #include "runner/data/input_spec.h"
-#include "runner/fetch/download.h"
 #include "runner/harness/failure.h"
+#include "runner/nn/checkpoint.h"
 #include "runner/nn/model_file.h"
 #include "runner/nn/weights.h"
 
@@ -20,25 +21,41 @@ Tensors CopyTo(Tensors tensors, c10::Device device) {
   return tensors;
 }
 
+bool IsExported(const Params& params, const char* name) {
+  return params.Has(name) && FormatOfModel(params.Word(name)) == ModelFormat::kExport;
+}
+
+bool ModelNeedsPython(const Params& params) {
+  return params.Has("hub") || IsExported(params, "file") || IsExported(params, "reference");
+}
+
+// Fetches only the configuration and the weights, so that transformers never sees a repository's code.
+std::filesystem::path FetchPretrained(const Context& context) {
+  const ModelFiles files(context.params.Word("hub"), context.cache, context.events);
+  const std::filesystem::path config = files.Require("config.json");
+  context.events.Environment("weights", Text(files.name(), " (", ChecksumOf(FindShards(files)), ")"));
+  return config.parent_path();
+}
+
 class UsersModel final : public Workload {
  public:
-  explicit UsersModel(const Context& context)
-      : context_(context),
-        type_(ApplyPrecision(context)),
-        originals_(RandomInputs(context.params.Word("input"))),
-        inputs_(CopyTo(originals_, context.device.torch())),
-        model_(context.params.Word("file"), context.device.torch()) {
-    if (model_.compiled && type_ != at::kFloat)
-      throw Failure(kUnsupported, "an AOTInductor package keeps the precision that it was compiled with");
-    context.events.Environment("format", model_.compiled ? "AOTInductor" : "TorchScript");
-    context.events.Environment("weights", "sha256 " + Sha256(context.params.Word("file")).substr(0, 16));
+  explicit UsersModel(const Context& context) : context_(context), type_(ApplyPrecision(context)) {
+    const Params& params = context.params;
+    path_ = params.Has("hub") ? FetchPretrained(context) : std::filesystem::path(params.Word("file"));
+    if (params.Has("input")) originals_ = RandomInputs(params.Word("input"));
+    model_ = Load(path_, params.Has("hub"), context.device.torch(), type_, context.events);
+    if (params.Has("file")) context.events.Environment("weights", ChecksumOf({path_}));
+    context.events.Environment("format", model_.format);
+    ChooseInputs();
+    inputs_ = InputsFor(model_, context.device.torch());
     // TorchScript watches its first calls and then optimises, which must not fall among the measured steps.
-    for (int call = 0; call < (model_.compiled ? 1 : 3); ++call) Predict(inputs_);
+    for (int call = 0; call < (model_.format == "TorchScript" ? 3 : 1); ++call) Predict(inputs_);
   }
 
   Work Step() override {
     outputs_ = Predict(inputs_);
-    return {.amount = static_cast<double>(inputs_[0].size(0)), .samples = inputs_[0].size(0)};
+    const std::int64_t samples = inputs_[0].dim() > 0 ? inputs_[0].size(0) : 1;
+    return {.amount = static_cast<double>(samples), .samples = samples};
   }
 
   void Check() override {
@@ -50,21 +67,55 @@ class UsersModel final : public Workload {
   }
 
  private:
+  LoadedModel Load(const std::filesystem::path& path, bool pretrained, c10::Device device,
+                   c10::ScalarType type, Events& events) const {
+    const auto size = [&](const char* name) {
+      return context_.params.Has(name) ? context_.params.Integer(name) : 0;
+    };
+    const ModelOptions options{
+        .device = device, .type = type, .batch = size("batch"), .length = size("length")};
+    return pretrained ? LoadInPython(path, pretrained, options) : LoadModelFile(path, options, events);
+  }
+
+  void ChooseInputs() {
+    const Tensors& examples = model_.example_inputs;
+    if (originals_.empty() && examples.empty())
+      throw Failure(kBadInput, "this ", model_.format,
+                    " file does not tell its inputs; give them, as in input=f32:64x512");
+    if (originals_.empty()) originals_ = examples;
+    if (!examples.empty() && originals_.size() != examples.size()) {
+      throw Failure(kBadInput, "the model takes ", examples.size(),
+                    " inputs, such as input=", DescribeInputs(examples), ", and not ", originals_.size());
+    }
+    context_.events.Environment("input", DescribeInputs(originals_));
+    if (!context_.params.Has("input"))
+      context_.events.Assumptions(
+          {Text("The input was ", DescribeInputs(originals_), ". Set batch, length or input for another.")});
+  }
+
+  Tensors InputsFor(const LoadedModel& model, c10::Device device) const {
+    return CopyTo(originals_, model.takes_host_inputs ? at::kCPU : device);
+  }
+
   Tensors Predict(const Tensors& inputs) const {
     const at::NoGradGuard no_grad;
-    const Autocast autocast(context_.device.torch().type(), type_);
+    const Autocast autocast(context_.device.torch().type(), model_.takes_autocast ? type_ : at::kFloat);
     return model_.run(inputs);
   }
 
   void CheckAgainstCpu() const {
     const Params& params = context_.params;
-    if (model_.compiled && !params.Has("reference"))
+    const bool has_reference = params.Has("reference");
+    if (model_.format == "AOTInductor" && !has_reference)
       throw Failure(
           kBadInput,
           "an AOTInductor package runs on one kind of device; name its TorchScript as reference=FILE");
-    const Tensors found = Predict(CopyTo(originals_, context_.device.torch()));
+    const Tensors found = Predict(InputsFor(model_, context_.device.torch()));
     const at::NoGradGuard no_grad;
-    const Tensors expected = ModelFile(params.Word(params.Has("reference") ? "reference" : "file"), at::kCPU)
+    std::ostringstream nowhere;
+    Events discarded(nowhere);
+    const Tensors expected = Load(has_reference ? params.Word("reference") : path_.string(),
+                                  params.Has("hub") && !has_reference, at::kCPU, at::kFloat, discarded)
                                  .run(CopyTo(originals_, at::kCPU));
     if (!std::ranges::equal(found, expected,
                             [](const at::Tensor& a, const at::Tensor& b) { return a.sizes() == b.sizes(); }))
@@ -89,38 +140,60 @@ class UsersModel final : public Workload {
 
   const Context& context_;
   c10::ScalarType type_;
+  std::filesystem::path path_;
   Tensors originals_;  // A model may write to its inputs.
   Tensors inputs_;
-  ModelFile model_;
+  LoadedModel model_;
   Tensors outputs_;
 };
 
 std::unique_ptr<Workload> SetUpUsersModel(const Context& context) {
-  if (!context.params.Has("file") || !context.params.Has("input"))
-    throw Failure(kBadInput, "name the model and its input, as in file=ranker.pt input=f32:64x512");
-  if (context.device.defers()) throw Failure(kUnsupported, "a saved model runs on cpu, cuda or mps");
+  const Params& params = context.params;
+  if (params.Has("file") == params.Has("hub"))
+    throw Failure(kBadInput, "name one model, as in file=ranker.onnx or hub=google/vit-base-patch16-224");
+  if (params.Has("input") && (params.Has("batch") || params.Has("length")))
+    throw Failure(kBadInput, "input gives whole shapes, so leave batch and length out");
+  if (params.Has("length") && IsExported(params, "file"))
+    throw Failure(kBadInput, "a torch.export file takes batch, or whole shapes in input, but no length");
+  if (context.device.defers() && !ModelNeedsPython(params))
+    throw Failure(kUnsupported, "this kind of saved model runs on cpu, cuda or mps");
   return std::make_unique<UsersModel>(context);
 }
 
 CatalogEntry ModelEntry() {
   return {
-      {.name = "model",
-       .summary = "Times your own TorchScript or AOTInductor file on random inputs",
-       .parameters = {PathParameter("file", "The model"),
-                      {.name = "input",
-                       .description = "Types and shapes, as in f32:64x512 or i64:8x128:30522+bool:8x128"},
-                      ChoiceParameter("dtype", "Precision; fp16 and bf16 are mixed with the model's own",
-                                      {"fp32", "tf32", "fp16", "bf16"}),
-                      ChoiceParameter("check", "That the output is finite, or also that it is the CPU's",
-                                      {"finite", "cpu"}),
-                      PathParameter("reference", "The model that gives the CPU's output (default: file)"),
-                      {.name = "tolerance",
-                       .type = Parameter::Type::kNumber,
-                       .description = "How far from that it may be (default: 0.001 in fp32, or else 0.05)",
-                       .minimum = 0}},
-       .metrics = {{"throughput", "samples/s", "By the first axis of the first input"},
-                   {"output_error", "fraction", "The distance from the CPU's output, over its size"}}},
-      SetUpUsersModel};
+      .description =
+          {.name = "model",
+           .summary =
+               "Times a transformers model, or your own ONNX, torch.export, TorchScript or AOTInductor file",
+           .parameters =
+               {PathParameter("file", "A saved model"),
+                PathParameter("hub",
+                              "In place of file: a Hugging Face model, or a folder that transformers saved"),
+                IntegerParameter("batch",
+                                 "Samples in a step, if the model leaves that open (default: 1, or a "
+                                 "torch.export file's example)",
+                                 {}, 1, 65536),
+                IntegerParameter(
+                    "length",
+                    "Tokens in a text, or the size of an ONNX file's other open axes (default: 128)", {}, 1,
+                    1 << 24),
+                {.name = "input",
+                 .description = "Types and shapes, as in f32:64x512 or i64:8x128:30522+bool:8x128"},
+                ChoiceParameter("dtype", "Precision; fp16 and bf16 are mixed with the model's own",
+                                {"fp32", "tf32", "fp16", "bf16"}),
+                ChoiceParameter("check", "That the output is finite, or also that it is the CPU's",
+                                {"finite", "cpu"}),
+                PathParameter("reference", "The model that gives the CPU's output (default: file)"),
+                {.name = "tolerance",
+                 .type = Parameter::Type::kNumber,
+                 .description = "How far from that it may be (default: 0.001 in fp32, or else 0.05)",
+                 .minimum = 0}},
+           .metrics = {{"throughput", "samples/s", "By the first axis of the first input"},
+                       {"output_error", "fraction", "The distance from the CPU's output, over its size"},
+                       {"parameters", "count", "The weights of a model from hub"}}},
+      .set_up = SetUpUsersModel,
+      .needs_python = ModelNeedsPython};
 }
 
 const Registration kModel(ModelEntry);

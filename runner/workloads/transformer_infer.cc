@@ -39,10 +39,11 @@ Corpus ReadCorpus(const Context& context) {
   const std::vector<std::string> documents = SplitDocuments(ReadText(file));
   Corpus corpus{.tokenizer = ChooseTokenizer(context)};
   std::string content;
-  for (const std::string& document : documents) {
+  const std::vector<Tokens> tokens = corpus.tokenizer.encode(documents);
+  for (std::size_t i = 0; const std::string& document : documents) {
     const double words = CountWords(document);
-    for (Window& window : CutIntoWindows(corpus.tokenizer.encode(document), context.params.Integer("window"),
-                                         context.params.Integer("stride"))) {
+    for (Window& window :
+         CutIntoWindows(tokens[i++], context.params.Integer("window"), context.params.Integer("stride"))) {
       corpus.windows.push_back(std::move(window.tokens));
       corpus.work.push_back(words * window.share);
     }

@@ -101,7 +101,7 @@ class SharingTheDevice(RunnerTest):
         assert (fp8.reason is None) == bool(capability and capability >= (8, 9))
 
     def test_every_way_of_moving_memory_passes_its_check(self):
-        ways = ["copy", "triad", *(["to-device", "to-host"] if ON_GPU else [])]
+        ways = ["copy", "triad", "read", *(["to-device", "to-host"] if ON_GPU else [])]
         for run in self.runs(("bandwidth", BRIEFLY), *(f"op={way}" for way in ways)):
             assert sum(run.all("steps")[0]["work"]) > 0
 
@@ -112,6 +112,24 @@ class SharingTheDevice(RunnerTest):
         self.assert_alike(self.runs(("resnet50-infer", "batch=2", BRIEFLY), *points), "flop_per_item", 1e-6)
         bert = ("transformer-infer", "model=bert-small", "batch=2", BRIEFLY)
         self.assert_alike(self.runs(bert, "mode=compiled", *points), "flop_per_item", 1e-6)
+
+    def test_a_language_model_generates_and_trains_in_each_way(self):
+        ways = ["--tuned-as=eager", *(["--tuned-as=fused+graph"] if ON_GPU else [])]
+        quants = [
+            "none",
+            "int8",
+            *(["int4"] if not ON_GPU or torch.cuda.get_device_capability() >= (8, 0) else []),
+        ]
+        generate = ("llm-infer", "prompt=8", "output=4", "batch=2", BRIEFLY)
+        for run in self.runs(generate, *(f"{way} quant={quant}" for way in ways for quant in quants)):
+            assert run.metrics["prefill_throughput"] > 0
+        self.assert_alike(
+            self.runs(("llm-train", "length=16", "adapter=lora", BRIEFLY), *ways), "flop_per_item", 1e-6
+        )
+        self.runs(
+            ("llm-infer", "model=llama-3.1-70b", "dtype=fp32", "batch=4096", "mode=eager"),
+            reasons=["too-large"],
+        )
 
     def test_mnist_learns_in_each_way_what_the_cpu_does(self):
         for split, count in [("train", 640), ("t10k", 100)]:

@@ -167,7 +167,7 @@ def test_the_built_in_suites_have_larger_points_for_accelerators_alone(solo, tmp
         assert {run["state"] for run in planned(suite.stem, "every-kind")} == {"queued"}
     large = {run["device"] for run in planned("quick", "every-kind") if run["params"].get("n") == "8192"}
     assert large == {"cuda", "mps", "hpu", "xla"}
-    assert len(planned("quick", "one")) == 8
+    assert len(planned("quick", "one")) == 9
 
 
 def test_a_run_shorter_than_its_cards_mean_of_power_is_flagged_and_has_no_energy(solo):

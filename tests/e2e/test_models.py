@@ -19,7 +19,7 @@ def value(run, metric):
 
 
 @pytest.mark.parametrize(
-    "suite", ["laptop-vs-cloud", "apple-silicon", "tpu-vs-gpu", "gaming-pc", "hpu-vs-gpu", "core"]
+    "suite", ["laptop-vs-cloud", "apple-silicon", "tpu-vs-gpu", "gaming-pc", "hpu-vs-gpu", "core", "llm"]
 )
 def test_suites_finish_as_smoke_tests_on_the_devices_that_there_are(solo, suite):
     runs = solo.json("run", "--suite", suite, "--smoke")["runs"]
@@ -105,6 +105,11 @@ def test_batch_max_is_at_most_the_data(solo, stripes):
 def test_bandwidth_has_no_transfers_on_a_cpu(solo):
     runs = solo.json("run", "bandwidth", "op=copy,triad,to-host", "mib=8", *BRIEFLY)["runs"]
     assert [run["state"] for run in runs] == ["succeeded", "succeeded", "skipped"]
+
+
+def test_attention_over_long_texts_finishes_on_several_threads(solo):
+    point = ("model=bert-small", "window=500", "batch=1", "threads=2", "mode=eager")
+    assert solo.run("transformer-infer", *point, "--duration=100ms", "--timeout=1m")["state"] == "succeeded"
 
 
 def test_words_count_once_however_the_windows_overlap(solo, tmp_path):

@@ -135,6 +135,8 @@ def choices(slowed):
     box = Mimic(slowed, "box").gpus(GPU, "A100, GPU-0, 300, 90, 8192, 40960, 60, 1410, 0x0").start()
     run = box.run(f"sleep 1; printf '%s' '{EPOCHS}{RATE}\n' >$REGATTA_EVENTS")
     wait_for(lambda: slowed.prometheus.values("regatta_device_power_watts"))
+    slowed.cli("price", "set", "one", "1")
+    slowed.run("llm-infer", "prompt=4", "output=2", "--duration", "100ms", "--on", "name=one")
     return {
         "leaderboard": {"workload": "command"},
         "history": {"workload": "gemm"},

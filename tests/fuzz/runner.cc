@@ -9,6 +9,7 @@
 #include "runner/datasets/idx.h"
 #include "runner/datasets/labelled_text.h"
 #include "runner/datasets/yolo_folder.h"
+#include "runner/models/decoder_config.h"
 #include "runner/nn/safetensors.h"
 #include "runner/text/tokenizer.h"
 #include "tests/fuzz/targets.h"
@@ -28,20 +29,23 @@ void Safetensors(const std::string& bytes) {
 }
 
 void Vocabulary(const std::string& text) {
-  runner::WordPieceTokenizer(AsFile(text), /*lower_case=*/true, /*strip_accents=*/true).encode("Größe, abs");
+  runner::WordPieceTokenizer(AsFile(text), /*lower_case=*/true, /*strip_accents=*/true)
+      .encode({"Größe, abs"});
 }
 
 void Merges(const std::string& text) {
   static const Scratch kModel;
   static const auto kVocabulary =
       kModel.Write("vocab.json", R"({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "a": 4, "b": 5, "ab": 6})");
-  runner::BytePairTokenizer(kVocabulary, AsFile(text)).encode("abab ba");
+  runner::BytePairTokenizer(kVocabulary, AsFile(text)).encode({"abab ba"});
 }
 
 }  // namespace
 
 Targets RunnerTargets() {
   return {
+      {"decoder-config",
+       [](const std::string& text) { runner::DecoderConfig::Read(AsFile(text)).Parameters(); }},
       {"exif", [](const std::string& bytes) { runner::TurnUpright(runner::Image(3, 2), bytes); }},
       {"idx", [](const std::string& bytes) { runner::ReadIdx(AsFile(bytes)); }},
       {"inputs", Inputs},

@@ -9,18 +9,22 @@
 
 #include <fstream>
 #include <iostream>
+#include <sstream>
 
 #include "runner/backends/capture.h"
 #include "runner/backends/mode.h"
+#include "runner/backends/precision.h"
 #include "runner/datasets/image.h"
 #include "runner/entry.h"
 #include "runner/files/file.h"
+#include "runner/loops/generator.h"
 #include "runner/loops/optimizer.h"
 #include "runner/models/encoder.h"
 #include "runner/models/resnet.h"
 #include "runner/models/yolo_loss.h"
 #include "runner/nn/checkpoint.h"
 #include "runner/nn/dropout.h"
+#include "runner/nn/layers.h"
 #include "runner/nn/safetensors.h"
 #include "runner/text/tokenizer.h"
 
@@ -73,6 +77,44 @@ class Probe {
         {Input("ids"), Input("mask").to(at::kBool), Input("labels")});
   }
 
+  // The argument is the dtype, the quant, the tokens to generate and the model's folder.
+  void Generate() {
+    std::string dtype;
+    std::string quant;
+    std::int64_t output = 0;
+    std::getline(std::istringstream(argument_) >> dtype >> quant >> output >> std::ws, argument_);
+    params_.Set("dtype", dtype);
+    const at::Tensor prompts = Input("ids");
+    const auto decoder =
+        LoadDecoder(Files(), {.type = ApplyPrecision(context_),
+                              .quant = QuantNamed(quant),
+                              .kernels = context_.strategy.kernels ? UsableKernels().front() : nullptr,
+                              .traced = context_.strategy.compiled});
+    Generator generator(context_, *decoder, prompts.size(0), prompts.size(1) + output - 1);
+    Tensors tokens;
+    Tensors logits;
+    for (std::int64_t i = 0; i < output; ++i) {
+      i == 0 ? generator.Prefill(prompts) : generator.Decode();
+      tokens.push_back(generator.tokens().clone());
+      logits.push_back(generator.logits().clone());
+    }
+    Write("tokens", at::cat(tokens, 1));
+    Write("logits", at::cat(logits, 1));
+  }
+
+  // The argument is LoRA's rank, or 0.
+  void TrainDecoder() {
+    const std::int64_t rank = std::stoll(argument_);
+    const auto decoder = LoadDecoder(
+        {folder_, {}, events_}, {.tuned = context_.strategy.fused, .trained = &weights_, .lora_rank = rank});
+    for (const auto& [name, tensor] : weights_.all()) {
+      if (name.ends_with("lora_B.weight")) Redraw(tensor, 0.1);  // Or lora_A would have no gradient.
+      Write("initial." + name, tensor);
+    }
+    Backpropagate([&](const Tensors& given) { return decoder->Loss(given[0], given[1]); },
+                  {Input("ids").slice(1, 0, -1), Input("ids").slice(1, 1)});
+  }
+
   void Yolo() {
     const auto model = MakeYoloV5s(Scope(weights_), 80);
     Load();
@@ -90,7 +132,7 @@ class Probe {
 
   void Tokenize() {
     const Tokenizer tokenizer = LoadTokenizer(Files());
-    Tokens ids = tokenizer.encode(ReadText(folder_ / "text"));
+    Tokens ids = tokenizer.encode({ReadText(folder_ / "text")})[0];
     ids.insert(ids.begin(), tokenizer.start);
     ids.insert(ids.end(), {tokenizer.end, tokenizer.padding});
     Write("ids", at::tensor(ids));
@@ -149,6 +191,14 @@ class Probe {
     return output;
   }
 
+  static std::unique_ptr<Decoder> LoadDecoder(const ModelFiles& files, const DecoderOptions& options) {
+    auto decoder =
+        std::make_unique<Decoder>(DecoderConfig::Read(files.Require("config.json")),
+                                  DecoderWeights(ReadShards(FindShards(files)), files.name()), options);
+    decoder->ReservePositions(256);
+    return decoder;
+  }
+
   ModelFiles Files() { return {argument_, folder_ / "cache", events_}; }
   void Load() const { LoadSafetensors({folder_ / "model.safetensors"}, weights_); }
   at::Tensor Input(const std::string& name) const {
@@ -201,9 +251,11 @@ class Probe {
 int RegattaRunnerMain(int /*argc*/, char** argv, const RegattaHost* host) {
   using regatta::runner::Probe;
   const std::map<std::string, void (Probe::*)()> parts = {
-      {"resnet", &Probe::ResNet}, {"encoder", &Probe::Encoder},   {"classifier", &Probe::Classifier},
-      {"yolo", &Probe::Yolo},     {"tokenize", &Probe::Tokenize}, {"optimize", &Probe::Optimize},
-      {"decode", &Probe::Decode}, {"drop", &Probe::Drop}};
+      {"resnet", &Probe::ResNet},         {"encoder", &Probe::Encoder},
+      {"classifier", &Probe::Classifier}, {"yolo", &Probe::Yolo},
+      {"tokenize", &Probe::Tokenize},     {"optimize", &Probe::Optimize},
+      {"decode", &Probe::Decode},         {"drop", &Probe::Drop},
+      {"generate", &Probe::Generate},     {"train-decoder", &Probe::TrainDecoder}};
   Probe probe(argv[3], argv[4], std::string(argv[5]).substr(std::string("mode=").size()),
               host != nullptr ? *host : RegattaHost{.devices = "cpu", .local_ranks = 1});
   (probe.*parts.at(argv[2]))();

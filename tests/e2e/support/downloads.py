@@ -15,9 +15,9 @@ OFFLINE = os.environ.get("REGATTA_OFFLINE") == "1"
 SMALL_FILES = ["config.json", "tokenizer*.json", "vocab.*", "merges.txt", "sentencepiece.bpe.model"]
 
 
-def download(name, weights=False):
+def download(name, *more_files, weights=False):
     """The folder of a model from Hugging Face."""
-    files = SMALL_FILES + ["model.safetensors"] * weights
+    files = [*SMALL_FILES, *more_files] + ["model.safetensors"] * weights
     try:
         return huggingface_hub.snapshot_download(name, allow_patterns=files, local_files_only=OFFLINE)
     except OSError:

@@ -1,4 +1,4 @@
-#include "runner/tuning/child_runner.h"
+#include "runner/harness/child_runner.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -44,6 +44,13 @@ std::filesystem::path RunnerProgram() { return ProgramBesideLibrary("regatta-run
 
 std::filesystem::path HostProgram() { return ProgramBesideLibrary("regatta-host"); }
 
+void ThrowReported(const std::string& reason, const std::string& message) {
+  for (const char* known : {kBadInput, kOutOfMemory, kUnsupported}) {
+    if (reason == known) throw Failure(known, message);
+  }
+  throw Failure("error", message);
+}
+
 ChildRunner::ChildRunner(const std::filesystem::path& program, std::vector<std::string> arguments,
                          bool own_group)
     : own_group_(own_group) {
@@ -81,7 +88,8 @@ ChildRunner::~ChildRunner() {
 
 std::optional<std::string> ChildRunner::NextEvent(Deadline deadline) {
   std::size_t end = 0;
-  while ((end = unread_.find('\n')) == std::string::npos) {
+  for (std::size_t searched = 0; (end = unread_.find('\n', searched)) == std::string::npos;) {
+    searched = unread_.size();
     if (deadline) {
       const auto left =
           std::chrono::ceil<std::chrono::milliseconds>(*deadline - std::chrono::steady_clock::now());

@@ -14,6 +14,9 @@ namespace regatta::runner {
 std::filesystem::path RunnerProgram();
 std::filesystem::path HostProgram();
 
+// Throws the failure that another process has reported.
+[[noreturn]] void ThrowReported(const std::string& reason, const std::string& message);
+
 // Another runner, whose events this one reads. It shares this one's standard streams.
 class ChildRunner {
  public:
