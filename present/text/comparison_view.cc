@@ -59,13 +59,15 @@ class GroupView {
 
   Table Speeds() const {
     const std::optional<double> best = ValueOf(rows_[0]->metrics(), "speedup");
+    const MetricDefinition* ranked = FindDefinition(group_.by());
+    const bool by_speed = ranked == nullptr || (ranked->cost_rank == 0 && !ranked->scores_model);
     const bool repeated = std::ranges::any_of(rows_, [](const Row* row) { return row->repeats() > 1; });
     Table table;
     for (const Row* row : rows_) {
       StartRow(table, *row);
       table.SetNumber("repeats", repeated ? std::to_string(row->repeats()) : "");
       SetMetric(table, row->metrics(), group_.by());
-      table.SetNumber("speedup", Figure(*row, "speedup"));
+      table.SetNumber(by_speed ? "speedup" : "times better", Figure(*row, "speedup"));
       const std::optional<double> speedup = ValueOf(row->metrics(), "speedup");
       table.Set("#bar", {.tone = Tone::kAccent,
                          .bar = speedup && best ? std::optional(*speedup / *best) : std::nullopt});

@@ -31,6 +31,22 @@ std::string Remarks(const v1::Run& run) {
   return fmt::to_string(fmt::join(remarks, ", "));
 }
 
+// Those that follow the throughput.
+void SetOtherMetrics(Table& table, const v1::Run& run) {
+  const Metrics& metrics = run.result().metrics();
+  for (const std::string& name : MetricsIn(kInJobTable)) {
+    // One is the other's inverse.
+    if (name != "work_per_joule" || !metrics.contains("energy_per_token")) SetMetric(table, metrics, name);
+  }
+  for (const v1::MetricPattern& pattern : run.task().command().metrics())
+    SetMetric(table, metrics, pattern.name());
+  SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
+  for (const std::string& name : DistributionNames(run.result()))
+    SetMetric(table, metrics, PercentileName(name, 50));
+  if (metrics.contains("throughput")) return;
+  for (const char* name : {"token_throughput", "request_rate", "total_time"}) SetMetric(table, metrics, name);
+}
+
 std::string RenderWorkload(const Runs& runs, const Screen& screen) {
   std::vector<const Params*> params;
   std::map<std::string, double> fastest;  // By unit.
@@ -54,13 +70,7 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    for (const std::string& name : MetricsIn(kInJobTable)) SetMetric(table, metrics, name);
-    for (const v1::MetricPattern& pattern : run->task().command().metrics())
-      SetMetric(table, metrics, pattern.name());
-    SetMetric(table, metrics.contains("epoch_time") ? Metrics() : metrics, "latency_p50");
-    for (const std::string& name : DistributionNames(run->result()))
-      SetMetric(table, metrics, PercentileName(name, 50));
-    if (!rate) SetMetric(table, metrics, "total_time");
+    SetOtherMetrics(table, *run);
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
   }
   return "\n" + param_columns.Title(runs[0]->task().workload(), screen) + table.Render(screen, 2);

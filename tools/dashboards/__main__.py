@@ -77,6 +77,30 @@ def leaderboard() -> Dashboard:
     return made.with_panel(rows("The newest results", query))
 
 
+def language_models() -> Dashboard:
+    made = board("language-models", "Language models", "30d")
+    source = "FROM latest_result WHERE workload = 'llm-infer'"
+    others = "trim(regexp_replace(params, '(^| )(batch|prompt)=[^ ]+', '', 'g'))"
+    made.with_variable(variable("model", f"SELECT DISTINCT {others} {source} ORDER BY 1"))
+    source += f" AND {others} = ${{model:sqlstring}}"
+    size = {name: f"substring(params FROM '(?:^| ){name}=([0-9]+)')::integer" for name in ("batch", "prompt")}
+    for name, expression in size.items():
+        sizes = f"SELECT DISTINCT {expression} {source} AND {expression} IS NOT NULL ORDER BY 1"
+        made.with_variable(variable(name, sizes))
+    for axis, fixed in [("batch", "prompt"), ("prompt", "batch")]:
+        for title, metric in [
+            ("Prefill, tokens/s", "prefill_throughput"),
+            ("Decode, tokens/s", "throughput"),
+            ("USD for a million tokens", "cost_per_million_tokens"),
+        ]:
+            query = f"""
+                SELECT concat_ws(' ', machine, device, '{axis}=' || {size[axis]}), base_value
+                {source} AND metric = '{metric}' AND {size[fixed]}::text = ${{{fixed}:sqlstring}}
+                ORDER BY machine, device, {size[axis]} LIMIT 50"""
+            made.with_panel(bars(f"{title}, by {axis} at {fixed}=${fixed}", query))
+    return made
+
+
 def history() -> Dashboard:
     made = choose_point(board("history", "History", "90d"))
     made.with_variable(
@@ -187,7 +211,7 @@ def service() -> Dashboard:
 
 
 def main() -> None:
-    for make in (fleet, leaderboard, history, run, service):
+    for make in (fleet, leaderboard, language_models, history, run, service):
         path = FOLDER / f"{make.__name__}.json"
         text = JSONEncoder(sort_keys=True, indent=1).encode(make().build()) + "\n"
         if "--check" not in sys.argv:

@@ -44,19 +44,51 @@ function costAgainstSpeed() {
   return cells.length ? [element("p", "faint", "Nothing beats a filled point on both speed and cost."), grid(cells)] : [];
 }
 
+// For these values of a parameter, in rising order. Numbers that span a wide range get a logarithmic axis.
+function parameterAxis(name, values) {
+  const numbers = values.map(Number);
+  const wide = numbers[0] > 0 && numbers.at(-1) / numbers[0] >= 8;
+  const ticks = numbers.every(Number.isFinite) ? { type: wide ? "log" : "linear", tickvals: numbers, ticktext: values } : { type: "category" };
+  return axis(name, "", ticks);
+}
+
+const LANGUAGE_AXES = ["batch", "prompt"];
+const languageRows = comparison.rows.filter((row) => row.metrics.prefill_throughput);
+
+// Each of the two rates against the batch and against the prompt's length, with a line for each other setting.
+function prefillAndDecode() {
+  return groupBy(languageRows, (row) => row.workload).flatMap((rows) => {
+    const charts = LANGUAGE_AXES.flatMap((name) => {
+      const swept = rows.filter((row) => Number(row.params[name]) > 0).sort((a, b) => a.params[name] - b.params[name]);
+      const withoutAxis = ({ params: { [name]: _, ...params }, ...row }) => ({ ...row, params });
+      const identity = (row) => JSON.stringify([row.job, row.machine, row.device, Object.entries(withoutAxis(row).params).sort()]);
+      const sweeps = groupBy(swept, identity).filter((sweep) => sweep.length > 1);
+      if (!sweeps.length) return [];
+      const firsts = sweeps.map((sweep) => withoutAxis(sweep[0]));
+      const { nameOf } = describe(firsts);
+      const xaxis = () => parameterAxis(name, unique(swept.map((row) => row.params[name])));
+      return [["prefill", "prefill_throughput"], ["decode", "throughput"]].flatMap(([phase, metric]) => {
+        const lines = sweeps.map((sweep, i) => ({
+          name: nameOf(firsts[i]), machine: sweep[0].machine, x: sweep.map((row) => row.params[name]), metrics: sweep.map((row) => row.metrics[metric]),
+        }));
+        return lines.some((line) => line.metrics.some(Boolean)) ? [lineChart(lines, xaxis(), phase)] : [];
+      });
+    });
+    return charts.length ? [describe(rows).heading(), grid(charts)] : [];
+  });
+}
+
 function scaling() {
-  const cells = comparison.pivots.flatMap((pivot) => {
+  const isDrawnAbove = (pivot) =>
+    pivot.by === "throughput" && LANGUAGE_AXES.includes(pivot.axis) && languageRows.some((row) => row.workload === pivot.workload);
+  const cells = comparison.pivots.filter((pivot) => !isDrawnAbove(pivot)).flatMap((pivot) => {
     const lines = pivot.lines.map((line) => {
       const rows = line.rows.map((index) => comparison.rows[index]);
       const metrics = rows.map((row) => row?.metrics[pivot.by]);
       return { name: line.name, machine: rows.find(Boolean).machine, x: pivot.values.map(label), metrics };
     });
-    return groupBy(lines.filter((line) => line.metrics.some(Boolean)), (line) => line.metrics.find(Boolean).unit).map((alike) => {
-      const numbers = pivot.values.map(Number);
-      const wide = numbers[0] > 0 && numbers.at(-1) / numbers[0] >= 8;
-      const ticks = numbers.every(Number.isFinite) ? { type: wide ? "log" : "linear", tickvals: numbers, ticktext: pivot.values } : { type: "category" };
-      return element("div", "", element("h3", "", pivot.workload), lineChart(alike, axis(pivot.axis, "", ticks), pivot.by));
-    });
+    return groupBy(lines.filter((line) => line.metrics.some(Boolean)), (line) => line.metrics.find(Boolean).unit).map((alike) =>
+      element("div", "", element("h3", "", pivot.workload), lineChart(alike, parameterAxis(pivot.axis, pivot.values), pivot.by)));
   });
   return [grid(cells)];
 }
@@ -153,6 +185,7 @@ for (const [heading, section] of [
   ["Conclusion", conclusion],
   ["Ranking", ranking],
   ["Cost against speed", costAgainstSpeed],
+  ["Prefill and decode", prefillAndDecode],
   ["Scaling", scaling],
   ["Distributions", distributions],
   ["Learning", learning],
