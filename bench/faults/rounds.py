@@ -52,7 +52,8 @@ def inflict(cluster: Cluster, agent: Agent, faults: list[kinds.Fault], seed: str
         else:
             log = "".join((agent.folder / "log").read_text().splitlines(keepends=True)[-15:])
             raise TimeoutError(
-                f"{fault.__name__} found nothing to break on {agent.name}. Its log ends:\n{log}"
+                f"{fault.__name__} found nothing to break on {agent.name}, whose exit status is "
+                f"{agent.process.poll()} and whose processes are {agent.offspring()}. Its log ends:\n{log}"
             )
     return Counter(fault.__name__.replace("_", " ") for fault in faults)
 
