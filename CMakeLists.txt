@@ -17,10 +17,11 @@ add_subdirectory(server)
 add_subdirectory(keeper)
 add_subdirectory(agent)
 add_subdirectory(runner)
+add_subdirectory(loadgen)
 add_subdirectory(cli)
 
 add_custom_target(programs)
-add_dependencies(programs regatta regatta-server regatta-agent regatta-keeper regatta-runner)
+add_dependencies(programs regatta regatta-server regatta-agent regatta-keeper regatta-loadgen regatta-runner)
 
 include(cmake/Install.cmake)
 

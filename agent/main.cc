@@ -14,6 +14,7 @@
 #include "system/home.h"
 #include "system/program.h"
 #include "system/user.h"
+#include "spec/endpoint_options.h"
 
 namespace regatta {
 namespace {
@@ -61,12 +62,14 @@ int Main(int argc, char** argv) {
       ->envname("REGATTA_HOST_LOCK")
       ->capture_default_str();
   app.add_option("--allow", settings.allowed,
-                 "Also run users' own `commands` or `models`. Either can do all that this agent can, unless "
-                 "--run-as is given")
+                 "Also run users' own `commands` or `models`, or send requests to `endpoints`. The first two can do "
+                 "all that this agent can, unless --run-as is given")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"commands", "models"}));
-  app.add_option("--run-as", settings.run_as, "Run those as this user. The agent must be root")
+      ->check(CLI::IsMember({"commands", "models", "endpoints"}));
+  EndpointOptions endpoints;
+  endpoints.Declare(app);
+  app.add_option("--run-as", settings.run_as, "Run commands and models as this user. The agent must be root")
       ->type_name("USER");
   app.add_option("--container-engine", settings.container_engine,
                  "What runs an --image (default: docker, or else podman)")
@@ -105,6 +108,7 @@ int Main(int argc, char** argv) {
   // A new token may be for another server.
   if (app.got_subcommand("join")) settings.server = given_server;
   settings.runner = std::filesystem::absolute(settings.runner);
+  settings.endpoints = EndpointRules::Parse(endpoints.addresses, endpoints.keys);
   if (!settings.run_as.empty() && (User(settings.run_as).id == 0 || geteuid() != 0))
     throw Invalid("--run-as needs an agent that runs as root, and a user who is not root");
   return app.get_subcommands().empty() ? Serve(settings, settings.token)

@@ -22,10 +22,14 @@ add_executable(simulated_fleet simulated_agent.cc simulated_fleet.cc)
 target_link_libraries(simulated_fleet PRIVATE regatta_agent regatta_cli)
 set_target_properties(simulated_fleet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(scripted_server scripted_server.cc)
+target_link_libraries(scripted_server PRIVATE regatta_system Boost::headers re2::re2)
+set_target_properties(scripted_server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_library(skewed_clock MODULE skewed_clock.cc)
 target_link_libraries(skewed_clock PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(skewed_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_custom_target(benchmarks)
-add_dependencies(benchmarks empty_steps simulated_fleet skewed_clock sgemm_loop slow_sgemm watch_series)
+add_dependencies(benchmarks empty_steps scripted_server simulated_fleet skewed_clock sgemm_loop slow_sgemm watch_series)
 add_dependencies(test_programs skewed_clock)

@@ -5,12 +5,12 @@ if(APPLE)
 else()
   set(origin $ORIGIN)
 endif()
-set_target_properties(regatta regatta-server regatta-agent regatta-keeper regatta-runner regatta_runner PROPERTIES
+set_target_properties(regatta regatta-server regatta-agent regatta-keeper regatta-loadgen regatta-runner regatta_runner PROPERTIES
   INSTALL_RPATH ${origin}/../lib INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS regatta regatta-server COMPONENT server)
 
-install(TARGETS regatta-agent regatta-keeper COMPONENT agent)
+install(TARGETS regatta-agent regatta-keeper regatta-loadgen COMPONENT agent)
 install(DIRECTORY runner DESTINATION share/regatta COMPONENT agent PATTERN __pycache__ EXCLUDE)
 install(FILES cmake/Compiler.cmake DESTINATION share/regatta/cmake COMPONENT agent)
 install(DIRECTORY base/standard DESTINATION share/regatta/base COMPONENT agent)

@@ -10,7 +10,6 @@
 // keeper's last act is to write back how many nanoseconds the program ran.
 
 #include <fcntl.h>
-#include <grp.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -99,8 +98,7 @@ class Keeper {
 
  private:
   [[noreturn]] static void Execute(char** argv, const std::optional<User>& user) {
-    if (user && (initgroups(user->name.c_str(), user->group) != 0 || setgid(user->group) != 0 ||
-                 setuid(user->id) != 0)) {
+    if (user && !user->Become()) {
       std::perror("cannot change the user");
       _exit(kCannotExecute);
     }

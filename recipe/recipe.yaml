@@ -68,12 +68,10 @@ requirements:
     - libblas * *_${{ blas }}
     - transformers 5.*
     - onnxruntime-cpp 1.* *cpu
+    - libboost 1.91.*
     - libpqxx 8.0.1.*
     - libsentencepiece 0.2.*
     - postgresql 18.*
-  ignore_run_exports:
-    from_package:
-      - libboost-devel
 
 tests:
   - script:

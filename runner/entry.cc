@@ -22,6 +22,8 @@
 #include "runner/loops/slowest_rank.h"
 #include "runner/parallel/clock.h"
 #include "runner/tuning/tuner.h"
+#include <thread>
+#include <chrono>
 
 namespace regatta::runner {
 namespace {
@@ -58,10 +60,18 @@ std::int64_t RanksAskedFor(const Params& params) {
   return count("devices") * count("nodes");
 }
 
+// A sleep may end late, which would count as latency, so the last part is spent awake.
+void WaitPrecisely(Seconds duration) {
+  const auto end = std::chrono::steady_clock::now() + duration;
+  std::this_thread::sleep_for(duration - std::chrono::microseconds(300));
+  while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
 void Measure(const CatalogEntry& entry, const Request& request, const Context& context, std::ostream& log) {
   const Device& device = context.device;
   SharedClock clock(device, context.group);
   TimingHooks hooks{.now = [&] { return clock.Now(); }, .synchronize = [&] { device.Synchronize(); }};
+  hooks.wait = WaitPrecisely;
   if (device.defers()) hooks.compilations = [&] { return clock.compilations(); };
   if (context.strategy.captures()) hooks.compilations = [&] { return device.Compilations(); };
   QueueFiller filler(device);
@@ -131,6 +141,7 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
   if (entry == catalog.end())
     throw Failure(kUnsupported, "this runtime has no workload '", request.workload, "'");
   request.params.Complete(entry->description);
+  request.stopping.load = OpenLoop::Of(request.params);
 
   const Device device(request.device, host);
   arguments.push_back("device=" + device.kind());

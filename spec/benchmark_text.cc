@@ -30,9 +30,7 @@ void ResolvePath(std::string& value, const v1::Parameter& parameter, const std::
   const std::string_view text = absl::StripAsciiWhitespace(value);
   const auto is_text = [&](const std::string& choice) { return absl::EqualsIgnoreCase(choice, text); };
   if (text.empty() || std::ranges::any_of(parameter.choices(), is_text)) return;
-  const std::filesystem::path path = text.starts_with("~/")
-                                         ? std::filesystem::path(EnvironmentVariable("HOME")) / text.substr(2)
-                                         : base / text;
+  const std::filesystem::path path = base / ExpandHome(text);
   // Otherwise it may be a model's name, such as `owner/model`.
   if (std::error_code ignored;
       !text.starts_with('.') && !text.starts_with('~') && !std::filesystem::exists(path, ignored))
@@ -52,6 +50,7 @@ void ResolveAxes(Axes& axes, const v1::Workload& workload, const std::filesystem
 }
 
 std::string DescribeAxis(const v1::Axis& axis) {
+  if (axis.name() == kWithin && axis.values_size() == 1) return fmt::format("--within '{}'", axis.values(0));
   return fmt::format("{}={}", axis.name(), fmt::join(axis.values(), ","));
 }
 
@@ -113,6 +112,12 @@ void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_vie
     pattern.clear_unit();
   }
   pattern.set_regex(regex);
+}
+
+void AddLimits(v1::Benchmark& benchmark, std::span<const std::string> limits) {
+  v1::Axis& axis = *benchmark.add_sweep();
+  axis.set_name(kWithin);
+  axis.add_values(fmt::to_string(fmt::join(limits, ",")));
 }
 
 void ApplySetting(v1::Benchmark& benchmark, std::string_view name, std::string_view text) {

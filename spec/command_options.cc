@@ -11,6 +11,10 @@
 namespace regatta {
 
 void CommandOptions::Declare(CLI::App& command) {
+  command.add_option("--within", within_, "Latency limits for a load, as in 'ttft_p99<2s,tpot_p99<100ms'")
+      ->type_name("LIMITS")
+      ->allow_extra_args(false);
+
   const char* group = "Your own command";
   command
       .add_option("--metric", metrics_,
@@ -41,6 +45,7 @@ void CommandOptions::Apply(v1::Benchmark& benchmark) const {
   }
   if (!parse_.empty()) benchmark.mutable_command()->set_parse(absl::AsciiStrToLower(parse_));
   if (!upload_.empty()) benchmark.mutable_upload()->set_folder(upload_);
+  if (!within_.empty()) AddLimits(benchmark, within_);
   if (!image_.empty()) *benchmark.add_sweep() = ParseAxis(fmt::format("{}={}", kImage, image_));
 }
 

@@ -37,7 +37,7 @@ Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
     throw Invalid("name either a workload or a --suite; `regatta workloads` lists them");
   if (smoke_ && suite_.empty()) throw Invalid("--smoke shrinks a --suite");
   if ((!argv.empty() || !command_.empty()) && !suite_.empty())
-    throw Invalid("a suite's commands and their options go in its file");
+    throw Invalid("a suite's commands, their options and its limits go in its file");
   Suite suite = suite_.empty() ? Suite{.folder = std::filesystem::current_path()}
                                : LoadSuite(suite_, smoke_ ? SuiteScale::kSmoke : SuiteScale::kFull);
   if (!words_.empty()) command_.Apply(*suite.spec.add_benchmarks() = ParseBenchmark(words_, argv));

@@ -74,7 +74,7 @@ class SuiteReader {
       } else if (field.key != "smoke" && !ReadCommandKey(field, benchmark)) {
         ReadSetting(
             field, benchmark,
-            {"workload", "params", "devices", "smoke", "command", "metrics", "parse", "upload", "image"});
+            {"workload", "params", "devices", "smoke", "command", "metrics", "parse", "upload", "image", kWithin});
       }
     }
     const auto smoke = std::ranges::find(fields, "smoke", &Field::key);
@@ -83,7 +83,7 @@ class SuiteReader {
     if (benchmark.workload().empty()) throw Invalid("{}: this benchmark names no `workload`", Origin(item));
   }
 
-  // Returns false if the key is not one of those that go with a user's command.
+  // Returns false if the key is not one of those that go with a user's command or with a load.
   bool ReadCommandKey(const Field& field, v1::Benchmark& benchmark) {
     if (field.key == "command" && field.value.IsSequence()) {
       *benchmark.mutable_command()->mutable_argv() = ReadAxis(field).values();
@@ -96,6 +96,9 @@ class SuiteReader {
       benchmark.mutable_command()->set_parse(absl::AsciiStrToLower(Text(field)));
     } else if (field.key == "upload") {
       benchmark.mutable_upload()->set_folder(Text(field));
+    } else if (field.key == kWithin) {
+      const v1::Axis limits = ReadAxis(field);
+      AddLimits(benchmark, std::vector(limits.values().begin(), limits.values().end()));
     } else if (field.key == kImage) {
       *benchmark.add_sweep() = ReadAxis(field);
     } else {

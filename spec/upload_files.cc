@@ -10,6 +10,8 @@
 #include "core/types/limits.h"
 #include "core/uploads/manifest.h"
 #include "system/files.h"
+#include <set>
+#include "system/home.h"
 
 namespace regatta {
 namespace {
@@ -30,6 +32,22 @@ bool IsWithin(const fs::path& path, const fs::path& root) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+// Of the parameters with these names, in the benchmark's sweep and in its sides.
+std::vector<std::string*> ValuesOf(v1::Benchmark& benchmark, const std::set<std::string>& names) {
+  std::vector lists = {benchmark.mutable_sweep()};
+  if (benchmark.has_sides())
+    lists.insert(lists.end(), {benchmark.mutable_sides()->mutable_a()->mutable_params(),
+                               benchmark.mutable_sides()->mutable_b()->mutable_params()});
+  std::vector<std::string*> values;
+  for (auto* axes : lists) {
+    for (v1::Axis& axis : *axes) {
+      if (!names.contains(absl::AsciiStrToLower(axis.name()))) continue;
+      for (std::string& value : *axis.mutable_values()) values.push_back(&value);
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 std::optional<UploadFiles> UploadFiles::For(v1::Benchmark& benchmark, const fs::path& base) {
@@ -41,17 +59,14 @@ std::optional<UploadFiles> UploadFiles::For(v1::Benchmark& benchmark, const fs::
     rules.Add(kAlwaysIgnored, "");
     upload_files.AddFolder(fs::canonical(base / folder), "", rules);
   } else if (absl::EqualsIgnoreCase(benchmark.workload(), kModel)) {
-    std::vector lists = {benchmark.mutable_sweep()};
-    if (benchmark.has_sides())
-      lists.insert(lists.end(), {benchmark.mutable_sides()->mutable_a()->mutable_params(),
-                                 benchmark.mutable_sides()->mutable_b()->mutable_params()});
-    for (auto* axes : lists) {
-      for (v1::Axis& axis : *axes) {
-        if (!absl::EqualsIgnoreCase(axis.name(), "file") && !absl::EqualsIgnoreCase(axis.name(), "reference"))
-          continue;
-        for (std::string& value : *axis.mutable_values()) upload_files.TakeModel(value, base);
-      }
+    for (std::string* value : ValuesOf(benchmark, {"file", "reference"})) {
+      // An absolute path is a file on the agents.
+      if (!fs::path(*value).is_absolute())
+        upload_files.TakeFile(*value, base, "; for one that is already on the agents, give its absolute path");
     }
+  } else if (absl::EqualsIgnoreCase(benchmark.workload(), kServing)) {
+    for (std::string* value : ValuesOf(benchmark, {"data"}))
+      upload_files.TakeFile(*value, base, " on this machine, from which the prompts are uploaded");
   }
   if (upload_files.files_.empty() && benchmark.upload().folder().empty()) return std::nullopt;
   upload_files.Hash();
@@ -59,16 +74,15 @@ std::optional<UploadFiles> UploadFiles::For(v1::Benchmark& benchmark, const fs::
   return upload_files;
 }
 
-void UploadFiles::TakeModel(std::string& value, const fs::path& base) {
-  const fs::path file = (base / value).lexically_normal();
-  if (fs::path(value).is_absolute()) return;  // An absolute path is a file on the agents.
+// Replaces the value with the file's name in the upload. `advice` ends the message if there is no such file.
+void UploadFiles::TakeFile(std::string& value, const fs::path& base, std::string_view advice) {
+  const fs::path file = (base / ExpandHome(value)).lexically_normal();
   if (std::error_code ignored; !fs::is_regular_file(file, ignored))
-    throw Invalid("there is no file {}; for one that is already on the agents, give its absolute path",
-                  file.string());
+    throw Invalid("there is no file {}{}", file.string(), advice);
   const fs::path relative = file.lexically_relative(base);
   value = *relative.begin() == ".." ? file.filename() : relative;
   if (files_.contains(value) && files_.at(value) != file)
-    throw Invalid("two of the models are named {}", value);
+    throw Invalid("two of the files are named {}", value);
   if (!files_.contains(value)) Add(file, value);
 }
 

@@ -14,7 +14,7 @@ namespace regatta {
 // The files of an upload, as they lie on the submitter's disk.
 class UploadFiles {
  public:
-  // The files that a benchmark needs: the folder that it names, or else a model's files that exist here,
+  // The files that a benchmark needs: the folder that it names, or else its models or prompts that exist here,
   // whose parameters then become their names. Absent if there are none. Throws past the limits.
   static std::optional<UploadFiles> For(v1::Benchmark& benchmark, const std::filesystem::path& base);
 
@@ -28,7 +28,7 @@ class UploadFiles {
  private:
   void AddFolder(const std::filesystem::path& root, const std::string& prefix, IgnoreRules rules);
   void Add(const std::filesystem::path& file, const std::string& path);
-  void TakeModel(std::string& value, const std::filesystem::path& base);
+  void TakeFile(std::string& value, const std::filesystem::path& base, std::string_view advice);
   void Hash();
 
   v1::Manifest manifest_;

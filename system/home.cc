@@ -12,6 +12,11 @@ std::string EnvironmentVariable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::filesystem::path ExpandHome(std::string_view path) {
+  if (!path.starts_with("~/")) return path;
+  return std::filesystem::path(EnvironmentVariable("HOME")) / path.substr(2);
+}
+
 std::filesystem::path Home() {
   if (const std::string own = EnvironmentVariable("REGATTA_HOME"); !own.empty()) {
     return std::filesystem::absolute(own);

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "system/home.h"
+#include <sys/wait.h>
+#include <cstring>
 
 namespace regatta {
 
@@ -49,6 +51,11 @@ std::vector<char*> ToArgv(std::vector<std::string>& strings) {
   for (std::string& each : strings) argv.push_back(each.data());
   argv.push_back(nullptr);
   return argv;
+}
+
+std::string DescribeExit(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
 }
 
 }  // namespace regatta

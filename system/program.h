@@ -21,6 +21,9 @@ std::filesystem::path FindOnPath(std::string_view name);
 // The null-terminated array that exec takes. It points into `strings`.
 std::vector<char*> ToArgv(std::vector<std::string>& strings);
 
+// "exited with status 3", or "was killed by signal 11 (Segmentation fault)".
+std::string DescribeExit(int wait_status);
+
 // These two differ by platform.
 std::filesystem::path ThisProgram();
 std::filesystem::path UserDataFolder();  // Relative to the user's home.

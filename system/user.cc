@@ -1,6 +1,8 @@
 #include "system/user.h"
 
+#include <grp.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #include "base/error.h"
 
@@ -13,5 +15,7 @@ User::User(const std::string& of_name) : name(of_name) {
   group = entry->pw_gid;
   home = entry->pw_dir;
 }
+
+bool User::Become() const { return initgroups(name.c_str(), group) == 0 && setgid(group) == 0 && setuid(id) == 0; }
 
 }  // namespace regatta

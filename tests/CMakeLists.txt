@@ -18,12 +18,13 @@ endfunction()
 regatta_tests(agent 2 regatta_agent)
 regatta_tests(base 1 regatta_base)
 regatta_tests(cli 1 regatta_cli)
+regatta_tests(loadgen 1 regatta_loadgen)
 regatta_tests(present 1 regatta_present)
 regatta_tests(core 4 regatta_core)
 regatta_tests(rpc 1 regatta_rpc)
 regatta_tests(spec 1 regatta_spec)
 regatta_tests(runner 3 regatta_runner PNG::PNG ZLIB::ZLIB)
-foreach(folder agent base cli core present rpc runner spec)
+foreach(folder agent base cli core loadgen present rpc runner spec)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endforeach()
 
@@ -52,7 +53,7 @@ add_test(NAME server_test COMMAND server_test)
 
 # Only the `asan` preset has libFuzzer. Elsewhere its targets are compiled, so that they keep up with the parsers.
 add_library(fuzz_targets OBJECT fuzz/main.cc fuzz/output.cc fuzz/runner.cc fuzz/typed.cc)
-target_link_libraries(fuzz_targets PUBLIC regatta_agent regatta_cli regatta_harness regatta::torch)
+target_link_libraries(fuzz_targets PUBLIC regatta_agent regatta_cli regatta_harness regatta_loadgen regatta::torch)
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(fuzz EXCLUDE_FROM_ALL ../runner/data/input_spec.cc ../runner/models/decoder_config.cc
                  ../runner/nn/safetensors.cc)

@@ -23,6 +23,7 @@ USES = {
     "keeper": ["base", "system"],
     "agent": LIBRARIES,
     "runner": ["base/standard"],
+    "loadgen": ["base", "core", "system"],
     "cli": [*LIBRARIES, "present"],
 }
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)

@@ -125,5 +125,6 @@ add_test_tools() {
     export "REGATTA_TEST_POSTGRES_$version=$prefix/bin"
   done
   if applies_to tools/prometheus-environment.yml "$platform"; then add_tools tools/prometheus-environment.yml; fi
+  add_tools tools/llama-environment.yml
   add_tools tools/test-environment.yml
 }

@@ -25,7 +25,7 @@ sanitize() {
   # TSan cannot see the locks inside the prebuilt gRPC, and would report every call between the programs.
   (($#)) || [[ $preset == tsan ]] || set -- tests/e2e/test_{access,failures,jobs,joining,schedules,server}.py
   build regatta-runner test_programs
-  build_with_clang "$preset" regatta regatta-{server,agent,keeper} {agent,server}_test
+  build_with_clang "$preset" regatta regatta-{server,agent,keeper,loadgen} {agent,server}_test
   ln -sf ../../build/bin/regatta-{runner,host} "build-$preset/bin"
   add_test_tools
 

@@ -16,3 +16,5 @@ dependencies:
   - libblas=*=*openblas
   - torchvision=0.28
   - transformers=5.17
+  # Writes the model for llama-server
+  - gguf

@@ -13,6 +13,7 @@
 #include "core/plan/ranks.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
+#include "core/plan/loads.h"
 
 namespace regatta {
 namespace {
@@ -25,10 +26,10 @@ constexpr int kTurnsInARound = 4;
 constexpr std::array kNames = {"A", "B"};
 
 // A run with several ranks, or on a device that a Python package registers, cannot be paused while another
-// uses the device. A mode that merely needs Python can, so the mode is ignored here.
+// uses the device, and nor can a load. A mode that merely needs Python can, so the mode is ignored here.
 bool CanStayResident(v1::Task task) {
   task.mutable_params()->erase("mode");
-  return !NeedsHost(task);
+  return !NeedsHost(task) && !HasLoad(task);
 }
 
 // Keeps what the sides share, and shows both values of the rest.

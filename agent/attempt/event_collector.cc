@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agent/process/child.h"
 #include "base/durations.h"
 #include "base/error.h"
 #include "core/metrics/better.h"
@@ -17,6 +16,8 @@
 #include "core/types/labels.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
+#include "system/program.h"
+#include "core/results/loads.h"
 
 namespace regatta {
 
@@ -98,13 +99,34 @@ void EventCollector::AddCandidate(v1::Candidate candidate) {
   (earlier != candidates.end() ? *earlier : *candidates.Add()) = std::move(candidate);
 }
 
+// Only the best load keeps its samples. The first is the best until another says that it is.
+void EventCollector::AddLoad(v1::Load load) {
+  v1::Result figures;
+  figures.mutable_metrics()->swap(*load.mutable_result()->mutable_metrics());
+  figures.mutable_flags()->Swap(load.mutable_result()->mutable_flags());
+  SummarizeDistributions(distributions_, figures);
+  *load.mutable_result() = std::move(figures);
+  if (result_.loads().empty()) load.set_best(true);
+  if (load.best()) {
+    for (v1::Load& earlier : *result_.mutable_loads()) earlier.set_best(false);
+    of_best_load_.swap(distributions_);
+  }
+  distributions_.clear();
+  *result_.add_loads() = std::move(load);
+  if (result_.loads_size() > limits::kLoads)
+    Exceed(fmt::format("event {} takes the run past {} loads", lines_, limits::kLoads));
+}
+
 void EventCollector::Exceed(std::string what) {
   malformed_ = std::move(what);
   excessive_ = true;
 }
 
 void EventCollector::Apply(v1::Event event) {
-  if (event.has_progress()) progress_ = event.progress();
+  if (event.has_progress()) {
+    if (!progress_.empty() && progress_.back().phase() == event.progress().phase()) progress_.pop_back();
+    progress_.push_back(event.progress());
+  }
   waiting_ |= event.awaits_turn();
   // Later failures of other ranks are consequences of the first.
   if (event.has_failure() && !failure_) failure_ = event.failure();
@@ -112,12 +134,18 @@ void EventCollector::Apply(v1::Event event) {
   for (const auto& [name, metric] : event.metrics()) (*result_.mutable_metrics())[name] = metric;
   if (event.has_epoch()) *result_.add_epochs() = std::move(*event.mutable_epoch());
   if (event.has_cost_centre()) *result_.add_cost_centres() = std::move(*event.mutable_cost_centre());
+  if (event.has_load()) AddLoad(std::move(*event.mutable_load()));
   if (event.has_candidate()) AddCandidate(std::move(*event.mutable_candidate()));
   if (!event.assumption().empty()) AddAssumption(result_, event.assumption());
   if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
 }
 
-std::optional<v1::Progress> EventCollector::TakeProgress() { return std::exchange(progress_, std::nullopt); }
+std::optional<v1::Progress> EventCollector::TakeProgress() {
+  if (progress_.empty()) return std::nullopt;
+  v1::Progress oldest = std::move(progress_.front());
+  progress_.pop_front();
+  return oldest;
+}
 
 v1::Outcome EventCollector::BuildOutcome(int wait_status, const HostConditions& conditions) {
   Read("\n");
@@ -161,9 +189,13 @@ v1::Outcome EventCollector::Succeed(HostConditions conditions) const {
     Summarize(steps_, result);
     *outcome.mutable_steps() = steps_;
   }
-  if (!distributions_.empty()) {
-    SummarizeDistributions(distributions_, result);
-    *outcome.mutable_steps()->mutable_distributions() = distributions_;
+  if (const v1::Load* best = BestLoad(result_)) {
+    for (const auto& [name, metric] : best->result().metrics()) (*result.mutable_metrics())[name] = metric;
+    for (const v1::Flag& flag : best->result().flags()) AddFlag(result, flag.name(), flag.detail(), flag.remedy());
+  }
+  if (const Distributions& samples = result_.loads().empty() ? distributions_ : of_best_load_; !samples.empty()) {
+    SummarizeDistributions(samples, result);
+    *outcome.mutable_steps()->mutable_distributions() = samples;
   }
   if (result.metrics().empty())
     return MakeOutcome(v1::RUN_STATE_FAILED, reason::kNoResult, child_ + " reported no metric");

@@ -11,6 +11,7 @@
 #include "core/results/flags.h"
 #include "regatta/v1/event.pb.h"
 #include "regatta/v1/run.pb.h"
+#include <deque>
 
 namespace regatta {
 
@@ -26,7 +27,7 @@ class EventCollector {
   // Says which limit the events have exceeded. Empty if they are within all limits.
   std::string_view excess() const { return excessive_ ? malformed_ : std::string_view(); }
 
-  // Returns the progress reported since the last call, if there was any.
+  // Returns the oldest progress that was not yet taken. Of each phase, only the last is kept.
   std::optional<v1::Progress> TakeProgress();
 
   // Whether the child has said, since the last call, that it waits for a turn.
@@ -47,6 +48,7 @@ class EventCollector {
   void TakeDistributionsAndDirections(v1::Event& event);
   void AddSteps(v1::Steps steps);
   void AddCandidate(v1::Candidate candidate);
+  void AddLoad(v1::Load load);
   void Apply(v1::Event event);
   v1::Outcome Succeed(HostConditions conditions) const;
 
@@ -57,12 +59,13 @@ class EventCollector {
   bool excessive_ = false;
   std::string malformed_;  // What was wrong with the first bad line. Nothing after it is read.
 
-  std::optional<v1::Progress> progress_;
+  std::deque<v1::Progress> progress_;
   std::optional<v1::Event::Failure> failure_;
   bool waiting_ = false;
   bool has_steps_ = false;
   v1::Steps steps_;
-  Distributions distributions_;
+  Distributions distributions_;  // Since the last load.
+  Distributions of_best_load_;
   v1::Result result_;
   v1::Result defaults_;
 };

@@ -23,6 +23,10 @@
 #include "core/types/params.h"
 #include "core/types/run_state.h"
 #include "system/home.h"
+#include "rpc/endpoint_rules.h"
+#include "core/plan/serving.h"
+#include "core/metrics/derived.h"
+#include "core/types/http_url.h"
 
 namespace regatta {
 namespace {
@@ -70,6 +74,8 @@ Execution::Execution(const AttemptContext& context, v1::Task task, Handlers hand
   // what it allows.
   if (const std::string why_not = WhyCannotRun(context.agent, task_); !why_not.empty()) {
     stopped_early_ = MakeOutcome(v1::RUN_STATE_SKIPPED, ReasonFor(why_not), why_not);
+  } else if (const std::string forbidden = WhyRequestsAreForbidden(context.settings.endpoints, task_); !forbidden.empty()) {
+    stopped_early_ = MakeOutcome(v1::RUN_STATE_SKIPPED, reason::kUnsupported, forbidden);
   }
   AwaitHost({});
 }
@@ -184,6 +190,15 @@ void Execution::Start() {
 
 void Execution::AddTelemetry(v1::Outcome& outcome) {
   const Recorder recorder = context_.monitor.End();
+  if (const v1::Task& side = task_.has_contest() ? task_.contest().a() : task_; MeasuresRunningServer(side)) {
+    // This machine only sent the requests, so its hardware, power and price say nothing of the result.
+    if (!outcome.has_result()) return;
+    Params& environment = *outcome.mutable_result()->mutable_environment();
+    environment["regatta"] = REGATTA_VERSION;
+    environment[kRemoteServer] = HttpUrl(side.params().at(kUrl)).address();
+    if (!task_.upload().empty()) environment["upload"] = task_.upload();
+    return;
+  }
   if (const std::string lost = LostDevice(recorder, assigned_);
       !lost.empty() && outcome.state() != v1::RUN_STATE_CANCELLED) {
     outcome = MakeOutcome(v1::RUN_STATE_FAILED, reason::kDeviceLost,

@@ -20,6 +20,8 @@
 #include "system/home.h"
 #include "system/user.h"
 #include "system/uuid.h"
+#include "core/plan/serving.h"
+#include "system/program.h"
 
 namespace regatta {
 namespace {
@@ -63,6 +65,28 @@ std::vector<std::string> RunnerArguments(const AttemptContext& context, const v1
   return argv;
 }
 
+// The server's command gets its own parameters here, so the load generator gets only those that it knows.
+std::vector<std::string> LoadGeneratorArguments(const AgentSettings& settings, const v1::Task& task) {
+  std::vector<std::string> argv = {SiblingProgram("regatta-loadgen")};
+  const v1::Workload workload = ServingWorkload();
+  for (const v1::Parameter& parameter : workload.parameters()) {
+    if (task.params().contains(parameter.name()))
+      argv.push_back(fmt::format("{}={}", parameter.name(), task.params().at(parameter.name())));
+  }
+  const v1::Stopping& stopping = task.stopping();
+  if (stopping.has_duration())
+    argv.push_back(fmt::format("--seconds={}", Seconds(FromProto(stopping.duration())).count()));
+  if (stopping.has_precision()) argv.push_back(fmt::format("--precision={}", stopping.precision()));
+
+  if (!MeasuresRunningServer(task)) {
+    argv.emplace_back("--");
+    std::ranges::move(FillArguments(task), std::back_inserter(argv));
+  } else if (const EndpointRules::Key* key = settings.endpoints.KeyFor(HttpUrl(task.params().at(kUrl)))) {
+    argv.push_back("--key-file=" + key->file.string());
+  }
+  return argv;
+}
+
 // torchrun takes its options from the PET_ variables, and other launchers use the rest.
 void AddRendezvous(const v1::Task& task, std::map<std::string, std::string>& variables) {
   const v1::Rendezvous& rendezvous = task.rendezvous();
@@ -101,14 +125,19 @@ Invocation Launch(const AttemptContext& context, const v1::Task& task, const std
   }
   if (NeedsGaudiLogFolder(context, task))
     invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
-  if (task.workload() != kCommand) {
+  if (UsesPyTorch(task.workload())) {
     // So that `mode=tuned` does not spend on trials the time that the run needs.
     invocation.variables["REGATTA_TIMEOUT"] = fmt::to_string(Seconds(Timeout(task.stopping())).count());
     invocation.argv = RunnerArguments(context, task, invocation.folder, resources);
     return invocation;
   }
-  invocation.argv = FillArguments(task);
   invocation.variables["PYTHONUNBUFFERED"] = "1";  // Python would otherwise buffer its progress.
+  if (task.workload() == kServing) {
+    invocation.argv = LoadGeneratorArguments(context.settings, task);
+    invocation.takes_user_option = true;
+    return invocation;
+  }
+  invocation.argv = FillArguments(task);
   const std::string image = Lookup(task.params(), kImage);
   return image.empty() ? invocation : InContainer(invocation, image, context, task);
 }

@@ -15,9 +15,15 @@
 #include "core/metrics/values.h"
 #include "core/results/cpu_fallback.h"
 #include "core/types/run_state.h"
+#include "core/types/workload_names.h"
 
 namespace regatta {
 namespace {
+
+const char* NameOfProgram(const v1::Task& task) {
+  if (task.workload() == kServing) return "the load generator";
+  return task.has_command() ? "the command" : "the runner";
+}
 
 class TaskProcess final : public Process {
  public:
@@ -59,7 +65,7 @@ TaskProcess::TaskProcess(const AttemptContext& context, const v1::Task& task, Ha
       task_(task),
       handlers_(std::move(handlers)),
       turns_(std::move(turns)),
-      collector_(task.has_command() ? "the command" : "the runner"),
+      collector_(NameOfProgram(task)),
       log_(task.has_command() ? std::make_unique<LogReader>(context.io, task.command(), handlers_.on_progress)
                               : nullptr),
       cgroup_(context.settings.system_root),
@@ -98,7 +104,7 @@ void TaskProcess::OnEvents(std::string_view bytes) {
   handlers_.on_events();
   if (!collector_.excess().empty() && !forced_)
     Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kBadResult, collector_.excess()));
-  if (auto progress = collector_.TakeProgress()) handlers_.on_progress(std::move(*progress));
+  while (auto progress = collector_.TakeProgress()) handlers_.on_progress(std::move(*progress));
   if (collector_.TakeWaiting() && turns_) turns_->on_turn();
 }
 

@@ -84,7 +84,7 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   Suite suite = options.what.MakeSuite(argv);
   suite.spec.set_selector("all");
   suite.spec.set_per_device(options.per_device);
-  settings.allowed = {"commands", "models"};  // A local user can run their own code anyway.
+  settings.allowed = {"commands", "models", "endpoints"};  // A local user can run their own code anyway.
   Monitor monitor(MakeProbes(settings));
   const v1::Agent agent = DescribeAgent(settings, monitor.inventory());
   std::vector<v1::Workload> workloads;

@@ -12,6 +12,7 @@
 #include "core/plan/features.h"
 #include "core/plan/runtimes.h"
 #include "core/types/labels.h"
+#include "core/plan/serving.h"
 
 namespace regatta {
 namespace {
@@ -20,6 +21,22 @@ v1::Runtime WithoutForbiddenWorkloads(const AgentSettings& settings, v1::Runtime
   if (std::ranges::count(settings.allowed, "models") == 0)
     google::protobuf::erase_if(*runtime.mutable_workloads(),
                                [](const v1::Workload& each) { return each.name() == kModel; });
+  return runtime;
+}
+
+// A command, or a server that a command starts, brings its own framework. It can use what the runner cannot.
+v1::Runtime RuntimeWithoutPyTorch(const v1::Agent& agent, const v1::Workload& workload) {
+  v1::Runtime runtime;
+  runtime.set_name(AllowedAs(workload.name()));
+  const auto offer = [&](const std::string& kind) {
+    if (std::ranges::count(runtime.devices(), kind) == 0) runtime.add_devices(kind);
+  };
+  for (const v1::Device& device : agent.devices()) offer(KindOf(device.name()));
+  for (const std::string& kind : KindsOf(agent)) {
+    if (kind == "cuda" || kind == "mps") offer(kind);
+  }
+  offer("cpu");
+  *runtime.add_workloads() = workload;
   return runtime;
 }
 
@@ -43,20 +60,9 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
                                                        : settings.peer_address);
   if (const auto runtime = DescribeDefaultRuntime(settings))
     *agent.add_runtimes() = WithoutForbiddenWorkloads(settings, *runtime);
-  if (std::ranges::count(settings.allowed, "commands") > 0) {
-    v1::Runtime commands;
-    commands.set_name("commands");
-    const auto offer = [&](const std::string& kind) {
-      if (std::ranges::count(commands.devices(), kind) == 0) commands.add_devices(kind);
-    };
-    // A command brings its own framework, so it can use what the runner cannot.
-    for (const v1::Device& device : agent.devices()) offer(KindOf(device.name()));
-    for (const std::string& kind : KindsOf(agent)) {
-      if (kind == "cuda" || kind == "mps") offer(kind);
-    }
-    offer("cpu");
-    *commands.add_workloads() = CommandWorkload();
-    *agent.add_runtimes() = commands;
+  for (const v1::Workload& workload : {CommandWorkload(), ServingWorkload()}) {
+    if (std::ranges::count(settings.allowed, AllowedAs(workload.name())) > 0)
+      agent.mutable_runtimes()->Add(RuntimeWithoutPyTorch(agent, workload));
   }
   RefreshRuntimes(settings, agent);
   return agent;
@@ -65,7 +71,7 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
 bool RefreshRuntimes(const AgentSettings& settings, v1::Agent& agent) {
   auto& runtimes = *agent.mutable_runtimes();
   const auto first_added = std::ranges::find_if(runtimes, [](const v1::Runtime& each) {
-    return each.name() != "default" && each.name() != "commands";
+    return each.name() != "default" && each.name() != "commands" && each.name() != "endpoints";
   });
   std::vector<v1::Runtime> added = AddedRuntimes(settings);
   for (v1::Runtime& runtime : added) runtime = WithoutForbiddenWorkloads(settings, runtime);

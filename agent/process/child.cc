@@ -106,9 +106,4 @@ void Child::Finish() {
   handlers_.on_exit({.wait_status = status, .lifetime = std::chrono::nanoseconds(nanoseconds)});
 }
 
-std::string DescribeExit(int wait_status) {
-  if (!WIFSIGNALED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
-  return fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
-}
-
 }  // namespace regatta

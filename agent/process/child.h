@@ -64,7 +64,4 @@ class Child {
   pid_t keeper_ = 0;
 };
 
-// "exited with status 3", or "was killed by signal 11 (Segmentation fault)".
-std::string DescribeExit(int wait_status);
-
 }  // namespace regatta

@@ -87,7 +87,10 @@ SupervisedProcess StartSupervised(Invocation invocation) {
 
   const int host_lock = invocation.host_lock;
   std::vector<std::string> keeper = {SiblingProgram("regatta-keeper")};
-  if (!invocation.user.empty()) keeper.push_back("--user=" + invocation.user);
+  if (!invocation.user.empty()) {
+    std::vector<std::string>& changer = invocation.takes_user_option ? invocation.argv : keeper;
+    changer.insert(changer.begin() + 1, "--user=" + invocation.user);
+  }
   for (const std::string& word : invocation.finally) keeper.push_back("--finally=" + word);
   keeper.emplace_back("--");
   invocation.argv.insert(invocation.argv.begin(), keeper.begin(), keeper.end());

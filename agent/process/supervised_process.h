@@ -19,6 +19,9 @@ struct Invocation {
   int host_lock = -1;  // The keeper holds this descriptor, if there is one, until it exits.
   // Empty for the agent's own user. Any other inherits only PATH and a few more variables.
   std::string user;
+  // Whether the program takes --user=NAME first, and becomes that user itself. The user then need not be able
+  // to read Regatta's own programs and libraries.
+  bool takes_user_option = false;
   std::vector<std::string> finally;  // A command to run once the program is gone.
 };
 

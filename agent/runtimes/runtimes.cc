@@ -10,6 +10,7 @@
 #include "core/types/labels.h"
 #include "system/files.h"
 #include "system/uuid.h"
+#include "system/program.h"
 
 namespace regatta {
 namespace {
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 
 fs::path FolderOf(const AgentSettings& settings, const std::string& name) {
   if (!IsLabelWord(name) || absl::StrContains(name, '/') || name.starts_with('.') || name == "default" ||
-      name == "commands") {
+      name == "commands" || name == "endpoints") {
     throw Invalid("a runtime's name takes letters, digits, '-', '_' and '.', and cannot be '{}'", name);
   }
   return settings.state / "runtimes" / name;

@@ -8,6 +8,7 @@
 
 #include "agent/process/host_lock.h"
 #include "rpc/endpoint.h"
+#include "rpc/endpoint_rules.h"
 
 namespace regatta {
 
@@ -23,9 +24,10 @@ struct AgentSettings {
   HostLock host_lock;
   std::filesystem::path system_root = "/";  // Where the probes find /proc and /sys.
   std::vector<std::string> only_when;
-  std::vector<std::string> allowed;  // `commands` and `models`, if it runs users' own.
-  std::string run_as;                // The user for those. Empty means the agent's.
+  std::vector<std::string> allowed;  // Any of `commands`, `models` and `endpoints`.
+  std::string run_as;                // The user for users' own code. Empty means the agent's.
   std::string container_engine;      // Empty means whichever of Docker and Podman is on PATH.
+  EndpointRules endpoints;
   bool ephemeral = false;
   std::optional<std::chrono::nanoseconds> longest_idle;
   std::string peer_address;  // Empty means the host's name.

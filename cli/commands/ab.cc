@@ -31,13 +31,13 @@ struct AbFlags {
 
 bool IsParameter(const std::string& word) { return word.find('=') < word.find_first_of(" /"); }
 
-// Each text is parameters or, for the workload `command`, a command line with quotes and no other shell
+// Each text is parameters or, for `command` and `llm-serve`, a command line with quotes and no other shell
 // syntax.
 v1::Sides::Side ParseSide(const std::vector<std::string>& texts, const std::string& workload) {
   v1::Sides::Side side;
   for (const std::string& text : texts) {
     const std::vector<std::string> words = SplitCommand(text);
-    if (workload == kCommand && !std::ranges::all_of(words, IsParameter)) {
+    if (!UsesPyTorch(workload) && !std::ranges::all_of(words, IsParameter)) {
       side.mutable_command()->mutable_argv()->Assign(words.begin(), words.end());
     } else if (std::ranges::all_of(words, IsParameter)) {
       for (const std::string& word : words) *side.add_params() = ParseAxis(word);

@@ -50,6 +50,8 @@ Action DeclareRun(CLI::App& command) {
   regatta run resnet50-train batch=256 devices=1,2,4
   regatta run command batch=32,64 --upload . --parse keras -- python train.py --batch {batch}
   regatta run model file=ranker.pt input=f32:64x512 check=cpu
+  regatta run llm-serve url=http://127.0.0.1:8000/v1 concurrency=1,4,16
+  regatta run llm-serve rate=max --within 'ttft_p99<2s' -- vllm serve MODEL --port {port}
   regatta run gemm --duration 2s --detach
   regatta run --suite nightly.yaml --dry-run)");
   const auto options = std::make_shared<RunFlags>();

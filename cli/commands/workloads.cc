@@ -42,7 +42,7 @@ std::string RenderOne(const v1::Workload& workload, const Screen& screen) {
   }
   add("device", "", "The kind of device, or one card (default: each agent's best)",
       "cpu, cuda, mps, hpu or xla; cuda:3");
-  if (workload.name() != kCommand)
+  if (UsesPyTorch(workload.name()))
     add("runtime", "", "The build of PyTorch (default: each agent's own)",
         "a name from `regatta-agent runtime list`");
 

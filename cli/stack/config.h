@@ -19,8 +19,9 @@ struct StackConfig {
   std::string advertise;
   std::string name;  // The agent's. Empty means the host's.
   std::vector<std::string> labels;
-  std::vector<std::string> allowed;  // These two are forgotten at `down`.
+  std::vector<std::string> allowed;  // These three are forgotten at `down`.
   std::string run_as;
+  std::vector<std::string> endpoint_options;  // As the agent takes them. They name key files, and hold no key.
 };
 
 }  // namespace regatta

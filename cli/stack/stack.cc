@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "cli/client/client.h"
-#include "cli/stack/ports.h"
+#include "system/ports.h"
 #include "core/access/access.h"
 #include "core/types/labels.h"
 #include "rpc/address.h"
@@ -90,6 +90,7 @@ void Stack::Up(const StackChanges& changes) const {
     for (const std::string& label : config.labels) launch.argv.push_back("--label=" + label);
     for (const std::string& kind : config.allowed) launch.argv.push_back("--allow=" + kind);
     if (!config.run_as.empty()) launch.argv.push_back("--run-as=" + config.run_as);
+    launch.argv.insert(launch.argv.end(), config.endpoint_options.begin(), config.endpoint_options.end());
     agent_.Start(std::move(launch));
   }
   agent_.AwaitReady(agent_has_joined);
@@ -123,12 +124,14 @@ StackConfig Stack::Prepare(const StackChanges& changes) const {
   if (changes.name.value_or(config.name) != config.name ||
       changes.labels.value_or(config.labels) != config.labels ||
       changes.allowed.value_or(config.allowed) != config.allowed ||
+      changes.endpoint_options.value_or(config.endpoint_options) != config.endpoint_options ||
       changes.run_as.value_or(config.run_as) != config.run_as) {
     agent_.Stop(SIGTERM);
     config.name = changes.name.value_or(config.name);
     config.labels = changes.labels.value_or(config.labels);
     config.allowed = changes.allowed.value_or(config.allowed);
     config.run_as = changes.run_as.value_or(config.run_as);
+    config.endpoint_options = changes.endpoint_options.value_or(config.endpoint_options);
   }
   config.Save(config_file_);
   return config;
@@ -168,7 +171,8 @@ void Stack::Down() const {
   const Descriptor lock = Lock(home_);
   StopAll();
   if (StackConfig config = StackConfig::Load(config_file_);
-      !config.allowed.empty() || !config.run_as.empty()) {
+      !config.allowed.empty() || !config.run_as.empty() || !config.endpoint_options.empty()) {
+    config.endpoint_options.clear();
     config.run_as.clear();
     config.allowed.clear();
     config.Save(config_file_);

@@ -29,8 +29,9 @@ struct StackChanges {
   std::optional<std::string> advertise;
   std::optional<std::string> name;
   std::optional<std::vector<std::string>> labels;
-  std::optional<std::vector<std::string>> allowed;  // These two last only until `down`.
+  std::optional<std::vector<std::string>> allowed;  // These three last only until `down`.
   std::optional<std::string> run_as;
+  std::optional<std::vector<std::string>> endpoint_options;  // As the agent takes them.
 };
 
 // A private PostgreSQL, a server and one agent, with all their state in one folder.

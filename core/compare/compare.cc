@@ -19,6 +19,7 @@
 #include "core/results/scaling.h"
 #include "core/types/limits.h"
 #include "core/types/workload_names.h"
+#include "core/results/loads.h"
 
 namespace regatta {
 namespace {
@@ -182,6 +183,7 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
     notes.insert(fmt::format("Left out for lack of a result: {} of {} runs.", count - runs.size(), count));
   }
   if (runs.empty()) throw Invalid("no run has succeeded, so there is nothing to compare");
+  runs = SplitIntoPoints(std::move(runs));
   AlignMetrics(runs, notes);
   for (v1::Run& run : runs) Reprice(run, options, list);
   const std::vector<Bound> bounds(options.bounds().begin(), options.bounds().end());

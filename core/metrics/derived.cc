@@ -50,14 +50,7 @@ std::optional<v1::Metric> TimePerToken(const v1::Result& result) {
   return time;
 }
 
-}  // namespace
-
-double HourlyRate(const v1::Price& price, const v1::Portion& portion) {
-  return price.usd_per_hour() *
-         (portion.prorated() ? static_cast<double>(portion.used()) / portion.total() : 1);
-}
-
-void DeriveMetrics(v1::Result& result) {
+void DeriveOwnMetrics(v1::Result& result) {
   for (const MetricDefinition& definition : MetricDefinitions()) {
     if (!definition.derive) continue;
     const std::string name(definition.name);
@@ -68,6 +61,26 @@ void DeriveMetrics(v1::Result& result) {
       metric->clear_better();
       (*result.mutable_metrics())[name] = std::move(*metric);
     }
+  }
+}
+
+}  // namespace
+
+double HourlyRate(const v1::Price& price, const v1::Portion& portion) {
+  return price.usd_per_hour() *
+         (portion.prorated() ? static_cast<double>(portion.used()) / portion.total() : 1);
+}
+
+void DeriveMetrics(v1::Result& result) {
+  if (result.environment().contains(kRemoteServer)) result.clear_price();
+  DeriveOwnMetrics(result);
+  for (v1::Load& load : *result.mutable_loads()) {
+    v1::Result priced = load.result();
+    priced.clear_price();
+    if (result.has_price()) *priced.mutable_price() = result.price();
+    *priced.mutable_portion() = result.portion();
+    DeriveOwnMetrics(priced);
+    if (load.has_result()) *load.mutable_result()->mutable_metrics() = priced.metrics();
   }
 }
 

@@ -7,6 +7,9 @@
 
 namespace regatta {
 
+// A result whose environment has this entry is of a server that its agent did not run. It never has a price.
+inline constexpr const char* kRemoteServer = "remote_server";
+
 // In the environment of a result whose power is the mean of the whole run. Its throughput may be that of a
 // shorter stretch, so the two are not divided.
 inline constexpr const char* kPowerCovers = "power_covers";

@@ -18,6 +18,17 @@ bool MayBeNegative(const std::string& name) {
   return definition ? definition->unit.empty() : !name.ends_with("_time") && !name.starts_with("latency");
 }
 
+void CheckLoads(const v1::Result& result) {
+  if (result.loads_size() > limits::kLoads) throw Invalid("a run may have {} loads", limits::kLoads);
+  for (const v1::Load& load : result.loads()) {
+    if (!load.result().loads().empty()) throw Invalid("a load cannot have loads of its own");
+    for (const auto& [name, seconds] : load.limits()) {
+      if (!std::isfinite(seconds)) throw Invalid("the limit on {} is not finite", name);
+    }
+    CheckMetrics(load.result());
+  }
+}
+
 }  // namespace
 
 std::optional<double> ValueOf(const Metrics& metrics, const std::string& name) {
@@ -66,6 +77,7 @@ void CheckMetrics(const v1::Result& result) {
       throw Invalid("the rate of the candidate '{}' is not finite", candidate.name());
   }
   CheckEpochs(result.epochs());
+  CheckLoads(result);
 }
 
 void CheckEpochs(const google::protobuf::RepeatedPtrField<v1::Epoch>& epochs) {

@@ -60,8 +60,15 @@ std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::A
 
 void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) {
   const v1::Command& command = benchmark.command();
-  if (benchmark.has_upload() && workload.name() != kCommand && workload.name() != kModel)
+  if (benchmark.has_upload() && AllowedAs(workload.name()).empty())
     throw Invalid("{} is built in, and takes no upload", workload.name());
+  if (command.ByteSizeLong() > limits::kCommandBytes)
+    throw Invalid("a command may have {} bytes", limits::kCommandBytes);
+  if (workload.name() == kServing) {
+    if (!command.metrics().empty() || !command.parse().empty())
+      throw Invalid("{} measures its server by requests, and takes no --metric or --parse", kServing);
+    return;
+  }
   if (workload.name() != kCommand) {
     if (benchmark.has_command())
       throw Invalid("{} is built in, and takes no command, --metric or --parse", workload.name());
@@ -70,8 +77,6 @@ void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) 
   if (command.argv().empty() || command.argv(0).empty()) {
     throw Invalid("name the program after --, as in `regatta run command -- python train.py`");
   }
-  if (command.ByteSizeLong() > limits::kCommandBytes)
-    throw Invalid("a command may have {} bytes", limits::kCommandBytes);
   MakeLogParsers(command);
   if (SaysWhenToStop(benchmark.stopping()) || benchmark.profile()) {
     throw Invalid(

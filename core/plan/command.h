@@ -19,8 +19,8 @@ v1::Workload CommandWorkload();
 // Absent if no argument has that placeholder.
 std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::Axis& axis);
 
-// Throws unless the workload `command` has a valid command and no other workload has one. Only workloads that
-// run a user's code may have an upload.
+// Throws unless the workload `command` has a valid command, and no other but `llm-serve` has one. Only
+// workloads that need --allow may have an upload.
 void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload);
 
 // Throws if the task names an image that an engine could take for an option.

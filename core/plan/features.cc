@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include "core/types/workload_names.h"
 
 namespace regatta {
 namespace {
@@ -24,10 +25,13 @@ bool ParsesLanguageModelTools(const v1::Task& task) {
   return task.command().parse() == "llama-bench" || task.command().parse() == "vllm";
 }
 
+bool PutsLoadOnAServer(const v1::Task& task) { return task.workload() == kServing; }
+
 constexpr auto kFeatures = std::to_array<Feature>(
     {{"metric-direction", "a --metric with a direction", StatesADirection},
      {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
-     {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools}});
+     {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
+     {"llm-serve", "llm-serve", PutsLoadOnAServer}});
 
 }  // namespace
 

@@ -27,6 +27,8 @@ constexpr auto kNewerChoices = std::to_array<NewerChoice>({{"", "mode", "compile
 
 constexpr std::array<std::string_view, 2> kNewerWorkloads = {"llm-infer", "llm-train"};
 constexpr std::array<std::string_view, 3> kNewerModelParameters = {"batch", "hub", "length"};
+constexpr std::array<std::string_view, 3> kWorkloadsWithALoad = {kModel, "resnet50-infer", "transformer-infer"};
+constexpr std::array<std::string_view, 4> kLoadParameters = {"rate", kWithin, "requests", "max_wait"};
 
 bool Declares(const v1::Workload& workload, std::string_view name) {
   return std::ranges::count(workload.parameters(), name, &v1::Parameter::name) > 0;
@@ -47,8 +49,9 @@ void DeclareAsText(const v1::Benchmark& benchmark, const std::function<bool(std:
   }
 }
 
-bool IsNewerModelParameter(std::string_view name) {
-  return std::ranges::count(kNewerModelParameters, name) > 0;
+bool IsNewerParameter(std::string_view workload, std::string_view name) {
+  return (workload == kModel && std::ranges::count(kNewerModelParameters, name) > 0) ||
+         (std::ranges::count(kWorkloadsWithALoad, workload) > 0 && std::ranges::count(kLoadParameters, name) > 0);
 }
 
 bool AsksFor(const google::protobuf::RepeatedPtrField<v1::Axis>& axes, const NewerChoice& choice) {
@@ -78,7 +81,7 @@ v1::Workload WithNewerChoices(v1::Workload workload, const v1::Benchmark& benchm
         parameter.add_choices(choice.value);
     }
   }
-  if (workload.name() == kModel) DeclareAsText(benchmark, IsNewerModelParameter, workload);
+  DeclareAsText(benchmark, [&](std::string_view name) { return IsNewerParameter(workload.name(), name); }, workload);
   return workload;
 }
 
@@ -96,7 +99,7 @@ v1::Workload UndeclaredWorkload(const v1::Benchmark& benchmark) {
 
 std::string UndeclaredChoice(const v1::Workload& workload, const v1::Task& task) {
   for (const auto& [name, value] : task.params()) {
-    if (workload.name() == kModel && IsNewerModelParameter(name) && !Declares(workload, name))
+    if (IsNewerParameter(workload.name(), name) && !Declares(workload, name))
       return fmt::format("{}={}", name, value);
   }
   for (const v1::Parameter& parameter : workload.parameters()) {

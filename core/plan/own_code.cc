@@ -28,12 +28,13 @@ bool NamesLibrary(const google::protobuf::RepeatedPtrField<v1::Axis>& axes) {
 }  // namespace
 
 bool RunsOwnCode(const v1::Benchmark& benchmark) {
-  return IsOwnCode(benchmark.workload()) || NamesLibrary(benchmark.sweep()) ||
+  return IsOwnCode(benchmark.workload()) || benchmark.has_command() || benchmark.sides().a().has_command() ||
+ benchmark.sides().b().has_command() || NamesLibrary(benchmark.sweep()) ||
          NamesLibrary(benchmark.sides().a().params()) || NamesLibrary(benchmark.sides().b().params());
 }
 
 bool RunsOwnCode(const v1::Task& task) {
-  return IsOwnCode(task.workload()) || IsPath(Lookup(task.params(), kBlas));
+  return IsOwnCode(task.workload()) || task.has_command() || task.contest().a().has_command() || IsPath(Lookup(task.params(), kBlas));
 }
 
 }  // namespace regatta

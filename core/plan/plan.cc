@@ -21,6 +21,9 @@
 #include "core/plan/sweep.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
+#include "core/plan/serving.h"
+#include "core/plan/features.h"
+#include <absl/strings/ascii.h>
 
 namespace regatta {
 namespace {
@@ -43,10 +46,8 @@ bool AnyHasPyTorch(const Agents& agents) {
 }
 
 Error UnknownWorkload(const std::string& name, const Agents& agents) {
-  for (const char* own_code : {kCommand, kModel}) {
-    if (absl::EqualsIgnoreCase(name, own_code))
-      return Invalid("no matching agent was started with --allow {}s", own_code);
-  }
+  if (const std::string_view needed = AllowedAs(absl::AsciiStrToLower(name)); !needed.empty())
+    return Invalid("no matching agent was started with --allow {}", needed);
   if (!AnyHasPyTorch(agents))
     return Invalid("no matching agent has a PyTorch yet; see `regatta-agent runtime add --help`");
   std::set<std::string> known;
@@ -56,6 +57,17 @@ Error UnknownWorkload(const std::string& name, const Agents& agents) {
     }
   }
   return Invalid("unknown workload '{}'; {}", name, Suggest(name, {known.begin(), known.end()}));
+}
+
+// A description of a workload that the agents are all too old to have, so that their runs can be skipped.
+std::optional<v1::Workload> WorkloadNewerThan(const Agents& agents, const v1::Benchmark& benchmark) {
+  if (benchmark.has_sides()) return std::nullopt;
+  if (IsNewerWorkload(benchmark.workload()) && AnyHasPyTorch(agents)) return UndeclaredWorkload(benchmark);
+  v1::Task task;
+  task.set_workload(absl::AsciiStrToLower(benchmark.workload()));
+  const auto is_too_old = [&](const v1::Agent* agent) { return !UnsupportedFeature(*agent, task).empty(); };
+  if (task.workload() == kServing && std::ranges::all_of(agents, is_too_old)) return ServingWorkload();
+  return std::nullopt;
 }
 
 // A runtime that no agent has is most likely misspelt.
@@ -95,9 +107,8 @@ class SweepsByAgent {
       }
     }
     if (accepted_ == nullptr && !first_refusal.empty()) throw Invalid("{}", first_refusal);
-    if (accepted_ == nullptr && IsNewerWorkload(benchmark.workload()) && !benchmark.has_sides() &&
-        AnyHasPyTorch(agents)) {
-      distinct_[""].tasks = ExpandSweep(benchmark, UndeclaredWorkload(benchmark));
+    if (const auto newer = accepted_ == nullptr ? WorkloadNewerThan(agents, benchmark) : std::nullopt) {
+      distinct_[""].tasks = ExpandSweep(benchmark, *newer);
       accepted_ = &distinct_[""];
       return;
     }

@@ -19,7 +19,7 @@ int DevicesPerNode(const v1::Task& task) { return PositiveInteger(task.params(),
 bool NeedsHost(const v1::Task& task) {
   const std::string kind = KindOf(task.device());
   const std::string mode = Lookup(task.params(), "mode");
-  return task.workload() != kCommand &&
+  return UsesPyTorch(task.workload()) &&
          (Nodes(task) > 1 || DevicesPerNode(task) > 1 || kind == "xla" || kind == "hpu" || kind == "lazy" ||
           mode == "compiled" || (kind == "cuda" && mode == "graph"));
 }

@@ -15,6 +15,7 @@
 #include "core/plan/ranks.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
+#include "core/plan/serving.h"
 
 namespace regatta {
 namespace {
@@ -28,12 +29,12 @@ const v1::Workload* FindIn(const v1::Runtime& runtime, std::string_view name) {
 
 // A command's `runtime` is a placeholder like any other.
 std::string NamedRuntime(const v1::Task& task) {
-  return task.workload() == kCommand ? "" : Lookup(task.params(), kRuntime);
+  return UsesPyTorch(task.workload()) ? Lookup(task.params(), kRuntime) : "";
 }
 
 std::string WhyAbsent(const v1::Agent& agent, const std::string& workload) {
-  if (workload == kCommand || workload == kModel)
-    return fmt::format("{} was not started with --allow {}s", agent.name(), workload);
+  if (!AllowedAs(workload).empty())
+    return fmt::format("{} was not started with --allow {}", agent.name(), AllowedAs(workload));
   if (KindsOf(agent).empty())
     return fmt::format("{} has no PyTorch yet; see `regatta-agent runtime add --help`", agent.name());
   return fmt::format("{} has no workload '{}'{}", agent.name(), workload,
@@ -59,10 +60,19 @@ std::string WhyTooOld(const v1::Agent& agent, const v1::Runtime& runtime, const 
                      runtime.name(), agent.name(), choice);
 }
 
+// For own code in a workload that does not always run any. Empty if the agent allows it.
+std::string WhyCodeIsForbidden(const v1::Agent& agent, const v1::Runtime& runtime, const v1::Task& task) {
+  if (task.workload() == kServing && task.has_command() && FindWorkload(agent, kCommand) == nullptr)
+    return fmt::format("{} was not started with --allow commands, which starting a server needs", agent.name());
+  if (UsesPyTorch(task.workload()) && RunsOwnCode(task) && FindIn(runtime, kModel) == nullptr)
+    return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
+  return "";
+}
+
 // A built-in workload has one process for each chip, and torch_xla joins those only across whole machines.
 // Empty if the task is not one that this rules out.
 std::string WhyTpusCannotJoin(const v1::Agent& agent, const v1::Task& task, const AssignedDevices& assigned) {
-  if (task.workload() == kCommand || assigned.kind != "xla" || assigned.devices.empty() ||
+  if (!UsesPyTorch(task.workload()) || assigned.kind != "xla" || assigned.devices.empty() ||
       (assigned.wanted == 1 && Nodes(task) == 1))
     return "";
   if (const std::string& model = assigned.devices[0].model(); model == "TPU v2" || model == "TPU v3") {
@@ -107,7 +117,7 @@ std::vector<std::string> KindsOf(const v1::Agent& agent) {
   std::vector<std::string> kinds;
   for (const v1::Runtime& runtime : agent.runtimes()) {
     for (const std::string& kind : runtime.devices()) {
-      if (FindIn(runtime, kCommand) == nullptr && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+      if (FindIn(runtime, kCommand) == nullptr && FindIn(runtime, kServing) == nullptr && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
     }
   }
   return kinds;
@@ -144,8 +154,7 @@ std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task) {
     return fmt::format("{} has no {} device, only {}", agent.name(), task.device(),
                        fmt::join(runtime->devices(), " and "));
   }
-  if (task.workload() != kCommand && RunsOwnCode(task) && FindIn(*runtime, kModel) == nullptr)
-    return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
+  if (std::string why = WhyCodeIsForbidden(agent, *runtime, task); !why.empty()) return why;
   if (std::string why = WhyTooOld(agent, *runtime, task); !why.empty()) return why;
   v1::Task placed = task;
   ChooseDevice(agent, placed);
@@ -184,6 +193,7 @@ void ChooseDevice(const v1::Agent& agent, v1::Task& task) {
     ChooseDevice(agent, *contest.mutable_b());
     task.set_device(contest.a().device());
   }
+  if (MeasuresRunningServer(task)) task.set_device("cpu");  // It only sends requests.
   const v1::Runtime* runtime = RuntimeFor(agent, task);
   if (task.device().empty() && runtime != nullptr && !runtime->devices().empty())
     task.set_device(runtime->devices(0));

@@ -13,6 +13,8 @@
 #include "core/plan/runtimes.h"
 #include "core/plan/stopping.h"
 #include "core/types/limits.h"
+#include "core/plan/loads.h"
+#include "core/plan/serving.h"
 
 namespace regatta {
 namespace {
@@ -30,8 +32,11 @@ v1::Parameter FindParameter(const v1::Axis& axis, const v1::Benchmark& benchmark
     for (const char* kind : {"cpu", "cuda", "mps", "hpu", "xla", "lazy"}) device.add_choices(kind);
     return device;
   }
-  if (const auto placeholder = Placeholder(benchmark.command(), axis)) return *placeholder;
-  if (name == kRuntime && workload.name() != kCommand) {
+  // A server's command may use a parameter of llm-serve, which keeps its own type.
+  const bool is_declared = std::ranges::count(workload.parameters(), name, &v1::Parameter::name) > 0;
+  const auto placeholder = Placeholder(benchmark.command(), axis);
+  if (placeholder && (workload.name() != kServing || !is_declared)) return *placeholder;
+  if (name == kRuntime && UsesPyTorch(workload.name())) {
     v1::Parameter runtime;
     runtime.set_name(kRuntime);
     return runtime;
@@ -42,7 +47,10 @@ v1::Parameter FindParameter(const v1::Axis& axis, const v1::Benchmark& benchmark
     names.push_back(parameter.name());
   }
   if (workload.name() == kCommand) throw Invalid("no argument of the command has {{{}}} in it", typed);
-  names.insert(names.end(), {std::string(kDevice), kRuntime});
+  if (name == kWithin)
+    throw Invalid("{} takes no --within; llm-serve, resnet50-infer, transformer-infer and model do", workload.name());
+  names.emplace_back(kDevice);
+  if (UsesPyTorch(workload.name())) names.emplace_back(kRuntime);
   throw Invalid("{} has no parameter '{}'; {}", workload.name(), typed, Suggest(name, names));
 }
 
@@ -96,6 +104,10 @@ v1::Task DefaultTask(const v1::Benchmark& benchmark, const v1::Workload& workloa
   return task;
 }
 
+bool IsSet(const std::vector<v1::Axis>& axes, std::string_view name) {
+  return std::ranges::count(axes, name, &v1::Axis::name) > 0;
+}
+
 std::vector<v1::Task> Cross(const v1::Task& base, const std::vector<v1::Axis>& axes) {
   std::vector<v1::Task> tasks = {base};
   for (const v1::Axis& axis : axes) {
@@ -133,7 +145,7 @@ std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Work
   for (const v1::Axis& axis : typed) {
     At(axis.origin(), [&] {
       v1::Axis expanded = ExpandAxis(axis, FindParameter(axis, benchmark, workload));
-      if (std::ranges::count(axes, expanded.name(), &v1::Axis::name) > 0) {
+      if (IsSet(axes, expanded.name())) {
         throw Invalid("{0} is given twice; to sweep it, write {0}=A,B", expanded.name());
       }
       points *= expanded.values_size();
@@ -141,6 +153,7 @@ std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Work
     });
   }
   return At(benchmark.origin(), [&] {
+    if (workload.name() == kServing && benchmark.has_command()) JoinLoads(benchmark.command(), axes);
     if (points > limits::kPointsPerJob) {
       throw Invalid("the sweep has {:.0f} points, and a job may have {}", points, limits::kPointsPerJob);
     }
@@ -149,9 +162,13 @@ std::vector<v1::Task> ExpandSweep(const v1::Benchmark& benchmark, const v1::Work
     for (const v1::Axis& axis : axes) bytes += axis.ByteSizeLong() / axis.values_size();
     CheckPlanBytes(bytes * static_cast<std::size_t>(points));
     std::vector<v1::Task> tasks = Cross(base, axes);
-    for (const v1::Task& task : tasks) {
+    for (v1::Task& task : tasks) {
       CheckStopping(task, workload);
       CheckImage(task);
+      SettleLoad(task);
+      if (task.workload() != kServing) continue;
+      if (task.params().contains("data") && !IsSet(axes, "prompt")) task.mutable_params()->erase("prompt");
+      CheckServing(task);
     }
     return tasks;
   });

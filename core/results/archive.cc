@@ -16,6 +16,7 @@
 #include "core/types/limits.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
+#include "core/results/loads.h"
 
 namespace regatta {
 namespace {
@@ -72,10 +73,13 @@ bool IsExportOf(const v1::Run& row, const v1::Run& stored) {
       row.state() != stored.state() ||
       !absl::EqualsIgnoreCase(row.task().workload(), stored.task().workload()))
     return false;
-  return std::ranges::all_of(stored.result().metrics(), [&](const auto& metric) {
+  const auto is_in_row = [&](const auto& metric) {
     // A Markdown export has six digits, and a spreadsheet may have rounded the value too.
     const std::optional<double> value = ValueOf(row.result().metrics(), metric.first);
     return value && std::abs(*value - metric.second.value()) <= 1e-5 * std::abs(*value);
+  };
+  return std::ranges::any_of(SplitIntoPoints({stored}), [&](const v1::Run& point) {
+    return std::ranges::all_of(point.result().metrics(), is_in_row);
   });
 }
 

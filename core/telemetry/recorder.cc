@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/telemetry/curve.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 namespace {
@@ -48,8 +49,8 @@ void Recorder::EnterPhase(const std::string& name, Instant now) {
     phases_.front().set_name(phase_);
     measured_.clear();
     for (auto& [key, track] : tracks_) {
-      track.integral = 0;
-      track.covered = {};
+      track.whole = {};
+      track.by_stretch.clear();
     }
   }
   if (name == phase_) return;
@@ -102,8 +103,8 @@ Seconds Recorder::MeanStretch() const {
 
 std::optional<double> Recorder::Mean(const std::string& device, const Quantity& quantity) const {
   const Track* track = Find(device, quantity);
-  if (track == nullptr || track->covered <= measured() * kFewestCovered) return std::nullopt;
-  return track->integral / track->covered.count();
+  if (track == nullptr || track->whole.covered <= measured() * kFewestCovered) return std::nullopt;
+  return track->whole.sum / track->whole.covered.count();
 }
 
 std::optional<double> Recorder::Peak(const std::string& device, const Quantity& quantity) const {
@@ -119,6 +120,16 @@ std::optional<double> Recorder::First(const std::string& device, const Quantity&
 std::optional<Seconds> Recorder::LongestWindow(const std::string& device, const Quantity& quantity) const {
   const Track* track = Find(device, quantity);
   return track != nullptr ? std::optional(track->longest_window) : std::nullopt;
+}
+
+Recorder Recorder::OfStretch(std::size_t stretch) const {
+  Recorder part = *this;
+  part.measured_ = {measured_.at(stretch)};
+  for (auto& [key, track] : part.tracks_) {
+    track.whole = stretch < track.by_stretch.size() ? track.by_stretch[stretch] : Integral();
+    track.by_stretch = {track.whole};
+  }
+  return part;
 }
 
 v1::Telemetry Recorder::ToProto() const {
@@ -167,9 +178,7 @@ void Recorder::Integrate(Track& track, const Sample& sample, Instant now) const 
     if (joules < 0 || joules > kMostWatts * std::max(interval.count(), 1.0)) return;
     value = joules / interval.count();
   }
-  const Seconds overlap = Overlap(track.last_time.awake, now.awake);
-  track.integral += value * overlap.count();
-  track.covered += overlap;
+  Accumulate(track, value, track.last_time.awake, now.awake);
 }
 
 // The sample counts only if all of its window was measured. It then stands for that window and for the time
@@ -181,10 +190,20 @@ void Recorder::IntegrateWindow(Track& track, const Sample& sample, Instant now) 
       SleepBetween(track.last_time, now) > kShortestSleep)
     return;
   const Seconds from = std::max(std::min(window_start, track.last_time.awake), track.covered_until);
-  const Seconds overlap = Overlap(from, now.awake);
-  track.integral += sample.value * overlap.count();
-  track.covered += overlap;
+  Accumulate(track, sample.value, from, now.awake);
   track.covered_until = now.awake;
+}
+
+// Adds a value that held from one time to the other.
+void Recorder::Accumulate(Track& track, double value, Seconds from, Seconds to) const {
+  const auto add = [&](Integral& integral, Seconds overlap) {
+    integral.sum += value * overlap.count();
+    integral.covered += overlap;
+  };
+  add(track.whole, Overlap(from, to));
+  track.by_stretch.resize(std::min<std::size_t>(measured_.size(), limits::kLoads));
+  for (std::size_t i = track.by_stretch.size(); i-- > 0 && measured_[i].end > from;)
+    add(track.by_stretch[i], std::max(std::min(to, measured_[i].end) - std::max(from, measured_[i].start), Seconds::zero()));
 }
 
 Seconds Recorder::Overlap(Seconds from, Seconds to) const {

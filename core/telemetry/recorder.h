@@ -46,10 +46,22 @@ class Recorder {
   std::optional<double> First(const std::string& device, const Quantity& quantity) const;
   std::optional<Seconds> LongestWindow(const std::string& device, const Quantity& quantity) const;
 
+  // How many unbroken stretches of `measure` there were.
+  std::size_t stretches() const { return measured_.size(); }
+
+  // A copy in which only that stretch was measured. Only the first few, as many as a run may have loads, have
+  // means.
+  Recorder OfStretch(std::size_t stretch) const;
+
   // The caller sets `started_at`.
   v1::Telemetry ToProto() const;
 
  private:
+  struct Integral {
+    double sum = 0;  // Of each value times its seconds.
+    Seconds covered{};
+  };
+
   struct Track {
     Quantity quantity;
     CurveBuilder curve;
@@ -57,8 +69,8 @@ class Recorder {
     double peak = 0;
     double last = 0;
     Instant last_time;
-    double integral = 0;
-    Seconds covered{};
+    Integral whole;
+    std::vector<Integral> by_stretch;
     Seconds covered_until{};  // By samples with a window.
     Seconds longest_window{};
   };
@@ -72,6 +84,7 @@ class Recorder {
   void Mark(const std::string& phase, Seconds elapsed);
   void Integrate(Track& track, const Sample& sample, Instant now) const;
   void IntegrateWindow(Track& track, const Sample& sample, Instant now) const;
+  void Accumulate(Track& track, double value, Seconds from, Seconds to) const;
   Seconds Overlap(Seconds from, Seconds to) const;
   const Track* Find(const std::string& device, const Quantity& quantity) const;
 

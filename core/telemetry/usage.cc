@@ -151,9 +151,7 @@ std::vector<double> OfEach(const v1::Result& result, const std::string& name) {
   return values;
 }
 
-}  // namespace
-
-void AddUsage(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
+void AddMeasuredUsage(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
   AddEnergy(recorder, assigned, result);
   for (const v1::Device& device : assigned.devices) AddDevice(recorder, device, result);
   if (assigned.kind == "cpu") {
@@ -171,6 +169,25 @@ void AddUsage(const Recorder& recorder, const AssignedDevices& assigned, v1::Res
   if (const std::vector<double> peaks = OfEach(result, "peak_memory"); !peaks.empty())
     Put(metrics, "peak_memory", std::ranges::max(peaks), "bytes");
   if (assigned.kind != "cpu") Put(metrics, "peak_host_memory", PeakMemory(recorder, "job"), "bytes");
+}
+
+}  // namespace
+
+void AddUsage(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result) {
+  if (result.loads().empty()) AddMeasuredUsage(recorder, assigned, result);
+
+  // Each load draws its own power, which is known only if each was one stretch of measuring.
+  const bool is_one_load = result.loads_size() == 1;
+  if (!is_one_load && std::cmp_not_equal(recorder.stretches(), result.loads_size())) return;
+  for (std::size_t stretch = 0; v1::Load& load : *result.mutable_loads()) {
+    const Recorder part = is_one_load ? recorder : recorder.OfStretch(stretch++);
+    AddMeasuredUsage(part, assigned, *load.mutable_result());
+    if (load.best()) AddMeasuredUsage(part, assigned, result);
+    // What describes the meter is the run's to say.
+    load.mutable_result()->clear_environment();
+    load.mutable_result()->clear_devices();
+    if (result.environment().contains(kPowerCovers)) load.mutable_result()->mutable_metrics()->erase("power");
+  }
 }
 
 }  // namespace regatta

@@ -44,6 +44,7 @@ inline constexpr std::size_t kMetricNameBytes = 128;
 inline constexpr std::size_t kUnitBytes = 64;
 inline constexpr int kAssumptions = 20;
 inline constexpr int kCandidates = 100;
+inline constexpr int kLoads = 64;
 inline constexpr int kSteps = 131'072;
 inline constexpr std::size_t kDistributions = 32;
 inline constexpr int kDistributionSamples = 1'000'000;  // Of all the distributions of a run.

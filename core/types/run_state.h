@@ -21,6 +21,7 @@ inline constexpr std::string_view kCrashed = "crashed";
 inline constexpr std::string_view kDeviceLost = "device-lost";
 inline constexpr std::string_view kDrained = "drained";
 inline constexpr std::string_view kError = "error";
+inline constexpr std::string_view kLimitsMissed = "limits-missed";
 inline constexpr std::string_view kNodeFailed = "node-failed";
 inline constexpr std::string_view kNoResult = "no-result";
 inline constexpr std::string_view kOutOfMemory = "out-of-memory";

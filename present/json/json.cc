@@ -95,6 +95,24 @@ Json VerdictJson(const v1::Run& run) {
           {"pairs", Array(verdict.pairs(), pair)}};
 }
 
+void AddDistributionsAndFlagDetails(Json& json, const v1::Result& result) {
+  for (const std::string& name : DistributionNames(result))
+    json["distributions"][name] = DistributionJson(name, result);
+  for (const v1::Flag& flag : result.flags())
+    json["flag_details"][flag.name()] = {{"detail", flag.detail()}, {"remedy", flag.remedy()}};
+}
+
+Json LoadJson(const v1::Load& load) {
+  Json json = {{"params", Object(load.params())},
+               {"best", load.best()},
+               {"limits", Object(load.limits())},
+               {"within_limits", If(load.has_within_limits(), load.within_limits())},
+               {"flags", Array(load.result().flags(), &v1::Flag::name)},
+               {"metrics", Object(load.result().metrics(), MetricJson)}};
+  AddDistributionsAndFlagDetails(json, load.result());
+  return json;
+}
+
 Json RunJson(const v1::Run& run) {
   const v1::Result& result = run.result();
   Json json = {{"id", IdJson(run.id())},
@@ -118,8 +136,8 @@ Json RunJson(const v1::Run& run) {
   if (result.has_verdict()) json.update(VerdictJson(run));
   if (!result.verdict().metric().empty()) json["metric"] = result.verdict().metric();
   AddCharge(json, result);
-  for (const std::string& name : DistributionNames(result))
-    json["distributions"][name] = DistributionJson(name, result);
+  AddDistributionsAndFlagDetails(json, result);
+  if (!result.loads().empty()) json["loads"] = Array(result.loads(), LoadJson);
   for (const v1::CostCentre& centre : result.cost_centres()) {
     json["cost_centres"].push_back(
         {{"name", centre.name()}, {"seconds", centre.seconds()}, {"share", centre.share()}});
@@ -130,9 +148,6 @@ Json RunJson(const v1::Run& run) {
                                   {"unit", If(candidate.has_rate(), candidate.unit())},
                                   {"note", If(!candidate.note().empty(), candidate.note())},
                                   {"chosen", candidate.name() == Lookup(result.environment(), "tuned_as")}});
-  }
-  for (const v1::Flag& flag : result.flags()) {
-    json["flag_details"][flag.name()] = {{"detail", flag.detail()}, {"remedy", flag.remedy()}};
   }
   if (run.state() == v1::RUN_STATE_RUNNING) {
     const v1::Progress& progress = run.attempts().rbegin()->progress();

@@ -12,6 +12,7 @@
 #include "base/printable.h"
 #include "core/formats/common/export_columns.h"
 #include "core/types/run_state.h"
+#include "core/results/loads.h"
 
 namespace regatta {
 namespace {
@@ -115,8 +116,10 @@ Grid ResultGrid(const v1::Archive& archive) {
   std::vector<Cells> rows;
   std::set<Cells::key_type> columns;
   for (const v1::Archive::Entry& entry : archive.runs()) {
-    for (const auto& [column, cell] : rows.emplace_back(CellsOf(entry.run()))) {
-      if (!cell.text.empty()) columns.insert(column);
+    for (const v1::Run& point : SplitIntoPoints({entry.run()})) {
+      for (const auto& [column, cell] : rows.emplace_back(CellsOf(point))) {
+        if (!cell.text.empty()) columns.insert(column);
+      }
     }
   }
   Grid grid(rows.size() + 1);

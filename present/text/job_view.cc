@@ -12,16 +12,35 @@
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
 #include "present/text/verdict_view.h"
+#include "core/results/loads.h"
+#include "core/plan/loads.h"
+#include <absl/strings/numbers.h>
 
 namespace regatta {
 namespace {
 
 using Runs = std::vector<const v1::Run*>;
 
+bool IsHighestRate(const v1::Run& load) {
+  return load.result().metrics().contains("max_rate") && load.result().loads(0).best();
+}
+
+// A row for each load. A search tries its rates in no order, so they are sorted.
+std::vector<v1::Run> RowsOf(const v1::Run& run) {
+  std::vector<v1::Run> rows = RunsOfLoads(run);
+  if (!SearchesForRate(run.task())) return rows;
+  std::ranges::stable_sort(rows, {}, [](const v1::Run& row) {
+    double rate = 0;
+    return absl::SimpleAtod(Lookup(row.task().params(), "rate"), &rate) ? rate : 0;
+  });
+  return rows;
+}
+
 std::string Remarks(const v1::Run& run) {
   std::vector<std::string> remarks;
   if (!run.has_result()) remarks.push_back(StateName(run.state()));
   if (!run.reason().empty() && run.reason() != reason::kCancelled) remarks.back() += ": " + run.reason();
+  if (run.result().loads_size() == 1 && IsHighestRate(run)) remarks.emplace_back("highest rate");
   if (run.gang() > 0) remarks.push_back(fmt::format("node {}", run.node()));
   if (const auto rank = ValueOf(run.result().metrics(), "slowest_rank"))
     remarks.push_back(fmt::format("rank {} is slowest", *rank));
@@ -47,7 +66,28 @@ void SetOtherMetrics(Table& table, const v1::Run& run) {
   for (const char* name : {"token_throughput", "request_rate", "total_time"}) SetMetric(table, metrics, name);
 }
 
-std::string RenderWorkload(const Runs& runs, const Screen& screen) {
+// Each time is shown at the percentile that is limited, or else at its median.
+void SetLoadMetrics(Table& table, const v1::Run& run) {
+  const Metrics& metrics = run.result().metrics();
+  const std::map<std::string, double> limits(run.result().loads(0).limits().begin(), run.result().loads(0).limits().end());
+  for (const char* name : {"request_rate", "goodput", "mean_batch"}) SetMetric(table, metrics, name);
+  for (const std::string time : {"ttft", "tpot", "latency"}) {
+    const auto is_of_time = [&](const auto& limit) { return limit.first.starts_with(time); };
+    if (std::ranges::none_of(limits, is_of_time)) SetMetric(table, metrics, PercentileName(time, 50));
+    for (const auto& limit : limits) {
+      if (is_of_time(limit)) SetMetric(table, metrics, limit.first);
+    }
+  }
+  if (ValueOf(metrics, "error_rate").value_or(0) > 0) SetMetric(table, metrics, "error_rate");
+  for (const char* name : {"cost_per_million_tokens", "power", "energy_per_token"}) SetMetric(table, metrics, name);
+}
+
+std::string RenderWorkload(const Runs& whole_runs, const Screen& screen) {
+  std::vector<v1::Run> rows;
+  for (const v1::Run* run : whole_runs) std::ranges::move(RowsOf(*run), std::back_inserter(rows));
+  Runs runs;
+  for (const v1::Run& row : rows) runs.push_back(&row);
+
   std::vector<const Params*> params;
   std::map<std::string, double> fastest;  // By unit.
   for (const v1::Run* run : runs) {
@@ -70,7 +110,7 @@ std::string RenderWorkload(const Runs& runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    SetOtherMetrics(table, *run);
+    run->result().loads().empty() ? SetOtherMetrics(table, *run) : SetLoadMetrics(table, *run);
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
   }
   return "\n" + param_columns.Title(runs[0]->task().workload(), screen) + table.Render(screen, 2);
@@ -112,20 +152,20 @@ std::string RenderProblems(Runs runs, const LogTails& tails, const Screen& scree
   return text;
 }
 
+// Explains each flag once, from the first run that has it.
 std::string RenderFlags(const Runs& runs, const Screen& screen) {
-  std::map<std::string, std::pair<const v1::Flag*, Runs>> flags;
+  std::map<std::string, std::string> explanations;
   for (const v1::Run* run : runs) {
-    for (const v1::Flag& flag : run->result().flags()) {
-      flags.try_emplace(flag.name(), &flag, Runs()).first->second.second.push_back(run);
+    for (const v1::Run& point : SplitIntoPoints({*run})) {
+      const bool is_one_of_several = point.result().loads_size() < run->result().loads_size();
+      const std::string load = is_one_of_several ? " at " + FormatParams(point.result().loads(0).params()) : "";
+      for (const v1::Flag& flag : point.result().flags())
+        explanations.emplace(flag.name(), fmt::format("in run {}{}, {}. {}", run->id(), load, flag.detail(), flag.remedy()));
     }
   }
   std::string text;
-  for (const auto& [name, found] : flags) {
-    const auto& [flag, flagged] = found;
-    text += fmt::format(
-        "{} {}\n", screen.Paint(name + ":", Tone::kWarning),
-        screen.Paint(fmt::format("in run {}, {}. {}", flagged[0]->id(), flag->detail(), flag->remedy())));
-  }
+  for (const auto& [name, explanation] : explanations)
+    text += fmt::format("{} {}\n", screen.Paint(name + ":", Tone::kWarning), screen.Paint(explanation));
   return text;
 }
 

@@ -54,6 +54,9 @@ Parameter PathParameter(std::string name, std::string description, std::vector<s
 Parameter LearningRateParameter(std::string description, std::string default_value);
 // `batch`, `dtype`, `mode` and `weights`, which every model takes, and then its own.
 std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<Parameter> own);
+// The parameters of a workload, and then those of a load: `rate`, `within`, `requests` and `max_wait`.
+std::vector<Parameter> WithLoadParameters(std::vector<Parameter> own);
+
 // `devices` and `nodes`.
 std::vector<Parameter> RankParameters(std::optional<std::int64_t> default_devices = {});
 // The first choice is the default.

@@ -9,6 +9,7 @@
 #include "runner/harness/description.h"
 #include "runner/harness/step_log.h"
 #include "runner/harness/workload.h"
+#include "base/standard/load.h"
 
 namespace regatta::runner {
 
@@ -24,6 +25,7 @@ class Events {
   void Metric(const std::string& name, const Estimate& estimate, const std::string& unit);
   // A distribution of times, in seconds.
   void Times(const std::string& name, const std::vector<double>& seconds);
+  void Load(const LoadReport& report);
   void CostCentre(const std::string& name, Seconds per_step, double share);
   void Epoch(std::int64_t number, Seconds time, const Scores& scores);
   void Assumptions(const std::vector<std::string>& sentences);

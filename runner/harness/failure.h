@@ -29,6 +29,7 @@ class Failure : public std::runtime_error {
 
 inline constexpr const char* kBadInput = "bad-input";
 inline constexpr const char* kDiverged = "diverged";
+inline constexpr const char* kLimitsMissed = "limits-missed";
 inline constexpr const char* kOutOfMemory = "out-of-memory";
 inline constexpr const char* kOverBudget = "over-budget";
 inline constexpr const char* kTooLarge = "too-large";

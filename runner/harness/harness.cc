@@ -89,6 +89,13 @@ void Harness::Run(const std::function<std::unique_ptr<Workload>()>& set_up,
   }
 
   WarmUp();
+  if (stopping_.load && workload_->batching() != nullptr && !stopping_.rate_only) {
+    ServeLoads(*stopping_.load, *workload_->batching());
+    events_.Metric("total_time", (hooks_.now() - start).count(), "s");
+    if (profile) profile(*workload_);
+    workload_->Check();
+    return;
+  }
   Seconds warmup_time = warmup_.elapsed();
   // These come before the measuring, so that they add nothing to its energy or to what it trains.
   if (hooks_.end_step && !hooks_.await_turn && !stopping_.rate_only) {

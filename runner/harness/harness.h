@@ -28,6 +28,9 @@ struct TimingHooks {
   // May be set for such a device. Queues other work that lasts at least this long, and equally long each
   // time.
   std::function<void(Seconds)> fill_queue;
+
+  // Needed for a load. Returns after this long, and hardly any later.
+  std::function<void(Seconds)> wait;
 };
 
 // Sets a workload up, warms it up, times it, checks it, and reports all of that as events.
@@ -80,6 +83,9 @@ class Harness {
 
   Seconds MeasureRequest(Generation& generation);
   bool StepThroughEpoch(const Training& training, std::int64_t epoch);
+  void ServeLoads(const OpenLoop& load, Batching& batching);
+  LoadReport ServeLoad(const OpenLoop& load, double rate, Batching& batching, const std::vector<std::int64_t>& sizes);
+
   void ReportScores(const Scores& scores);
   void ReportRequests(const Generation& generation);
   void ReportWork();

@@ -58,6 +58,21 @@ const std::string& Params::Word(const std::string& name) const {
 
 double Params::Number(const std::string& name) const { return ParseNumber(name, Word(name)); }
 
+std::optional<OpenLoop> OpenLoop::Of(const Params& params) {
+  if (!params.Has("rate")) return std::nullopt;
+  OpenLoop load{.rate_text = params.Word("rate"), .seed = static_cast<std::uint64_t>(params.Integer("seed"))};
+  if (!params.Is("rate", "max")) load.rate = params.Number("rate");
+  if (params.Has("requests")) load.requests = params.Integer("requests");
+  if (params.Has("max_wait")) load.max_wait = Seconds(params.Number("max_wait") / 1e3);
+  try {
+    if (params.Has("within")) load.limits = ParseLatencyLimits(params.Word("within"));
+  } catch (const std::invalid_argument& error) {
+    throw Failure(kBadInput, error.what());
+  }
+  if (!load.rate && load.limits.empty()) throw Failure(kBadInput, "rate=max needs limits in within");
+  return load;
+}
+
 bool Target::MetBy(double score) const {
   if (score == value) return comparison.ends_with('=');
   return comparison.starts_with('>') ? score > value : score < value;

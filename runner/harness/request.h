@@ -8,6 +8,7 @@
 #include <string>
 
 #include "runner/harness/description.h"
+#include "base/standard/latency_limits.h"
 
 namespace regatta::runner {
 
@@ -42,10 +43,24 @@ struct Target {
   bool MetBy(double score) const;
 };
 
+// The requests that a workload with a `rate` is to serve.
+struct OpenLoop {
+  // Absent if the parameters have no rate.
+  static std::optional<OpenLoop> Of(const Params& params);
+
+  std::optional<double> rate;  // Absent means the highest that keeps the limits.
+  std::string rate_text;
+  LatencyLimits limits;
+  std::optional<std::int64_t> requests;
+  Seconds max_wait{};  // For a batch to fill, from when its first request was due.
+  std::uint64_t seed = 0;
+};
+
 struct Stopping {
   std::optional<Seconds> duration;
   std::optional<double> precision;
   std::optional<Target> until;
+  std::optional<OpenLoop> load;
   // For a trial of `mode=tuned`: even training on real data is measured for a time, and without latencies.
   bool rate_only = false;
 

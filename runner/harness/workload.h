@@ -69,6 +69,27 @@ class Generation {
   virtual Work Prefill() = 0;
 };
 
+// The side of a workload that serves requests, each of which is one sample.
+class Batching {
+ public:
+  virtual ~Batching() = default;
+
+  // Gets ready to serve, and returns the sizes of batch that it can take, in rising order.
+  virtual std::vector<std::int64_t> PrepareBatches() = 0;
+
+  // Starts a step of one of those sizes, which the device may finish later.
+  virtual Work Serve(std::int64_t samples) = 0;
+};
+
+// The powers of two below `largest`, and then that. A library prepares itself anew for each shape, so a
+// workload takes only a few.
+inline std::vector<std::int64_t> UsualBatchSizes(std::int64_t largest) {
+  std::vector<std::int64_t> sizes;
+  for (std::int64_t size = 1; size < largest; size *= 2) sizes.push_back(size);
+  sizes.push_back(largest);
+  return sizes;
+}
+
 // Something to measure. It is set up by its constructor and only steps: the harness owns the clock.
 class Workload {
  public:
@@ -100,6 +121,9 @@ class Workload {
 
   // Null for a workload that does not generate text.
   virtual Generation* generation() { return nullptr; }
+
+  // Null for a workload that takes no `rate`.
+  virtual Batching* batching() { return nullptr; }
 };
 
 }  // namespace regatta::runner

@@ -36,6 +36,7 @@ struct PanelMatrix {
   std::int64_t outputs = 0;
   std::int64_t inputs = 0;
   PanelFormat format = PanelFormat::kFp32;
+  bool stands_for_bf16 = false;  // Whether its quantised weights may be rounded to bf16 once they are scaled.
 };
 
 struct FloatRows {

@@ -48,8 +48,8 @@ void CopyInputs(const float* from, std::int64_t count, float* to) {
   });
 }
 
-// Widens `count` inputs of a panel to fp32, from the input `first` on.
-template <PanelFormat kFormat>
+// Widens `count` inputs of a panel to fp32 or, with kPairs, to pairs of bf16, from the input `first` on.
+template <PanelFormat kFormat, bool kPairs>
 void WidenPanel(const char* panel, std::int64_t first, std::int64_t count, Line* to) {
   const char* line = panel + OffsetOfInput(kFormat, first);
   std::array<GroupScales, 2> scales{};
@@ -60,12 +60,21 @@ void WidenPanel(const char* panel, std::int64_t first, std::int64_t count, Line*
       scales = {ReadGroupScales(line, 0), ReadGroupScales(line, 1)};
       line += kLineBytes;
     }
+    const auto weights = [&](int half, int place) {
+      const Floats values = Unpack<kFormat>(line, half, place);
+      return IsQuantised(kFormat) ? (values * scales[half].scale) + scales[half].offset : values;
+    };
 #pragma GCC unroll 16
-    for (int i = 0; i < 2 * InputsInAWord(kFormat); ++i) {
-      Floats weights = Unpack<kFormat>(line, i % 2, i / 2);
-      if (kFormat == PanelFormat::kInt8 || kFormat == PanelFormat::kInt4)
-        weights = (weights * scales[i % 2].scale) + scales[i % 2].offset;
-      to[input + (i / 2)][i % 2] = weights;
+    for (int i = 0; i < InputsInAWord(kFormat) * (kPairs ? 1 : 2); ++i) {
+      const int half = i % 2;
+      const int place = i / 2;
+      if constexpr (kPairs) {
+        const Words low = As<Words>(weights(half, 2 * place)) + 0x8000;
+        const Words high = As<Words>(weights(half, (2 * place) + 1)) + 0x8000;
+        to[(input / 2) + place][half] = As<Floats>((low >> 16) | (high & 0xffff0000));
+      } else {
+        to[input + place][half] = weights(half, place);
+      }
     }
   }
 }
@@ -119,8 +128,8 @@ void MultiplyBlock(const float* block, const PanelMatrix& matrix, std::int64_t f
     PanelTask task{panel + OffsetOfInput(kFormat, first), kPairs ? count / 2 : count, matrix.outputs - output,
                    adds};
     const char* next_panel = task.lines + matrix.panel_bytes;
-    if (!kPairs && kFormat != PanelFormat::kFp32) {
-      WidenPanel<kFormat>(panel, first, count, widened.data());
+    if constexpr (kFormat != (kPairs ? PanelFormat::kBf16 : PanelFormat::kFp32)) {
+      WidenPanel<kFormat, kPairs>(panel, first, count, widened.data());
       task.lines = reinterpret_cast<const char*>(widened.data());
     }
     for (std::int64_t row = 0; row < y.count; row += kTileRows) {
@@ -138,9 +147,8 @@ constexpr std::int64_t EqualPart(std::int64_t total, std::int64_t most, std::int
   return (((total + parts - 1) / parts) + unit - 1) / unit * unit;
 }
 
-template <PanelFormat kFormat>
-[[gnu::noinline]] void MultiplyManyRows(FloatRows x, const PanelMatrix& matrix, FloatRows y, bool adds) {
-  constexpr bool kPairs = kHasBf16Products && kFormat == PanelFormat::kBf16;
+template <PanelFormat kFormat, bool kPairs>
+[[gnu::noinline]] void MultiplyInBlocks(FloatRows x, const PanelMatrix& matrix, FloatRows y, bool adds) {
   alignas(64) std::array<float, kBlockRows * kBlockStride> block;
   const std::int64_t block_rows = EqualPart(x.count, kBlockRows, kTileRows);
   const std::int64_t block_inputs = EqualPart(matrix.inputs, kBlockInputs * (kPairs ? 2 : 1), kInt4Group);
@@ -154,6 +162,13 @@ template <PanelFormat kFormat>
                                      {y.data + (row * y.stride), rows, y.stride}, adds || first > 0);
     }
   }
+}
+
+template <PanelFormat kFormat>
+void MultiplyManyRows(FloatRows x, const PanelMatrix& matrix, FloatRows y, bool adds) {
+  constexpr bool kIsBf16 = kHasBf16Products && kFormat == PanelFormat::kBf16;
+  constexpr bool kMayBeBf16 = kIsBf16 || (kHasBf16Products && IsQuantised(kFormat));
+  (matrix.stands_for_bf16 ? MultiplyInBlocks<kFormat, kMayBeBf16> : MultiplyInBlocks<kFormat, kIsBf16>)(x, matrix, y, adds);
 }
 
 }  // namespace regatta::runner::REGATTA_ISA

@@ -12,7 +12,7 @@
 namespace regatta::runner {
 namespace {
 
-class Predictor final : public Workload {
+class Predictor final : public Workload, public Batching {
  public:
   Predictor(const Context& context, Inference inference)
       : inference_(std::move(inference)),
@@ -42,9 +42,7 @@ class Predictor final : public Workload {
     if (!output_.isfinite().all().item<bool>())
       throw Failure(kWrongOutput, "the model's output is not finite");
     const at::NoGradGuard no_grad;
-    Tensors first;
-    for (const at::Tensor& input : batch_.inputs) first.push_back(input.slice(0, 0, 1));
-    const at::Tensor expected = inference_.predict(first, Pass());
+    const at::Tensor expected = inference_.predict(FirstSamples(1), Pass());
     const auto error = ((output_.slice(0, 0, 1) - expected).norm() / expected.norm()).item<double>();
     if (std::isnan(error) || error > tolerance_) {
       throw Failure(kWrongOutput, "a sample's output is ", error,
@@ -65,7 +63,29 @@ class Predictor final : public Workload {
 
   std::string unit() const override { return inference_.unit; }
 
+  Batching* batching() override { return this; }
+
+  // Requests are the samples of the first batch, which is already on the device.
+  std::vector<std::int64_t> PrepareBatches() override {
+    inference_.batches->Rewind();
+    batch_ = inference_.batches->Next();
+    return UsualBatchSizes(batch_.size());
+  }
+
+  Work Serve(std::int64_t samples) override {
+    const at::NoGradGuard no_grad;
+    output_ = forward_(FirstSamples(samples))[0];
+    const double share = static_cast<double>(samples) / static_cast<double>(batch_.size());
+    return {.amount = share * batch_.work.value_or(batch_.size()), .samples = samples};
+  }
+
  private:
+  Tensors FirstSamples(std::int64_t count) const {
+    Tensors first;
+    for (const at::Tensor& input : batch_.inputs) first.push_back(input.slice(0, 0, count));
+    return first;
+  }
+
   Inference inference_;
   c10::DeviceType device_;
   c10::ScalarType type_;

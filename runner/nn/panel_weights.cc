@@ -30,7 +30,8 @@ class PanelWeights final : public WeightMatrix {
                 .panel_bytes = lines_.stride(0) * 4,
                 .outputs = source.rows,
                 .inputs = source.columns,
-                .format = PanelFormatOf(type, quant)} {
+                .format = PanelFormatOf(type, quant),
+ .stands_for_bf16 = type == at::kBFloat16} {
     const std::int64_t width = kernels.panel_width;
     source.ForEachPart([&](std::int64_t first, const at::Tensor& part) {
       at::Tensor words = WordsOf(part, quant, type);

@@ -37,7 +37,7 @@ std::filesystem::path FetchPretrained(const Context& context) {
   return config.parent_path();
 }
 
-class UsersModel final : public Workload {
+class UsersModel final : public Workload, public Batching {
  public:
   explicit UsersModel(const Context& context) : context_(context), type_(ApplyPrecision(context)) {
     const Params& params = context.params;
@@ -54,7 +54,26 @@ class UsersModel final : public Workload {
 
   Work Step() override {
     outputs_ = Predict(inputs_);
-    const std::int64_t samples = inputs_[0].dim() > 0 ? inputs_[0].size(0) : 1;
+    return {.amount = static_cast<double>(Samples()), .samples = Samples()};
+  }
+
+  Batching* batching() override { return this; }
+
+  std::vector<std::int64_t> PrepareBatches() override {
+    const std::vector<std::int64_t> usual = UsualBatchSizes(Samples());
+    std::vector<std::int64_t> sizes;
+    std::ranges::copy_if(usual, std::back_inserter(sizes), [&](std::int64_t size) { return TakesBatchOf(size); });
+    if (sizes.front() > 1)
+      context_.events.Assumptions({Text("The model takes no batch below ", sizes.front(), ", so smaller ones were padded.")});
+    return sizes;
+  }
+
+  Work Serve(std::int64_t samples) override {
+    Tensors inputs = inputs_;
+    for (at::Tensor& input : inputs) {
+      if (input.dim() > 0 && input.size(0) == Samples()) input = input.slice(0, 0, samples);
+    }
+    outputs_ = Predict(inputs);
     return {.amount = static_cast<double>(samples), .samples = samples};
   }
 
@@ -67,6 +86,20 @@ class UsersModel final : public Workload {
   }
 
  private:
+  std::int64_t Samples() const { return inputs_[0].dim() > 0 ? inputs_[0].size(0) : 1; }
+
+  bool TakesBatchOf(std::int64_t size) {
+    if (size == Samples()) return true;
+    // Such a package does not check its inputs' shapes, and would read past their ends.
+    if (model_.format == "AOTInductor") return false;
+    try {
+      Serve(size);
+    } catch (const std::exception&) {
+      return false;
+    }
+    return !outputs_.empty() && outputs_[0].dim() > 0 && outputs_[0].size(0) == size;
+  }
+
   LoadedModel Load(const std::filesystem::path& path, bool pretrained, c10::Device device,
                    c10::ScalarType type, Events& events) const {
     const auto size = [&](const char* name) {
@@ -167,7 +200,7 @@ CatalogEntry ModelEntry() {
            .summary =
                "Times a transformers model, or your own ONNX, torch.export, TorchScript or AOTInductor file",
            .parameters =
-               {PathParameter("file", "A saved model"),
+               WithLoadParameters({PathParameter("file", "A saved model"),
                 PathParameter("hub",
                               "In place of file: a Hugging Face model, or a folder that transformers saved"),
                 IntegerParameter("batch",
@@ -188,7 +221,7 @@ CatalogEntry ModelEntry() {
                 {.name = "tolerance",
                  .type = Parameter::Type::kNumber,
                  .description = "How far from that it may be (default: 0.001 in fp32, or else 0.05)",
-                 .minimum = 0}},
+                 .minimum = 0}}),
            .metrics = {{"throughput", "samples/s", "By the first axis of the first input"},
                        {"output_error", "fraction", "The distance from the CPU's output, over its size"},
                        {"parameters", "count", "The weights of a model from hub"}}},

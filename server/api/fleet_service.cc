@@ -18,8 +18,8 @@ namespace regatta {
 namespace {
 
 std::string WhyUnknown(const std::string& workload, const std::vector<std::string>& known) {
-  if (workload != kCommand && workload != kModel) return Suggest(workload, known);
-  return fmt::format("it is listed once an agent is started with --allow {}s", workload);
+  if (AllowedAs(workload).empty()) return Suggest(workload, known);
+  return fmt::format("it is listed once an agent is started with --allow {}", AllowedAs(workload));
 }
 
 }  // namespace

@@ -89,6 +89,19 @@ def test_an_onnx_file_gives_its_shapes_and_its_provider_is_recorded(trusting):
     assert trusting.run("model", file, "dtype=bf16", *SHORT)["reason"] == "unsupported"
 
 
+def test_a_model_under_load_is_padded_only_if_its_batch_is_fixed(trusting, tmp_path):
+    class Fixed(torch.nn.Module):
+        def forward(self, x):
+            return x.reshape(4, 16).sum(1)
+
+    for name, model in [("open.pt", torch.nn.Linear(16, 2)), ("fixed.pt", Fixed())]:
+        torch.jit.trace(model, torch.randn(4, 16)).save(tmp_path / name)
+        run = trusting.run("model", f"file={name}", "input=f32:4x16", "rate=100", "requests=20", *SHORT, cwd=tmp_path)
+        assert run["distributions"]["latency"]["count"] == 20
+        assert value(run, "throughput") == pytest.approx(value(run, "request_rate"))
+        assert any("padded" in each for each in run["assumptions"]) == (name == "fixed.pt")
+
+
 def test_a_damaged_onnx_file_is_named(trusting, tmp_path):
     (tmp_path / "cut.onnx").write_bytes(b"\x08\x07\x12\x40pytorch")
     run = trusting.run("model", "file=cut.onnx", *SHORT, cwd=tmp_path, status=1)

@@ -137,6 +137,8 @@ def choices(slowed):
     wait_for(lambda: slowed.prometheus.values("regatta_device_power_watts"))
     slowed.cli("price", "set", "one", "1")
     slowed.run("llm-infer", "prompt=4", "output=2", "--duration", "100ms", "--on", "name=one")
+    load = ("size=64", "batch=1", "mode=eager", "rate=5", "requests=2", "--within", "latency_p50<1min")
+    slowed.run("resnet50-infer", *load, "--duration", "100ms", "--on", "name=one")
     return {
         "leaderboard": {"workload": "command"},
         "history": {"workload": "gemm"},

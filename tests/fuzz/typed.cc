@@ -22,6 +22,10 @@
 #include "spec/suite_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
+#include "core/types/http_url.h"
+#include "loadgen/completion.h"
+#include "loadgen/prompt_file.h"
+#include "base/standard/latency_limits.h"
 
 namespace regatta::fuzz {
 namespace {
@@ -56,15 +60,40 @@ void Token(const std::string& text) {
   Require(Endpoint::Parse(token).Token() == token);
 }
 
+// Where a reply is cut into reads makes no difference.
+void Reply(const std::string& bytes) {
+  const auto read = [&](std::size_t cut) {
+    loadgen::CompletionReader reader;
+    for (const std::string& part : {bytes.substr(0, cut), bytes.substr(cut)}) reader.Read(200, part, 1);
+    const loadgen::Completion reply = reader.Finish(200, std::nullopt, 2);
+    return std::tuple(reply.fault.has_value(), reply.gaps.size(), reply.output_tokens);
+  };
+  Require(read(0) == read(bytes.size() / 2));
+}
+
+void Limits(const std::string& text) {
+  std::string spelling;
+  try {
+    spelling = FormatLatencyLimits(ParseLatencyLimits(text));
+  } catch (const std::invalid_argument&) {
+    return;
+  }
+  ParseLatencyLimits(spelling);
+}
+
 }  // namespace
 
 Targets TypedTargets() {
   Targets targets = {
+      {"completion", Reply},
       {"cron", Schedule},
       {"date", [](const std::string& text) { ParseDate(text); }},
       {"duration", [](const std::string& text) { Require(ParseDuration(text).count() >= 0); }},
       {"ignore-rules", Ignore},
       {"labels", [](const std::string& text) { ParseLabels(absl::StrSplit(text, ' ')); }},
+      {"latency-limits", Limits},
+      {"prompt-file", [](const std::string& text) { loadgen::ParsePromptFile("prompts", text); }},
+      {"url", [](const std::string& text) { HttpUrl(text).loopback(); }},
       {"price-sheet", [](const std::string& text) { ReadPriceSheet(ReadTextFile(AsFile(text))); }},
       {"schedule-file", [](const std::string& text) { LoadSchedules(AsFile(text)); }},
       {"selector", [](const std::string& text) { Selector(text).Matches(ExampleAgent("a").labels()); }},

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "cli/stack/ports.h"
+#include "system/ports.h"
 #include "cli/stack/postgres.h"
 #include "server/store/database/database.h"
 #include "tests/support/scratch.h"

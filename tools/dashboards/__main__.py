@@ -6,7 +6,7 @@ from pathlib import Path
 from grafana_foundation_sdk.builders.dashboard import AnnotationQuery, Dashboard, DashboardLink
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
-from .parts import POSTGRES, Sql, bars, board, by_epoch, graph, number, rows, sql_graph, variable
+from .parts import POSTGRES, Sql, bars, board, by_epoch, graph, load_curves, number, rows, sql_graph, variable
 
 FOLDER = Path("deploy/grafana/dashboards")
 POINT = "workload = ${workload:sqlstring} AND params = ${params:sqlstring}"
@@ -99,6 +99,47 @@ def language_models() -> Dashboard:
                 ORDER BY machine, device, {size[axis]} LIMIT 50"""
             made.with_panel(bars(f"{title}, by {axis} at {fixed}=${fixed}", query))
     return made
+
+
+def serving() -> Dashboard:
+    made = board("serving", "Serving under load", "30d")
+    source = "FROM load_history WHERE is_latest"
+    made.with_variable(variable("workload", f"SELECT DISTINCT workload {source} ORDER BY 1"))
+    source += " AND workload = ${workload:sqlstring}"
+    made.with_variable(variable("params", f"SELECT DISTINCT params {source} ORDER BY 1", several=True))
+    source += " AND params IN (${params:sqlstring})"
+    times = f"SELECT metric {source} AND metric ~ '_p[0-9]+$' GROUP BY 1 ORDER BY max(limit_value) IS NULL, 1 DESC"
+    made.with_variable(variable("time", times))
+
+    def figure(metric: str, column: str = "value") -> str:
+        return f"max({column}) FILTER (WHERE metric = {metric})"
+
+    time = "${time:sqlstring}"
+    # One row for each load. A curve is a machine's loads at one setting, which several runs may share.
+    loads = f"""
+        WITH loads AS (
+          SELECT concat_ws(' ', machine, device, '#' || dense_rank() OVER (ORDER BY params)) AS curve, params,
+                 load, run_id, within_limits, substring(load FROM '=([0-9.]+)')::float8 AS size,
+                 {figure("'throughput'")} AS throughput, {figure("'request_rate'")} AS request_rate,
+                 {figure("'cost_per_million_tokens'")} AS cost_per_million_tokens,
+                 {figure(time)} AS seconds, {figure(time, "limit_value")} AS limit_seconds,
+                 array_to_string(flags, ', ') AS flags
+          {source} GROUP BY machine, device, params, run_id, load_number, load, within_limits, flags),
+        best AS (
+          SELECT DISTINCT ON (curve) * FROM loads WHERE within_limits IS NOT FALSE
+          ORDER BY curve, request_rate DESC)"""
+    for title, rate in [("throughput", "throughput"), ("requests a second", "request_rate")]:
+        query = f"""{loads}
+        SELECT name, {rate}, seconds FROM (
+          SELECT curve AS name, size, {rate}, seconds FROM loads
+          UNION ALL SELECT 'best of ' || curve, size, {rate}, seconds FROM best
+          UNION ALL SELECT DISTINCT 'limit of ' || limit_seconds || ' s', x, x, limit_seconds
+                    FROM loads, (SELECT unnest(ARRAY[0, max({rate})]) AS x FROM loads) ends) points
+        WHERE {rate} IS NOT NULL AND seconds IS NOT NULL ORDER BY name, size"""
+        made.with_panel(load_curves(f"$time against {title}", query))
+    columns = "curve, load, throughput, request_rate, seconds, cost_per_million_tokens, flags, run_id::text AS run"
+    made.with_panel(rows("The best load of each", f"{loads} SELECT {columns}, params FROM best ORDER BY throughput DESC"))
+    return made.with_panel(rows("Every load", f"{loads} SELECT {columns} FROM loads ORDER BY curve, size"))
 
 
 def history() -> Dashboard:
@@ -211,7 +252,7 @@ def service() -> Dashboard:
 
 
 def main() -> None:
-    for make in (fleet, leaderboard, language_models, history, run, service):
+    for make in (fleet, leaderboard, language_models, serving, history, run, service):
         path = FOLDER / f"{make.__name__}.json"
         text = JSONEncoder(sort_keys=True, indent=1).encode(make().build()) + "\n"
         if "--check" not in sys.argv:

@@ -13,6 +13,7 @@ from grafana_foundation_sdk.builders import (
     table,
     timeseries,
     trend,
+    xychart,
 )
 from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.cog.runtime import UnknownDataquery
@@ -20,10 +21,12 @@ from grafana_foundation_sdk.models.common import GraphDrawStyle, VisibilityMode,
 from grafana_foundation_sdk.models.dashboard import (
     DashboardLinkType,
     DataSourceRef,
+    DataTransformerConfig,
     DynamicConfigValue,
     VariableOption,
     VariableRefresh,
 )
+from grafana_foundation_sdk.models.xychart import SeriesMapping, XYShowMode
 
 PROMETHEUS = DataSourceRef("prometheus", "regatta-prometheus")
 POSTGRES = DataSourceRef("grafana-postgresql-datasource", "regatta-postgres")
@@ -96,6 +99,32 @@ def sql_graph(title: str, query: str, unit: str) -> timeseries.Panel:
 
 def by_epoch(title: str, query: str) -> trend.Panel:
     panel = trend.Panel().title(title).x_field("epoch").show_points(VisibilityMode.ALWAYS).span(12).height(8)
+    return panel.datasource(POSTGRES).with_target(Sql(query))
+
+
+class XyPanel(xychart.Panel):
+    def build(self) -> Any:
+        panel = super().build()
+        panel.plugin_version = "11.6.0"  # Without one, Grafana reads the options as those of its older chart.
+        return panel
+
+
+def load_curves(title: str, query: str) -> xychart.Panel:
+    """The query gives a curve's `name`, x and y. A name that starts with `limit` or `best` is drawn as one."""
+    naming = {"asLabels": False, "withNames": False}
+    split = DataTransformerConfig("partitionByValues", options={"fields": ["name"], "naming": naming})
+    panel = XyPanel().title(title).span(12).height(12).min(0).with_transformation(split)
+    panel.mapping(SeriesMapping.AUTO).series([xychart.XYSeriesConfig()]).show(XYShowMode.POINTS_AND_LINES)
+    panel.legend(common.VizLegendOptions().show_legend(True))
+    panel.override_by_regexp(
+        "/^limit .*/",
+        [
+            DynamicConfigValue("color", {"mode": "fixed", "fixedColor": "red"}),
+            DynamicConfigValue("custom.show", "lines"),
+            DynamicConfigValue("custom.lineStyle", {"fill": "dash", "dash": [10, 10]}),
+        ],
+    )
+    panel.override_by_regexp("/^best .*/", [DynamicConfigValue("custom.pointSize.fixed", 16)])
     return panel.datasource(POSTGRES).with_target(Sql(query))
 
 

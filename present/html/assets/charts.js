@@ -130,3 +130,50 @@ function costChart(points, speedName, costName) {
   const layout = { xaxis: axis(speedName, speeds.unit, fromZero), yaxis: axis(costName, costs.unit, fromZero) };
   return chart([line, ...marks], { ...layout, showlegend: points.length <= 12 }, 340);
 }
+
+// Each line is {name, machine, points}, and each point {load, rate, time, missed, best}, in the order of their loads.
+// A point that missed the limits is open, and the best has a star. `limits` are in seconds.
+function loadChart(lines, rateName, timeName, limits) {
+  const all = lines.flatMap((line) => line.points);
+  const rates = plotted(all.map((point) => point.rate));
+  const seconds = [...all.map((point) => point.time.value), ...limits];
+  const times = plotted(seconds.map((value) => ({ value, unit: "s" })));
+  const alone = unique(lines.map((line) => line.machine)).length === 1;
+  const traces = lines.map(({ name, machine, points }, i) => {
+    const color = alone ? PALETTE[i % PALETTE.length] : colourOf(machine);
+    const earlier = lines.slice(0, i).filter((other) => other.machine === machine).length;
+    return {
+      name: label(name),
+      x: rates.values(points.map((point) => point.rate)),
+      y: times.values(points.map((point) => point.time)),
+      hovertext: points.map((point) => label(`${name} ${point.load}: ${quantity(point.time)} at ${quantity(point.rate)}`)),
+      hoverinfo: "text",
+      mode: "lines+markers",
+      line: { color, width: 1.8, dash: DASHES[alone ? 0 : earlier % DASHES.length] },
+      marker: {
+        color,
+        size: points.map((point) => (point.best ? 16 : 8)),
+        symbol: points.map((point) => (point.best ? "star" : point.missed ? "circle-open" : "circle")),
+        opacity: 1,
+        line: { width: points.map((point) => (point.missed ? 2 : 0)) },
+      },
+    };
+  });
+  // As traces and not as shapes, so that the axis makes room for them.
+  const widest = 1.05 * Math.max(...rates.values(all.map((point) => point.rate)));
+  const limitLines = limits.map((value) => ({
+    x: [0, widest],
+    y: times.values([{ value }, { value }]),
+    text: [`limit: ${quantity({ value, unit: "s" })}`, ""],
+    textposition: "top right",
+    textfont: { color: "#b3261e" },
+    mode: "lines+text",
+    cliponaxis: false,
+    line: { color: "#b3261e", width: 1.2, dash: "dash" },
+    hoverinfo: "skip",
+    showlegend: false,
+  }));
+  const wide = Math.max(...seconds) > 20 * Math.min(...seconds);
+  const yaxis = axis(timeName, times.unit, wide ? { type: "log", dtick: "D2", minorloglabels: "complete" } : { rangemode: "tozero" });
+  return chart([...limitLines, ...traces], { xaxis: axis(rateName, rates.unit, { rangemode: "tozero" }), yaxis, showlegend: lines.length <= 12 }, 340);
+}

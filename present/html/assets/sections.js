@@ -78,6 +78,48 @@ function prefillAndDecode() {
   });
 }
 
+// The loads of each machine and setting, in rising order. A sweep's may come from several runs.
+function loadCurves(served) {
+  const loads = served.flatMap((run) => run.loads.map((load) => {
+    const params = Object.fromEntries(Object.entries(run.params).filter(([name]) => !(name in load.params)));
+    return { ...load, axis: Object.keys(load.params).join(), size: Number(Object.values(load.params)[0]), of: { ...run, params } };
+  }));
+  const identity = ({ axis, of }) => JSON.stringify([axis, of.machine, of.device, of.repeat, Object.entries(of.params).sort()]);
+  return groupBy(loads, identity).map((curve) => curve.sort((a, b) => a.size - b.size));
+}
+
+// A chart for each time: at the percentiles that are limited, or else at the highest that every load has.
+function latencyAgainstThroughput() {
+  return groupBy(results.filter((run) => run.loads), (run) => run.workload).flatMap((served) => {
+    const curves = loadCurves(served);
+    const loads = curves.flat().filter((load) => load.metrics.latency_p50);
+    const { heading, nameOf } = describe(curves.map((curve) => curve[0].of));
+    const rate = loads.every((load) => load.metrics.throughput) ? "throughput" : "request_rate";
+    const limited = unique(loads.flatMap((load) => Object.keys(load.limits)));
+    const names = ["ttft", "tpot", "latency"].flatMap((time) => {
+      const own = limited.filter((name) => name.startsWith(time));
+      return own.length ? own : [[99, 90].map((p) => `${time}_p${p}`).find((name) => loads.every((load) => load.metrics[name])) ?? `${time}_p50`];
+    });
+    const bestOf = (curve) => {
+      const kept = curve.filter((load) => load.within_limits !== false && load.metrics[rate]);
+      return kept.find((load) => load.best && load.of.metrics.max_rate) ?? kept.sort((a, b) => b.metrics[rate].value - a.metrics[rate].value)[0];
+    };
+    const charts = names.flatMap((name) => {
+      const lines = curves.map((curve) => ({
+        name: nameOf(curve[0].of),
+        machine: curve[0].of.machine,
+        points: curve.filter((load) => load.metrics[name] && load.metrics[rate]).map((load) => ({
+          load: pairs(load.params, Object.keys(load.params)).join(" "), rate: load.metrics[rate], time: load.metrics[name],
+          missed: load.within_limits === false, best: load === bestOf(curve),
+        })),
+      })).filter((line) => line.points.length);
+      return lines.length ? [loadChart(lines, rate, name, unique(loads.map((load) => load.limits[name]).filter(Boolean)))] : [];
+    });
+    const key = element("p", "faint", "A star marks each line's best load. An open point missed the limits.");
+    return charts.length ? [heading(), list("", unique(served.flatMap((run) => (run.metrics.max_rate ? run.assumptions.map((text) => `${run.machine}: ${text}`) : [])))), key, grid(charts)] : [];
+  });
+}
+
 function scaling() {
   const isDrawnAbove = (pivot) =>
     pivot.by === "throughput" && LANGUAGE_AXES.includes(pivot.axis) && languageRows.some((row) => row.workload === pivot.workload);
@@ -161,9 +203,14 @@ function costCentres() {
 
 function flagsAndFailures() {
   const name = (run) => `${run.id}: ${run.workload} on ${run.machine ?? "any agent"}`;
+  const explained = (where, { flag_details: flags = {} }) =>
+    Object.entries(flags).map(([flag, { detail, remedy }]) => [where, flag, `${detail}. ${remedy}`]);
   const entries = runs.flatMap((run) => [
     ...(run.reason ? [[name(run), `${run.state}: ${run.reason}`, run.message]] : []),
-    ...Object.entries(run.flag_details ?? {}).map(([flag, { detail, remedy }]) => [name(run), flag, `${detail}. ${remedy}`]),
+    ...explained(name(run), run),
+    // A search's other loads were only trials.
+    ...(run.loads ?? []).filter((load) => !load.best && run.params.rate !== "max")
+      .flatMap((load) => explained([name(run), ...pairs(load.params, Object.keys(load.params))].join(", "), load)),
   ]);
   return entries.length ? [table(entries, ["run", "what", "why"].map((heading, i) => [heading, (entry) => entry[i]]))] : [];
 }
@@ -185,6 +232,7 @@ for (const [heading, section] of [
   ["Conclusion", conclusion],
   ["Ranking", ranking],
   ["Cost against speed", costAgainstSpeed],
+  ["Latency against throughput", latencyAgainstThroughput],
   ["Prefill and decode", prefillAndDecode],
   ["Scaling", scaling],
   ["Distributions", distributions],

@@ -12,6 +12,7 @@
 #include "server/store/results/runs.h"
 #include "server/store/watch/absences.h"
 #include "server/store/watch/findings.h"
+#include <absl/strings/str_split.h>
 
 namespace regatta::store {
 namespace {
@@ -91,7 +92,8 @@ void Describe(const v1::Task& task, v1::Benchmark& benchmark) {
   for (const auto& [name, value] : params) {
     v1::Axis& axis = *benchmark.add_sweep();
     axis.set_name(name);
-    axis.add_values(value);
+    const bool joins_loads = task.workload() == kServing && (name == "rate" || name == "concurrency");
+    for (const std::string_view each : absl::StrSplit(value, joins_loads ? ',' : '\0')) axis.add_values(each);
   }
 }
 

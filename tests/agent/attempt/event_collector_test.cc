@@ -35,6 +35,28 @@ TEST(EventCollector, TakesEventsCutAnywhere) {
   EXPECT_EQ(outcome.steps().seconds_size(), 2);
 }
 
+TEST(EventCollector, GivesEachLoadItsOwnSamplesAndTheRunThoseOfTheBest) {
+  std::string events;
+  for (const auto& [samples, best] : {std::pair("1, 1", "false"), {"2, 2, 2", "true"}, {"3, 3", "false"}}) {
+    events += std::string(R"({"distributions": {"ttft": {"unit": "s", "samples": [)") + samples +
+              R"(]}}, "load": {"best": )" + best + "}}\n";
+  }
+  const v1::Outcome outcome = BuildOutcome(events);
+  EXPECT_EQ(outcome.result().metrics().at("ttft_p50").value(), 2);
+  EXPECT_EQ(outcome.steps().distributions().at("ttft").samples_size(), 3);
+  EXPECT_FALSE(outcome.result().loads(0).best());
+  EXPECT_EQ(outcome.result().loads(2).result().metrics().at("ttft_p50").value(), 3);
+}
+
+TEST(EventCollector, PassesOnEveryPhaseOfOneRead) {
+  EventCollector collector;
+  for (const std::string phase : {"measure", "measure", "check", "measure"})
+    collector.Read(R"({"progress": {"phase": ")" + phase + "\"}}\n");
+  std::vector<std::string> phases;
+  while (const auto progress = collector.TakeProgress()) phases.push_back(progress->phase());
+  EXPECT_THAT(phases, testing::ElementsAre("measure", "check", "measure"));
+}
+
 TEST(EventCollector, KeepsSeveralDistributionsApartAndAppendsToEach) {
   const v1::Outcome outcome = BuildOutcome(
       R"({"distributions": {"ttft": {"unit": "ms", "samples": [1, 2, 3, 4, 5]}, "tpot": {"unit": "s", "better": "Lower", "samples": [7, 9]}}})"

@@ -79,6 +79,25 @@ TEST_F(Recording, CoversOnlyTheMeasuredPhases) {
   EXPECT_NEAR(Usage("energy"), 600, 1e-6);
 }
 
+TEST_F(Recording, GivesEachLoadItsOwnPowerAndTheRunThatOfTheBest) {
+  for (const auto& [watts, tokens] : {std::pair(100.0, 50.0), {300, 600}, {400, 500}}) {
+    recorder.EnterPhase("warmup", now);
+    Pass(2, Samples{{"cuda:0", quantity::kPower, 999}});
+    recorder.EnterPhase("measure", now);
+    Pass(2, Samples{{"cuda:0", quantity::kPower, watts}});
+    v1::Load& load = *result.add_loads();
+    load.set_best(watts == 300);
+    SetValue(*load.mutable_result(), "token_throughput", tokens, "tokens/s");
+  }
+  EXPECT_NEAR(Usage("power"), 300, 1e-6);
+  DeriveMetrics(result);
+  EXPECT_NEAR(result.loads(0).result().metrics().at("energy_per_token").value(), 2, 1e-6);
+  EXPECT_NEAR(result.loads(2).result().metrics().at("energy_per_token").value(), 0.8, 1e-6);
+
+  result.add_loads();
+  EXPECT_EQ(Usage("power"), -1) << "four loads cannot be matched with three stretches";
+}
+
 TEST_F(Recording, GivesNoWorkPerJouleIfThePowerVariedAndNoPhaseWasReported) {
   for (const auto& [watts, work_per_joule] : {std::pair(50.0, 20.0), {250, -1}}) {
     Pass(2, Samples{{"cuda:0", quantity::kPower, watts}});

@@ -25,6 +25,9 @@ class KernelsTest : public testing::TestWithParam<const Kernels*> {
                            }};
     const auto matrix = PanelPacker(*GetParam()).Pack(source, quant, type);
     const at::Tensor rounded = Dequantize(Quantize(weights, quant));
+    // Scaled weights that are rounded to bf16 are off by 0.2% at most.
+    const bool rounds = quant != Quant::kNone && type == at::kBFloat16 && GetParam()->multiplies_in_bf16;
+    const double tolerance = rounds ? 3e-3 : 1e-5;
     for (const std::int64_t rows : {1, 2, 3, 4, 5, 13, 200}) {
       SCOPED_TRACE(testing::Message() << rows << " rows by " << inputs << " inputs in " << type << ", quant "
                                       << static_cast<int>(quant));
@@ -32,8 +35,8 @@ class KernelsTest : public testing::TestWithParam<const Kernels*> {
       const at::Tensor x =
           at::randn({rows, inputs + 2}).to(at::kBFloat16).to(at::kFloat).narrow(1, 1, inputs);
       const at::Tensor expected = x.mm(rounded.t());
-      EXPECT_LT(ErrorShare(matrix->Multiply(x), expected), 1e-5);
-      EXPECT_LT(ErrorShare(matrix->MultiplyAdd(x, at::ones({rows, outputs})), expected + 1), 1e-5);
+      EXPECT_LT(ErrorShare(matrix->Multiply(x), expected), tolerance);
+      EXPECT_LT(ErrorShare(matrix->MultiplyAdd(x, at::ones({rows, outputs})), expected + 1), tolerance);
     }
     if (quant == Quant::kInt4) return;
     const at::Tensor ids = at::randint(outputs, {2, 3}, at::kLong);
@@ -49,6 +52,7 @@ TEST_P(KernelsTest, MultiplyByEachFormatAtAnySize) {
   for (const Quant quant : {Quant::kInt8, Quant::kInt4}) {
     ExpectRightProducts(quant, at::kFloat, 64, 32);
     ExpectRightProducts(quant, at::kFloat, 75, 4192);
+    ExpectRightProducts(quant, at::kBFloat16, 75, 4192);
   }
 }
 

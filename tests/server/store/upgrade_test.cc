@@ -56,6 +56,7 @@ constexpr std::array kRows = {
     R"(UPDATE agents SET server = gen_random_uuid();
        INSERT INTO runtime_sets VALUES ('unused', '[]'))",
     "INSERT INTO units VALUES ('fortnight', 's', 1209600, 'lower')",
+    "INSERT INTO import_parts VALUES (gen_random_uuid(), 0, now(), '')",
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {

@@ -6,4 +6,10 @@ namespace regatta {
 // the kernel gives outgoing connections, so they tend to stay free.
 bool MoveIfTaken(int& port);
 
+inline int FreePort() {
+  int port = 0;
+  MoveIfTaken(port);
+  return port;
+}
+
 }  // namespace regatta

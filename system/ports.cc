@@ -1,4 +1,4 @@
-#include "cli/stack/ports.h"
+#include "system/ports.h"
 
 #include <netinet/in.h>
 #include <sys/socket.h>

@@ -1,0 +1,156 @@
+// scripted_server PORT FIRST_TOKEN_SECONDS GAP_SECONDS
+//
+// An OpenAI-compatible server with known delays, for `./dev bench serve`. It sends each token as a chunk of
+// its own, shaped like vLLM's. It never sleeps, so that it is on time, and so needs a core to itself.
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <chrono>
+#include <memory>
+#include <queue>
+#include <string>
+#include <vector>
+
+#include "system/program.h"
+
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using Clock = std::chrono::steady_clock;
+
+std::string Chunk(std::string_view events) { return fmt::format("{:x}\r\n{}\r\n", events.size(), events); }
+
+std::string Event(std::string_view choices, std::string_view usage) {
+  return fmt::format(R"(data: {{"id":"cmpl-8d3f1c0b9a7e4f25b6c1d2e3f4a5b6c7","object":"text_completion",)"
+                     R"("created":1767225600,"model":"scripted","choices":[{}],"usage":{}}})"
+                     "\n\n",
+                     choices, usage);
+}
+
+std::string TokenEvent(std::string_view finish_reason) {
+  return Event(fmt::format(R"({{"index":0,"text":" the","logprobs":null,"finish_reason":{},"stop_reason":null}})",
+                           finish_reason),
+               "null");
+}
+
+struct Stream {
+  void Write(const std::string& bytes) {
+    boost::system::error_code error;
+    // A client that has fallen so far behind that its buffers are full loses the connection.
+    if (socket.write_some(asio::buffer(bytes), error) < bytes.size()) std::ignore = socket.close(error);
+  }
+
+  tcp::socket socket;
+  std::string request;
+  int prompt_tokens = 0;
+  int tokens = 0;
+  int sent = 0;
+};
+
+class ScriptedServer {
+ public:
+  ScriptedServer(int port, Clock::duration first_token, Clock::duration gap)
+      : acceptor_(io_, {asio::ip::address_v4::loopback(), static_cast<asio::ip::port_type>(port)}),
+        first_token_(first_token),
+        gap_(gap) {}
+
+  [[noreturn]] void Run() {
+    constexpr int kSendsBetweenPolls = 16;
+    Accept();
+    for (;;) {
+      io_.poll();
+      for (int i = 0; i < kSendsBetweenPolls && !due_.empty() && due_.top().first <= Clock::now(); ++i) {
+        const Due next = due_.top();
+        due_.pop();
+        SendToken(next);
+      }
+    }
+  }
+
+ private:
+  using Due = std::pair<Clock::time_point, std::shared_ptr<Stream>>;
+
+  void Accept() {
+    acceptor_.async_accept([this](boost::system::error_code error, tcp::socket socket) {
+      Accept();
+      if (error) return;
+      socket.set_option(tcp::no_delay(true));
+      socket.non_blocking(true);
+      Read(std::make_shared<Stream>(Stream{.socket = std::move(socket)}));
+    });
+  }
+
+  void Read(const std::shared_ptr<Stream>& stream) {
+    stream->socket.async_wait(tcp::socket::wait_read, [this, stream](boost::system::error_code error) {
+      while (!error) stream->request.append(buffer_.data(), stream->socket.read_some(asio::buffer(buffer_), error));
+      if (error != asio::error::would_block) return;
+      Answer(stream);
+      Read(stream);
+    });
+  }
+
+  // Does nothing until the request is whole.
+  void Answer(const std::shared_ptr<Stream>& stream) {
+    static const RE2 kLength(R"((?i)content-length: *(\d+))");
+    static const RE2 kTokens(R"re("max_(?:completion_)?tokens": *(\d+))re");
+    static const RE2 kPrompt(R"re("prompt": *"([^"]*))re");
+    const std::size_t body = stream->request.find("\r\n\r\n");
+    std::size_t length = 0;
+    RE2::PartialMatch(stream->request, kLength, &length);
+    if (body == std::string::npos || stream->request.size() < body + 4 + length) return;
+
+    const std::string request = std::exchange(stream->request, {});
+    if (!RE2::PartialMatch(request, kTokens, &stream->tokens)) {
+      constexpr std::string_view kModels = R"({"data":[{"id":"scripted","root":"scripted"}]})";
+      stream->Write(fmt::format("HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
+                                kModels.size(), kModels));
+      return;
+    }
+    due_.emplace(Clock::now() + first_token_, stream);
+    std::string_view prompt;
+    RE2::PartialMatch(request, kPrompt, &prompt);
+    stream->prompt_tokens = 1 + static_cast<int>(std::ranges::count(prompt, ' '));
+    stream->sent = 0;
+    stream->Write("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n");
+  }
+
+  void SendToken(const Due& due) {
+    Stream& stream = *due.second;
+    if (++stream.sent < stream.tokens) {
+      stream.Write(token_chunk_);
+      if (stream.socket.is_open()) due_.emplace(due.first + gap_, due.second);
+      return;
+    }
+    const std::string usage = fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{}}})",
+                                          stream.prompt_tokens, stream.tokens, stream.prompt_tokens + stream.tokens);
+    stream.Write(Chunk(TokenEvent(R"("length")") + Event("", usage) + "data: [DONE]\n\n") + "0\r\n\r\n");
+  }
+
+  asio::io_context io_{1};
+  tcp::acceptor acceptor_;
+  Clock::duration first_token_;
+  Clock::duration gap_;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
+  std::string token_chunk_ = Chunk(TokenEvent("null"));
+  std::array<char, 65536> buffer_{};
+};
+
+Clock::duration ToDuration(const char* seconds) {
+  return std::chrono::round<Clock::duration>(std::chrono::duration<double>(std::stod(seconds)));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const auto serve = [&]() -> int {
+    if (argc != 4) throw std::invalid_argument("usage: scripted_server PORT FIRST_TOKEN_SECONDS GAP_SECONDS");
+    ScriptedServer(std::stoi(argv[1]), ToDuration(argv[2]), ToDuration(argv[3])).Run();
+  };
+  return regatta::RunProgram(serve, [](std::string_view message) { fmt::println(stderr, "{}", message); });
+}

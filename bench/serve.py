@@ -1,0 +1,154 @@
+"""The load generator of `llm-serve` against a server with known delays, and against vLLM's and GuideLLM's clients.
+
+The scripted server has one core, and the client another. It needs Linux.
+"""
+
+import argparse
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+
+from support.gguf_file import write_gguf
+from support.load_clients import Clients, Figures, Load, read_events, regatta_command
+from support.stack import BUILD, free_port, median_interval, wait_for
+
+FIRST_TOKEN, GAP, OUTPUT = 0.1, 0.01, 100
+RIGHT = {"ttft": FIRST_TOKEN, "tpot": GAP, "itl": GAP, "latency": FIRST_TOKEN + (OUTPUT - 1) * GAP}
+CHUNK_RATES = [1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 140_000, 200_000, 280_000]
+SECONDS, TRIES, STREAMS = 6, 3, 10_000
+CLIENT_CORE, SERVER_CORE = map(str, sorted(os.sched_getaffinity(0))[:2])
+CACHE = Path(sys.prefix, "share", "regatta-serve")
+
+
+@contextmanager
+def server(*command: object) -> Iterator[str]:
+    """Yields its url once it answers. `{port}` in the command is its port."""
+    port = free_port()
+    words = [str(word).replace("{port}", str(port)) for word in command]
+
+    def answers() -> bool:
+        with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
+            return True
+        return False
+
+    with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
+        try:
+            wait_for(answers)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def scripted(first_token: float = FIRST_TOKEN) -> tuple[object, ...]:
+    return ("taskset", "-c", SERVER_CORE, BUILD / "bench" / "scripted_server", "{port}", first_token, GAP)
+
+
+def errors_at(client: Callable[[Load], Figures], url: str, chunk_rate: int) -> Figures:
+    """In seconds, for each percentile that the client reports."""
+    rate = chunk_rate / OUTPUT
+    figures = client(Load(url, "scripted", max(round(rate * SECONDS), 100), 128, OUTPUT, rate=rate))
+    if figures["error_rate"] > 0:
+        return {"ttft_p50": float("inf")}
+    names = [f"{time}_p{percent}" for time in RIGHT for percent in (50, 99)]
+    return {name: figures[name] - RIGHT[name[:-4]] for name in names if name in figures}
+
+
+def excess(errors: Figures) -> float:
+    """The worst error, as a multiple of what is allowed: 1 ms or 1%."""
+    return max(abs(error) / max(1e-3, 0.01 * RIGHT[name[:-4]]) for name, error in errors.items())
+
+
+def describe(errors: Figures) -> str:
+    return ", ".join(f"{name} {1e3 * error:+.2f}" for name, error in errors.items()) + " ms"
+
+
+def highest_rate(name: str, client: Callable[[Load], Figures], url: str) -> int:
+    """A rate passes if most of its tries do. The search ends after two that do not, with 0 if none has."""
+    passed, failures = 0, 0
+    for chunk_rate in CHUNK_RATES:
+        tries: list[Figures] = []
+        while max(sum((excess(each) <= 1) == side for each in tries) for side in (True, False)) <= TRIES // 2:
+            tries.append(errors_at(client, url, chunk_rate))
+        middle = sorted(tries, key=excess)[len(tries) // 2]
+        passes = excess(middle) <= 1
+        print(f"  {name} at {chunk_rate} chunks/s {'passes' if passes else 'fails'}: {describe(middle)}", flush=True)
+        passed, failures = (chunk_rate, 0) if passes else (passed, failures + 1)
+        if failures == 2:
+            break
+    return passed
+
+
+def chunks(checkpoint: Path, options: argparse.Namespace) -> None:
+    clients = Clients(CACHE, checkpoint, ["taskset", "-c", CLIENT_CORE])
+    with server(*scripted()) as url:
+        rates = {name: highest_rate(name, getattr(clients, name), url) for name in options.clients}
+    print(f"  highest rates within 1 ms or 1%: {rates}; targets 100000, and 10 times the better peer")
+
+
+def streams(*_: object) -> None:
+    """Every stream waits 5 s for its first token, so all of them are open at once."""
+    with server(*scripted(first_token=5)) as url, tempfile.TemporaryFile("w+") as events:
+        load = Load(url, "scripted", STREAMS, 512, 128, concurrency=STREAMS)
+        with subprocess.Popen([*regatta_command(load), "warmup=0"], stdout=events) as client:
+            wait_for(lambda: len(list(Path(f"/proc/{client.pid}/fd").iterdir())) > STREAMS, seconds=30)
+            peaks = []
+            with suppress(IndexError):  # A process that has ended has no such line.
+                while True:
+                    status = Path(f"/proc/{client.pid}/status").read_text()
+                    peaks.append(int(status.split("VmHWM:")[1].split()[0]) * 1024)
+        events.seek(0)
+        failed = read_events(events.read())["error_rate"]
+    print(f"  {STREAMS} open streams: {peaks[-1] / 1e6:.0f} MB at the peak, target 200; {failed:.0%} failed")
+
+
+def agreement(checkpoint: Path, options: argparse.Namespace) -> None:
+    clients = Clients(CACHE, checkpoint, [])
+    model = write_gguf(checkpoint, CACHE / "smollm2-135m.gguf")
+    # With one thread, the server leaves the other core to the client.
+    command = ("llama-server", "-m", model, "--port", "{port}", "-t", 1, "-np", 4, "-c", 2048, "--cache-ram", 0)
+    with server(*command) as url:
+        for concurrency in (1, 4):
+            pairs = []
+            for number in range(options.rounds):
+                load = Load(url, "smollm2", 8, 32, 24, concurrency=concurrency, seed=100 * concurrency + number)
+                order = ["regatta", "vllm"] if number % 2 == 0 else ["vllm", "regatta"]
+                pairs.append({name: getattr(clients, name)(load) for name in order})
+            for metric in ("throughput", "ttft_p50", "tpot_p50", "latency_p50", "prompt_tokens"):
+                median, low, high = median_interval([each["regatta"][metric] / each["vllm"][metric] for each in pairs])
+                ours = statistics.median(each["regatta"][metric] for each in pairs)
+                ratio = f"{median:.3f} ({low:.3f} to {high:.3f}) of vLLM's, at {ours:.4g}"
+                print(f"  concurrency={concurrency} {metric}: {ratio}; target 0.95 to 1.05", flush=True)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (chunks, streams, agreement)}
+    names = ["regatta", "vllm", "guidellm"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--clients", nargs="+", choices=names, default=names)
+    parser.add_argument("--rounds", type=int, default=6)
+    options = parser.parse_args()
+    if options.rounds < 6:
+        parser.error("an interval needs six rounds or more")
+
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    CACHE.mkdir(parents=True, exist_ok=True)
+    files = ["*.json", "merges.txt", "model.safetensors"]
+    download = import_module("huggingface_hub").snapshot_download
+    checkpoint = Path(download("HuggingFaceTB/SmolLM2-135M", allow_patterns=files))
+    for name in options.only:
+        print(name, flush=True)
+        parts[name](checkpoint, options)
+
+
+if __name__ == "__main__":
+    main()
