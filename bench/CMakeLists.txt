@@ -23,7 +23,7 @@ target_link_libraries(simulated_fleet PRIVATE regatta_agent regatta_cli)
 set_target_properties(simulated_fleet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(scripted_server scripted_server.cc)
-target_link_libraries(scripted_server PRIVATE regatta_system Boost::headers re2::re2)
+target_link_libraries(scripted_server PRIVATE regatta_standard regatta_system Boost::headers re2::re2)
 set_target_properties(scripted_server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(skewed_clock MODULE skewed_clock.cc)

@@ -2,6 +2,9 @@
 //
 // An OpenAI-compatible server with known delays, for `./dev bench serve`. It sends each token as a chunk of
 // its own, shaped like vLLM's. It never sleeps, so that it is on time, and so needs a core to itself.
+//
+// A virtual machine may stall it all the same. So `GET /times` gives the percentiles of the times that it
+// really kept, since that was last asked.
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -17,6 +20,11 @@
 #include <vector>
 
 #include "system/program.h"
+#include "system/timed_read.h"
+#include "base/standard/load.h"
+#include <map>
+#include <cerrno>
+#include <fmt/ranges.h>
 
 namespace {
 
@@ -51,6 +59,9 @@ struct Stream {
   int prompt_tokens = 0;
   int tokens = 0;
   int sent = 0;
+  Clock::time_point arrived;
+  Clock::time_point first_token;
+  Clock::time_point last_token;
 };
 
 class ScriptedServer {
@@ -58,7 +69,11 @@ class ScriptedServer {
   ScriptedServer(int port, Clock::duration first_token, Clock::duration gap)
       : acceptor_(io_, {asio::ip::address_v4::loopback(), static_cast<asio::ip::port_type>(port)}),
         first_token_(first_token),
-        gap_(gap) {}
+        gap_(gap) {
+    // Growing would stall it.
+    itl_.resize(1 << 22);
+    itl_.clear();
+  }
 
   [[noreturn]] void Run() {
     constexpr int kSendsBetweenPolls = 16;
@@ -82,15 +97,20 @@ class ScriptedServer {
       if (error) return;
       socket.set_option(tcp::no_delay(true));
       socket.non_blocking(true);
+      regatta::NoteArrivalTimes(socket.native_handle());
       Read(std::make_shared<Stream>(Stream{.socket = std::move(socket)}));
     });
   }
 
   void Read(const std::shared_ptr<Stream>& stream) {
     stream->socket.async_wait(tcp::socket::wait_read, [this, stream](boost::system::error_code error) {
-      while (!error) stream->request.append(buffer_.data(), stream->socket.read_some(asio::buffer(buffer_), error));
-      if (error != asio::error::would_block) return;
-      Answer(stream);
+      const regatta::TimedRead read = regatta::ReadWithTime(stream->socket.native_handle(), buffer_);
+      if (error || (read.count == 0 && read.error != EAGAIN)) return;
+      if (read.count > 0) {
+        stream->request.append(buffer_.data(), read.count);
+        stream->arrived = read.arrived;
+        Answer(stream);
+      }
       Read(stream);
     });
   }
@@ -107,12 +127,13 @@ class ScriptedServer {
 
     const std::string request = std::exchange(stream->request, {});
     if (!RE2::PartialMatch(request, kTokens, &stream->tokens)) {
-      constexpr std::string_view kModels = R"({"data":[{"id":"scripted","root":"scripted"}]})";
+      const std::string json =
+          request.starts_with("GET /times") ? TakeTimes() : R"({"data":[{"id":"scripted","root":"scripted"}]})";
       stream->Write(fmt::format("HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
-                                kModels.size(), kModels));
+                                json.size(), json));
       return;
     }
-    due_.emplace(Clock::now() + first_token_, stream);
+    due_.emplace(stream->arrived + first_token_, stream);
     std::string_view prompt;
     RE2::PartialMatch(request, kPrompt, &prompt);
     stream->prompt_tokens = 1 + static_cast<int>(std::ranges::count(prompt, ' '));
@@ -120,8 +141,31 @@ class ScriptedServer {
     stream->Write("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n");
   }
 
+  std::string TakeTimes() {
+    std::vector<std::string> fields;
+    for (auto& [name, times] : {std::pair("ttft", &ttft_), {"tpot", &tpot_}, {"itl", &itl_}, {"latency", &latency_}}) {
+      for (const int percent : {50, 99}) {
+        if (!times->empty()) fields.push_back(fmt::format(R"("{}_p{}":{})", name, percent, regatta::Percentile(*times, percent)));
+      }
+      times->clear();
+    }
+    return fmt::format("{{{}}}", fmt::join(fields, ","));
+  }
+
+  void NoteToken(Stream& stream) {
+    const Clock::time_point now = Clock::now();
+    const auto since = [&](Clock::time_point time) { return std::chrono::duration<double>(now - time).count(); };
+    if (stream.sent == 0) stream.first_token = now;
+    stream.sent == 0 ? ttft_.push_back(since(stream.arrived)) : itl_.push_back(since(stream.last_token));
+    stream.last_token = now;
+    if (stream.sent + 1 < stream.tokens || stream.sent == 0) return;
+    tpot_.push_back(since(stream.first_token) / stream.sent);
+    latency_.push_back(since(stream.arrived));
+  }
+
   void SendToken(const Due& due) {
     Stream& stream = *due.second;
+    NoteToken(stream);
     if (++stream.sent < stream.tokens) {
       stream.Write(token_chunk_);
       if (stream.socket.is_open()) due_.emplace(due.first + gap_, due.second);
@@ -138,6 +182,10 @@ class ScriptedServer {
   Clock::duration gap_;
   std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
   std::string token_chunk_ = Chunk(TokenEvent("null"));
+  std::vector<double> ttft_;
+  std::vector<double> tpot_;
+  std::vector<double> itl_;
+  std::vector<double> latency_;
   std::array<char, 65536> buffer_{};
 };
 

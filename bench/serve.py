@@ -4,12 +4,15 @@ The scripted server has one core, and the client another. It needs Linux.
 """
 
 import argparse
+import json
+import math
 import os
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,7 +25,7 @@ from support.stack import BUILD, free_port, median_interval, wait_for
 
 FIRST_TOKEN, GAP, OUTPUT = 0.1, 0.01, 100
 RIGHT = {"ttft": FIRST_TOKEN, "tpot": GAP, "itl": GAP, "latency": FIRST_TOKEN + (OUTPUT - 1) * GAP}
-CHUNK_RATES = [1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 140_000, 200_000, 280_000]
+CHUNK_RATES = [1_000, 2_000, 5_000, 10_000, 20_000, 35_000, 50_000, 70_000, 100_000, 140_000, 200_000]
 SECONDS, TRIES, STREAMS = 6, 3, 10_000
 CLIENT_CORE, SERVER_CORE = map(str, sorted(os.sched_getaffinity(0))[:2])
 CACHE = Path(sys.prefix, "share", "regatta-serve")
@@ -51,46 +54,53 @@ def scripted(first_token: float = FIRST_TOKEN) -> tuple[object, ...]:
     return ("taskset", "-c", SERVER_CORE, BUILD / "bench" / "scripted_server", "{port}", first_token, GAP)
 
 
+def take_times(url: str) -> Figures:
+    with urllib.request.urlopen(f"{url}/times") as response:
+        return dict(json.load(response))
+
+
 def errors_at(client: Callable[[Load], Figures], url: str, chunk_rate: int) -> Figures:
-    """In seconds, for each percentile that the client reports."""
+    """In seconds, for each percentile that the client reports, against the times that the server really kept."""
     rate = chunk_rate / OUTPUT
+    take_times(url)
     figures = client(Load(url, "scripted", max(round(rate * SECONDS), 100), 128, OUTPUT, rate=rate))
-    if figures["error_rate"] > 0:
-        return {"ttft_p50": float("inf")}
-    names = [f"{time}_p{percent}" for time in RIGHT for percent in (50, 99)]
-    return {name: figures[name] - RIGHT[name[:-4]] for name in names if name in figures}
+    kept = take_times(url)
+    # If either side fell behind, the load was not the one that it is named for.
+    is_on_time = abs(kept["latency_p50"] / RIGHT["latency"] - 1) < 0.01 and figures["request_rate"] > 0.75 * rate
+    if figures["error_rate"] > 0 or not is_on_time:
+        return {"latency_p50": math.inf}
+    return {name: figures[name] - kept[name] for name in kept if name in figures}
 
 
-def excess(errors: Figures) -> float:
-    """The worst error, as a multiple of what is allowed: 1 ms or 1%."""
-    return max(abs(error) / max(1e-3, 0.01 * RIGHT[name[:-4]]) for name, error in errors.items())
+def is_accurate(errors: Figures, percent: int) -> bool:
+    """Whether each error up to this percentile is within 1 ms or 1%."""
+    judged = {name: error for name, error in errors.items() if int(name[-2:]) <= percent}
+    return all(abs(error) <= max(1e-3, 0.01 * RIGHT[name[:-4]]) for name, error in judged.items())
 
 
-def describe(errors: Figures) -> str:
-    return ", ".join(f"{name} {1e3 * error:+.2f}" for name, error in errors.items()) + " ms"
-
-
-def highest_rate(name: str, client: Callable[[Load], Figures], url: str) -> int:
-    """A rate passes if most of its tries do. The search ends after two that do not, with 0 if none has."""
-    passed, failures = 0, 0
+def highest_rates(name: str, client: Callable[[Load], Figures], url: str) -> dict[int, int]:
+    """The highest that is accurate at p50, and at p99 too. Each error is the median of a rate's tries."""
+    highest, failures = {50: 0, 99: 0}, 0
     for chunk_rate in CHUNK_RATES:
-        tries: list[Figures] = []
-        while max(sum((excess(each) <= 1) == side for each in tries) for side in (True, False)) <= TRIES // 2:
-            tries.append(errors_at(client, url, chunk_rate))
-        middle = sorted(tries, key=excess)[len(tries) // 2]
-        passes = excess(middle) <= 1
-        print(f"  {name} at {chunk_rate} chunks/s {'passes' if passes else 'fails'}: {describe(middle)}", flush=True)
-        passed, failures = (chunk_rate, 0) if passes else (passed, failures + 1)
+        tries = [errors_at(client, url, chunk_rate) for _ in range(TRIES)]
+        names = max(tries, key=len)
+        errors = {each: statistics.median(one.get(each, math.inf) for one in tries) for each in names}
+        shown = ", ".join(f"{each} {1e3 * error:+.2f}" for each, error in errors.items())
+        print(f"  {name} at {chunk_rate} chunks/s, errors in ms: {shown}", flush=True)
+        highest |= {percent: chunk_rate for percent in highest if is_accurate(errors, percent)}
+        failures = 0 if highest[50] == chunk_rate else failures + 1
         if failures == 2:
             break
-    return passed
+    return highest
 
 
 def chunks(checkpoint: Path, options: argparse.Namespace) -> None:
     clients = Clients(CACHE, checkpoint, ["taskset", "-c", CLIENT_CORE])
     with server(*scripted()) as url:
-        rates = {name: highest_rate(name, getattr(clients, name), url) for name in options.clients}
-    print(f"  highest rates within 1 ms or 1%: {rates}; targets 100000, and 10 times the better peer")
+        rates = {name: highest_rates(name, getattr(clients, name), url) for name in options.clients}
+    for name, highest in rates.items():
+        print(f"  {name} is accurate up to {highest[99]} chunks/s, and at p50 alone up to {highest[50]}")
+    print("  the targets are 100000, and 10 times the better peer")
 
 
 def streams(*_: object) -> None:
@@ -102,6 +112,7 @@ def streams(*_: object) -> None:
             peaks = []
             with suppress(IndexError):  # A process that has ended has no such line.
                 while True:
+                    time.sleep(0.01)
                     status = Path(f"/proc/{client.pid}/status").read_text()
                     peaks.append(int(status.split("VmHWM:")[1].split()[0]) * 1024)
         events.seek(0)

@@ -8,7 +8,6 @@
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <utility>
@@ -16,6 +15,9 @@
 
 #include "base/durations.h"
 #include "base/error.h"
+#include "system/timed_read.h"
+#include <array>
+#include <boost/asio/post.hpp>
 
 namespace regatta::loadgen {
 namespace {
@@ -28,15 +30,29 @@ using boost::system::error_code;
 // A concrete executor saves a copy of a type-erased one in each operation.
 using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
 
-constexpr std::size_t kReadBytes = 4096;
+constexpr std::size_t kTlsReadBytes = 4096;
 constexpr std::uint32_t kLargestHeader = 32 << 10;
+constexpr std::chrono::microseconds kWakeEarlyBy{700};
 constexpr std::chrono::seconds kWaitForEnd{1};
 constexpr std::chrono::milliseconds kLongestRoundTrip{500};
 
 }  // namespace
 
 struct HttpClient::State {
-  asio::io_context io{1};
+  void RingIfDue() {
+    if (alarm && Clock::now() >= alarm_time) std::exchange(alarm, nullptr)();
+  }
+
+  // Keeps the thread awake until the alarm, while replies go on being read.
+  void AwaitAlarm(Clock::time_point time) {  // NOLINT(misc-no-recursion): it only posts its next call.
+    RingIfDue();
+    if (alarm && alarm_time == time) asio::post(io, [this, time] { AwaitAlarm(time); });  // NOLINT(misc-no-recursion)
+  }
+
+  asio::io_context io{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  std::function<void()> alarm;
+  Clock::time_point alarm_time;
+  std::array<char, 16384> buffer{};  // For every read without TLS.
   std::string host;  // Without brackets.
   std::vector<tcp::endpoint> addresses;
   std::size_t working_address = 0;
@@ -64,7 +80,7 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
     parser_->body_limit(exchange_.largest_reply);
     timed_out_ = expects_end_ = got_bytes_ = false;
     reused_ = socket_.is_open();
-    started_ = Clock::now();
+    started_ = last_arrival_ = Clock::now();
     SetDeadline(exchange_.timeout);
     reused_ ? Write() : Connect(client_.addresses.size());
   }
@@ -92,6 +108,7 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
         throw Failed("the load needs more open files than this machine allows; raise `ulimit -Hn` for the agent");
       if (!error && !timed_out_) {
         std::ignore = socket_.set_option(tcp::no_delay(true), error);
+        NoteArrivalTimes(socket_.native_handle());
         client_.tls ? Handshake(*client_.tls) : Write();
       } else if (tries_left > 1 && !timed_out_) {
         client_.working_address = (address + 1) % client_.addresses.size();
@@ -104,6 +121,7 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
 
   void Handshake(asio::ssl::context& context) {
     tls_ = std::make_unique<asio::ssl::stream<Socket&>>(socket_, context);
+    tls_buffer_.resize(kTlsReadBytes);
     tls_->set_verify_callback(asio::ssl::host_name_verification(client_.host));
     error_code is_a_name;
     asio::ip::make_address(client_.host, is_a_name);
@@ -122,18 +140,40 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Read() {
-    auto on_read = [this, self = shared_from_this()](error_code error, std::size_t count) {
-      error ? OnBroken(error) : OnBytes(count, Clock::now());
-    };
-    tls_ ? tls_->async_read_some(input_.prepare(kReadBytes), std::move(on_read))
-         : socket_.async_read_some(input_.prepare(kReadBytes), std::move(on_read));
+    if (!tls_) {
+      socket_.async_wait(Socket::wait_read, [this, self = shared_from_this()](error_code error) {
+        client_.RingIfDue();
+        error ? OnBroken(error) : ReadPlain();
+      });
+      return;
+    }
+    const auto buffer = asio::buffer(tls_buffer_);
+    tls_->async_read_some(buffer, [this, self = shared_from_this()](error_code error, std::size_t count) {
+      error ? OnBroken(error) : OnBytes({tls_buffer_.data(), count}, Clock::now());
+      client_.RingIfDue();
+    });
   }
 
-  void OnBytes(std::size_t count, Clock::time_point arrived) {
+  // With the kernel's time of arrival, a late read does not lengthen a latency.
+  void ReadPlain() {
+    const TimedRead read = ReadWithTime(socket_.native_handle(), client_.buffer);
+    if (read.count > 0) {
+      OnBytes({client_.buffer.data(), read.count}, std::max(read.arrived, last_arrival_));
+    } else if (read.error == EAGAIN || read.error == EINTR) {
+      Read();
+    } else {
+      OnBroken(read.error == 0 ? asio::error::eof : error_code(read.error, boost::system::system_category()));
+    }
+  }
+
+  void OnBytes(std::string_view bytes, Clock::time_point arrived) {
     if (!std::exchange(got_bytes_, true)) std::string().swap(request_);
-    input_.commit(count);
+    last_arrival_ = arrived;
+    input_ += bytes;
     error_code error;
-    while (input_.size() > 0 && !parser_->is_done() && !error) input_.consume(parser_->put(input_.data(), error));
+    std::size_t parsed = 0;
+    while (parsed < input_.size() && !parser_->is_done() && !error) parsed += parser_->put(asio::buffer(input_) + parsed, error);
+    input_.erase(0, parsed);
 
     std::string& body = parser_->get().body();
     const Exchange::Next next =
@@ -147,7 +187,7 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
     } else if (error && error != http::error::need_more) {
       Fail(Fault::Kind::kMalformed, "the reply is not HTTP: " + error.message());
     } else if (parser_->is_done() || next == Exchange::Next::kClose) {
-      End(std::nullopt, parser_->is_done() && parser_->keep_alive() && input_.size() == 0);
+      End(std::nullopt, parser_->is_done() && parser_->keep_alive() && input_.empty());
     } else {
       if (next == Exchange::Next::kExpectEnd && !std::exchange(expects_end_, true)) SetDeadline(kWaitForEnd);
       Read();
@@ -193,7 +233,9 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
   std::unique_ptr<asio::ssl::stream<Socket&>> tls_;
   asio::steady_timer timer_;
   std::uint64_t deadlines_ = 0;  // Counts them, so that one that expires as it is replaced does nothing.
-  boost::beast::flat_buffer input_;
+  std::vector<char> tls_buffer_;
+  std::string input_;  // What the parser has not yet taken.
+  Clock::time_point last_arrival_;
 
   Exchange exchange_;
   std::string request_;
@@ -239,6 +281,14 @@ void HttpClient::Send(Exchange exchange) {
 void HttpClient::At(Clock::time_point time, std::function<void()> action) {
   const auto timer = std::make_shared<asio::steady_timer>(state_->io, time);
   timer->async_wait([timer, action = std::move(action)](error_code) { action(); });
+}
+
+void HttpClient::SetAlarm(Clock::time_point time, std::function<void()> action) {
+  state_->alarm = std::move(action);
+  state_->alarm_time = time;
+  // An idle core may take half a millisecond to wake, which would count as latency.
+  const bool may_be_idle = time - Clock::now() > 4 * kWakeEarlyBy;
+  At(may_be_idle ? time - kWakeEarlyBy : time, [this, time] { state_->AwaitAlarm(time); });
 }
 
 void HttpClient::Run() {

@@ -47,6 +47,9 @@ class HttpClient {
   void Send(Exchange exchange);
   void At(Clock::time_point time, std::function<void()> action);
 
+  // Like At, but it goes ahead of any replies that are waiting to be read. One may be set at a time.
+  void SetAlarm(Clock::time_point time, std::function<void()> action);
+
   // Returns when every exchange has ended and every action has been taken. Throws if this machine has no
   // descriptor left for a connection, since that is no fault of the server's.
   void Run();

@@ -59,9 +59,7 @@ class LoadDriver {
  private:
   double Now() const { return Seconds(Clock::now() - origin_).count(); }
 
-  void At(double time, std::function<void()> action) {
-    client_.http().At(origin_ + std::chrono::ceil<Clock::duration>(Seconds(time)), std::move(action));
-  }
+  Clock::time_point ToTime(double seconds) const { return origin_ + std::chrono::ceil<Clock::duration>(Seconds(seconds)); }
 
   bool HasMoreToSend() const {
     if (!schedule_.arrivals.empty()) return sent_ < std::ssize(schedule_.arrivals);
@@ -77,7 +75,7 @@ class LoadDriver {
         continue;
       }
       has_alarm_ = true;
-      At(due, [this] {
+      client_.http().SetAlarm(ToTime(due), [this] {
         has_alarm_ = false;
         SendDue();
       });
@@ -103,7 +101,7 @@ class LoadDriver {
       const double of_time = schedule_.seconds > 0 ? now / schedule_.seconds : 1;
       handlers_.on_progress(std::min({static_cast<double>(ended_) / planned, of_time, 1.0}));
     }
-    At(now + kTick.count(), [this, due = now + kTick.count()] {
+    client_.http().At(ToTime(now + kTick.count()), [this, due = now + kTick.count()] {
       lags_.Add(std::max(Now() - due, 0.0));
       Tick();
     });

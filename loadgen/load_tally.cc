@@ -16,11 +16,19 @@ constexpr double kPromptTolerance = 0.05;
 constexpr double kTokensSharedByChance = 2;
 
 constexpr double kBusiestClient = 0.9;
+// One stall matters if it is long, and is a large enough part of the load to reach a 99th percentile.
 constexpr double kLongestStall = 0.1;
+constexpr double kHarmlessShareOfALoad = 0.005;
 constexpr double kHarmlessLag = 0.005;
 constexpr double kHarmlessShareOfALatency = 0.05;
 
 }  // namespace
+
+// The memory is touched now, since growing during a load would stall it for milliseconds.
+LoadTally::LoadTally(Expectations expected) : expected_(std::move(expected)), requests_(kMostRequestsOfALoad), gaps_(kMostGaps) {
+  requests_.clear();
+  gaps_.clear();
+}
 
 void LoadTally::Add(std::size_t number, double due, const Prompt& prompt, const Completion& completion) {
   ++ended_;
@@ -144,7 +152,7 @@ void LoadTally::ReportStrain(const ClientStrain& strain, LoadReport& report) {
   const std::vector<double>& first_tokens = report.times["ttft"];
   const double harmless =
       std::max(kHarmlessLag, first_tokens.empty() ? 0 : kHarmlessShareOfALatency * Percentile(first_tokens, 50));
-  const bool is_late = strain.usual_lag > harmless || strain.worst_lag > std::max(kLongestStall, harmless);
+  const bool is_late = strain.usual_lag > harmless || strain.worst_lag > std::max(kLongestStall, kHarmlessShareOfALoad * report.seconds);
   if (!is_late && strain.cpu_share < kBusiestClient) return;
   report.flags.push_back({"client-bound",
                           fmt::format("the load generator was up to {} late, and used {:.0f}% of a core, so the times "

@@ -23,7 +23,7 @@ class LoadTally {
     double shared_tokens = 0;  // Of each prompt, which a server may rightly find in its cache.
   };
 
-  explicit LoadTally(Expectations expected) : expected_(std::move(expected)) {}
+  explicit LoadTally(Expectations expected);
 
   // The message of a fault must already be safe to print.
   void Add(std::size_t number, double due, const Prompt& prompt, const Completion& completion);

@@ -22,8 +22,9 @@ std::string RateText(double rate) {
 }
 
 double RoundToThreeDigits(double rate) {
-  const double step = std::pow(10, std::floor(std::log10(rate)) - 2);
-  return std::round(rate / step) * step;
+  std::ostringstream text;
+  text << std::setprecision(3) << rate;
+  return std::stod(text.str());
 }
 
 struct RateTrial {
@@ -93,7 +94,7 @@ RateSearch SearchForHighestRate(double first_rate, std::optional<double> precisi
     return search;
   }
   search.metrics.push_back({"missed_rate", missed.rate, "requests/s"});
-  search.summary = RateText(kept.rate) + " requests/s kept the limits, and at " + RateText(missed.rate) + " " +
+  search.summary = RateText(kept.rate) + " requests/s kept the limits, and " + RateText(missed.rate) + " did not: " +
                    missed.report.why_missed + ". " + DescribeConfidence(kept.report);
   // If the client was at fault in the trial that missed, the server's own limit is unknown.
   std::ranges::copy_if(missed.report.flags, std::back_inserter(search.flags),

@@ -95,6 +95,7 @@ class Clients:
         names = {"ttft": "ttft", "tpot": "tpot", "itl": "itl", "latency": "e2el"}
         return {
             "throughput": result["output_throughput"],
+            "request_rate": result["request_throughput"],
             "error_rate": result["failed"] / load.requests,
             "prompt_tokens": result["total_input_tokens"] / load.requests,
             **{f"{ours}_p{p}": result[f"p{p}_{theirs}_ms"] / 1e3 for ours, theirs in names.items() for p in PERCENTS},
@@ -119,6 +120,7 @@ class Clients:
             metrics = json.loads(Path(folder, "result.json").read_text())["benchmarks"][0]["metrics"]
         names = {"ttft": "time_to_first_token_ms", "tpot": "inter_token_latency_ms", "latency": "request_latency"}
         return {
+            "request_rate": metrics["requests_per_second"]["successful"]["mean"],
             "error_rate": 1 - metrics["request_totals"]["successful"] / load.requests,
             **{
                 f"{ours}_p{p}": metrics[theirs]["successful"]["percentiles"][f"p{p}"] / (1e3 if "_ms" in theirs else 1)

@@ -20,6 +20,7 @@
 #include "core/types/limits.h"
 #include "core/types/workload_names.h"
 #include "core/results/loads.h"
+#include "core/plan/loads.h"
 
 namespace regatta {
 namespace {
@@ -103,6 +104,37 @@ void NotePrices(const RowGroup& rows, const v1::CompareOptions& options, const P
   }
 }
 
+// A load that missed its latency limits must not be named the fastest or the cheapest. If one repeat of it
+// missed them, the others alone would flatter it.
+void LeaveOutMissedLimits(std::vector<v1::Run>& runs, Notes& notes) {
+  const auto point_of = [](const v1::Run& run) {
+    return std::tuple(run.job_id(), run.machine(), run.task().device(), run.task().workload(), FormatParams(run.task().params()));
+  };
+  std::set<decltype(point_of(runs[0]))> missed;
+  std::set<std::string> names;
+  for (const v1::Run& run : runs) {
+    if (run.result().loads_size() != 1) continue;
+    const v1::Load& load = run.result().loads(0);
+    if (!load.has_within_limits() || load.within_limits()) continue;
+    missed.insert(point_of(run));
+    names.insert(fmt::format("{} {}", run.machine(), FormatParams(load.params())));
+  }
+  const auto has_missed = [&](const v1::Run& run) { return missed.contains(point_of(run)); };
+  if (std::ranges::all_of(runs, has_missed)) {
+    notes.insert("No load kept its latency limits.");
+  } else if (std::erase_if(runs, has_missed) > 0) {
+    notes.insert(fmt::format("Left out for missing their latency limits: {}.", fmt::join(names, ", ")));
+  }
+}
+
+void NoteFixedRates(std::span<const v1::Run> runs, Notes& notes) {
+  const auto has_fixed_rate = [](const v1::Run& run) {
+    return !run.result().loads().empty() && run.task().params().contains("rate") && !SearchesForRate(run.task());
+  };
+  if (std::ranges::any_of(runs, has_fixed_rate))
+    notes.insert("At a fixed rate, every machine that keeps up has the same throughput. Rank them --by latency_p50, or use rate=max.");
+}
+
 // Each machine's best point among those within the bounds.
 RowGroup BestWithin(const RowGroup& workload, const std::vector<Bound>& bounds, const std::string& by,
                     Notes& notes) {
@@ -184,6 +216,8 @@ v1::Comparison Compare(std::vector<v1::Run> runs, const v1::CompareOptions& opti
   }
   if (runs.empty()) throw Invalid("no run has succeeded, so there is nothing to compare");
   runs = SplitIntoPoints(std::move(runs));
+  LeaveOutMissedLimits(runs, notes);
+  if (options.by().empty()) NoteFixedRates(runs, notes);
   AlignMetrics(runs, notes);
   for (v1::Run& run : runs) Reprice(run, options, list);
   const std::vector<Bound> bounds(options.bounds().begin(), options.bounds().end());

@@ -21,13 +21,10 @@ namespace {
 
 using Runs = std::vector<const v1::Run*>;
 
-bool IsHighestRate(const v1::Run& load) {
-  return load.result().metrics().contains("max_rate") && load.result().loads(0).best();
-}
-
 // A row for each load. A search tries its rates in no order, so they are sorted.
 std::vector<v1::Run> RowsOf(const v1::Run& run) {
   std::vector<v1::Run> rows = RunsOfLoads(run);
+  if (run.result().loads_size() == 1) rows[0].mutable_result()->mutable_loads(0)->clear_best();
   if (!SearchesForRate(run.task())) return rows;
   std::ranges::stable_sort(rows, {}, [](const v1::Run& row) {
     double rate = 0;
@@ -40,7 +37,8 @@ std::string Remarks(const v1::Run& run) {
   std::vector<std::string> remarks;
   if (!run.has_result()) remarks.push_back(StateName(run.state()));
   if (!run.reason().empty() && run.reason() != reason::kCancelled) remarks.back() += ": " + run.reason();
-  if (run.result().loads_size() == 1 && IsHighestRate(run)) remarks.emplace_back("highest rate");
+  if (const v1::Load* best = BestLoad(run.result()); best != nullptr && best->within_limits())
+    remarks.emplace_back(run.result().metrics().contains("max_rate") ? "highest rate" : "best");
   if (run.gang() > 0) remarks.push_back(fmt::format("node {}", run.node()));
   if (const auto rank = ValueOf(run.result().metrics(), "slowest_rank"))
     remarks.push_back(fmt::format("rank {} is slowest", *rank));

@@ -30,15 +30,15 @@ def fleet(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sweep(fleet):
-    """A job whose one run starts a server. With 20 ms for each request, 16 users must miss the limit."""
-    limit = ("--within", "ttft_p90 <= 0.25 s")
-    return fleet.json("run", "llm-serve", "prompt=16", "output=3", "requests=32", "concurrency=1,2,16", *limit, *SERVER)
+    """A job whose one run starts a server. With 20 ms for each request, 64 users must miss the limit."""
+    limit = ("--within", "ttft_p90 <= 0.8 s")
+    return fleet.json("run", "llm-serve", "prompt=16", "output=3", "requests=64", "concurrency=1,2,64", *limit, *SERVER)
 
 
 def test_one_server_takes_every_load_and_ends_with_its_run(fleet, sweep):
     (run,) = sweep["runs"]
-    assert [load["params"] for load in run["loads"]] == [{"concurrency": each} for each in ("1", "2", "16")]
-    assert run["params"]["within"] == "ttft_p90<250ms"
+    assert [load["params"] for load in run["loads"]] == [{"concurrency": each} for each in ("1", "2", "64")]
+    assert run["params"]["within"] == "ttft_p90<800ms"
     assert value(run, "startup_time") >= 0.5
     (pid,) = re.findall(r"pid (\d+)", fleet.cli("logs", sweep["job"]).stdout)
     assert not alive(int(pid))
@@ -54,26 +54,28 @@ def test_one_server_takes_every_load_and_ends_with_its_run(fleet, sweep):
 def test_each_load_is_a_point_in_tables_comparisons_exports_and_views(fleet, sweep, tmp_path):
     job = sweep["job"]
     shown = fleet.cli("show", job).stdout
-    assert re.findall(r"^ +\d+ +one +cpu +(\d+) ", shown, flags=re.MULTILINE) == ["1", "2", "16"]
-    assert {row["params"]["concurrency"] for row in fleet.json("compare", job)["rows"]} == {"1", "2", "16"}
+    assert re.findall(r"^ +\d+ +one +cpu +(\d+) ", shown, flags=re.MULTILINE) == ["1", "2", "64"]
+    comparison = fleet.json("compare", job)
+    assert {row["params"]["concurrency"] for row in comparison["rows"]} == {"1", "2"}
+    assert "Left out for missing their latency limits: one concurrency=64." in comparison["notes"]
     table = fleet.cli("export", job, "--format", "csv").stdout
-    assert [row["concurrency"] for row in csv.DictReader(io.StringIO(table))] == ["1", "2", "16"]
+    assert [row["concurrency"] for row in csv.DictReader(io.StringIO(table))] == ["1", "2", "64"]
     (tmp_path / "loads.csv").write_text(table)
     assert fleet.json("import", tmp_path / "loads.csv")["job"] == job
     query = f"SELECT load, limit_value FROM load_history WHERE job_id = {job} AND metric = 'ttft_p90' ORDER BY load_number"
-    assert fleet.sql(query).split() == [f"concurrency={each}|0.25" for each in (1, 2, 16)]
+    assert fleet.sql(query).split() == [f"concurrency={each}|0.8" for each in (1, 2, 64)]
 
 
 @needs_chromium
 def test_a_report_draws_the_curve_with_its_limit(fleet, sweep, tmp_path):
     part = sections(render(fleet, tmp_path, sweep["job"]))["Latency against throughput"]
-    assert "limit: 250 ms" in part
-    assert "ttft_p90 (ms)" in part
+    assert "limit: 800 ms" in part
+    assert "ttft_p90 (" in part
     assert part.count('class="point"') == 3 * 3
 
 
 def test_a_search_brackets_the_highest_rate_and_says_how_sure_it_is(fleet):
-    search = ("rate=max", "requests=30", "--within", "ttft_p90<200ms", "--precision", "20%")
+    search = ("rate=max", "requests=30", "--within", "ttft_p90<500ms", "--precision", "20%")
     job = fleet.json("run", "llm-serve", "prompt=16", "output=3", *search, *SERVER)
     (run,) = job["runs"]
     assert value(run, "max_rate") < value(run, "missed_rate") <= 1.2 * value(run, "max_rate")
