@@ -10,11 +10,11 @@
 #include "base/durations.h"
 #include "base/error.h"
 #include "spec/completions.h"
+#include "spec/endpoint_options.h"
 #include "spec/run_options.h"
 #include "system/home.h"
 #include "system/program.h"
 #include "system/user.h"
-#include "spec/endpoint_options.h"
 
 namespace regatta {
 namespace {
@@ -61,9 +61,10 @@ int Main(int argc, char** argv) {
                  "The folder by which this host's agents take turns")
       ->envname("REGATTA_HOST_LOCK")
       ->capture_default_str();
-  app.add_option("--allow", settings.allowed,
-                 "Also run users' own `commands` or `models`, or send requests to `endpoints`. The first two can do "
-                 "all that this agent can, unless --run-as is given")
+  app.add_option(
+         "--allow", settings.allowed,
+         "Also run users' own `commands` or `models`, or send requests to `endpoints`. The first two can do "
+         "all that this agent can, unless --run-as is given")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember({"commands", "models", "endpoints"}));

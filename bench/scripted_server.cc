@@ -6,25 +6,25 @@
 // A virtual machine may stall it all the same. So `GET /times` gives the percentiles of the times that it
 // really kept, since that was last asked.
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
+#include <cerrno>
 #include <chrono>
+#include <map>
 #include <memory>
 #include <queue>
 #include <string>
 #include <vector>
 
+#include "base/standard/load.h"
 #include "system/program.h"
 #include "system/timed_read.h"
-#include "base/standard/load.h"
-#include <map>
-#include <cerrno>
-#include <fmt/ranges.h>
 
 namespace {
 
@@ -42,9 +42,10 @@ std::string Event(std::string_view choices, std::string_view usage) {
 }
 
 std::string TokenEvent(std::string_view finish_reason) {
-  return Event(fmt::format(R"({{"index":0,"text":" the","logprobs":null,"finish_reason":{},"stop_reason":null}})",
-                           finish_reason),
-               "null");
+  return Event(
+      fmt::format(R"({{"index":0,"text":" the","logprobs":null,"finish_reason":{},"stop_reason":null}})",
+                  finish_reason),
+      "null");
 }
 
 struct Stream {
@@ -127,10 +128,12 @@ class ScriptedServer {
 
     const std::string request = std::exchange(stream->request, {});
     if (!RE2::PartialMatch(request, kTokens, &stream->tokens)) {
-      const std::string json =
-          request.starts_with("GET /times") ? TakeTimes() : R"({"data":[{"id":"scripted","root":"scripted"}]})";
-      stream->Write(fmt::format("HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
-                                json.size(), json));
+      const std::string json = request.starts_with("GET /times")
+                                   ? TakeTimes()
+                                   : R"({"data":[{"id":"scripted","root":"scripted"}]})";
+      stream->Write(
+          fmt::format("HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
+                      json.size(), json));
       return;
     }
     due_.emplace(stream->arrived + first_token_, stream);
@@ -143,9 +146,12 @@ class ScriptedServer {
 
   std::string TakeTimes() {
     std::vector<std::string> fields;
-    for (auto& [name, times] : {std::pair("ttft", &ttft_), {"tpot", &tpot_}, {"itl", &itl_}, {"latency", &latency_}}) {
+    for (const auto& [name, times] :
+         {std::pair("ttft", &ttft_), {"tpot", &tpot_}, {"itl", &itl_}, {"latency", &latency_}}) {
       for (const int percent : {50, 99}) {
-        if (!times->empty()) fields.push_back(fmt::format(R"("{}_p{}":{})", name, percent, regatta::Percentile(*times, percent)));
+        if (!times->empty())
+          fields.push_back(
+              fmt::format(R"("{}_p{}":{})", name, percent, regatta::Percentile(*times, percent)));
       }
       times->clear();
     }
@@ -154,7 +160,9 @@ class ScriptedServer {
 
   void NoteToken(Stream& stream) {
     const Clock::time_point now = Clock::now();
-    const auto since = [&](Clock::time_point time) { return std::chrono::duration<double>(now - time).count(); };
+    const auto since = [&](Clock::time_point time) {
+      return std::chrono::duration<double>(now - time).count();
+    };
     if (stream.sent == 0) stream.first_token = now;
     stream.sent == 0 ? ttft_.push_back(since(stream.arrived)) : itl_.push_back(since(stream.last_token));
     stream.last_token = now;
@@ -171,8 +179,9 @@ class ScriptedServer {
       if (stream.socket.is_open()) due_.emplace(due.first + gap_, due.second);
       return;
     }
-    const std::string usage = fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{}}})",
-                                          stream.prompt_tokens, stream.tokens, stream.prompt_tokens + stream.tokens);
+    const std::string usage =
+        fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{}}})",
+                    stream.prompt_tokens, stream.tokens, stream.prompt_tokens + stream.tokens);
     stream.Write(Chunk(TokenEvent(R"("length")") + Event("", usage) + "data: [DONE]\n\n") + "0\r\n\r\n");
   }
 

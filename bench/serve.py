@@ -1,4 +1,4 @@
-"""The load generator of `llm-serve` against a server with known delays, and against vLLM's and GuideLLM's clients.
+"""`llm-serve` against a server with known delays, and against vLLM's and GuideLLM's clients.
 
 The scripted server has one core, and the client another. It needs Linux.
 """
@@ -60,13 +60,15 @@ def take_times(url: str) -> Figures:
 
 
 def errors_at(client: Callable[[Load], Figures], url: str, chunk_rate: int) -> Figures:
-    """In seconds, for each percentile that the client reports, against the times that the server really kept."""
+    """In seconds, for each of the client's percentiles, against the times that the server really kept."""
     rate = chunk_rate / OUTPUT
     take_times(url)
     figures = client(Load(url, "scripted", max(round(rate * SECONDS), 100), 128, OUTPUT, rate=rate))
     kept = take_times(url)
     # If either side fell behind, the load was not the one that it is named for.
-    is_on_time = abs(kept["latency_p50"] / RIGHT["latency"] - 1) < 0.01 and figures["request_rate"] > 0.75 * rate
+    is_on_time = (
+        abs(kept["latency_p50"] / RIGHT["latency"] - 1) < 0.01 and figures["request_rate"] > 0.75 * rate
+    )
     if figures["error_rate"] > 0 or not is_on_time:
         return {"latency_p50": math.inf}
     return {name: figures[name] - kept[name] for name in kept if name in figures}
@@ -124,16 +126,34 @@ def agreement(checkpoint: Path, options: argparse.Namespace) -> None:
     clients = Clients(CACHE, checkpoint, [])
     model = write_gguf(checkpoint, CACHE / "smollm2-135m.gguf")
     # With one thread, the server leaves the other core to the client.
-    command = ("llama-server", "-m", model, "--port", "{port}", "-t", 1, "-np", 4, "-c", 2048, "--cache-ram", 0)
+    command = (
+        "llama-server",
+        "-m",
+        model,
+        "--port",
+        "{port}",
+        "-t",
+        1,
+        "-np",
+        4,
+        "-c",
+        2048,
+        "--cache-ram",
+        0,
+    )
     with server(*command) as url:
         for concurrency in (1, 4):
             pairs = []
             for number in range(options.rounds):
-                load = Load(url, "smollm2", 8, 32, 24, concurrency=concurrency, seed=100 * concurrency + number)
+                load = Load(
+                    url, "smollm2", 8, 32, 24, concurrency=concurrency, seed=100 * concurrency + number
+                )
                 order = ["regatta", "vllm"] if number % 2 == 0 else ["vllm", "regatta"]
                 pairs.append({name: getattr(clients, name)(load) for name in order})
             for metric in ("throughput", "ttft_p50", "tpot_p50", "latency_p50", "prompt_tokens"):
-                median, low, high = median_interval([each["regatta"][metric] / each["vllm"][metric] for each in pairs])
+                median, low, high = median_interval(
+                    [each["regatta"][metric] / each["vllm"][metric] for each in pairs]
+                )
                 ours = statistics.median(each["regatta"][metric] for each in pairs)
                 ratio = f"{median:.3f} ({low:.3f} to {high:.3f}) of vLLM's, at {ours:.4g}"
                 print(f"  concurrency={concurrency} {metric}: {ratio}; target 0.95 to 1.05", flush=True)

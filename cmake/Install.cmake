@@ -5,8 +5,10 @@ if(APPLE)
 else()
   set(origin $ORIGIN)
 endif()
+# The build tree has the same path. CMake would otherwise pad it with empty entries, which mean the working
+# folder, and a run's working folder holds a user's upload.
 set_target_properties(regatta regatta-server regatta-agent regatta-keeper regatta-loadgen regatta-runner regatta_runner PROPERTIES
-  INSTALL_RPATH ${origin}/../lib INSTALL_RPATH_USE_LINK_PATH ON)
+  INSTALL_RPATH ${origin}/../lib INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS regatta regatta-server COMPONENT server)
 

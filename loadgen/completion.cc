@@ -1,11 +1,11 @@
 #include "loadgen/completion.h"
 
 #include <absl/strings/ascii.h>
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parse.hpp>
 #include <fmt/format.h>
 
 #include <array>
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/parse.hpp>
 #include <utility>
 
 #include "loadgen/json_fields.h"
@@ -97,7 +97,8 @@ void CompletionReader::ReadEvent(std::string_view data, bool is_error) {
     completion_.cached_tokens = TokenCount(Field(Field(usage, "prompt_tokens_details"), "cached_tokens"))
                                     .value_or(completion_.cached_tokens);
   }
-  if (const auto cached = TokenCount(Field(Field(chunk, "timings"), "cache_n"))) completion_.cached_tokens = *cached;
+  if (const auto cached = TokenCount(Field(Field(chunk, "timings"), "cache_n")))
+    completion_.cached_tokens = *cached;
 }
 
 void CompletionReader::ReadChoice(bool has_text, std::string_view finish_reason) {

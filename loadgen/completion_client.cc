@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
-
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -30,12 +29,14 @@ CompletionClient::CompletionClient(const Options& options, const HttpUrl& url, b
   std::string api = options.api;
   if (absl::ConsumeSuffix(&path, "/completions")) {
     const std::string named = absl::ConsumeSuffix(&path, "/chat") ? "chat" : "completions";
-    if (!api.empty() && api != named) throw Invalid("api={} does not go with a url that ends in {}", api, url.path);
+    if (!api.empty() && api != named)
+      throw Invalid("api={} does not go with a url that ends in {}", api, url.path);
     api = named;
   } else if (path.empty()) {
     path = "/v1";
   }
-  if (has_chats && api == "completions") throw Invalid("{} has `messages`, which need api=chat", options.data);
+  if (has_chats && api == "completions")
+    throw Invalid("{} has `messages`, which need api=chat", options.data);
   root_ = path;
   chats_ = api == "chat" || has_chats;
 }
@@ -47,14 +48,16 @@ std::string CompletionClient::RequestBody(const Prompt& prompt) const {
   if (!chats_) {
     body["prompt"] = prompt.text;
   } else if (prompt.messages.empty()) {
-    body["messages"].emplace_array().push_back(boost::json::object{{"role", "user"}, {"content", prompt.text}});
+    body["messages"].emplace_array().push_back(
+        boost::json::object{{"role", "user"}, {"content", prompt.text}});
   } else {
     body["messages"] = prompt.messages;
   }
   return boost::json::serialize(body);
 }
 
-void CompletionClient::Send(const Prompt& prompt, Clock::time_point origin, std::function<void(Completion)> on_end) {
+void CompletionClient::Send(const Prompt& prompt, Clock::time_point origin,
+                            std::function<void(Completion)> on_end) {
   const auto reader = std::make_shared<CompletionReader>();
   Exchange exchange{.path = root_ + (chats_ ? "/chat/completions" : "/completions"),
                     .body = RequestBody(prompt),
@@ -107,7 +110,8 @@ CompletionClient::Models CompletionClient::ListModels() {
 
 std::string CompletionClient::Quote(std::string_view text) const {
   constexpr int kColumns = 300;
-  return Shorten(Printable(absl::StrReplaceAll(text, {{api_key_, "[the API key]"}, {"\r", ""}, {"\n", " "}})), kColumns);
+  return Shorten(Printable(absl::StrReplaceAll(text, {{api_key_, "[the API key]"}, {"\r", ""}, {"\n", " "}})),
+                 kColumns);
 }
 
 }  // namespace regatta::loadgen

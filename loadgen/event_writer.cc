@@ -15,7 +15,8 @@ namespace regatta::loadgen {
 
 EventWriter::EventWriter() {
   const std::string path = EnvironmentVariable("REGATTA_EVENTS");
-  out_ = path.empty() ? Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) : Open(path, O_WRONLY | O_APPEND);
+  out_ =
+      path.empty() ? Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) : Open(path, O_WRONLY | O_APPEND);
 }
 
 void EventWriter::Write(const v1::Event& event) {
@@ -25,7 +26,8 @@ void EventWriter::Write(const v1::Event& event) {
   WriteAll(out_, line + "\n");
 }
 
-void EventWriter::Progress(const std::string& phase, std::optional<double> fraction, const std::string& note) {
+void EventWriter::Progress(const std::string& phase, std::optional<double> fraction,
+                           const std::string& note) {
   v1::Event event;
   event.mutable_progress()->set_phase(phase);
   event.mutable_progress()->set_note(note);
@@ -72,8 +74,10 @@ void EventWriter::Load(const LoadReport& report) {
   v1::Event event;
   v1::Load& load = *event.mutable_load();
   load.mutable_params()->insert(report.params.begin(), report.params.end());
-  for (const LoadMetric& each : report.metrics) SetValue(*load.mutable_result(), each.name, each.value, each.unit);
-  for (const LoadFlag& each : report.flags) AddFlag(*load.mutable_result(), each.name, each.detail, each.remedy);
+  for (const LoadMetric& each : report.metrics)
+    SetValue(*load.mutable_result(), each.name, each.value, each.unit);
+  for (const LoadFlag& each : report.flags)
+    AddFlag(*load.mutable_result(), each.name, each.detail, each.remedy);
   for (const LatencyLimit& each : report.limits) (*load.mutable_limits())[each.metric()] = each.seconds;
   if (report.within_limits) load.set_within_limits(*report.within_limits);
   load.set_best(report.best);

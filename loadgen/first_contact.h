@@ -12,7 +12,7 @@ namespace regatta::loadgen {
 struct ServerFacts {
   std::string model;
   bool lists_several_models = false;  // Of which the first was taken.
-  Clock::time_point ready_at;         // When the first request that it answered was sent.
+  Clock::time_point ready_at;         // When it had answered its first request.
   TokenScale scale;
   bool counts_tokens = false;
 };

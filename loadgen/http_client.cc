@@ -1,23 +1,23 @@
 #include "loadgen/http_client.h"
 
 #include <absl/strings/strip.h>
-
-#include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
+
+#include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "base/durations.h"
 #include "base/error.h"
 #include "system/timed_read.h"
-#include <array>
-#include <boost/asio/post.hpp>
 
 namespace regatta::loadgen {
 namespace {
@@ -46,14 +46,15 @@ struct HttpClient::State {
   // Keeps the thread awake until the alarm, while replies go on being read.
   void AwaitAlarm(Clock::time_point time) {  // NOLINT(misc-no-recursion): it only posts its next call.
     RingIfDue();
-    if (alarm && alarm_time == time) asio::post(io, [this, time] { AwaitAlarm(time); });  // NOLINT(misc-no-recursion)
+    if (alarm && alarm_time == time)
+      asio::post(io, [this, time] { AwaitAlarm(time); });  // NOLINT(misc-no-recursion)
   }
 
   asio::io_context io{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
   std::function<void()> alarm;
   Clock::time_point alarm_time;
   std::array<char, 16384> buffer{};  // For every read without TLS.
-  std::string host;  // Without brackets.
+  std::string host;                  // Without brackets.
   std::vector<tcp::endpoint> addresses;
   std::size_t working_address = 0;
   std::optional<asio::ssl::context> tls;
@@ -70,10 +71,12 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
   void Start(Exchange exchange) {
     exchange_ = std::move(exchange);
     const std::string body = std::exchange(exchange_.body, {});
-    request_ = body.empty()
-                   ? fmt::format("GET {} HTTP/1.1\r\n{}\r\n", exchange_.path, client_.common_headers)
-                   : fmt::format("POST {} HTTP/1.1\r\n{}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
-                                 exchange_.path, client_.common_headers, body.size(), body);
+    request_ =
+        body.empty()
+            ? fmt::format("GET {} HTTP/1.1\r\n{}\r\n", exchange_.path, client_.common_headers)
+            : fmt::format(
+                  "POST {} HTTP/1.1\r\n{}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
+                  exchange_.path, client_.common_headers, body.size(), body);
     parser_ = std::make_unique<http::response_parser<http::string_body>>();
     parser_->eager(true);
     parser_->header_limit(kLargestHeader);
@@ -105,7 +108,8 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
     const std::size_t address = client_.working_address;
     socket_.async_connect(client_.addresses[address], [=, this, self = shared_from_this()](error_code error) {
       if (error == asio::error::no_descriptors)
-        throw Failed("the load needs more open files than this machine allows; raise `ulimit -Hn` for the agent");
+        throw Failed(
+            "the load needs more open files than this machine allows; raise `ulimit -Hn` for the agent");
       if (!error && !timed_out_) {
         std::ignore = socket_.set_option(tcp::no_delay(true), error);
         NoteArrivalTimes(socket_.native_handle());
@@ -126,9 +130,10 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
     error_code is_a_name;
     asio::ip::make_address(client_.host, is_a_name);
     if (is_a_name) SSL_set_tlsext_host_name(tls_->native_handle(), client_.host.c_str());
-    tls_->async_handshake(asio::ssl::stream_base::client, [this, self = shared_from_this()](error_code error) {
-      error ? Fail(Fault::Kind::kConnection, "TLS failed: " + error.message()) : Write();
-    });
+    tls_->async_handshake(
+        asio::ssl::stream_base::client, [this, self = shared_from_this()](error_code error) {
+          error ? Fail(Fault::Kind::kConnection, "TLS failed: " + error.message()) : Write();
+        });
   }
 
   void Write() {
@@ -172,7 +177,8 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
     input_ += bytes;
     error_code error;
     std::size_t parsed = 0;
-    while (parsed < input_.size() && !parser_->is_done() && !error) parsed += parser_->put(asio::buffer(input_) + parsed, error);
+    while (parsed < input_.size() && !parser_->is_done() && !error)
+      parsed += parser_->put(asio::buffer(input_) + parsed, error);
     input_.erase(0, parsed);
 
     std::string& body = parser_->get().body();
@@ -251,8 +257,9 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
 HttpClient::HttpClient(const HttpUrl& url, const std::string& api_key) : state_(std::make_unique<State>()) {
   state_->host = absl::StripSuffix(absl::StripPrefix(url.host, "["), "]");
   error_code error;
-  for (const auto& entry : tcp::resolver(state_->io).resolve(state_->host, std::to_string(url.port),
-                                                             tcp::resolver::numeric_service, error)) {
+  for (const auto& entry :
+       tcp::resolver(state_->io)
+           .resolve(state_->host, std::to_string(url.port), tcp::resolver::numeric_service, error)) {
     if (!url.loopback() || entry.endpoint().address().is_loopback()) state_->addresses.push_back(entry);
   }
   if (state_->addresses.empty()) throw Invalid("{} has no address: {}", url.host, error.message());

@@ -13,6 +13,8 @@ namespace regatta::loadgen {
 namespace {
 
 constexpr Seconds kTick{0.005};
+// In a closed loop. Without it, the count of failures would measure how fast this program can retry.
+constexpr std::chrono::milliseconds kPauseAfterFailure{100};
 constexpr double kProgressInterval = 0.5;
 // Sending takes time in which nothing is read, so a burst of requests gives way to replies after this many.
 constexpr int kSendsAtOnce = 8;
@@ -59,7 +61,9 @@ class LoadDriver {
  private:
   double Now() const { return Seconds(Clock::now() - origin_).count(); }
 
-  Clock::time_point ToTime(double seconds) const { return origin_ + std::chrono::ceil<Clock::duration>(Seconds(seconds)); }
+  Clock::time_point ToTime(double seconds) const {
+    return origin_ + std::chrono::ceil<Clock::duration>(Seconds(seconds));
+  }
 
   bool HasMoreToSend() const {
     if (!schedule_.arrivals.empty()) return sent_ < std::ssize(schedule_.arrivals);
@@ -86,10 +90,15 @@ class LoadDriver {
     const Prompt prompt = handlers_.next_prompt();
     const Prompt lengths{.tokens = prompt.tokens, .output = prompt.output};
     client_.Send(prompt, origin_, [this, number = sent_++, due, lengths](Completion completion) {
-      ++ended_;
+      const bool pauses = completion.fault && schedule_.arrivals.empty();
       handlers_.on_end(number, due, lengths, std::move(completion));
-      SendDue();
+      pauses ? client_.http().At(Clock::now() + kPauseAfterFailure, [this] { EndRequest(); }) : EndRequest();
     });
+  }
+
+  void EndRequest() {
+    ++ended_;
+    SendDue();
   }
 
   void Tick() {
@@ -97,7 +106,8 @@ class LoadDriver {
     if (ended_ == sent_ && !HasMoreToSend()) return;
     if (now - last_progress_ >= kProgressInterval) {
       last_progress_ = now;
-      const auto planned = static_cast<double>(std::max<std::int64_t>(std::ssize(schedule_.arrivals), schedule_.requests));
+      const auto planned =
+          static_cast<double>(std::max<std::int64_t>(std::ssize(schedule_.arrivals), schedule_.requests));
       const double of_time = schedule_.seconds > 0 ? now / schedule_.seconds : 1;
       handlers_.on_progress(std::min({static_cast<double>(ended_) / planned, of_time, 1.0}));
     }

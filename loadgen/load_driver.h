@@ -21,7 +21,8 @@ struct Schedule {
 
 struct LoadHandlers {
   std::function<Prompt()> next_prompt;
-  // `number` counts the requests from 0, in the order in which they were due. The prompt has only its lengths.
+  // `number` counts the requests from 0, in the order in which they were due. The prompt has only its
+  // lengths.
   std::function<void(std::size_t number, double due, const Prompt&, Completion)> on_end;
   std::function<void(double fraction)> on_progress;  // Twice a second.
 };

@@ -25,7 +25,8 @@ constexpr double kHarmlessShareOfALatency = 0.05;
 }  // namespace
 
 // The memory is touched now, since growing during a load would stall it for milliseconds.
-LoadTally::LoadTally(Expectations expected) : expected_(std::move(expected)), requests_(kMostRequestsOfALoad), gaps_(kMostGaps) {
+LoadTally::LoadTally(Expectations expected)
+    : expected_(std::move(expected)), requests_(kMostRequestsOfALoad), gaps_(kMostGaps) {
   requests_.clear();
   gaps_.clear();
 }
@@ -78,7 +79,8 @@ void LoadTally::AddGaps(const std::vector<float>& gaps) {
 std::string LoadTally::DescribeFaults() const {
   std::vector<std::string> parts;
   parts.reserve(faults_.size());
-  for (const auto& [metric, faults] : faults_) parts.push_back(fmt::format("{} × {}", faults.count, faults.first));
+  for (const auto& [metric, faults] : faults_)
+    parts.push_back(fmt::format("{} × {}", faults.count, faults.first));
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
@@ -88,10 +90,11 @@ LoadReport LoadTally::Report(const ClientStrain& strain) const {
   for (const auto& [metric, faults] : faults_)
     report.metrics.push_back({metric, static_cast<double>(faults.count), "count"});
   if (!faults_.empty()) {
-    report.flags.push_back({"request-errors",
-                            fmt::format("{} of {} requests failed, and are in no latency: {}",
-                                        report.requests - report.succeeded, report.requests, DescribeFaults()),
-                            "Read the server's log, or lower the load."});
+    report.flags.push_back(
+        {"request-errors",
+         fmt::format("{} of {} requests failed, and are in no latency: {}",
+                     report.requests - report.succeeded, report.requests, DescribeFaults()),
+         "Read the server's log, or lower the load."});
   }
   if (report.succeeded > 0) ReportTokens(report);
   if (counted_prompts_ > 0) ReportPrompts(report);
@@ -103,27 +106,29 @@ void LoadTally::ReportTokens(LoadReport& report) const {
   if (uncounted_ > 0) {
     report.flags.push_back(
         {"no-usage",
-         fmt::format("{} of {} replies had no count of their tokens, so there is no rate of tokens", uncounted_,
-                     report.succeeded),
+         fmt::format("{} of {} replies had no count of their tokens, so there is no rate of tokens",
+                     uncounted_, report.succeeded),
          "Use a server that answers stream_options.include_usage, or try api=chat."});
     return;
   }
   const auto succeeded = static_cast<double>(report.succeeded);
-  report.metrics.insert(report.metrics.end(), {{"throughput", output_tokens_ / report.seconds, "tokens/s"},
-                                               {"token_throughput", output_tokens_ / report.seconds, "tokens/s"},
-                                               {"output_tokens", output_tokens_ / succeeded, "count"}});
+  report.metrics.insert(report.metrics.end(),
+                        {{"throughput", output_tokens_ / report.seconds, "tokens/s"},
+                         {"token_throughput", output_tokens_ / report.seconds, "tokens/s"},
+                         {"output_tokens", output_tokens_ / succeeded, "count"}});
   if (short_ > 0 && expected_.full_outputs) {
-    report.flags.push_back({"short-output",
-                            fmt::format("{} of {} replies stopped early, so the mean was {:.4g} tokens and not {:.4g}",
-                                        short_, report.succeeded, output_tokens_ / succeeded, asked_tokens_ / succeeded),
-                            "Use a server that takes ignore_eos, with a context long enough for the prompt and the "
-                            "output."});
+    report.flags.push_back(
+        {"short-output",
+         fmt::format("{} of {} replies stopped early, so the mean was {:.4g} tokens and not {:.4g}", short_,
+                     report.succeeded, output_tokens_ / succeeded, asked_tokens_ / succeeded),
+         "Use a server that takes ignore_eos, with a context long enough for the prompt and the "
+         "output."});
   }
   if (unstreamed_ > 0) {
     report.flags.push_back(
         {"not-streamed",
-         fmt::format("{} of {} replies came all at once or without text, and have no time per token", unstreamed_,
-                     report.succeeded),
+         fmt::format("{} of {} replies came all at once or without text, and have no time per token",
+                     unstreamed_, report.succeeded),
          "Turn off buffering in any proxy before the server."});
   }
 }
@@ -131,34 +136,40 @@ void LoadTally::ReportTokens(LoadReport& report) const {
 void LoadTally::ReportPrompts(LoadReport& report) const {
   const auto count = static_cast<double>(counted_prompts_);
   report.metrics.push_back({"prompt_tokens", prompt_tokens_ / count, "count"});
-  if (cached_tokens_ > 0) report.metrics.push_back({"cached_share", cached_tokens_ / prompt_tokens_, "fraction"});
+  if (cached_tokens_ > 0)
+    report.metrics.push_back({"cached_share", cached_tokens_ / prompt_tokens_, "fraction"});
   if (unexpected_cached_tokens_ > kCachedShare * prompt_tokens_) {
-    report.flags.push_back({"prefix-cached",
-                            fmt::format("the server found {:.0f}% of the prompts' tokens in its cache, and did not "
-                                        "compute them",
-                                        100 * cached_tokens_ / prompt_tokens_),
-                            "Leave seed out, give data more prompts, or turn the server's prefix cache off."});
+    report.flags.push_back(
+        {"prefix-cached",
+         fmt::format("the server found {:.0f}% of the prompts' tokens in its cache, and did not "
+                     "compute them",
+                     100 * cached_tokens_ / prompt_tokens_),
+         "Leave seed out, give data more prompts, or turn the server's prefix cache off."});
   }
-  if (std::abs(prompt_tokens_ - meant_prompt_tokens_) > std::max(kPromptTolerance * meant_prompt_tokens_, count)) {
-    report.flags.push_back({"prompt-length",
-                            fmt::format("the server counted {:.4g} tokens in a prompt, and not {:.4g}",
-                                        prompt_tokens_ / count, meant_prompt_tokens_ / count),
-                            "Check that its context is long enough, and that prompt exceeds its chat template."});
+  if (std::abs(prompt_tokens_ - meant_prompt_tokens_) >
+      std::max(kPromptTolerance * meant_prompt_tokens_, count)) {
+    report.flags.push_back(
+        {"prompt-length",
+         fmt::format("the server counted {:.4g} tokens in a prompt, and not {:.4g}", prompt_tokens_ / count,
+                     meant_prompt_tokens_ / count),
+         "Check that its context is long enough, and that prompt exceeds its chat template."});
   }
 }
 
 void LoadTally::ReportStrain(const ClientStrain& strain, LoadReport& report) {
   report.metrics.push_back({"client_lag", strain.usual_lag, "s"});
   const std::vector<double>& first_tokens = report.times["ttft"];
-  const double harmless =
-      std::max(kHarmlessLag, first_tokens.empty() ? 0 : kHarmlessShareOfALatency * Percentile(first_tokens, 50));
-  const bool is_late = strain.usual_lag > harmless || strain.worst_lag > std::max(kLongestStall, kHarmlessShareOfALoad * report.seconds);
+  const double harmless = std::max(
+      kHarmlessLag, first_tokens.empty() ? 0 : kHarmlessShareOfALatency * Percentile(first_tokens, 50));
+  const bool is_late = strain.usual_lag > harmless ||
+                       strain.worst_lag > std::max(kLongestStall, kHarmlessShareOfALoad * report.seconds);
   if (!is_late && strain.cpu_share < kBusiestClient) return;
-  report.flags.push_back({"client-bound",
-                          fmt::format("the load generator was up to {} late, and used {:.0f}% of a core, so the times "
-                                      "include its own",
-                                      FormatLatency(strain.worst_lag), 100 * strain.cpu_share),
-                          "Leave it a free core, or send from another machine with url."});
+  report.flags.push_back(
+      {"client-bound",
+       fmt::format("the load generator was up to {} late, and used {:.0f}% of a core, so the times "
+                   "include its own",
+                   FormatLatency(strain.worst_lag), 100 * strain.cpu_share),
+       "Leave it a free core, or send from another machine with url."});
 }
 
 }  // namespace regatta::loadgen

@@ -54,7 +54,7 @@ class LoadTally {
 
   std::vector<double> gaps_;  // A uniform sample, if there are too many.
   std::uint64_t gaps_seen_ = 0;
-  std::mt19937_64 random_;  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed): any sample will do.
+  std::mt19937_64 random_{std::random_device()()};
 
   // Of the requests that succeeded.
   std::int64_t uncounted_ = 0;

@@ -4,6 +4,7 @@
 // Makes one run of the workload `llm-serve`, whose parameters it takes, and reports it as events. The agent
 // that starts it has decided whether it may reach the address.
 
+#include <absl/strings/strip.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -13,10 +14,9 @@
 #include "base/error.h"
 #include "core/types/run_state.h"
 #include "loadgen/serving_run.h"
+#include "system/files.h"
 #include "system/program.h"
 #include "system/user.h"
-#include "system/files.h"
-#include <absl/strings/strip.h>
 
 namespace regatta::loadgen {
 namespace {
@@ -34,7 +34,8 @@ void AllowManyConnections() {
 
 int Main(std::vector<std::string> arguments) {
   // This comes before anything that a user's job can affect.
-  if (std::string_view user = arguments.empty() ? "" : arguments[0].c_str(); absl::ConsumePrefix(&user, "--user=")) {
+  if (std::string_view user = arguments.empty() ? "" : arguments[0].c_str();
+      absl::ConsumePrefix(&user, "--user=")) {
     if (!User(std::string(user)).Become()) throw SystemError("change the user");
     arguments.erase(arguments.begin());
   }
@@ -52,6 +53,7 @@ int Main(std::vector<std::string> arguments) {
 }  // namespace regatta::loadgen
 
 int main(int argc, char** argv) {
-  return regatta::RunProgram([&] { return regatta::loadgen::Main({argv + 1, argv + argc}); },
-                             [](std::string_view message) { fmt::println(stderr, "regatta-loadgen: {}", message); });
+  return regatta::RunProgram(
+      [&] { return regatta::loadgen::Main({argv + 1, argv + argc}); },
+      [](std::string_view message) { fmt::println(stderr, "regatta-loadgen: {}", message); });
 }

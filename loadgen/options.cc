@@ -34,8 +34,9 @@ std::vector<LoadSetting> LoadsOf(const Params& params) {
   if (rates == kHighestRate) return {{.concurrency = IntegerOf(concurrencies)}};
   std::vector<LoadSetting> loads;
   for (const std::string_view each : absl::StrSplit(rates.empty() ? concurrencies : rates, ',')) {
-    loads.push_back(rates.empty() ? LoadSetting{.concurrency = IntegerOf(each).value_or(1)}
-                                  : LoadSetting{.rate = NumberOf(each), .concurrency = IntegerOf(concurrencies)});
+    loads.push_back(rates.empty()
+                        ? LoadSetting{.concurrency = IntegerOf(each).value_or(1)}
+                        : LoadSetting{.rate = NumberOf(each), .concurrency = IntegerOf(concurrencies)});
   }
   return loads;
 }
@@ -48,7 +49,8 @@ Options::Options(std::span<const std::string> arguments) {
 
   v1::Benchmark benchmark;
   for (const std::string& argument : std::span(arguments.begin(), dashes)) {
-    const auto [name, value] = std::pair<std::string, std::string>(absl::StrSplit(argument, absl::MaxSplits('=', 1)));
+    const auto [name, value] =
+        std::pair<std::string, std::string>(absl::StrSplit(argument, absl::MaxSplits('=', 1)));
     if (name == "--key-file") {
       key_file = value;
     } else if (name == "--seconds") {
@@ -88,6 +90,7 @@ void Options::ReadParams(const Params& params) {
   requests = IntegerOf(Lookup(params, "requests"));
   warmup = IntegerOf(Lookup(params, "warmup"));
   request_timeout = RequestTimeout(params);
+  startup_timeout = StartupTimeout(params);
 }
 
 }  // namespace regatta::loadgen

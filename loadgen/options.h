@@ -52,6 +52,7 @@ struct Options {
   std::optional<double> seconds;
   std::optional<double> precision;
   std::chrono::nanoseconds request_timeout{};
+  std::chrono::nanoseconds startup_timeout{};
 
  private:
   void ReadParams(const Params& params);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/json/array.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>

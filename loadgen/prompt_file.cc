@@ -3,9 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <boost/json/parse.hpp>
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 
 #include "base/error.h"
 #include "base/origin.h"
@@ -28,7 +28,8 @@ const boost::json::value& FieldNamed(const boost::json::value& line,
 }
 
 std::optional<std::int64_t> OutputLength(const boost::json::value& line) {
-  const boost::json::value& given = FieldNamed(line, {"max_tokens", "max_completion_tokens", "output_tokens"});
+  const boost::json::value& given =
+      FieldNamed(line, {"max_tokens", "max_completion_tokens", "output_tokens"});
   if (given.is_null()) return std::nullopt;
   boost::system::error_code error;
   const auto tokens = given.to_number<std::int64_t>(error);
@@ -41,14 +42,16 @@ Prompt ReadPromptLine(std::string_view text) {
   boost::system::error_code error;
   const boost::json::value whole = boost::json::parse(text, error);
   if (error || !whole.is_object())
-    throw Invalid(R"(this line is not a whole JSON object; write each prompt on one line, as in {{"prompt": "…"}})");
+    throw Invalid(
+        R"(this line is not a whole JSON object; write each prompt on one line, as in {{"prompt": "…"}})");
   // A file for OpenAI's batch API has each request in a `body`.
   const boost::json::value& line = Field(whole, "body").is_object() ? Field(whole, "body") : whole;
 
   Prompt prompt{.output = OutputLength(line)};
   if (const boost::json::value& messages = FieldNamed(line, {"messages"}); !messages.is_null()) {
     const auto has_role = [](const boost::json::value& each) { return !TextOf(Field(each, "role")).empty(); };
-    if (!messages.is_array() || messages.get_array().empty() || !std::ranges::all_of(messages.get_array(), has_role))
+    if (!messages.is_array() || messages.get_array().empty() ||
+        !std::ranges::all_of(messages.get_array(), has_role))
       throw Invalid("`messages` takes a list in which each message has a `role`");
     prompt.messages = messages.get_array();
   } else {
@@ -64,7 +67,7 @@ std::vector<Prompt> ParsePromptFile(const std::string& name, std::string_view by
   if (bytes.size() > kLargestPromptFile)
     throw Invalid("{} has more than the {} MiB that a file of prompts may", name, kLargestPromptFile >> 20);
   const TextFile file = MakeTextFile(name, bytes);
-  RequireUtf8(file);
+  RequireUtf8(file, "JSONL");
 
   std::vector<Prompt> prompts;
   for (int number = 0; const std::string_view line : absl::StrSplit(file.text, '\n')) {

@@ -1,9 +1,9 @@
 #include "loadgen/prompt_source.h"
 
 #include <absl/strings/str_split.h>
+#include <boost/json/serialize.hpp>
 
 #include <algorithm>
-#include <boost/json/serialize.hpp>
 #include <cmath>
 
 #include "loadgen/prompt_file.h"
@@ -16,18 +16,30 @@ namespace {
 constexpr std::string_view kCommonWords =
     "able about above across act add after again age air all also always among and animal answer area around "
     "art ask away back bad bank base become bed before begin behind best better between big black blue board "
-    "boat body book both box boy bring build business call car care carry case cause center change child city "
-    "class clear close cold come common company could country course cover cut dark day deep develop door down "
-    "draw dream drive during each early earth east easy eat end energy enough even event ever every example eye "
-    "face fact fall family far farm fast father feel few field find fire first fish floor fly follow food foot "
-    "force form free friend front full game girl give glass gold good great green ground group grow half hand "
-    "hard head hear heart heavy help high history hold home hope horse hot hour house idea island job keep kind "
-    "king know land large last late law lead learn leave left letter life light line list little live long look "
-    "love low machine make many map market matter mind money month moon morning mother move music name near need "
-    "never new next night north note number often old open order page paper part party pass people picture place "
-    "plan plant play point power problem question quick rain read real red rest right river road rock room round "
-    "run school sea short show side simple small song sound south space stand star start state stone story street "
-    "strong study summer sun table talk town tree turn voice walk wall warm water week west white wind window wood "
+    "boat body book both box boy bring build business call car care carry case cause center change child "
+    "city "
+    "class clear close cold come common company could country course cover cut dark day deep develop door "
+    "down "
+    "draw dream drive during each early earth east easy eat end energy enough even event ever every example "
+    "eye "
+    "face fact fall family far farm fast father feel few field find fire first fish floor fly follow food "
+    "foot "
+    "force form free friend front full game girl give glass gold good great green ground group grow half "
+    "hand "
+    "hard head hear heart heavy help high history hold home hope horse hot hour house idea island job keep "
+    "kind "
+    "king know land large last late law lead learn leave left letter life light line list little live long "
+    "look "
+    "love low machine make many map market matter mind money month moon morning mother move music name near "
+    "need "
+    "never new next night north note number often old open order page paper part party pass people picture "
+    "place "
+    "plan plant play point power problem question quick rain read real red rest right river road rock room "
+    "round "
+    "run school sea short show side simple small song sound south space stand star start state stone story "
+    "street "
+    "strong study summer sun table talk town tree turn voice walk wall warm water week west white wind "
+    "window wood "
     "word work world write year young";
 
 constexpr std::size_t kBytesPerToken = 5;  // Of English text, roughly.

@@ -33,7 +33,8 @@ double MetricOf(const LoadReport& report, const std::string& name) {
 bool IsBetter(const LoadReport& load, const LoadReport& best) {
   if (best.succeeded == 0 || load.succeeded == 0) return load.succeeded > 0;
   if (!load.within_limits.value_or(true)) return false;
-  return !best.within_limits.value_or(true) || MetricOf(load, "request_rate") > MetricOf(best, "request_rate");
+  return !best.within_limits.value_or(true) ||
+         MetricOf(load, "request_rate") > MetricOf(best, "request_rate");
 }
 
 class ServingRun {
@@ -69,12 +70,14 @@ class ServingRun {
     events_.Environment("api", client_.chats() ? "chat" : "completions");
     if (options_.data.empty()) events_.Environment("prompt_seed", std::to_string(prompts_.seed()));
     if (facts.lists_several_models)
-      events_.Assumption(fmt::format("The server has several models, and {} was taken. Set model for another.",
-                                     client_.Quote(facts.model)));
+      events_.Assumption(
+          fmt::format("The server has several models, and {} was taken. Set model for another.",
+                      client_.Quote(facts.model)));
   }
 
   // Sends the requests of a schedule into a tally.
-  ClientStrain Drive(const Schedule& schedule, const std::string& phase, const std::string& name, LoadTally& tally) {
+  ClientStrain Drive(const Schedule& schedule, const std::string& phase, const std::string& name,
+                     LoadTally& tally) {
     events_.Progress(phase, 0, name);
     const bool measures = phase == "measure";
     const ClientStrain strain = DriveLoad(
@@ -97,14 +100,14 @@ class ServingRun {
 
   // A closed loop is warmed up at its own concurrency, and an open one with a request at a time.
   void WarmUp(std::int64_t concurrency) {
-    // Some servers keep a thread for each open connection, which another load must not have to wait for.
-    client_.http().CloseIdleConnections();
     const std::int64_t requests = options_.warmup.value_or(std::max(concurrency, kFewestWarmUps));
     if (requests == 0) return;
     LoadTally tally({});
     const LoadReport report = tally.Report(Drive({.concurrency = concurrency, .requests = requests}, "warmup",
                                                  fmt::format("concurrency={}", concurrency), tally));
-    if (report.succeeded == 0) throw Failed("every request of the warm-up failed: {}", tally.DescribeFaults());
+    if (report.succeeded == 0)
+      throw Failed("every request of the warm-up at concurrency={} failed: {}", concurrency,
+                   tally.DescribeFaults());
     warmup_time_ += Seconds(report.seconds);
     typical_latency_ = report.median_latency;
   }
@@ -117,7 +120,8 @@ class ServingRun {
 
     Schedule schedule{.concurrency = load.concurrency.value_or(kMostConcurrency)};
     if (load.rate) {
-      const std::int64_t usual = RequestsAtRate(*load.rate, options_.seconds, typical_latency_, options_.limits);
+      const std::int64_t usual =
+          RequestsAtRate(*load.rate, options_.seconds, typical_latency_, options_.limits);
       schedule.arrivals = ArrivalTimes(options_.requests.value_or(std::min(usual, most)), *load.rate,
                                        options_.poisson, options_.seed.value_or(0));
     } else if (options_.requests) {
@@ -126,49 +130,82 @@ class ServingRun {
       schedule.requests = std::max(fewest, schedule.concurrency);
       schedule.seconds = *options_.seconds;
     } else {
-      const std::int64_t usual = std::max({fewest, kFewestInAClosedLoop, kRequestsOfEachUser * schedule.concurrency});
+      const std::int64_t usual =
+          std::max({fewest, kFewestInAClosedLoop, kRequestsOfEachUser * schedule.concurrency});
       schedule.requests = std::min({usual, most, kMostRequestsOfALoad});
       schedule.seconds = once ? 0 : kShortestClosedLoop;
     }
     return schedule;
   }
 
-  LoadReport Measure(const LoadSetting& load) {
+  LoadReport Measure(const LoadSetting& load, const std::string& name) {
+    LoadTally tally(
+        {.limits = options_.limits,
+         .open_loop = load.rate.has_value(),
+         .full_outputs = options_.ignore_eos,
+         .shared_tokens = static_cast<double>(options_.shared_prefix) + prompts_.scale().overhead});
+    prompts_.StartLoad();
+    LoadReport report = tally.Report(Drive(ScheduleOf(load), "measure", name, tally));
+    last_faults_ = tally.DescribeFaults();
+    if (MetricOf(report, "errors_connection") > 0) {
+      const std::optional<Fault> fault = client_.ListModels().fault;
+      if (fault && fault->kind == Fault::Kind::kConnection)
+        throw Failed("the server stopped answering at {} ({})", name, client_.Quote(fault->message));
+    }
+    fmt::println(stderr, "regatta: {}: {} of {} requests succeeded in {}{}{}", name, report.succeeded,
+                 report.requests, FormatLatency(report.seconds), report.why_missed.empty() ? "" : "; ",
+                 report.why_missed);
+    return report;
+  }
+
+  // Once a load has succeeded, a server that fails under a heavier one does not take that result with it.
+  LoadReport TryLoad(const LoadSetting& load, bool warms_up) {
     const std::string axis = load.rate ? "rate" : "concurrency";
     const std::string value =
         fmt::format("{:.12g}", load.rate.value_or(static_cast<double>(load.concurrency.value_or(1))));
-    LoadTally tally({.limits = options_.limits,
-                     .open_loop = load.rate.has_value(),
-                     .full_outputs = options_.ignore_eos,
-                     .shared_tokens = static_cast<double>(options_.shared_prefix) + prompts_.scale().overhead});
-    prompts_.StartLoad();
-    LoadReport report = tally.Report(Drive(ScheduleOf(load), "measure", axis + "=" + value, tally));
+    LoadReport report;
+    bool is_warm = false;
+    try {
+      // Some servers keep a thread for each open connection, which this load must not have to wait for.
+      client_.http().CloseIdleConnections();
+      if (warms_up) WarmUp(load.rate ? 1 : load.concurrency.value_or(1));
+      is_warm = true;
+      report = Measure(load, axis + "=" + value);
+    } catch (const Error& error) {
+      if (!has_result_) throw;
+      // The agent matches each load with one stretch of measuring.
+      if (!is_warm) events_.Progress("measure");
+      events_.Progress("check");
+      events_.Flag({"loads-missing",
+                    fmt::format("{}, so that load and any later ones have no result", error.what()),
+                    "Read the server's log with `regatta logs`."});
+      report = {.within_limits = options_.limits.empty() ? std::nullopt : std::optional(false),
+                .why_missed = error.what(),
+                .is_last = true};
+    }
+    has_result_ |= report.succeeded > 0;
     report.params[axis] = value;
-    last_faults_ = tally.DescribeFaults();
-    fmt::println(stderr, "regatta: {}={}: {} of {} requests succeeded in {}{}{}", axis, value, report.succeeded,
-                 report.requests, FormatLatency(report.seconds), report.why_missed.empty() ? "" : "; ",
-                 report.why_missed);
     return report;
   }
 
   bool MeasureEachLoad() {
     LoadReport best;
     for (const LoadSetting& load : options_.loads) {
-      WarmUp(load.rate ? 1 : load.concurrency.value_or(1));
-      LoadReport report = Measure(load);
+      LoadReport report = TryLoad(load, /*warms_up=*/true);
       report.best = IsBetter(report, best);
       events_.Load(report);
+      if (report.is_last) break;
       if (report.best) best = std::move(report);
     }
-    if (best.succeeded == 0) throw Failed("every request failed: {}", last_faults_);
+    if (!has_result_) throw Failed("every request failed: {}", last_faults_);
     return true;
   }
 
   bool Search() {
     WarmUp(1);
     const auto measure = [&](double rate) {
-      client_.http().CloseIdleConnections();
-      LoadReport report = Measure({.rate = rate, .concurrency = options_.loads[0].concurrency});
+      LoadReport report =
+          TryLoad({.rate = rate, .concurrency = options_.loads[0].concurrency}, /*warms_up=*/false);
       if (report.within_limits.value_or(false)) typical_latency_ = report.median_latency;
       return report;
     };
@@ -194,6 +231,7 @@ class ServingRun {
   CompletionClient client_;
   Seconds warmup_time_{};
   double typical_latency_ = 0;
+  bool has_result_ = false;
   std::string last_faults_;
 };
 

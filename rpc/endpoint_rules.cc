@@ -25,13 +25,16 @@ HttpUrl ParseListedAddress(const std::string& text, std::string_view usage) {
 
 }  // namespace
 
-EndpointRules EndpointRules::Parse(const std::vector<std::string>& endpoints, const std::vector<std::string>& keys) {
+EndpointRules EndpointRules::Parse(const std::vector<std::string>& endpoints,
+                                   const std::vector<std::string>& keys) {
   EndpointRules rules;
   for (const std::string& text : endpoints)
-    rules.addresses.push_back(ParseListedAddress(text, "--endpoint takes HOST:PORT, as in gpu-box:8000").address());
+    rules.addresses.push_back(
+        ParseListedAddress(text, "--endpoint takes HOST:PORT, as in gpu-box:8000").address());
 
   for (const std::string& text : keys) {
-    constexpr const char* kUsage = "--endpoint-key takes HOST:PORT=FILE, where the file exists and holds the key";
+    constexpr const char* kUsage =
+        "--endpoint-key takes HOST:PORT=FILE, where the file exists and holds the key";
     const std::size_t equals = text.find('=');
     const HttpUrl url = ParseListedAddress(text.substr(0, equals), kUsage);
     std::error_code ignored;
@@ -71,8 +74,10 @@ std::string WhyRequestsAreForbidden(const EndpointRules& rules, const v1::Task& 
 
   const HttpUrl url(task.params().at(kUrl));
   if (!rules.Allows(url))
-    return fmt::format("the agent may not send requests to {0}; its owner can add --endpoint {0}", url.address());
-  if (const EndpointRules::Key* key = rules.KeyFor(url); key != nullptr && !url.tls && !key->allows_plain_http)
+    return fmt::format("the agent may not send requests to {0}; its owner can add --endpoint {0}",
+                       url.address());
+  if (const EndpointRules::Key* key = rules.KeyFor(url);
+      key != nullptr && !url.tls && !key->allows_plain_http)
     return fmt::format("the agent sends its key for {} only over https", url.address());
   return "";
 }

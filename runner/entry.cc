@@ -5,8 +5,10 @@
 #include <ATen/Version.h>
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <iostream>
+#include <thread>
 
 #include "runner/backends/math_library.h"
 #include "runner/backends/mode.h"
@@ -22,8 +24,6 @@
 #include "runner/loops/slowest_rank.h"
 #include "runner/parallel/clock.h"
 #include "runner/tuning/tuner.h"
-#include <thread>
-#include <chrono>
 
 namespace regatta::runner {
 namespace {

@@ -15,7 +15,9 @@ class CommandOptions {
   // The options must outlive the parsing.
   void Declare(CLI::App& command);
 
-  bool empty() const { return metrics_.empty() && parse_.empty() && upload_.empty() && image_.empty() && within_.empty(); }
+  bool empty() const {
+    return metrics_.empty() && parse_.empty() && upload_.empty() && image_.empty() && within_.empty();
+  }
   void Apply(v1::Benchmark& benchmark) const;
 
  private:

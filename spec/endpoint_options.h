@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+
 #include <string>
 #include <vector>
 
@@ -12,7 +13,8 @@ struct EndpointOptions {
   void Declare(CLI::App& command) {
     command
         .add_option("--endpoint", addresses,
-                    "With --allow endpoints, an address that llm-serve may reach (default: loopback); may be repeated")
+                    "With --allow endpoints, an address that llm-serve may reach (default: loopback); may be "
+                    "repeated")
         ->type_name("HOST:PORT")
         ->allow_extra_args(false);
     command.add_option("--endpoint-key", keys, "A file with the API key of that address; may be repeated")

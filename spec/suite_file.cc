@@ -45,7 +45,10 @@ class SuiteReader {
     }
     for (const YAML::Node& item : benchmarks->value) {
       v1::Benchmark& benchmark = *suite.spec.add_benchmarks() = defaults;
-      if (item.IsMap() && item["command"]) {  // It runs until it exits, whatever the others do.
+      const bool starts_a_server =
+          item.IsMap() && item["workload"] && absl::EqualsIgnoreCase(item["workload"].Scalar(), kServing);
+      // A command runs until it exits, whatever the others do.
+      if (item.IsMap() && item["command"] && !starts_a_server) {
         benchmark.clear_profile();
         benchmark.clear_stopping();
         if (defaults.stopping().has_timeout())
@@ -72,9 +75,9 @@ class SuiteReader {
       } else if (field.key == "params") {
         ReadParams(field, benchmark);
       } else if (field.key != "smoke" && !ReadCommandKey(field, benchmark)) {
-        ReadSetting(
-            field, benchmark,
-            {"workload", "params", "devices", "smoke", "command", "metrics", "parse", "upload", "image", kWithin});
+        ReadSetting(field, benchmark,
+                    {"workload", "params", "devices", "smoke", "command", "metrics", "parse", "upload",
+                     "image", kWithin});
       }
     }
     const auto smoke = std::ranges::find(fields, "smoke", &Field::key);
@@ -162,7 +165,8 @@ Suite ParseSuite(const std::string& text, const std::filesystem::path& file, Sui
   if (scale == SuiteScale::kSmoke) {
     for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
       benchmark.mutable_stopping()->clear_until();
-      if (!benchmark.has_command()) ApplySetting(benchmark, "duration", "1s");
+      if (!benchmark.has_command() || absl::EqualsIgnoreCase(benchmark.workload(), kServing))
+        ApplySetting(benchmark, "duration", "1s");
       ApplySetting(benchmark, "repeat", "1");
     }
   }

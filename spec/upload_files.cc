@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include <set>
+
 #include "base/digest.h"
 #include "base/utf8.h"
 #include "core/metrics/quantity.h"
@@ -10,7 +12,6 @@
 #include "core/types/limits.h"
 #include "core/uploads/manifest.h"
 #include "system/files.h"
-#include <set>
 #include "system/home.h"
 
 namespace regatta {
@@ -62,7 +63,8 @@ std::optional<UploadFiles> UploadFiles::For(v1::Benchmark& benchmark, const fs::
     for (std::string* value : ValuesOf(benchmark, {"file", "reference"})) {
       // An absolute path is a file on the agents.
       if (!fs::path(*value).is_absolute())
-        upload_files.TakeFile(*value, base, "; for one that is already on the agents, give its absolute path");
+        upload_files.TakeFile(*value, base,
+                              "; for one that is already on the agents, give its absolute path");
     }
   } else if (absl::EqualsIgnoreCase(benchmark.workload(), kServing)) {
     for (std::string* value : ValuesOf(benchmark, {"data"}))

@@ -14,8 +14,8 @@ namespace regatta {
 // The files of an upload, as they lie on the submitter's disk.
 class UploadFiles {
  public:
-  // The files that a benchmark needs: the folder that it names, or else its models or prompts that exist here,
-  // whose parameters then become their names. Absent if there are none. Throws past the limits.
+  // The files that a benchmark needs: the folder that it names, or else its models or prompts that exist
+  // here, whose parameters then become their names. Absent if there are none. Throws past the limits.
   static std::optional<UploadFiles> For(v1::Benchmark& benchmark, const std::filesystem::path& base);
 
   const v1::Manifest& manifest() const { return manifest_; }

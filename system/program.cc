@@ -1,13 +1,13 @@
 #include "system/program.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <sstream>
 
 #include "base/error.h"
 #include "system/home.h"
-#include <sys/wait.h>
-#include <cstring>
 
 namespace regatta {
 

@@ -17,7 +17,8 @@ void NoteArrivalTimes(int socket) {
 TimedRead ReadWithTime(int socket, std::span<char> buffer) {
   iovec bytes{.iov_base = buffer.data(), .iov_len = buffer.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control{};
-  msghdr message{.msg_iov = &bytes, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  msghdr message{
+      .msg_iov = &bytes, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
   const ssize_t count = recvmsg(socket, &message, MSG_DONTWAIT);
   if (count < 0) return {.error = errno};
 

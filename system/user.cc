@@ -4,6 +4,10 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
 #include "base/error.h"
 
 namespace regatta {
@@ -16,6 +20,17 @@ User::User(const std::string& of_name) : name(of_name) {
   home = entry->pw_dir;
 }
 
-bool User::Become() const { return initgroups(name.c_str(), group) == 0 && setgid(group) == 0 && setuid(id) == 0; }
+bool User::Become() const {
+#ifdef __linux__
+  // A change of user clears the signal that a process gets when its parent dies.
+  int at_parents_death = 0;
+  prctl(PR_GET_PDEATHSIG, &at_parents_death);
+#endif
+  if (initgroups(name.c_str(), group) != 0 || setgid(group) != 0 || setuid(id) != 0) return false;
+#ifdef __linux__
+  prctl(PR_SET_PDEATHSIG, at_parents_death);
+#endif
+  return true;
+}
 
 }  // namespace regatta

@@ -10,10 +10,10 @@
 #include "core/compare/significance.h"
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
+#include "core/plan/loads.h"
 #include "core/plan/ranks.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
-#include "core/plan/loads.h"
 
 namespace regatta {
 namespace {

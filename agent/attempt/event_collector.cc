@@ -13,11 +13,11 @@
 #include "core/metrics/summary.h"
 #include "core/metrics/units.h"
 #include "core/metrics/values.h"
+#include "core/results/loads.h"
 #include "core/types/labels.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
 #include "system/program.h"
-#include "core/results/loads.h"
 
 namespace regatta {
 
@@ -191,9 +191,11 @@ v1::Outcome EventCollector::Succeed(HostConditions conditions) const {
   }
   if (const v1::Load* best = BestLoad(result_)) {
     for (const auto& [name, metric] : best->result().metrics()) (*result.mutable_metrics())[name] = metric;
-    for (const v1::Flag& flag : best->result().flags()) AddFlag(result, flag.name(), flag.detail(), flag.remedy());
+    for (const v1::Flag& flag : best->result().flags())
+      AddFlag(result, flag.name(), flag.detail(), flag.remedy());
   }
-  if (const Distributions& samples = result_.loads().empty() ? distributions_ : of_best_load_; !samples.empty()) {
+  if (const Distributions& samples = result_.loads().empty() ? distributions_ : of_best_load_;
+      !samples.empty()) {
     SummarizeDistributions(samples, result);
     *outcome.mutable_steps()->mutable_distributions() = samples;
   }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +12,6 @@
 #include "core/results/flags.h"
 #include "regatta/v1/event.pb.h"
 #include "regatta/v1/run.pb.h"
-#include <deque>
 
 namespace regatta {
 

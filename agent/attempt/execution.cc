@@ -14,19 +14,19 @@
 #include "agent/process/folder_removal.h"
 #include "agent/sampling/monitor.h"
 #include "base/utf8.h"
+#include "core/metrics/derived.h"
 #include "core/plan/command.h"
 #include "core/plan/ranks.h"
 #include "core/plan/runtimes.h"
+#include "core/plan/serving.h"
 #include "core/plan/stopping.h"
 #include "core/telemetry/telemetry_flags.h"
 #include "core/telemetry/usage.h"
+#include "core/types/http_url.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
-#include "system/home.h"
 #include "rpc/endpoint_rules.h"
-#include "core/plan/serving.h"
-#include "core/metrics/derived.h"
-#include "core/types/http_url.h"
+#include "system/home.h"
 
 namespace regatta {
 namespace {
@@ -74,7 +74,8 @@ Execution::Execution(const AttemptContext& context, v1::Task task, Handlers hand
   // what it allows.
   if (const std::string why_not = WhyCannotRun(context.agent, task_); !why_not.empty()) {
     stopped_early_ = MakeOutcome(v1::RUN_STATE_SKIPPED, ReasonFor(why_not), why_not);
-  } else if (const std::string forbidden = WhyRequestsAreForbidden(context.settings.endpoints, task_); !forbidden.empty()) {
+  } else if (const std::string forbidden = WhyRequestsAreForbidden(context.settings.endpoints, task_);
+             !forbidden.empty()) {
     stopped_early_ = MakeOutcome(v1::RUN_STATE_SKIPPED, reason::kUnsupported, forbidden);
   }
   AwaitHost({});

@@ -14,14 +14,14 @@
 #include "core/plan/own_code.h"
 #include "core/plan/ranks.h"
 #include "core/plan/runtimes.h"
+#include "core/plan/serving.h"
 #include "core/plan/stopping.h"
 #include "core/types/params.h"
 #include "system/files.h"
 #include "system/home.h"
+#include "system/program.h"
 #include "system/user.h"
 #include "system/uuid.h"
-#include "core/plan/serving.h"
-#include "system/program.h"
 
 namespace regatta {
 namespace {

@@ -16,6 +16,7 @@
 #include "core/metrics/values.h"
 #include "core/plan/plan.h"
 #include "core/results/archive.h"
+#include "core/results/loads.h"
 #include "core/types/run_state.h"
 #include "spec/benchmark_text.h"
 #include "spec/run_options.h"
@@ -120,8 +121,10 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
     if (!IsFinal(run.state()))
       Record(ExecuteRun({io, clock, settings, agent, monitor, StartTaskProcess, no_server}, run), entry);
     ReplaceFile(file, ArchiveToJson(archive));  // After each run, so that an interruption loses only one.
-    fmt::println("{} {} on {}: {}", run.task().workload(), FormatParams(run.task().params()),
-                 run.task().device(), Summary(run));
+    for (const v1::Run& point : SplitIntoPoints({run})) {
+      fmt::println("{} {} on {}: {}", point.task().workload(), FormatParams(point.task().params()),
+                   point.task().device(), Summary(point));
+    }
     if (run.state() == v1::RUN_STATE_FAILED) status = 1;
     if (run.state() == v1::RUN_STATE_CANCELLED) return 1;
   }

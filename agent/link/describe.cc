@@ -11,8 +11,8 @@
 #include "core/plan/devices.h"
 #include "core/plan/features.h"
 #include "core/plan/runtimes.h"
-#include "core/types/labels.h"
 #include "core/plan/serving.h"
+#include "core/types/labels.h"
 
 namespace regatta {
 namespace {

@@ -9,8 +9,8 @@
 #include "agent/runtimes/runner_build.h"
 #include "core/types/labels.h"
 #include "system/files.h"
-#include "system/uuid.h"
 #include "system/program.h"
+#include "system/uuid.h"
 
 namespace regatta {
 namespace {

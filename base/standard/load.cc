@@ -62,16 +62,22 @@ bool KeepsGrowing(std::span<const RequestTimes> all) {
   return slope > kFastestGrowth && slope > 3 * standard_error;
 }
 
+// A reply of one token has no time per token, and so keeps that limit. That must be the exception.
+bool IsMeasured(const LatencyLimit& limit, LoadReport& report) {
+  return 2 * std::ssize(report.times[limit.time]) >= report.succeeded;
+}
+
 // Returns why the limit was missed, or nothing if it was kept.
-std::string JudgeLimit(std::span<const RequestTimes> requests, const LatencyLimit& limit, LoadReport& report) {
+std::string JudgeLimit(std::span<const RequestTimes> requests, const LatencyLimit& limit,
+                       LoadReport& report) {
   const std::vector<double>& times = report.times[limit.time];
   if (std::ssize(times) >= FewestRequests(limit))
     report.metrics.push_back({limit.metric(), Percentile(times, limit.percent), "s"});
 
-  const std::int64_t judged = std::ssize(times) + report.requests - report.succeeded;
+  if (!IsMeasured(limit, report)) return "most replies had no " + limit.time + " to judge";
+  const std::int64_t judged = report.requests;
   if (judged < FewestRequests(limit))
-    return limit.metric() + " needs " + std::to_string(FewestRequests(limit)) + " requests with a " +
-           limit.time + ", and there were " + std::to_string(judged);
+    return limit.metric() + " needs " + std::to_string(FewestRequests(limit)) + " requests";
   const std::int64_t late =
       std::ranges::count_if(requests, [&](const RequestTimes& each) { return Exceeds(each, limit); });
   if (late * 100 > judged * (100 - limit.percent))
@@ -89,14 +95,18 @@ void JudgeLimits(std::span<const RequestTimes> requests, bool overloaded, LoadRe
   }
   const std::int64_t failed = report.requests - report.succeeded;
   if (static_cast<double>(failed) > kMostFailed * static_cast<double>(report.requests))
-    report.why_missed = std::to_string(failed) + " of " + std::to_string(report.requests) + " requests failed";
+    report.why_missed =
+        std::to_string(failed) + " of " + std::to_string(report.requests) + " requests failed";
   if (report.why_missed.empty() && overloaded) report.why_missed = "the queue kept growing";
   report.within_limits = report.why_missed.empty();
   if (!report.why_missed.empty())
     report.flags.push_back({"limits-missed", report.why_missed, "Lower the load, or find it with rate=max."});
 
+  if (!std::ranges::all_of(report.limits, [&](const LatencyLimit& each) { return IsMeasured(each, report); }))
+    return;
   const std::int64_t good = std::ranges::count_if(requests, [&](const RequestTimes& request) {
-    return std::ranges::none_of(report.limits, [&](const LatencyLimit& each) { return Exceeds(request, each); });
+    return std::ranges::none_of(report.limits,
+                                [&](const LatencyLimit& each) { return Exceeds(request, each); });
   });
   report.metrics.push_back({"goodput", static_cast<double>(good) / report.seconds, "requests/s"});
 }
@@ -121,13 +131,17 @@ std::int64_t RequestsAtRate(double rate, std::optional<double> duration, double 
                             const LatencyLimits& limits) {
   const double seconds = duration.value_or(std::max(kShortestLoad, kLatenciesInALoad * typical_latency));
   const double count = std::min(std::ceil(rate * seconds), static_cast<double>(kMostRequestsOfALoad));
-  return std::max({static_cast<std::int64_t>(count), FewestRequests(limits), duration ? 1 : kFewestInALoad});
+  return std::max({static_cast<std::int64_t>(count), FewestRequests(limits), duration ? 2 : kFewestInALoad});
 }
 
-LoadReport SummarizeLoad(std::span<const RequestTimes> requests, const LatencyLimits& limits, bool open_loop) {
+LoadReport SummarizeLoad(std::span<const RequestTimes> requests, const LatencyLimits& limits,
+                         bool open_loop) {
   LoadReport report{.limits = limits, .requests = std::ssize(requests)};
+  const bool any_succeeded = std::ranges::any_of(requests, &RequestTimes::succeeded);
   for (const RequestTimes& request : requests) {
-    report.seconds = std::max(report.seconds, request.due + request.latency);
+    // One request that hangs until its timeout must not stretch the time that all rates are divided by.
+    const bool counts = request.succeeded || !any_succeeded;
+    report.seconds = std::max(report.seconds, request.due + (counts ? request.latency : 0));
     if (!request.succeeded) continue;
     ++report.succeeded;
     report.times["latency"].push_back(request.latency);
@@ -137,7 +151,8 @@ LoadReport SummarizeLoad(std::span<const RequestTimes> requests, const LatencyLi
   const auto count = static_cast<double>(report.requests);
   const auto succeeded = static_cast<double>(report.succeeded);
   // n requests have n - 1 gaps between them. Without the last gap, a rate could exceed the one that was sent.
-  if (open_loop && count > 1) report.seconds = std::max(report.seconds, requests.back().due * count / (count - 1));
+  if (open_loop && count > 1)
+    report.seconds = std::max(report.seconds, requests.back().due * count / (count - 1));
   report.metrics = {{"requests", count, "count"},
                     {"request_rate", succeeded / report.seconds, "requests/s"},
                     {"error_rate", (count - succeeded) / count, "fraction"}};
@@ -145,9 +160,9 @@ LoadReport SummarizeLoad(std::span<const RequestTimes> requests, const LatencyLi
 
   const bool overloaded = open_loop && KeepsGrowing(requests);
   if (overloaded) {
-    report.flags.push_back({"overloaded",
-                            "requests came faster than they were served, so a longer load would be slower still",
-                            "Lower the rate."});
+    report.flags.push_back(
+        {"overloaded", "requests came faster than they were served, so a longer load would be slower still",
+         "Lower the rate."});
   } else if (report.seconds < kFewestLatencies * report.median_latency) {
     report.flags.push_back({"short-load",
                             "the load lasted " + FormatLatency(report.seconds) + " and a request " +

@@ -55,10 +55,11 @@ struct LoadReport {
   std::optional<bool> within_limits;  // Absent without limits.
   std::string why_missed;
   bool best = false;
+  bool is_last = false;  // The server failed, so that no more loads can follow.
 
   std::int64_t requests = 0;
   std::int64_t succeeded = 0;
-  double seconds = 0;  // From its start to the end of its last request.
+  double seconds = 0;  // From its start to the end of its last request that succeeded.
   double median_latency = 0;
   double confidence = 0;  // That a much longer load would keep each limit too, if this one kept them.
 };

@@ -53,6 +53,16 @@ struct Bracket {
   }
 };
 
+// As in "; ttft_p99 was 2.5s".
+std::string DescribeLimitedTimes(const LoadReport& report) {
+  std::string text;
+  for (const LoadMetric& metric : report.metrics) {
+    if (std::ranges::count(report.limits, metric.name, &LatencyLimit::metric) > 0)
+      text += "; " + metric.name + " was " + FormatLatency(metric.value);
+  }
+  return text;
+}
+
 std::string DescribeConfidence(const LoadReport& kept) {
   const int percent = std::min(static_cast<int>(100 * kept.confidence), 99);
   const std::string text = "From " + std::to_string(kept.requests) + " requests, it is " +
@@ -73,15 +83,16 @@ RateSearch SearchForHighestRate(double first_rate, std::optional<double> precisi
     load.params["rate"] = RateText(*rate);
     load.best = load.within_limits.value_or(false);
     report(load);
+    const bool is_last = load.is_last;
     std::optional<RateTrial>& side = load.best ? bracket.kept : bracket.missed;
     side = RateTrial{.rate = *rate, .report = std::move(load)};
-    rate = bracket.NextRate(precision.value_or(kUsualPrecision), trials);
+    rate = is_last ? std::nullopt : bracket.NextRate(precision.value_or(kUsualPrecision), trials);
   }
 
   const RateTrial missed = bracket.missed.value_or(RateTrial());
   if (!bracket.kept) {
     return {.summary = "no rate kept the limits; even at " + RateText(missed.rate) + " requests/s, " +
-                       missed.report.why_missed};
+                       missed.report.why_missed + DescribeLimitedTimes(missed.report)};
   }
   const RateTrial& kept = *bracket.kept;
   RateSearch search{.found = true,
@@ -94,8 +105,8 @@ RateSearch SearchForHighestRate(double first_rate, std::optional<double> precisi
     return search;
   }
   search.metrics.push_back({"missed_rate", missed.rate, "requests/s"});
-  search.summary = RateText(kept.rate) + " requests/s kept the limits, and " + RateText(missed.rate) + " did not: " +
-                   missed.report.why_missed + ". " + DescribeConfidence(kept.report);
+  search.summary = RateText(kept.rate) + " requests/s kept the limits, and " + RateText(missed.rate) +
+                   " did not: " + missed.report.why_missed + ". " + DescribeConfidence(kept.report);
   // If the client was at fault in the trial that missed, the server's own limit is unknown.
   std::ranges::copy_if(missed.report.flags, std::back_inserter(search.flags),
                        [](const LoadFlag& flag) { return flag.name == "client-bound"; });

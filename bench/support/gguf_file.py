@@ -38,7 +38,9 @@ def write_gguf(checkpoint: Path, file: Path) -> Path:
     add_tokenizer(writer, checkpoint, config)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in import_module("safetensors.torch").load_file(checkpoint / "model.safetensors").items():
+    for name, tensor in (
+        import_module("safetensors.torch").load_file(checkpoint / "model.safetensors").items()
+    ):
         values = tensor.float().numpy()
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs of a head, and transformers its two halves.

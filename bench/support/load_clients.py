@@ -41,13 +41,15 @@ def regatta_command(load: Load) -> list[str]:
 
 
 def read_events(text: str) -> Figures:
-    figures = {}
+    figures: Figures = {}
     for event in map(json.loads, text.splitlines()):
         for name, distribution in event.get("distributions", {}).items():
             samples = sorted(distribution["samples"])
             figures |= {f"{name}_p{p}": samples[math.ceil(len(samples) * p / 100) - 1] for p in PERCENTS}
         if "load" in event:
-            figures |= {name: each.get("value", 0) for name, each in event["load"]["result"]["metrics"].items()}
+            figures |= {
+                name: each.get("value", 0) for name, each in event["load"]["result"]["metrics"].items()
+            }
     return figures
 
 
@@ -63,9 +65,21 @@ class Clients:
     def fetch_vllm(self) -> None:
         """Only its Python files, which are all that its client needs."""
         with tempfile.TemporaryDirectory() as downloads:
-            output_of(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "-d", downloads, VLLM)
+            output_of(
+                sys.executable,
+                "-m",
+                "pip",
+                "download",
+                "--no-deps",
+                "--only-binary=:all:",
+                "-d",
+                downloads,
+                VLLM,
+            )
             with zipfile.ZipFile(next(Path(downloads).iterdir())) as wheel:
-                wheel.extractall(self.vllm_source, [name for name in wheel.namelist() if name.endswith(".py")])
+                wheel.extractall(
+                    self.vllm_source, [name for name in wheel.namelist() if name.endswith(".py")]
+                )
 
     def regatta(self, load: Load) -> Figures:
         return read_events(output_of(*self.launcher, *regatta_command(load)))
@@ -84,9 +98,20 @@ class Clients:
         with tempfile.TemporaryDirectory() as folder:
             output_of(
                 *("env", f"PYTHONPATH={self.vllm_source}", "VLLM_NO_USAGE_STATS=1", *self.launcher),
-                *(sys.executable, "-c", program, *kind, f"--seed={load.seed}", f"--num-prompts={load.requests}"),
+                *(
+                    sys.executable,
+                    "-c",
+                    program,
+                    *kind,
+                    f"--seed={load.seed}",
+                    f"--num-prompts={load.requests}",
+                ),
                 *(f"--base-url={load.url}", f"--model={load.model}", f"--tokenizer={self.tokenizer}"),
-                *("--dataset-name=random", f"--random-input-len={load.prompt}", f"--random-output-len={load.output}"),
+                *(
+                    "--dataset-name=random",
+                    f"--random-input-len={load.prompt}",
+                    f"--random-output-len={load.output}",
+                ),
                 *("--ignore-eos", "--disable-tqdm", f"--num-warmups={load.concurrency or 3}"),
                 *("--percentile-metrics=ttft,tpot,itl,e2el", "--metric-percentiles=50,99"),
                 *("--save-result", f"--result-dir={folder}", "--result-filename=result.json"),
@@ -98,7 +123,11 @@ class Clients:
             "request_rate": result["request_throughput"],
             "error_rate": result["failed"] / load.requests,
             "prompt_tokens": result["total_input_tokens"] / load.requests,
-            **{f"{ours}_p{p}": result[f"p{p}_{theirs}_ms"] / 1e3 for ours, theirs in names.items() for p in PERCENTS},
+            **{
+                f"{ours}_p{p}": result[f"p{p}_{theirs}_ms"] / 1e3
+                for ours, theirs in names.items()
+                for p in PERCENTS
+            },
         }
 
     def guidellm(self, load: Load) -> Figures:
@@ -118,12 +147,17 @@ class Clients:
                 check=True,
             )
             metrics = json.loads(Path(folder, "result.json").read_text())["benchmarks"][0]["metrics"]
-        names = {"ttft": "time_to_first_token_ms", "tpot": "inter_token_latency_ms", "latency": "request_latency"}
+        names = {
+            "ttft": "time_to_first_token_ms",
+            "tpot": "inter_token_latency_ms",
+            "latency": "request_latency",
+        }
         return {
             "request_rate": metrics["requests_per_second"]["successful"]["mean"],
             "error_rate": 1 - metrics["request_totals"]["successful"] / load.requests,
             **{
-                f"{ours}_p{p}": metrics[theirs]["successful"]["percentiles"][f"p{p}"] / (1e3 if "_ms" in theirs else 1)
+                f"{ours}_p{p}": metrics[theirs]["successful"]["percentiles"][f"p{p}"]
+                / (1e3 if "_ms" in theirs else 1)
                 for ours, theirs in names.items()
                 for p in PERCENTS
             },

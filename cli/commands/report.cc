@@ -19,8 +19,8 @@ struct ReportFlags {
   std::string title;
 };
 
-// The runs behind the comparison's rows. If jobs were named, it adds their runs that have no result. It also adds
-// the loads that missed their limits, which are not ranked but are part of their machine's curve.
+// The runs behind the comparison's rows. If jobs were named, it adds their runs that have no result. It also
+// adds the loads that missed their limits, which are not ranked but are part of their machine's curve.
 std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request,
                                const v1::Comparison& comparison) {
   std::set<std::int64_t> jobs(request.job_ids().begin(), request.job_ids().end());
@@ -34,7 +34,9 @@ std::vector<v1::Run> FetchRuns(Client& client, const v1::CompareRequest& request
   std::vector<v1::Run> runs;
   for (const std::int64_t job : jobs) {
     for (v1::Run& run : client.ListRuns({job})) {
-      const bool is_on_a_curve = !run.result().loads().empty() && (request.workload().empty() || curves.contains({run.machine(), run.task().workload()}));
+      const bool is_on_a_curve =
+          !run.result().loads().empty() &&
+          (request.workload().empty() || curves.contains({run.machine(), run.task().workload()}));
       if (ranked.contains(run.id()) || is_on_a_curve || (!run.has_result() && request.workload().empty()))
         runs.push_back(std::move(run));
     }

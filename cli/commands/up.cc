@@ -8,9 +8,8 @@
 #include "cli/terminal/terminal.h"
 #include "present/json/json.h"
 #include "rpc/address.h"
-#include "system/home.h"
 #include "spec/endpoint_options.h"
-#include "rpc/endpoint_rules.h"
+#include "system/home.h"
 
 namespace regatta {
 namespace {
@@ -21,18 +20,6 @@ std::string WithPort(const std::string& text) {
   return text.empty() || (text.find(':') != std::string::npos && !text.ends_with(']'))
              ? text
              : fmt::format("{}:{}", text, kDefaultPort);
-}
-
-// The agent starts in another folder, so it gets absolute paths.
-std::vector<std::string> AgentOptions(const EndpointOptions& endpoints) {
-  const EndpointRules rules = EndpointRules::Parse(endpoints.addresses, endpoints.keys);
-  std::vector<std::string> options;
-  for (const std::string& address : rules.addresses) options.push_back("--endpoint=" + address);
-  for (const EndpointRules::Key& key : rules.keys) {
-    options.push_back(fmt::format("--endpoint-key={}{}={}", key.allows_plain_http ? "http://" : "", key.address,
-                                  key.file.string()));
-  }
-  return options;
 }
 
 Action DeclareUp(CLI::App& command) {
@@ -64,17 +51,20 @@ Action DeclareUp(CLI::App& command) {
   command
       .add_option_function<std::vector<std::string>>(
           "--allow", [changes](const std::vector<std::string>& kinds) { changes->allowed = kinds; },
-          "Until `down`, also run users' own commands or models with your rights, or send requests to endpoints")
+          "Until `down`, also run users' own commands or models with your rights, or send requests to "
+          "endpoints")
       ->delimiter(',')
       ->check(CLI::IsMember({"commands", "models", "endpoints"}));
   command
-      .add_option("--run-as", changes->run_as, "Until `down`, run commands and models as this user instead. It needs root")
+      .add_option("--run-as", changes->run_as,
+                  "Until `down`, run commands and models as this user instead. It needs root")
       ->type_name("USER");
   const auto endpoints = std::make_shared<EndpointOptions>();
   endpoints->Declare(command);
 
   return [changes, endpoints](const Globals& globals) {
-    if (!endpoints->addresses.empty() || !endpoints->keys.empty()) changes->endpoint_options = AgentOptions(*endpoints);
+    if (!endpoints->addresses.empty()) changes->endpoints = endpoints->addresses;
+    if (!endpoints->keys.empty()) changes->endpoint_keys = endpoints->keys;
     const Stack stack(Home());
     stack.Up(*changes);
     const StackState state = stack.Inspect();

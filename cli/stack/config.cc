@@ -7,7 +7,8 @@
 namespace regatta {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StackConfig, postgres_port, server_port, metrics_port, listen,
-                                                advertise, name, labels, allowed, run_as, endpoint_options)
+                                                advertise, name, labels, allowed, run_as, endpoints,
+                                                endpoint_keys)
 
 StackConfig StackConfig::Load(const std::filesystem::path& file) {
   if (!std::filesystem::exists(file)) return {};

@@ -19,9 +19,10 @@ struct StackConfig {
   std::string advertise;
   std::string name;  // The agent's. Empty means the host's.
   std::vector<std::string> labels;
-  std::vector<std::string> allowed;  // These three are forgotten at `down`.
+  std::vector<std::string> allowed;  // This and those below are forgotten at `down`.
   std::string run_as;
-  std::vector<std::string> endpoint_options;  // As the agent takes them. They name key files, and hold no key.
+  std::vector<std::string> endpoints;
+  std::vector<std::string> endpoint_keys;  // HOST:PORT=FILE, and so no key itself.
 };
 
 }  // namespace regatta

@@ -9,12 +9,13 @@
 #include <csignal>
 
 #include "cli/client/client.h"
-#include "system/ports.h"
 #include "core/access/access.h"
 #include "core/types/labels.h"
 #include "rpc/address.h"
+#include "rpc/endpoint_rules.h"
 #include "system/files.h"
 #include "system/home.h"
+#include "system/ports.h"
 #include "system/program.h"
 
 namespace regatta {
@@ -37,6 +38,33 @@ bool Answers(const Question& question) {
     if (error.kind() != Error::Kind::kUnavailable) throw;
     return false;
   }
+}
+
+// Returns whether anything changed. The agent starts in another folder, so its key files get absolute paths.
+bool ChangeEndpoints(const StackChanges& changes, StackConfig& config) {
+  if (!changes.endpoints && !changes.endpoint_keys) return false;
+  const EndpointRules rules = EndpointRules::Parse(changes.endpoints.value_or(config.endpoints),
+                                                   changes.endpoint_keys.value_or(config.endpoint_keys));
+  if (std::ranges::count(changes.allowed.value_or(config.allowed), "endpoints") == 0)
+    throw Invalid("--endpoint and --endpoint-key go with --allow endpoints");
+  std::vector<std::string> keys;
+  keys.reserve(rules.keys.size());
+  for (const EndpointRules::Key& key : rules.keys)
+    keys.push_back(
+        fmt::format("{}{}={}", key.allows_plain_http ? "http://" : "", key.address, key.file.string()));
+  const bool changed = rules.addresses != config.endpoints || keys != config.endpoint_keys;
+  config.endpoints = rules.addresses;
+  config.endpoint_keys = keys;
+  return changed;
+}
+
+void AddAgentOptions(const StackConfig& config, std::vector<std::string>& argv) {
+  if (!config.name.empty()) argv.push_back("--name=" + config.name);
+  for (const std::string& label : config.labels) argv.push_back("--label=" + label);
+  for (const std::string& kind : config.allowed) argv.push_back("--allow=" + kind);
+  if (!config.run_as.empty()) argv.push_back("--run-as=" + config.run_as);
+  for (const std::string& address : config.endpoints) argv.push_back("--endpoint=" + address);
+  for (const std::string& key : config.endpoint_keys) argv.push_back("--endpoint-key=" + key);
 }
 
 }  // namespace
@@ -86,11 +114,7 @@ void Stack::Up(const StackChanges& changes) const {
   if (!agent_.pid()) {
     Launch launch{.argv = {SiblingProgram("regatta-agent"), "--server", Loopback(config.server_port),
                            "--state", home_ / "agent"}};
-    if (!config.name.empty()) launch.argv.push_back("--name=" + config.name);
-    for (const std::string& label : config.labels) launch.argv.push_back("--label=" + label);
-    for (const std::string& kind : config.allowed) launch.argv.push_back("--allow=" + kind);
-    if (!config.run_as.empty()) launch.argv.push_back("--run-as=" + config.run_as);
-    launch.argv.insert(launch.argv.end(), config.endpoint_options.begin(), config.endpoint_options.end());
+    AddAgentOptions(config, launch.argv);
     agent_.Start(std::move(launch));
   }
   agent_.AwaitReady(agent_has_joined);
@@ -100,6 +124,7 @@ void Stack::Up(const StackChanges& changes) const {
 // settings.
 StackConfig Stack::Prepare(const StackChanges& changes) const {
   StackConfig config = StackConfig::Load(config_file_);
+  const bool endpoints_changed = ChangeEndpoints(changes, config);
   if (config.server_port == 0) {
     StopAll();
     // Only the usual home takes the usual ports, so that stacks which start side by side do not race for
@@ -123,15 +148,13 @@ StackConfig Stack::Prepare(const StackChanges& changes) const {
   }
   if (changes.name.value_or(config.name) != config.name ||
       changes.labels.value_or(config.labels) != config.labels ||
-      changes.allowed.value_or(config.allowed) != config.allowed ||
-      changes.endpoint_options.value_or(config.endpoint_options) != config.endpoint_options ||
+      changes.allowed.value_or(config.allowed) != config.allowed || endpoints_changed ||
       changes.run_as.value_or(config.run_as) != config.run_as) {
     agent_.Stop(SIGTERM);
     config.name = changes.name.value_or(config.name);
     config.labels = changes.labels.value_or(config.labels);
     config.allowed = changes.allowed.value_or(config.allowed);
     config.run_as = changes.run_as.value_or(config.run_as);
-    config.endpoint_options = changes.endpoint_options.value_or(config.endpoint_options);
   }
   config.Save(config_file_);
   return config;
@@ -171,8 +194,10 @@ void Stack::Down() const {
   const Descriptor lock = Lock(home_);
   StopAll();
   if (StackConfig config = StackConfig::Load(config_file_);
-      !config.allowed.empty() || !config.run_as.empty() || !config.endpoint_options.empty()) {
-    config.endpoint_options.clear();
+      !config.allowed.empty() || !config.run_as.empty() || !config.endpoints.empty() ||
+      !config.endpoint_keys.empty()) {
+    config.endpoints.clear();
+    config.endpoint_keys.clear();
     config.run_as.clear();
     config.allowed.clear();
     config.Save(config_file_);

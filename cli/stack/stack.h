@@ -29,9 +29,10 @@ struct StackChanges {
   std::optional<std::string> advertise;
   std::optional<std::string> name;
   std::optional<std::vector<std::string>> labels;
-  std::optional<std::vector<std::string>> allowed;  // These three last only until `down`.
+  std::optional<std::vector<std::string>> allowed;  // This and those below last only until `down`.
   std::optional<std::string> run_as;
-  std::optional<std::vector<std::string>> endpoint_options;  // As the agent takes them.
+  std::optional<std::vector<std::string>> endpoints;
+  std::optional<std::vector<std::string>> endpoint_keys;
 };
 
 // A private PostgreSQL, a server and one agent, with all their state in one folder.

@@ -15,12 +15,12 @@
 #include "core/compare/ranking.h"
 #include "core/metrics/derived.h"
 #include "core/metrics/direction.h"
+#include "core/plan/loads.h"
+#include "core/results/loads.h"
 #include "core/results/price.h"
 #include "core/results/scaling.h"
 #include "core/types/limits.h"
 #include "core/types/workload_names.h"
-#include "core/results/loads.h"
-#include "core/plan/loads.h"
 
 namespace regatta {
 namespace {
@@ -108,7 +108,8 @@ void NotePrices(const RowGroup& rows, const v1::CompareOptions& options, const P
 // missed them, the others alone would flatter it.
 void LeaveOutMissedLimits(std::vector<v1::Run>& runs, Notes& notes) {
   const auto point_of = [](const v1::Run& run) {
-    return std::tuple(run.job_id(), run.machine(), run.task().device(), run.task().workload(), FormatParams(run.task().params()));
+    return std::tuple(run.job_id(), run.machine(), run.task().device(), run.task().workload(),
+                      FormatParams(run.task().params()));
   };
   std::set<decltype(point_of(runs[0]))> missed;
   std::set<std::string> names;
@@ -129,10 +130,13 @@ void LeaveOutMissedLimits(std::vector<v1::Run>& runs, Notes& notes) {
 
 void NoteFixedRates(std::span<const v1::Run> runs, Notes& notes) {
   const auto has_fixed_rate = [](const v1::Run& run) {
-    return !run.result().loads().empty() && run.task().params().contains("rate") && !SearchesForRate(run.task());
+    return !run.result().loads().empty() && run.task().params().contains("rate") &&
+           !SearchesForRate(run.task());
   };
   if (std::ranges::any_of(runs, has_fixed_rate))
-    notes.insert("At a fixed rate, every machine that keeps up has the same throughput. Rank them --by latency_p50, or use rate=max.");
+    notes.insert(
+        "At a fixed rate, every machine that keeps up has the same throughput. Rank them --by latency_p50, "
+        "or use rate=max.");
 }
 
 // Each machine's best point among those within the bounds.

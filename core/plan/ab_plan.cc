@@ -7,7 +7,9 @@
 #include "base/durations.h"
 #include "base/error.h"
 #include "base/origin.h"
+#include "core/plan/loads.h"
 #include "core/plan/ranks.h"
+#include "core/plan/serving.h"
 #include "core/plan/stopping.h"
 #include "core/plan/sweep.h"
 #include "core/types/params.h"
@@ -29,6 +31,8 @@ v1::Task MakeSide(v1::Benchmark benchmark, const v1::Sides::Side& side, const v1
   if (tasks.size() != 1) throw Invalid("a side is one point, and this sweep has {}", tasks.size());
   if (Nodes(tasks[0]) > 1)
     throw Invalid("the sides take turns on one machine, so neither can have several nodes");
+  if (HasLoad(tasks[0]) && tasks[0].params().contains("rate") && !SearchesForRate(tasks[0]))
+    throw Invalid("at a fixed rate both sides have the same throughput, however slow one is; use rate=max");
   return tasks[0];
 }
 
@@ -44,6 +48,8 @@ v1::Task MakeAbTask(const v1::Benchmark& benchmark, const v1::Workload& workload
   v1::Contest& contest = *task.mutable_contest();
   *contest.mutable_a() = At("side A", [&] { return MakeSide(benchmark, sides.a(), workload); });
   *contest.mutable_b() = At("side B", [&] { return MakeSide(benchmark, sides.b(), workload); });
+  if (MeasuresRunningServer(contest.a()) != MeasuresRunningServer(contest.b()))
+    throw Invalid("give both sides a url, or both a command");
   *contest.mutable_budget() = sides.has_budget() ? sides.budget() : ToProto(std::chrono::minutes(1));
   contest.set_margin(sides.has_margin() ? sides.margin() : kDefaultMargin);
   CheckDuration("budget", contest.budget());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "core/types/workload_names.h"
 
 namespace regatta {
@@ -27,11 +28,11 @@ bool ParsesLanguageModelTools(const v1::Task& task) {
 
 bool PutsLoadOnAServer(const v1::Task& task) { return task.workload() == kServing; }
 
-constexpr auto kFeatures = std::to_array<Feature>(
-    {{"metric-direction", "a --metric with a direction", StatesADirection},
-     {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
-     {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
-     {"llm-serve", "llm-serve", PutsLoadOnAServer}});
+constexpr auto kFeatures =
+    std::to_array<Feature>({{"metric-direction", "a --metric with a direction", StatesADirection},
+                            {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
+                            {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
+                            {"llm-serve", "llm-serve", PutsLoadOnAServer}});
 
 }  // namespace
 

@@ -1,7 +1,9 @@
 #include "core/plan/loads.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -28,12 +30,27 @@ void CheckLimitsFit(const v1::Task& task, const LatencyLimits& limits) {
   const Params& params = task.params();
   for (const LatencyLimit& limit : limits) {
     if (limit.time != "latency" && task.workload() != kServing)
-      throw Invalid("{} streams no tokens, so its limits are on latency, as in 'latency_p99<100ms'", task.workload());
+      throw Invalid("{} streams no tokens, so its limits are on latency, as in 'latency_p99<100ms'",
+                    task.workload());
     if (limit.time == "tpot" && Lookup(params, "output") == "1" && !params.contains("output_max"))
       throw Invalid("with output=1 there is no time per token for {} to limit", limit.metric());
     if (PositiveInteger(params, "requests", INT32_MAX) < FewestRequests(limit))
       throw Invalid("{} needs requests={} or more, since a percentile needs one request beyond it",
                     limit.metric(), FewestRequests(limit));
+  }
+}
+
+void CheckRequests(const Params& params) {
+  const int requests = PositiveInteger(params, "requests", INT32_MAX);
+  if (params.contains("rate")) {
+    if (requests < 2) throw Invalid("a rate needs requests=2 or more");
+    return;
+  }
+  if (params.contains("arrivals")) throw Invalid("arrivals goes with a rate; add rate=N or rate=max");
+  const std::string concurrencies = Lookup(params, "concurrency");
+  for (const std::string_view each : absl::StrSplit(concurrencies, ',')) {
+    if (int users = 0; absl::SimpleAtoi(each, &users) && users > requests)
+      throw Invalid("concurrency={0} needs requests={0} or more, and several times that to settle", users);
   }
 }
 
@@ -48,7 +65,9 @@ bool SearchesForRate(const v1::Task& task) { return Lookup(task.params(), "rate"
 void JoinLoads(const v1::Command& server, std::vector<v1::Axis>& axes) {
   auto axis = std::ranges::find(axes, "rate", &v1::Axis::name);
   if (axis == axes.end()) axis = std::ranges::find(axes, "concurrency", &v1::Axis::name);
-  const auto uses_it = [&](const std::string& word) { return absl::StrContains(word, "{" + axis->name() + "}"); };
+  const auto uses_it = [&](const std::string& word) {
+    return absl::StrContains(word, "{" + axis->name() + "}");
+  };
   if (axis == axes.end() || std::ranges::any_of(server.argv(), uses_it)) return;
 
   std::vector<std::string> loads(axis->values().begin(), axis->values().end());
@@ -75,6 +94,7 @@ void SettleLoad(v1::Task& task) {
   if (task.stopping().has_precision() && !SearchesForRate(task))
     throw Invalid("a load ends by its requests or its --duration; only rate=max takes --precision");
   CheckLimitsFit(task, limits);
+  CheckRequests(task.params());
   task.mutable_params()->erase(kWithin);
   if (!limits.empty()) (*task.mutable_params())[kWithin] = FormatLatencyLimits(limits);
 }

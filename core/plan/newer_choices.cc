@@ -27,7 +27,8 @@ constexpr auto kNewerChoices = std::to_array<NewerChoice>({{"", "mode", "compile
 
 constexpr std::array<std::string_view, 2> kNewerWorkloads = {"llm-infer", "llm-train"};
 constexpr std::array<std::string_view, 3> kNewerModelParameters = {"batch", "hub", "length"};
-constexpr std::array<std::string_view, 3> kWorkloadsWithALoad = {kModel, "resnet50-infer", "transformer-infer"};
+constexpr std::array<std::string_view, 3> kWorkloadsWithALoad = {kModel, "resnet50-infer",
+                                                                 "transformer-infer"};
 constexpr std::array<std::string_view, 4> kLoadParameters = {"rate", kWithin, "requests", "max_wait"};
 
 bool Declares(const v1::Workload& workload, std::string_view name) {
@@ -51,7 +52,8 @@ void DeclareAsText(const v1::Benchmark& benchmark, const std::function<bool(std:
 
 bool IsNewerParameter(std::string_view workload, std::string_view name) {
   return (workload == kModel && std::ranges::count(kNewerModelParameters, name) > 0) ||
-         (std::ranges::count(kWorkloadsWithALoad, workload) > 0 && std::ranges::count(kLoadParameters, name) > 0);
+         (std::ranges::count(kWorkloadsWithALoad, workload) > 0 &&
+          std::ranges::count(kLoadParameters, name) > 0);
 }
 
 bool AsksFor(const google::protobuf::RepeatedPtrField<v1::Axis>& axes, const NewerChoice& choice) {
@@ -81,7 +83,8 @@ v1::Workload WithNewerChoices(v1::Workload workload, const v1::Benchmark& benchm
         parameter.add_choices(choice.value);
     }
   }
-  DeclareAsText(benchmark, [&](std::string_view name) { return IsNewerParameter(workload.name(), name); }, workload);
+  DeclareAsText(
+      benchmark, [&](std::string_view name) { return IsNewerParameter(workload.name(), name); }, workload);
   return workload;
 }
 

@@ -29,12 +29,13 @@ bool NamesLibrary(const google::protobuf::RepeatedPtrField<v1::Axis>& axes) {
 
 bool RunsOwnCode(const v1::Benchmark& benchmark) {
   return IsOwnCode(benchmark.workload()) || benchmark.has_command() || benchmark.sides().a().has_command() ||
- benchmark.sides().b().has_command() || NamesLibrary(benchmark.sweep()) ||
+         benchmark.sides().b().has_command() || NamesLibrary(benchmark.sweep()) ||
          NamesLibrary(benchmark.sides().a().params()) || NamesLibrary(benchmark.sides().b().params());
 }
 
 bool RunsOwnCode(const v1::Task& task) {
-  return IsOwnCode(task.workload()) || task.has_command() || task.contest().a().has_command() || IsPath(Lookup(task.params(), kBlas));
+  return IsOwnCode(task.workload()) || task.has_command() || task.contest().a().has_command() ||
+         IsPath(Lookup(task.params(), kBlas));
 }
 
 }  // namespace regatta

@@ -1,5 +1,6 @@
 #include "core/plan/plan.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/ranges.h>
 
@@ -13,17 +14,16 @@
 #include "core/plan/ab_plan.h"
 #include "core/plan/command.h"
 #include "core/plan/devices.h"
+#include "core/plan/features.h"
 #include "core/plan/gangs.h"
 #include "core/plan/newer_choices.h"
 #include "core/plan/ranks.h"
 #include "core/plan/runtimes.h"
 #include "core/plan/selector.h"
+#include "core/plan/serving.h"
 #include "core/plan/sweep.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
-#include "core/plan/serving.h"
-#include "core/plan/features.h"
-#include <absl/strings/ascii.h>
 
 namespace regatta {
 namespace {

@@ -13,9 +13,9 @@
 #include "core/plan/newer_choices.h"
 #include "core/plan/own_code.h"
 #include "core/plan/ranks.h"
+#include "core/plan/serving.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
-#include "core/plan/serving.h"
 
 namespace regatta {
 namespace {
@@ -63,7 +63,8 @@ std::string WhyTooOld(const v1::Agent& agent, const v1::Runtime& runtime, const 
 // For own code in a workload that does not always run any. Empty if the agent allows it.
 std::string WhyCodeIsForbidden(const v1::Agent& agent, const v1::Runtime& runtime, const v1::Task& task) {
   if (task.workload() == kServing && task.has_command() && FindWorkload(agent, kCommand) == nullptr)
-    return fmt::format("{} was not started with --allow commands, which starting a server needs", agent.name());
+    return fmt::format("{} was not started with --allow commands, which starting a server needs",
+                       agent.name());
   if (UsesPyTorch(task.workload()) && RunsOwnCode(task) && FindIn(runtime, kModel) == nullptr)
     return fmt::format("{} was not started with --allow models, which a library's path needs", agent.name());
   return "";
@@ -117,7 +118,9 @@ std::vector<std::string> KindsOf(const v1::Agent& agent) {
   std::vector<std::string> kinds;
   for (const v1::Runtime& runtime : agent.runtimes()) {
     for (const std::string& kind : runtime.devices()) {
-      if (FindIn(runtime, kCommand) == nullptr && FindIn(runtime, kServing) == nullptr && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+      if (FindIn(runtime, kCommand) == nullptr && FindIn(runtime, kServing) == nullptr &&
+          std::ranges::count(kinds, kind) == 0)
+        kinds.push_back(kind);
     }
   }
   return kinds;

@@ -38,30 +38,52 @@ std::vector<ServingParameter> ServingParameters() {
   return {
       {kUrl, "A running server, such as http://127.0.0.1:8000/v1, in place of a command after --"},
       {"model", "The model's name on the server (default: the first that it lists)"},
-      {"api", "Which call to make (default: completions, unless the url or the data is for chat)", kChoice,
-       nullptr, {"completions", "chat"}},
-      integer("concurrency", "Requests in flight, or with a rate the most of them (default: 1, or no limit)", 1,
-              kMostConcurrency),
-      {"rate", "Requests a second, however fast they are served; max finds the highest within the limits",
-       v1::Parameter::TYPE_NUMBER, nullptr, {kHighestRate}, 0.001, 1e6},
-      {"arrivals", "How a rate's requests are spaced (default: poisson)", kChoice, nullptr, {"poisson", "constant"}},
+      {"api",
+       "Which call to make (default: completions, unless the url or the data is for chat)",
+       kChoice,
+       nullptr,
+       {"completions", "chat"}},
+      integer("concurrency", "Requests in flight, or with a rate the most of them (default: 1, or no limit)",
+              1, kMostConcurrency),
+      {"rate",
+       "Requests a second, however fast they are served; max finds the highest within the limits",
+       v1::Parameter::TYPE_NUMBER,
+       nullptr,
+       {kHighestRate},
+       0.001,
+       1e6},
+      {"arrivals",
+       "How a rate's requests are spaced (default: poisson)",
+       kChoice,
+       nullptr,
+       {"poisson", "constant"}},
       {kWithin, "Latency limits, as --within sets them"},
       integer("requests", "Requests in each load (default: enough for 10 s, and for the limits)", 1,
               kMostRequestsOfALoad),
-      integer("warmup", "Requests before each load, which do not count (default: its concurrency, and at least 3)",
-              0, kMostRequestsOfALoad),
+      integer("warmup",
+              "Requests before each load, which do not count (default: its concurrency, and at least 3)", 0,
+              kMostRequestsOfALoad),
       integer("prompt", "Tokens in a prompt", 1, kLongestPrompt, "512"),
       integer("prompt_max", "Draws each prompt's length from prompt up to this", 1, kLongestPrompt),
       integer("output", "Tokens to generate", 1, kLongestOutput, "128"),
       integer("output_max", "Draws each output's length from output up to this", 1, kLongestOutput),
       integer("shared_prefix", "How many of a prompt's first tokens are the same in all", 0, kLongestPrompt),
       {"data", "A JSONL file of your own prompts, which is uploaded"},
-      {"ignore_eos", "Whether to ask for the whole output, past the end of the text (default: yes)", kChoice,
-       nullptr, {"yes", "no"}},
+      {"ignore_eos",
+       "Whether to ask for the whole output, past the end of the text (default: yes)",
+       kChoice,
+       nullptr,
+       {"yes", "no"}},
       integer("seed", "Gives the same prompts again (default: new ones in each run)", 0, UINT32_MAX),
       {"request_timeout", "When a request fails (default: 10min)"},
+      {"startup_timeout", "How long the command may take to be ready (default: 30min)"},
       integer("devices", "How many accelerators the command sees (default: one)", 1, 1024),
   };
+}
+
+std::chrono::nanoseconds DurationOf(const Params& params, const std::string& name,
+                                    std::chrono::nanoseconds otherwise) {
+  return params.contains(name) ? At(name, [&] { return ParseDuration(params.at(name)); }) : otherwise;
 }
 
 void CheckServerOfTask(const v1::Task& task) {
@@ -76,7 +98,8 @@ void CheckServerOfTask(const v1::Task& task) {
   }
   const auto has_port = [](const std::string& argument) { return absl::StrContains(argument, "{port}"); };
   if (params.contains("port") || std::ranges::none_of(task.command().argv(), has_port))
-    throw Invalid("the agent chooses the server's port, so its command needs {{port}}, as in --port {{port}}");
+    throw Invalid(
+        "the agent chooses the server's port, so its command needs {{port}}, as in --port {{port}}");
 }
 
 void CheckPromptsOfTask(const v1::Task& task) {
@@ -86,14 +109,17 @@ void CheckPromptsOfTask(const v1::Task& task) {
       throw Invalid("{0}_max is below {0}={1}", name, Lookup(params, name));
   }
   if (PositiveInteger(params, "shared_prefix", 0) >= PositiveInteger(params, "prompt", INT32_MAX))
-    throw Invalid("shared_prefix is a part of the prompt, so it must be below prompt={}", Lookup(params, "prompt"));
+    throw Invalid("shared_prefix is a part of the prompt, so it must be below prompt={}",
+                  Lookup(params, "prompt"));
   if (!params.contains("data")) return;
 
   if (params.contains("shared_prefix") || params.contains("prompt") || params.contains("prompt_max"))
-    throw Invalid("the prompts of data are sent as they are, so leave prompt, prompt_max and shared_prefix out");
+    throw Invalid(
+        "the prompts of data are sent as they are, so leave prompt, prompt_max and shared_prefix out");
   const std::filesystem::path file = std::filesystem::path(params.at("data")).lexically_normal();
   if (file.is_absolute() || std::ranges::count(file, "..") > 0)
-    throw Invalid("data names a file within the upload, and never one of the agent's, unlike '{}'", params.at("data"));
+    throw Invalid("data names a file within the upload, and never one of the agent's, unlike '{}'",
+                  params.at("data"));
 }
 
 }  // namespace
@@ -101,7 +127,8 @@ void CheckPromptsOfTask(const v1::Task& task) {
 v1::Workload ServingWorkload() {
   v1::Workload workload;
   workload.set_name(kServing);
-  workload.set_summary("Puts a load on an OpenAI-compatible server, at a url or started by the command after --");
+  workload.set_summary(
+      "Puts a load on an OpenAI-compatible server, at a url or started by the command after --");
   for (const ServingParameter& each : ServingParameters()) {
     v1::Parameter& parameter = *workload.add_parameters();
     parameter.set_name(each.name);
@@ -120,8 +147,9 @@ v1::Workload ServingWorkload() {
     v1::MetricInfo& metric = *workload.add_metrics();
     metric.set_name(name);
     metric.set_unit(name == "throughput" ? "tokens/s" : FindDefinition(name)->unit);
-    metric.set_description(name == "throughput" ? "The tokens that are generated in a second, over all requests."
-                                                : FindDefinition(name)->description);
+    metric.set_description(name == "throughput"
+                               ? "The tokens that are generated in a second, over all requests."
+                               : FindDefinition(name)->description);
   }
   return workload;
 }
@@ -134,12 +162,16 @@ void CheckServing(const v1::Task& task) {
   CheckServerOfTask(task);
   CheckPromptsOfTask(task);
   RequestTimeout(task.params());
+  StartupTimeout(task.params());
   if (task.profile()) throw Invalid("{} cannot profile a server's operators", kServing);
 }
 
 std::chrono::nanoseconds RequestTimeout(const Params& params) {
-  if (!params.contains("request_timeout")) return std::chrono::minutes(10);
-  return At("request_timeout", [&] { return ParseDuration(params.at("request_timeout")); });
+  return DurationOf(params, "request_timeout", std::chrono::minutes(10));
+}
+
+std::chrono::nanoseconds StartupTimeout(const Params& params) {
+  return DurationOf(params, "startup_timeout", std::chrono::minutes(30));
 }
 
 }  // namespace regatta

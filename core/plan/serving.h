@@ -24,5 +24,6 @@ bool MeasuresRunningServer(const v1::Task& task);
 void CheckServing(const v1::Task& task);
 
 std::chrono::nanoseconds RequestTimeout(const Params& params);
+std::chrono::nanoseconds StartupTimeout(const Params& params);
 
 }  // namespace regatta

@@ -9,12 +9,12 @@
 #include "base/origin.h"
 #include "base/suggest.h"
 #include "core/plan/command.h"
+#include "core/plan/loads.h"
 #include "core/plan/parameter.h"
 #include "core/plan/runtimes.h"
+#include "core/plan/serving.h"
 #include "core/plan/stopping.h"
 #include "core/types/limits.h"
-#include "core/plan/loads.h"
-#include "core/plan/serving.h"
 
 namespace regatta {
 namespace {
@@ -48,7 +48,8 @@ v1::Parameter FindParameter(const v1::Axis& axis, const v1::Benchmark& benchmark
   }
   if (workload.name() == kCommand) throw Invalid("no argument of the command has {{{}}} in it", typed);
   if (name == kWithin)
-    throw Invalid("{} takes no --within; llm-serve, resnet50-infer, transformer-infer and model do", workload.name());
+    throw Invalid("{} takes no --within; llm-serve, resnet50-infer, transformer-infer and model do",
+                  workload.name());
   names.emplace_back(kDevice);
   if (UsesPyTorch(workload.name())) names.emplace_back(kRuntime);
   throw Invalid("{} has no parameter '{}'; {}", workload.name(), typed, Suggest(name, names));

@@ -12,11 +12,11 @@
 #include "base/error.h"
 #include "base/origin.h"
 #include "core/metrics/values.h"
+#include "core/results/loads.h"
 #include "core/results/price.h"
 #include "core/types/limits.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
-#include "core/results/loads.h"
 
 namespace regatta {
 namespace {

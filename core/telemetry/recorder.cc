@@ -203,7 +203,8 @@ void Recorder::Accumulate(Track& track, double value, Seconds from, Seconds to) 
   add(track.whole, Overlap(from, to));
   track.by_stretch.resize(std::min<std::size_t>(measured_.size(), limits::kLoads));
   for (std::size_t i = track.by_stretch.size(); i-- > 0 && measured_[i].end > from;)
-    add(track.by_stretch[i], std::max(std::min(to, measured_[i].end) - std::max(from, measured_[i].start), Seconds::zero()));
+    add(track.by_stretch[i],
+        std::max(std::min(to, measured_[i].end) - std::max(from, measured_[i].start), Seconds::zero()));
 }
 
 Seconds Recorder::Overlap(Seconds from, Seconds to) const {

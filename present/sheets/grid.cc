@@ -11,8 +11,8 @@
 
 #include "base/printable.h"
 #include "core/formats/common/export_columns.h"
-#include "core/types/run_state.h"
 #include "core/results/loads.h"
+#include "core/types/run_state.h"
 
 namespace regatta {
 namespace {

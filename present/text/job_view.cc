@@ -1,20 +1,21 @@
 #include "present/text/job_view.h"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/partition.h"
 #include "core/metrics/definitions.h"
 #include "core/metrics/distributions.h"
+#include "core/plan/loads.h"
+#include "core/results/loads.h"
 #include "core/types/run_state.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
 #include "present/text/verdict_view.h"
-#include "core/results/loads.h"
-#include "core/plan/loads.h"
-#include <absl/strings/numbers.h>
 
 namespace regatta {
 namespace {
@@ -64,27 +65,33 @@ void SetOtherMetrics(Table& table, const v1::Run& run) {
   for (const char* name : {"token_throughput", "request_rate", "total_time"}) SetMetric(table, metrics, name);
 }
 
-// Each time is shown at the percentile that is limited, or else at its median.
-void SetLoadMetrics(Table& table, const v1::Run& run) {
+// Each time is shown at the percentiles that are `limited` in any row, or else at its median.
+void SetLoadMetrics(Table& table, const v1::Run& run, const std::set<std::string>& limited) {
   const Metrics& metrics = run.result().metrics();
-  const std::map<std::string, double> limits(run.result().loads(0).limits().begin(), run.result().loads(0).limits().end());
   for (const char* name : {"request_rate", "goodput", "mean_batch"}) SetMetric(table, metrics, name);
   for (const std::string time : {"ttft", "tpot", "latency"}) {
-    const auto is_of_time = [&](const auto& limit) { return limit.first.starts_with(time); };
-    if (std::ranges::none_of(limits, is_of_time)) SetMetric(table, metrics, PercentileName(time, 50));
-    for (const auto& limit : limits) {
-      if (is_of_time(limit)) SetMetric(table, metrics, limit.first);
+    const auto is_of_time = [&](const std::string& name) { return name.starts_with(time); };
+    if (std::ranges::none_of(limited, is_of_time)) SetMetric(table, metrics, PercentileName(time, 50));
+    for (const std::string& name : limited) {
+      if (is_of_time(name)) SetMetric(table, metrics, name);
     }
   }
-  if (ValueOf(metrics, "error_rate").value_or(0) > 0) SetMetric(table, metrics, "error_rate");
-  for (const char* name : {"cost_per_million_tokens", "power", "energy_per_token"}) SetMetric(table, metrics, name);
+  SetMetric(table, ValueOf(metrics, "error_rate").value_or(0) > 0 ? metrics : Metrics(), "error_rate");
+  for (const char* name : {"cost_per_million_tokens", "power", "energy_per_token"})
+    SetMetric(table, metrics, name);
 }
 
 std::string RenderWorkload(const Runs& whole_runs, const Screen& screen) {
   std::vector<v1::Run> rows;
   for (const v1::Run* run : whole_runs) std::ranges::move(RowsOf(*run), std::back_inserter(rows));
   Runs runs;
-  for (const v1::Run& row : rows) runs.push_back(&row);
+  std::set<std::string> limited;
+  for (const v1::Run& row : rows) {
+    runs.push_back(&row);
+    for (const v1::Load& load : row.result().loads()) {
+      for (const auto& limit : load.limits()) limited.insert(limit.first);
+    }
+  }
 
   std::vector<const Params*> params;
   std::map<std::string, double> fastest;  // By unit.
@@ -108,7 +115,7 @@ std::string RenderWorkload(const Runs& whole_runs, const Screen& screen) {
     table.Set("#bar",
               {.tone = Tone::kAccent,
                .bar = rate ? std::optional(*rate / fastest[metrics.at("throughput").unit()]) : std::nullopt});
-    run->result().loads().empty() ? SetOtherMetrics(table, *run) : SetLoadMetrics(table, *run);
+    run->result().loads().empty() ? SetOtherMetrics(table, *run) : SetLoadMetrics(table, *run, limited);
     table.Set("#remarks", {Remarks(*run), run->has_result() ? Tone::kWarning : ToneOf(run->state())});
   }
   return "\n" + param_columns.Title(runs[0]->task().workload(), screen) + table.Render(screen, 2);
@@ -156,9 +163,11 @@ std::string RenderFlags(const Runs& runs, const Screen& screen) {
   for (const v1::Run* run : runs) {
     for (const v1::Run& point : SplitIntoPoints({*run})) {
       const bool is_one_of_several = point.result().loads_size() < run->result().loads_size();
-      const std::string load = is_one_of_several ? " at " + FormatParams(point.result().loads(0).params()) : "";
+      const std::string load =
+          is_one_of_several ? " at " + FormatParams(point.result().loads(0).params()) : "";
       for (const v1::Flag& flag : point.result().flags())
-        explanations.emplace(flag.name(), fmt::format("in run {}{}, {}. {}", run->id(), load, flag.detail(), flag.remedy()));
+        explanations.emplace(
+            flag.name(), fmt::format("in run {}{}, {}. {}", run->id(), load, flag.detail(), flag.remedy()));
     }
   }
   std::string text;

@@ -88,21 +88,23 @@ std::vector<Parameter> ModelParameters(std::int64_t default_batch, std::vector<P
 }
 
 std::vector<Parameter> WithLoadParameters(std::vector<Parameter> own) {
-  own.insert(own.end(),
-             {{.name = "rate",
-               .type = Parameter::Type::kNumber,
-               .description = "Serves this many requests a second, of one sample each; max finds the highest within the limits",
-               .choices = {"max"},
-               .minimum = 0.001,
-               .maximum = 1e6},
-              {.name = "within", .description = "Latency limits, as --within sets them"},
-              IntegerParameter("requests", "Requests at each rate (default: enough for 10 s, and for the limits)", {}, 1,
-                               kMostRequestsOfALoad),
-              {.name = "max_wait",
-               .type = Parameter::Type::kNumber,
-               .description = "Milliseconds that a request may wait for its batch to fill (default: 0)",
-               .minimum = 0,
-               .maximum = 60'000}});
+  own.insert(
+      own.end(),
+      {{.name = "rate",
+        .type = Parameter::Type::kNumber,
+        .description =
+            "Serves this many requests a second, of one sample each; max finds the highest within the limits",
+        .choices = {"max"},
+        .minimum = 0.001,
+        .maximum = 1e6},
+       {.name = "within", .description = "Latency limits, as --within sets them"},
+       IntegerParameter("requests", "Requests at each rate (default: enough for 10 s, and for the limits)",
+                        {}, 1, kMostRequestsOfALoad),
+       {.name = "max_wait",
+        .type = Parameter::Type::kNumber,
+        .description = "Milliseconds that a request may wait for its batch to fill (default: 0)",
+        .minimum = 0,
+        .maximum = 60'000}});
   return own;
 }
 

@@ -86,13 +86,15 @@ void Events::Times(const std::string& name, const std::vector<double>& seconds) 
 
 void Events::Load(const LoadReport& report) {
   for (const auto& [name, seconds] : report.times) Times(name, seconds);
-  json load = {{"params", report.params}, {"within_limits", OrNull(report.within_limits)}, {"best", report.best}};
+  json load = {
+      {"params", report.params}, {"within_limits", OrNull(report.within_limits)}, {"best", report.best}};
   for (const LoadMetric& metric : report.metrics) {
     RequireFinite(metric.name, metric.value);
     load["result"]["metrics"][metric.name] = {{"value", metric.value}, {"unit", metric.unit}};
   }
   for (const LoadFlag& flag : report.flags)
-    load["result"]["flags"].push_back({{"name", flag.name}, {"detail", flag.detail}, {"remedy", flag.remedy}});
+    load["result"]["flags"].push_back(
+        {{"name", flag.name}, {"detail", flag.detail}, {"remedy", flag.remedy}});
   for (const LatencyLimit& limit : report.limits) load["limits"][limit.metric()] = limit.seconds;
   Write(out_, {{"load", load}});
 }

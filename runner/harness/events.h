@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "base/standard/interval.h"
+#include "base/standard/load.h"
 #include "runner/harness/description.h"
 #include "runner/harness/step_log.h"
 #include "runner/harness/workload.h"
-#include "base/standard/load.h"
 
 namespace regatta::runner {
 

@@ -84,7 +84,8 @@ class Harness {
   Seconds MeasureRequest(Generation& generation);
   bool StepThroughEpoch(const Training& training, std::int64_t epoch);
   void ServeLoads(const OpenLoop& load, Batching& batching);
-  LoadReport ServeLoad(const OpenLoop& load, double rate, Batching& batching, const std::vector<std::int64_t>& sizes);
+  LoadReport ServeLoad(const OpenLoop& load, double rate, Batching& batching,
+                       const std::vector<std::int64_t>& sizes);
 
   void ReportScores(const Scores& scores);
   void ReportRequests(const Generation& generation);

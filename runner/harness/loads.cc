@@ -56,7 +56,8 @@ LoadReport Harness::ServeLoad(const OpenLoop& load, double rate, Batching& batch
                               const std::vector<std::int64_t>& sizes) {
   std::optional<double> duration;
   if (stopping_.duration) duration = stopping_.duration->count();
-  const std::int64_t count = load.requests.value_or(RequestsAtRate(rate, duration, step_time_.count(), load.limits));
+  const std::int64_t count =
+      load.requests.value_or(RequestsAtRate(rate, duration, step_time_.count(), load.limits));
   const std::vector<double> due = ArrivalTimes(count, rate, /*poisson=*/true, load.seed);
   std::vector<RequestTimes> requests;
   requests.reserve(count);
@@ -81,7 +82,8 @@ LoadReport Harness::ServeLoad(const OpenLoop& load, double rate, Batching& batch
     for (const auto end = next + served; next != end; ++next)
       requests.push_back({.due = *next, .succeeded = true, .latency = (last_lap_ - start).count() - *next});
     if (ProgressIsDue())
-      events_.Progress("measure", static_cast<double>(requests.size()) / static_cast<double>(count), Text("rate=", rate));
+      events_.Progress("measure", static_cast<double>(requests.size()) / static_cast<double>(count),
+                       Text("rate=", rate));
   }
   events_.Progress("check");
 

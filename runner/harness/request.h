@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include "runner/harness/description.h"
 #include "base/standard/latency_limits.h"
+#include "runner/harness/description.h"
 
 namespace regatta::runner {
 

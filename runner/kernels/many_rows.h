@@ -128,7 +128,7 @@ void MultiplyBlock(const float* block, const PanelMatrix& matrix, std::int64_t f
     PanelTask task{panel + OffsetOfInput(kFormat, first), kPairs ? count / 2 : count, matrix.outputs - output,
                    adds};
     const char* next_panel = task.lines + matrix.panel_bytes;
-    if constexpr (kFormat != (kPairs ? PanelFormat::kBf16 : PanelFormat::kFp32)) {
+    if (kFormat != (kPairs ? PanelFormat::kBf16 : PanelFormat::kFp32)) {
       WidenPanel<kFormat, kPairs>(panel, first, count, widened.data());
       task.lines = reinterpret_cast<const char*>(widened.data());
     }
@@ -168,7 +168,8 @@ template <PanelFormat kFormat>
 void MultiplyManyRows(FloatRows x, const PanelMatrix& matrix, FloatRows y, bool adds) {
   constexpr bool kIsBf16 = kHasBf16Products && kFormat == PanelFormat::kBf16;
   constexpr bool kMayBeBf16 = kIsBf16 || (kHasBf16Products && IsQuantised(kFormat));
-  (matrix.stands_for_bf16 ? MultiplyInBlocks<kFormat, kMayBeBf16> : MultiplyInBlocks<kFormat, kIsBf16>)(x, matrix, y, adds);
+  (matrix.stands_for_bf16 ? MultiplyInBlocks<kFormat, kMayBeBf16>
+                          : MultiplyInBlocks<kFormat, kIsBf16>)(x, matrix, y, adds);
 }
 
 }  // namespace regatta::runner::REGATTA_ISA

@@ -13,7 +13,9 @@ inline constexpr std::int64_t kPanelWidth = 2 * kLanes;
 inline constexpr std::int64_t kLineBytes = 4 * kPanelWidth;
 using Line = std::array<Floats, 2>;
 
-constexpr bool IsQuantised(PanelFormat format) { return format == PanelFormat::kInt8 || format == PanelFormat::kInt4; }
+constexpr bool IsQuantised(PanelFormat format) {
+  return format == PanelFormat::kInt8 || format == PanelFormat::kInt4;
+}
 
 constexpr int InputsInAWord(PanelFormat format) {
   if (format == PanelFormat::kFp32) return 1;

@@ -31,7 +31,7 @@ class PanelWeights final : public WeightMatrix {
                 .outputs = source.rows,
                 .inputs = source.columns,
                 .format = PanelFormatOf(type, quant),
- .stands_for_bf16 = type == at::kBFloat16} {
+                .stands_for_bf16 = type == at::kBFloat16} {
     const std::int64_t width = kernels.panel_width;
     source.ForEachPart([&](std::int64_t first, const at::Tensor& part) {
       at::Tensor words = WordsOf(part, quant, type);

@@ -36,7 +36,8 @@ Seconds TrialTimeLimit(const Request& request, bool on_cpu) {
 }
 
 std::string PointOf(const Request& request, const TuningDevice& device, bool compiles) {
-  const std::set<std::string> no_effect_on_speed = {"epoch_size", "epochs", "lr", "max_wait", "rate", "requests", "seed", "within"};
+  const std::set<std::string> no_effect_on_speed = {"epoch_size", "epochs",   "lr",   "max_wait",
+                                                    "rate",       "requests", "seed", "within"};
   std::string point = Text(request.workload, " on ", device.kind, " with ", device.identity, ":");
   for (const auto& [name, value] : request.params.all()) {
     if (!no_effect_on_speed.contains(name)) point += Text(" ", name, "=", value);

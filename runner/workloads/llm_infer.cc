@@ -24,8 +24,7 @@ DecoderOptions InferenceOptions(const Context& context) {
                                .kernels = context.strategy.kernels ? UsableKernels().front() : nullptr,
                                .traced = context.strategy.compiled};
   if (options.kernels) {
-    const bool in_bf16 =
-        options.kernels->multiplies_in_bf16 && options.type == at::kBFloat16;
+    const bool in_bf16 = options.kernels->multiplies_in_bf16 && options.type == at::kBFloat16;
     context.events.Environment("products", in_bf16 ? "bf16" : "fp32");
   }
   if (options.quant == Quant::kInt8 && WidensInt8(device) && !options.traced && !context.device.defers()) {

@@ -62,9 +62,11 @@ class UsersModel final : public Workload, public Batching {
   std::vector<std::int64_t> PrepareBatches() override {
     const std::vector<std::int64_t> usual = UsualBatchSizes(Samples());
     std::vector<std::int64_t> sizes;
-    std::ranges::copy_if(usual, std::back_inserter(sizes), [&](std::int64_t size) { return TakesBatchOf(size); });
+    std::ranges::copy_if(usual, std::back_inserter(sizes),
+                         [&](std::int64_t size) { return TakesBatchOf(size); });
     if (sizes.front() > 1)
-      context_.events.Assumptions({Text("The model takes no batch below ", sizes.front(), ", so smaller ones were padded.")});
+      context_.events.Assumptions(
+          {Text("The model takes no batch below ", sizes.front(), ", so smaller ones were padded.")});
     return sizes;
   }
 
@@ -199,8 +201,8 @@ CatalogEntry ModelEntry() {
           {.name = "model",
            .summary =
                "Times a transformers model, or your own ONNX, torch.export, TorchScript or AOTInductor file",
-           .parameters =
-               WithLoadParameters({PathParameter("file", "A saved model"),
+           .parameters = WithLoadParameters(
+               {PathParameter("file", "A saved model"),
                 PathParameter("hub",
                               "In place of file: a Hugging Face model, or a folder that transformers saved"),
                 IntegerParameter("batch",

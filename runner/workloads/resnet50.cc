@@ -88,7 +88,8 @@ CatalogEntry TrainingEntry() {
 CatalogEntry InferenceEntry() {
   return {{.name = "resnet50-infer",
            .summary = "Classifies images with ResNet-50 v1.5",
-           .parameters = ModelParameters(32, WithLoadParameters({DataParameter(), SizeParameter(224), LoadersParameter()})),
+           .parameters = ModelParameters(
+               32, WithLoadParameters({DataParameter(), SizeParameter(224), LoadersParameter()})),
            .metrics = InferenceMetrics("images/s", "With decoding, if the images are real")},
           SetUpInference,
           /*has_images=*/true};

@@ -87,10 +87,12 @@ CatalogEntry TransformerInferEntry() {
        .summary = "Encodes documents in overlapping windows with a model of the BERT family",
        .parameters = ModelParameters(
            16,
-           WithLoadParameters({EncoderParameter(), TokenizerParameter(),
-            PathParameter("data", "A UTF-8 file, with blank lines between documents", {"synthetic"}),
-            IntegerParameter("window", "Tokens of text in a window, beside its two markers", 128, 1, 8192),
-            IntegerParameter("stride", "Tokens from one window's start to the next's", 96, 1, 8192)})),
+           WithLoadParameters(
+               {EncoderParameter(), TokenizerParameter(),
+                PathParameter("data", "A UTF-8 file, with blank lines between documents", {"synthetic"}),
+                IntegerParameter("window", "Tokens of text in a window, beside its two markers", 128, 1,
+                                 8192),
+                IntegerParameter("stride", "Tokens from one window's start to the next's", 96, 1, 8192)})),
        .metrics = InferenceMetrics("words/s", "Overlap counts once. On synthetic ids the unit is tokens/s")},
       SetUpEncoding};
 }

@@ -37,7 +37,9 @@ def test_its_counts_are_those_that_were_asked_for(fleet, llama, api):
 
 
 def test_its_cache_of_a_repeated_prompt_is_seen(fleet, llama, tmp_path):
-    (tmp_path / "one.jsonl").write_text('{"prompt": "Tides rise and fall twice a day, because the moon pulls on the sea"}')
+    (tmp_path / "one.jsonl").write_text(
+        '{"prompt": "Tides rise and fall twice a day, because the moon pulls on the sea"}'
+    )
     run = fleet.run("llm-serve", "data=one.jsonl", "output=2", "requests=3", *llama, cwd=tmp_path)
     assert "prefix-cached" in run["flags"]
     assert value(run, "cached_share") > 0.5

@@ -1,4 +1,4 @@
-"""`llm-serve` through the whole stack: its permissions, the servers that it starts, and what is made of its loads."""
+"""`llm-serve`: its permissions, the servers that it starts, and what is made of its loads."""
 
 import csv
 import io
@@ -32,7 +32,9 @@ def fleet(tmp_path_factory):
 def sweep(fleet):
     """A job whose one run starts a server. With 20 ms for each request, 64 users must miss the limit."""
     limit = ("--within", "ttft_p90 <= 0.8 s")
-    return fleet.json("run", "llm-serve", "prompt=16", "output=3", "requests=64", "concurrency=1,2,64", *limit, *SERVER)
+    return fleet.json(
+        "run", "llm-serve", "prompt=16", "output=3", "requests=64", "concurrency=1,2,64", *limit, *SERVER
+    )
 
 
 def test_one_server_takes_every_load_and_ends_with_its_run(fleet, sweep):
@@ -62,7 +64,8 @@ def test_each_load_is_a_point_in_tables_comparisons_exports_and_views(fleet, swe
     assert [row["concurrency"] for row in csv.DictReader(io.StringIO(table))] == ["1", "2", "64"]
     (tmp_path / "loads.csv").write_text(table)
     assert fleet.json("import", tmp_path / "loads.csv")["job"] == job
-    query = f"SELECT load, limit_value FROM load_history WHERE job_id = {job} AND metric = 'ttft_p90' ORDER BY load_number"
+    query = f"""SELECT load, limit_value FROM load_history
+                WHERE job_id = {job} AND metric = 'ttft_p90' ORDER BY load_number"""
     assert fleet.sql(query).split() == [f"concurrency={each}|0.8" for each in (1, 2, 64)]
 
 
@@ -80,7 +83,9 @@ def test_a_search_brackets_the_highest_rate_and_says_how_sure_it_is(fleet):
     (run,) = job["runs"]
     assert value(run, "max_rate") < value(run, "missed_rate") <= 1.2 * value(run, "max_rate")
     assert value(run, "max_rate") < 100, "the server takes 50 a second"
-    assert [float(load["params"]["rate"]) for load in run["loads"] if load["best"]] == [value(run, "max_rate")]
+    assert [float(load["params"]["rate"]) for load in run["loads"] if load["best"]] == [
+        value(run, "max_rate")
+    ]
     assert re.search(r"From 30 requests, it is \d+% sure", run["assumptions"][0])
     assert "highest rate" in fleet.cli("show", job["job"]).stdout
     assert len(fleet.json("compare", job["job"])["rows"]) == 1
@@ -94,17 +99,35 @@ def test_limits_that_no_rate_keeps_fail_the_search(fleet):
 
 @pytest.mark.parametrize(
     ("command", "message"),
-    [(("sh", "-c", "exit 3", "{port}"), "exited with status 3 before it was ready"), (("absent", "{port}"), "start absent")],
+    [
+        (("sh", "-c", "exit 3", "{port}"), "exited with status 3 before it was ready"),
+        (("absent", "{port}"), "start absent"),
+    ],
 )
 def test_a_server_that_does_not_start_fails_its_run(fleet, command, message):
     assert message in fleet.run("llm-serve", "--", *command, status=1)["message"]
+
+
+def test_a_server_that_is_never_ready_fails_its_run(fleet):
+    run = fleet.run("llm-serve", "startup_timeout=200ms", "--", "sh", "-c", "sleep 600", "{port}", status=1)
+    assert "was not ready on its {port} after 200ms" in run["message"]
+
+
+def test_a_server_that_dies_under_a_load_leaves_the_earlier_ones(fleet):
+    run = fleet.run("llm-serve", *SMALL, "concurrency=1,2,4", *SERVER, "15")
+    assert [load["params"]["concurrency"] for load in run["loads"]] == ["1", "2"]
+    assert value(run, "error_rate") == 0
+    assert not run["loads"][1]["metrics"]
+    assert "concurrency=2" in run["flag_details"]["loads-missing"]["detail"]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="changing the user needs root")
 def test_the_server_runs_as_the_user_for_commands(fleet):
     fleet.start_agent("other", "--allow", "endpoints,commands", "--run-as", "nobody")
     try:
-        job = fleet.json("run", "llm-serve", "--on", "name=other", "--", "sh", "-c", "id -un", "{port}", status=1)
+        job = fleet.json(
+            "run", "llm-serve", "--on", "name=other", "--", "sh", "-c", "id -un", "{port}", status=1
+        )
         assert "nobody" in fleet.cli("logs", job["job"]).stdout
     finally:
         fleet.children[-1].terminate()
@@ -135,12 +158,33 @@ def test_the_users_prompts_are_uploaded_and_replayed_once(fleet, tmp_path):
     assert "never one of the agent's" in outside.stderr
 
 
+def test_no_library_is_loaded_from_an_upload(fleet, tmp_path):
+    (tmp_path / "libstdc++.so.6").write_text("A program that tries to load this cannot start.")
+    with ScriptedServer() as server:
+        run = fleet.run("llm-serve", f"url={server.url}", *SMALL, "--upload", tmp_path, "--on", "name=one")
+    assert value(run, "error_rate") == 0
+
+
 @pytest.fixture
 def certificate(tmp_path):
     """A context for a server at 127.0.0.1. Its certificate is in certificate.pem."""
     files = (tmp_path / "certificate.pem", tmp_path / "key.pem")
-    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
-    subprocess.run([shutil.which("openssl"), *options, "-out", files[0], "-keyout", files[1]], check=True, capture_output=True)
+    options = [
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+    ]
+    subprocess.run(
+        [shutil.which("openssl"), *options, "-out", files[0], "-keyout", files[1]],
+        check=True,
+        capture_output=True,
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(*files)
     return context
@@ -160,10 +204,12 @@ def test_an_agent_reaches_only_its_listed_addresses_and_keeps_each_key_to_one(tm
     ):
         assert "--allow endpoints" in fleet.cli("run", "llm-serve", f"url={keyed.url}", status=2).stderr
         misnamed = keyed.address.replace("127.0.0.1", "localhost")
-        options = [f"--endpoint={each}" for each in (keyed.address, echoing.address, open_to_all.address, misnamed)]
-        options += [f"--endpoint-key={each.address}=key" for each in (keyed, echoing)]
+        options = [
+            f"--endpoint={each}" for each in (keyed.address, echoing.address, open_to_all.address, misnamed)
+        ]
         fleet.env["SSL_CERT_FILE"] = str(tmp_path / "certificate.pem")
-        fleet.cli("up", "--allow", "endpoints", *options, cwd=tmp_path)
+        fleet.cli("up", "--allow", "endpoints", *options)
+        fleet.cli("up", *(f"--endpoint-key={each.address}=key" for each in (keyed, echoing)), cwd=tmp_path)
 
         def run(url, **more):
             return fleet.run("llm-serve", f"url={url}", *SMALL, **more)
@@ -177,14 +223,28 @@ def test_an_agent_reaches_only_its_listed_addresses_and_keeps_each_key_to_one(tm
         assert not unlisted.probes
         assert "--allow commands" in fleet.run("llm-serve", *SERVER)["message"]
 
-        dump = subprocess.run(["pg_dump", fleet.json("status")["database_url"]], capture_output=True, check=True).stdout
+        dump = subprocess.run(
+            ["pg_dump", fleet.json("status")["database_url"]], capture_output=True, check=True
+        ).stdout
         assert KEY.encode() not in dump
         assert KEY.encode().hex().encode() not in dump
-        assert not [file for file in fleet.home.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
+        assert not [
+            file for file in fleet.home.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()
+        ]
 
 
 def test_a_built_in_model_batches_its_queue(fleet):
-    model = ("resnet50-infer", "size=64", "batch=4", "mode=eager", "threads=1", "--on", "name=one", "--duration", "1s")
+    model = (
+        "resnet50-infer",
+        "size=64",
+        "batch=4",
+        "mode=eager",
+        "threads=1",
+        "--on",
+        "name=one",
+        "--duration",
+        "1s",
+    )
     flood = fleet.run(*model, "rate=100000", "requests=41", "--within", "latency_p90<1us")
     assert value(flood, "mean_batch") > 3
     assert flood["metrics"]["throughput"]["unit"] == "images/s"

@@ -6,11 +6,14 @@ No test depends on this machine's speed: times are held only to bounds that the 
 import itertools
 import json
 import signal
+import socket
 import subprocess
+import sys
 import threading
 
 import pytest
-from fleet import BIN, Fleet, value, wait_for
+import scripted_server
+from fleet import BIN, Fleet, free_address, value, wait_for
 from scripted_server import ScriptedServer, ending, event, one_at_a_time, plain, token
 
 FEW = ("prompt=32", "output=5", "requests=4", "warmup=0")
@@ -29,7 +32,15 @@ def measure(fleet, script, *arguments, **options):
 
 def test_no_two_prompts_begin_alike_even_in_warm_ups_and_repeats(fleet):
     with ScriptedServer() as server:
-        arguments = ("prompt=40", "prompt_max=60", "output=3", "requests=10", "concurrency=1,2", "--repeat", 2)
+        arguments = (
+            "prompt=40",
+            "prompt_max=60",
+            "output=3",
+            "requests=10",
+            "concurrency=1,2",
+            "--repeat",
+            2,
+        )
         runs = fleet.json("run", "llm-serve", f"url={server.url}", *arguments)["runs"]
     prompts = [request["prompt"].split() for request in server.requests]
     assert len({tuple(words[:16]) for words in prompts}) == len(prompts) == 4 * 13
@@ -118,7 +129,9 @@ BAD_REPLIES = {
 def test_a_bad_reply_fails_its_request_and_is_in_no_latency(fleet, kind):
     is_bad = iter([False, True, False, False])
     timeout = ["request_timeout=3s"] * (kind == "errors_timeout")
-    with ScriptedServer(lambda request: iter(BAD_REPLIES[kind]()) if next(is_bad) else plain(request)) as server:
+    with ScriptedServer(
+        lambda request: iter(BAD_REPLIES[kind]()) if next(is_bad) else plain(request)
+    ) as server:
         run = fleet.run("llm-serve", f"url={server.url}", *FEW, *timeout, "--within", "latency_p50<1min")
     assert {name: value(run, name) for name in run["metrics"] if name.startswith("errors_")} == {kind: 1}
     assert value(run, "error_rate") == 0.25
@@ -131,6 +144,18 @@ def test_a_bad_reply_fails_its_request_and_is_in_no_latency(fleet, kind):
 def test_a_run_without_a_single_success_fails_with_the_cause(fleet):
     run = measure(fleet, lambda _: iter([400, '{"error": {"message": "prompt too long"}}']), *FEW, status=1)
     assert run["message"] == "every request failed: 4 × HTTP 400: prompt too long"
+
+
+def test_a_running_server_that_dies_fails_the_run(fleet):
+    address = free_address()
+    command = [sys.executable, scripted_server.__file__, address.split(":")[1], "0", "8"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", int(command[2]))) == 0)
+            run = fleet.run("llm-serve", f"url=http://{address}", "output=3", "requests=10", status=1)
+        finally:
+            server.kill()
+    assert run["message"].startswith("the server stopped answering at concurrency=1")
 
 
 def test_every_stream_is_open_at_once(fleet):
@@ -146,7 +171,14 @@ def test_every_stream_is_open_at_once(fleet):
 
 def test_a_stalled_client_is_flagged_and_its_late_sends_count():
     with ScriptedServer() as server:
-        command = [BIN / "regatta-loadgen", f"url={server.url}", "rate=50", "requests=100", "warmup=0", "output=3"]
+        command = [
+            BIN / "regatta-loadgen",
+            f"url={server.url}",
+            "rate=50",
+            "requests=100",
+            "warmup=0",
+            "output=3",
+        ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env={}) as client:
             wait_for(lambda: server.requests)
             client.send_signal(signal.SIGSTOP)
@@ -162,7 +194,9 @@ def test_a_percentile_needs_enough_requests(fleet):
     metrics = measure(fleet, plain, "output=3", "requests=99", "concurrency=4")["metrics"]
     assert "ttft_p90" in metrics
     assert "ttft_p99" not in metrics
-    refused = fleet.cli("run", "llm-serve", "url=http://localhost:1", "requests=99", "--within", "ttft_p99<1s", status=2)
+    refused = fleet.cli(
+        "run", "llm-serve", "url=http://localhost:1", "requests=99", "--within", "ttft_p99<1s", status=2
+    )
     assert "needs requests=100 or more" in refused.stderr
 
 

@@ -96,7 +96,9 @@ def test_a_model_under_load_is_padded_only_if_its_batch_is_fixed(trusting, tmp_p
 
     for name, model in [("open.pt", torch.nn.Linear(16, 2)), ("fixed.pt", Fixed())]:
         torch.jit.trace(model, torch.randn(4, 16)).save(tmp_path / name)
-        run = trusting.run("model", f"file={name}", "input=f32:4x16", "rate=100", "requests=20", *SHORT, cwd=tmp_path)
+        run = trusting.run(
+            "model", f"file={name}", "input=f32:4x16", "rate=100", "requests=20", *SHORT, cwd=tmp_path
+        )
         assert run["distributions"]["latency"]["count"] == 20
         assert value(run, "throughput") == pytest.approx(value(run, "request_rate"))
         assert any("padded" in each for each in run["assumptions"]) == (name == "fixed.pt")

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/durations.h"
+#include "base/standard/latency_limits.h"
 #include "base/utf8.h"
 #include "cli/files/import_files.h"
 #include "core/formats/common/format.h"
@@ -14,18 +15,17 @@
 #include "core/results/price.h"
 #include "core/results/price_sheet.h"
 #include "core/schedule/cron.h"
+#include "core/types/http_url.h"
 #include "core/types/labels.h"
 #include "core/uploads/ignore_rules.h"
+#include "loadgen/completion.h"
+#include "loadgen/prompt_file.h"
 #include "rpc/endpoint.h"
 #include "spec/benchmark_text.h"
 #include "spec/schedule_file.h"
 #include "spec/suite_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
-#include "core/types/http_url.h"
-#include "loadgen/completion.h"
-#include "loadgen/prompt_file.h"
-#include "base/standard/latency_limits.h"
 
 namespace regatta::fuzz {
 namespace {

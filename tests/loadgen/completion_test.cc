@@ -1,6 +1,5 @@
-#include <gmock/gmock.h>
-
 #include <absl/strings/str_replace.h>
+#include <gmock/gmock.h>
 
 #include "loadgen/completion.h"
 
@@ -11,11 +10,14 @@ using testing::ElementsAre;
 using testing::FloatEq;
 using testing::HasSubstr;
 
-std::string Delta(const std::string& fields) { return R"(data: {"choices": [{"delta": {)" + fields + "}}]}\n\n"; }
+std::string Delta(const std::string& fields) {
+  return R"(data: {"choices": [{"delta": {)" + fields + "}}]}\n\n";
+}
 
 constexpr const char* kFinish = "data: {\"choices\": [{\"delta\": {}, \"finish_reason\": \"length\"}]}\n\n";
 constexpr const char* kUsage =
-    "data: {\"choices\": [], \"usage\": {\"prompt_tokens\": 9, \"completion_tokens\": 5}}\n\ndata: [DONE]\n\n";
+    "data: {\"choices\": [], \"usage\": {\"prompt_tokens\": 9, \"completion_tokens\": 5}}\n\ndata: "
+    "[DONE]\n\n";
 
 // Each part of the body comes at its time.
 Completion ReadReply(const std::vector<std::pair<double, std::string>>& parts, int status = 200) {
@@ -58,7 +60,10 @@ TEST(Completion, ARoleIsNoTokenAndASpaceIsOne) {
 
 TEST(Completion, ReasoningIsTheFirstTokenUnderEitherName) {
   for (const std::string name : {"reasoning", "reasoning_content"}) {
-    EXPECT_EQ(ReadReply({{0.1, Delta('"' + name + R"(": "Hm")")}, {0.9, Delta(R"("content": "Hi")") + kFinish}}).first_token, 0.1);
+    EXPECT_EQ(
+        ReadReply({{0.1, Delta('"' + name + R"(": "Hm")")}, {0.9, Delta(R"("content": "Hi")") + kFinish}})
+            .first_token,
+        0.1);
   }
 }
 
@@ -81,7 +86,8 @@ TEST(Completion, AnErrorInsideAGoodStatusFailsTheRequest) {
     EXPECT_EQ(fault.message, "the reply has an error in it: died");
   }
   EXPECT_EQ(FaultOf(R"({"error": "died"})").kind, Fault::Kind::kStream);
-  EXPECT_EQ(FaultOf(start + "data: {\"choices\": [{\"finish_reason\": \"abort\"}]}\n\n").kind, Fault::Kind::kStream);
+  EXPECT_EQ(FaultOf(start + "data: {\"choices\": [{\"finish_reason\": \"abort\"}]}\n\n").kind,
+            Fault::Kind::kStream);
   EXPECT_EQ(FaultOf(start + kUsage).kind, Fault::Kind::kTruncated);
 }
 

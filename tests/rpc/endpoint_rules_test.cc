@@ -32,10 +32,12 @@ TEST(EndpointRules, SendAKeyInTheClearOnlyIfItsOwnerSaidSo) {
   const EndpointRules rules = EndpointRules::Parse({"box.invalid:8000"}, {key});
   EXPECT_EQ(WhyNot(rules, "https://box.invalid:8000"), "");
   EXPECT_THAT(WhyNot(rules, "http://box.invalid:8000"), testing::HasSubstr("only over https"));
-  EXPECT_EQ(WhyNot(EndpointRules::Parse({"box.invalid:8000"}, {"http://" + key}), "http://box.invalid:8000"), "");
+  EXPECT_EQ(WhyNot(EndpointRules::Parse({"box.invalid:8000"}, {"http://" + key}), "http://box.invalid:8000"),
+            "");
 
   EXPECT_REFUSED(EndpointRules::Parse({}, {key}), "add --endpoint box.invalid:8000");
-  EXPECT_REFUSED(EndpointRules::Parse({}, {"localhost:1=" + scratch.Write("two", "a\nb").string()}), "nothing else");
+  EXPECT_REFUSED(EndpointRules::Parse({}, {"localhost:1=" + scratch.Write("two", "a\nb").string()}),
+                 "nothing else");
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 
 #include <string>
 
-#include "system/ports.h"
 #include "cli/stack/postgres.h"
 #include "server/store/database/database.h"
+#include "system/ports.h"
 #include "tests/support/scratch.h"
 
 namespace regatta {

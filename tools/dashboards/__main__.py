@@ -108,7 +108,8 @@ def serving() -> Dashboard:
     source += " AND workload = ${workload:sqlstring}"
     made.with_variable(variable("params", f"SELECT DISTINCT params {source} ORDER BY 1", several=True))
     source += " AND params IN (${params:sqlstring})"
-    times = f"SELECT metric {source} AND metric ~ '_p[0-9]+$' GROUP BY 1 ORDER BY max(limit_value) IS NULL, 1 DESC"
+    limited_first = "GROUP BY 1 ORDER BY max(limit_value) IS NULL, 1 DESC"
+    times = f"SELECT metric {source} AND metric ~ '_p[0-9]+$' {limited_first}"
     made.with_variable(variable("time", times))
 
     def figure(metric: str, column: str = "value") -> str:
@@ -137,8 +138,12 @@ def serving() -> Dashboard:
                     FROM loads, (SELECT unnest(ARRAY[0, max({rate})]) AS x FROM loads) ends) points
         WHERE {rate} IS NOT NULL AND seconds IS NOT NULL ORDER BY name, size"""
         made.with_panel(load_curves(f"$time against {title}", query))
-    columns = "curve, load, throughput, request_rate, seconds, cost_per_million_tokens, flags, run_id::text AS run"
-    made.with_panel(rows("The best load of each", f"{loads} SELECT {columns}, params FROM best ORDER BY throughput DESC"))
+    columns = (
+        "curve, load, throughput, request_rate, seconds, cost_per_million_tokens, flags, run_id::text AS run"
+    )
+    made.with_panel(
+        rows("The best load of each", f"{loads} SELECT {columns}, params FROM best ORDER BY throughput DESC")
+    )
     return made.with_panel(rows("Every load", f"{loads} SELECT {columns} FROM loads ORDER BY curve, size"))
 
 

@@ -110,7 +110,7 @@ class XyPanel(xychart.Panel):
 
 
 def load_curves(title: str, query: str) -> xychart.Panel:
-    """The query gives a curve's `name`, x and y. A name that starts with `limit` or `best` is drawn as one."""
+    """The query gives a curve's `name`, x and y. A name that starts with `limit` or `best` is drawn so."""
     naming = {"asLabels": False, "withNames": False}
     split = DataTransformerConfig("partitionByValues", options={"fields": ["name"], "naming": naming})
     panel = XyPanel().title(title).span(12).height(12).min(0).with_transformation(split)

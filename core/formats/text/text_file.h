@@ -17,6 +17,6 @@ TextFile MakeTextFile(std::string name, std::string_view bytes);
 
 // Throws, naming the line, unless the file is UTF-8. Logs need not be, since only some of their lines are
 // read.
-void RequireUtf8(const TextFile& file);
+void RequireUtf8(const TextFile& file, std::string_view formats = "CSV or JSON");
 
 }  // namespace regatta

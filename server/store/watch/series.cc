@@ -1,5 +1,7 @@
 #include "server/store/watch/series.h"
 
+#include <absl/strings/str_split.h>
+
 #include <map>
 #include <set>
 
@@ -12,7 +14,6 @@
 #include "server/store/results/runs.h"
 #include "server/store/watch/absences.h"
 #include "server/store/watch/findings.h"
-#include <absl/strings/str_split.h>
 
 namespace regatta::store {
 namespace {

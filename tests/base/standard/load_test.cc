@@ -30,13 +30,15 @@ double MetricNamed(const std::vector<LoadMetric>& metrics, const std::string& na
 
 RateSearch SearchQueue(double first_rate, double service, const std::string& limits, std::int64_t requests) {
   const auto measure = [&](double rate) {
-    return SummarizeLoad(Queue(ArrivalTimes(requests, rate, true, 1), service), ParseLatencyLimits(limits), true);
+    return SummarizeLoad(Queue(ArrivalTimes(requests, rate, true, 1), service), ParseLatencyLimits(limits),
+                         true);
   };
   return SearchForHighestRate(first_rate, std::nullopt, measure, [](const LoadReport&) {});
 }
 
 TEST(LatencyLimits, HaveOneSpelling) {
-  EXPECT_EQ(FormatLatencyLimits(ParseLatencyLimits(" TTFT_p99 <= 2000 ms, tpot_p95<0.1s,")), "tpot_p95<100ms,ttft_p99<2s");
+  EXPECT_EQ(FormatLatencyLimits(ParseLatencyLimits(" TTFT_p99 <= 2000 ms, tpot_p95<0.1s,")),
+            "tpot_p95<100ms,ttft_p99<2s");
   EXPECT_EQ(FewestRequests(ParseLatencyLimits("ttft_p50<1s,tpot_p95<1s")), 20);
   EXPECT_REFUSED(ParseLatencyLimits("ttft_p99<2"), "has a unit");
   EXPECT_REFUSED(ParseLatencyLimits("ttft_p99>2s"), "write it like");
@@ -49,7 +51,8 @@ TEST(Load, PoissonGapsAreExponentialAndEndOnTime) {
   const std::vector<double> times = ArrivalTimes(10'001, 50, true, 3);
   EXPECT_DOUBLE_EQ(times.back(), 200);
   double longer_than_the_mean = 0;
-  for (std::size_t i = 1; i < times.size(); ++i) longer_than_the_mean += times[i] - times[i - 1] > 0.02 ? 1e-4 : 0;
+  for (std::size_t i = 1; i < times.size(); ++i)
+    longer_than_the_mean += times[i] - times[i - 1] > 0.02 ? 1e-4 : 0;
   EXPECT_NEAR(longer_than_the_mean, std::exp(-1), 0.015);
 }
 
@@ -59,15 +62,32 @@ TEST(Load, GoodputCountsTheRequestsThatKeepEveryLimit) {
                                               {.succeeded = true, .latency = 1, .ttft = 0.9, .tpot = 0.01},
                                               {.succeeded = true, .latency = 2, .ttft = 0.1, .tpot = 0.09},
                                               {.succeeded = false, .latency = 0.01}};
-  const LoadReport report = SummarizeLoad(requests, ParseLatencyLimits("ttft_p50<500ms,tpot_p50<50ms"), false);
+  const LoadReport report =
+      SummarizeLoad(requests, ParseLatencyLimits("ttft_p50<500ms,tpot_p50<50ms"), false);
   EXPECT_EQ(MetricNamed(report.metrics, "request_rate"), 2);
   EXPECT_EQ(MetricNamed(report.metrics, "goodput"), 1);
   EXPECT_EQ(report.why_missed, "1 of 5 requests failed");
 }
 
+TEST(Load, OneOddRequestSpoilsNeitherItsLimitsNorItsRate) {
+  std::vector<RequestTimes> requests = Queue(ArrivalTimes(100, 10, false, 0), 0.05);
+  for (RequestTimes& request : requests) request.tpot = 0.01;
+  requests[3].tpot.reset();
+  requests[5] = {.due = 0.5, .succeeded = false, .latency = 600};
+  const LoadReport report = SummarizeLoad(requests, ParseLatencyLimits("tpot_p99<1s"), true);
+  EXPECT_EQ(report.within_limits, true);
+  EXPECT_NEAR(MetricNamed(report.metrics, "request_rate"), 9.9, 1e-9);
+
+  for (RequestTimes& request : requests) request.tpot.reset();
+  EXPECT_EQ(SummarizeLoad(requests, ParseLatencyLimits("tpot_p99<1s"), true).why_missed,
+            "most replies had no tpot to judge");
+}
+
 TEST(Load, IsSureOnlyFromEnoughRequests) {
   const auto confidence = [](std::int64_t count) {
-    return SummarizeLoad(Queue(ArrivalTimes(count, 1, false, 0), 0.1), ParseLatencyLimits("latency_p99<1s"), true).confidence;
+    return SummarizeLoad(Queue(ArrivalTimes(count, 1, false, 0), 0.1), ParseLatencyLimits("latency_p99<1s"),
+                         true)
+        .confidence;
   };
   EXPECT_NEAR(confidence(100), 1 - std::pow(0.99, 100), 1e-9);
   EXPECT_GT(confidence(300), 0.95);
@@ -92,7 +112,8 @@ TEST(RateSearch, DoesNotPassTheCapacityUnderALimitThatAShortQueueKeeps) {
 TEST(RateSearch, SaysSoIfNoRateKeepsTheLimits) {
   const RateSearch search = SearchQueue(80, 0.01, "latency_p90<5ms", 20);
   EXPECT_FALSE(search.found);
-  EXPECT_EQ(search.summary, "no rate kept the limits; even at 10 requests/s, 20 of 20 requests missed latency_p90<5ms");
+  EXPECT_THAT(search.summary, HasSubstr("no rate kept the limits; even at 10 requests/s, 20 of 20 requests "
+                                        "missed latency_p90<5ms; latency_p90 was "));
 }
 
 }  // namespace

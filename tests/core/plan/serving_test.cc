@@ -29,7 +29,8 @@ v1::Agent AgentThatServes() {
 }
 
 std::vector<v1::Run> PlanServing(const std::string& benchmark, const v1::Agent& agent = AgentThatServes()) {
-  return PlanJob(FromText<v1::JobSpec>("benchmarks { workload: 'llm-serve' " + benchmark + " }"), {&agent, 1}).runs;
+  return PlanJob(FromText<v1::JobSpec>("benchmarks { workload: 'llm-serve' " + benchmark + " }"), {&agent, 1})
+      .runs;
 }
 
 std::vector<std::string> ValuesOfRuns(const std::string& name, const std::string& benchmark) {
@@ -44,8 +45,9 @@ TEST(Serving, OneServerTakesAllTheLoadsUnlessItsCommandDependsOnThem) {
   EXPECT_THAT(ValuesOfRuns("concurrency", users + kLocalUrl), ElementsAre("1", "2", "4"));
   EXPECT_THAT(ValuesOfRuns("concurrency", users + "command { argv: ['serve', '{port}', '{concurrency}'] }"),
               ElementsAre("1", "2", "4"));
-  EXPECT_THAT(ValuesOfRuns("rate", std::string(kServerCommand) + "sweep { name: 'rate' values: ['1', 'max', '2.50'] } "
-                                   "sweep { name: 'within' values: 'ttft_p99<1s' }"),
+  EXPECT_THAT(ValuesOfRuns("rate", std::string(kServerCommand) +
+                                       "sweep { name: 'rate' values: ['1', 'max', '2.50'] } "
+                                       "sweep { name: 'within' values: 'ttft_p99<1s' }"),
               ElementsAre("1,2.5", "max"));
 }
 
@@ -58,6 +60,10 @@ TEST(Serving, OnlyAServersCommandIsOwnCodeAndTakesADevice) {
 
 TEST(Serving, RefusesWhatCannotBeMeasured) {
   const std::string url = kLocalUrl;
+  EXPECT_REFUSED(
+      PlanServing(url + "sweep { name: 'concurrency' values: '9' } sweep { name: 'requests' values: '5' }"),
+      "needs requests=9");
+  EXPECT_REFUSED(PlanServing(url + "sweep { name: 'rate' values: '5' } sides {}"), "use rate=max");
   EXPECT_REFUSED(PlanServing(""), "name one server");
   EXPECT_REFUSED(PlanServing(url + kServerCommand), "name one server");
   EXPECT_REFUSED(PlanServing("command { argv: 'serve' }"), "needs {port}");
@@ -73,18 +79,21 @@ TEST(Serving, IsSkippedOnAnAgentOfAnEarlierRelease) {
 
   v1::Agent old = ExampleAgent("old");
   old.mutable_runtimes(0)->add_workloads()->set_name("resnet50-infer");
-  const auto spec = FromText<v1::JobSpec>("benchmarks { workload: 'resnet50-infer' sweep { name: 'rate' values: '5' } }");
+  const auto spec =
+      FromText<v1::JobSpec>("benchmarks { workload: 'resnet50-infer' sweep { name: 'rate' values: '5' } }");
   EXPECT_THAT(PlanJob(spec, {&old, 1}).runs.at(0).message(), HasSubstr("upgrade the agent"));
 }
 
 TEST(HttpUrl, IsLoopbackOnlyInItsPlainSpellings) {
   for (const char* url : {"http://LocalHost", "HTTPS://127.1.2.3:8000/v1/", "http://[::1]:1"})
     EXPECT_TRUE(HttpUrl(url).loopback()) << url;
-  for (const char* url : {"http://127.0.0.1.example.org", "http://localhost.example.org", "http://127.0.0.256", "http://0"})
+  for (const char* url :
+       {"http://127.0.0.1.example.org", "http://localhost.example.org", "http://127.0.0.256", "http://0"})
     EXPECT_FALSE(HttpUrl(url).loopback()) << url;
   EXPECT_EQ(HttpUrl("https://Example.org/v1").address(), "example.org:443");
   EXPECT_REFUSED(HttpUrl("http://localhost@example.org"), "no user name");
-  for (const char* url : {"localhost:8000", "http://localhost:70000", "http://localhost/a\r\nHost: b", "ftp://a"})
+  for (const char* url :
+       {"localhost:8000", "http://localhost:70000", "http://localhost/a\r\nHost: b", "ftp://a"})
     EXPECT_REFUSED(HttpUrl{url}, "bad url");
 }
 

@@ -1,6 +1,7 @@
-"""An OpenAI-compatible server whose replies a test scripts. As a program, it takes a port and a delay at start."""
+"""An OpenAI-compatible server whose replies a test scripts. It also runs as a program."""
 
 import contextlib
+import itertools
 import json
 import os
 import sys
@@ -104,8 +105,15 @@ def one_at_a_time(seconds):
     return script
 
 
+def dying_after(requests, script):
+    counter = itertools.count()
+    return lambda request: script(request) if next(counter) < requests else os._exit(9)
+
+
+# Its arguments are a port, the seconds that it takes to start, and perhaps the requests that it survives.
 if __name__ == "__main__":
+    survives = int(sys.argv[3]) if len(sys.argv) > 3 else sys.maxsize
     print(f"pid {os.getpid()} of user {os.getuid()}", flush=True)
     time.sleep(float(sys.argv[2]))
     with contextlib.suppress(KeyboardInterrupt):
-        ScriptedServer(one_at_a_time(0.02), int(sys.argv[1])).serve_forever()
+        ScriptedServer(dying_after(survives, one_at_a_time(0.02)), int(sys.argv[1])).serve_forever()

@@ -30,12 +30,15 @@ class BatchingModel final : public Workload, private Batching {
 // The metrics of the run and of its last load, and that load's latencies as `samples`.
 nlohmann::json ServeBatchingModel(const OpenLoop& load, bool queues = false) {
   Seconds clock{};
-  TimingHooks hooks{.now = [&] { return clock; }, .synchronize = [] {}, .wait = [&](Seconds time) { clock += time; }};
+  TimingHooks hooks{
+      .now = [&] { return clock; }, .synchronize = [] {}, .wait = [&](Seconds time) { clock += time; }};
   if (queues) hooks.end_step = [] {};
   std::stringstream out;
   std::ostringstream log;
   Events events(out);
-  Harness(hooks, {.load = load}, "words/s", events, log).Run([&] { return std::make_unique<BatchingModel>(clock); });
+  Harness(hooks, {.load = load}, "words/s", events, log).Run([&] {
+    return std::make_unique<BatchingModel>(clock);
+  });
 
   nlohmann::json found;
   for (std::string line; std::getline(out, line);) {
@@ -50,7 +53,8 @@ nlohmann::json ServeBatchingModel(const OpenLoop& load, bool queues = false) {
 
 TEST(Loads, ALoneRequestIsServedAtOnceOrAfterItsLongestWait) {
   EXPECT_NEAR(ServeBatchingModel({.rate = 1, .requests = 1})["samples"][0], 0.011, 1e-9);
-  EXPECT_NEAR(ServeBatchingModel({.rate = 1, .requests = 1, .max_wait = Seconds(0.05)})["samples"][0], 0.061, 1e-9);
+  EXPECT_NEAR(ServeBatchingModel({.rate = 1, .requests = 1, .max_wait = Seconds(0.05)})["samples"][0], 0.061,
+              1e-9);
 }
 
 TEST(Loads, ACpuLeavesRequestsForTheNextStepAndAnAcceleratorPads) {
