@@ -26,6 +26,8 @@ from support.stack import BUILD, free_port, median_interval, wait_for
 FIRST_TOKEN, GAP, OUTPUT = 0.1, 0.01, 100
 RIGHT = {"ttft": FIRST_TOKEN, "tpot": GAP, "itl": GAP, "latency": FIRST_TOKEN + (OUTPUT - 1) * GAP}
 CHUNK_RATES = [1_000, 2_000, 5_000, 10_000, 20_000, 35_000, 50_000, 70_000, 100_000, 140_000, 200_000]
+# The first is the target. The last is loose enough for the Python clients to keep it at some rate.
+BOUNDS = {"1 ms at p50 and p99": (99, 1e-3), "1 ms at p50": (50, 1e-3), "5 ms at p50": (50, 5e-3)}
 SECONDS, TRIES, STREAMS = 6, 3, 10_000
 CLIENT_CORE, SERVER_CORE = map(str, sorted(os.sched_getaffinity(0))[:2])
 CACHE = Path(sys.prefix, "share", "regatta-serve")
@@ -74,25 +76,25 @@ def errors_at(client: Callable[[Load], Figures], url: str, chunk_rate: int) -> F
     return {name: figures[name] - kept[name] for name in kept if name in figures}
 
 
-def is_accurate(errors: Figures, percent: int) -> bool:
-    """Whether each error up to this percentile is within 1 ms or 1%."""
+def is_accurate(errors: Figures, percent: int, seconds: float) -> bool:
+    """Whether each error up to this percentile is within so many seconds, or 1%."""
     judged = {name: error for name, error in errors.items() if int(name[-2:]) <= percent}
-    return all(abs(error) <= max(1e-3, 0.01 * RIGHT[name[:-4]]) for name, error in judged.items())
+    return all(abs(error) <= max(seconds, 0.01 * RIGHT[name[:-4]]) for name, error in judged.items())
 
 
-def highest_rates(name: str, client: Callable[[Load], Figures], url: str) -> dict[int, int]:
-    """The highest that is accurate at p50, and at p99 too. Each error is the median of a rate's tries."""
-    highest, failures = {50: 0, 99: 0}, 0
+def highest_rates(name: str, client: Callable[[Load], Figures], url: str) -> dict[str, int]:
+    """The highest that keeps each of BOUNDS, or 0. Each error is the median of a rate's tries."""
+    highest = dict.fromkeys(BOUNDS, 0)
     for chunk_rate in CHUNK_RATES:
         tries = [errors_at(client, url, chunk_rate) for _ in range(TRIES)]
         names = max(tries, key=len)
         errors = {each: statistics.median(one.get(each, math.inf) for one in tries) for each in names}
         shown = ", ".join(f"{each} {1e3 * error:+.2f}" for each, error in errors.items())
         print(f"  {name} at {chunk_rate} chunks/s, errors in ms: {shown}", flush=True)
-        highest |= {percent: chunk_rate for percent in highest if is_accurate(errors, percent)}
-        failures = 0 if highest[50] == chunk_rate else failures + 1
-        if failures == 2:
+        kept = [bound for bound, limits in BOUNDS.items() if is_accurate(errors, *limits)]
+        if not kept:
             break
+        highest |= dict.fromkeys(kept, chunk_rate)
     return highest
 
 
@@ -101,8 +103,8 @@ def chunks(checkpoint: Path, options: argparse.Namespace) -> None:
     with server(*scripted()) as url:
         rates = {name: highest_rates(name, getattr(clients, name), url) for name in options.clients}
     for name, highest in rates.items():
-        print(f"  {name} is accurate up to {highest[99]} chunks/s, and at p50 alone up to {highest[50]}")
-    print("  the targets are 100000, and 10 times the better peer")
+        print(f"  {name}, in chunks/s: {highest}")
+    print("  under the first bound, the targets are 100000, and 10 times the better peer")
 
 
 def streams(*_: object) -> None:

@@ -5,8 +5,6 @@ Each returns `throughput` in tokens a second, and percentiles such as `ttft_p99`
 
 import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
 import zipfile
@@ -134,17 +132,14 @@ class Clients:
         """Only for an open loop. Its ITL is the others' time per token, and it has no gaps between chunks."""
         with tempfile.TemporaryDirectory() as folder:
             backend = f"kind=openai_http,target={load.url},model={load.model},request_format=/v1/completions"
-            subprocess.run(
-                [
-                    *(*self.launcher, "guidellm", "run", "--disable-console", f"--backend={backend}"),
-                    f"--profile=kind=constant,rate={load.rate}",
-                    f"--constraint=kind=max_requests,count={load.requests}",
-                    f"--data=kind=synthetic_text,prompt_tokens={load.prompt},output_tokens={load.output}",
-                    f"--tokenizer=kind=huggingface_auto,model={self.tokenizer}",
-                    f"--output=kind=json,path={folder}/result.json",
-                ],
-                env=os.environ | {"GUIDELLM__MAX_WORKER_PROCESSES": "1"},
-                check=True,
+            output_of(
+                *("env", "GUIDELLM__MAX_WORKER_PROCESSES=1", *self.launcher),
+                *("guidellm", "run", "--disable-console", f"--backend={backend}"),
+                f"--profile=kind=constant,rate={load.rate}",
+                f"--constraint=kind=max_requests,count={load.requests}",
+                f"--data=kind=synthetic_text,prompt_tokens={load.prompt},output_tokens={load.output}",
+                f"--tokenizer=kind=huggingface_auto,model={self.tokenizer}",
+                f"--output=kind=json,path={folder}/result.json",
             )
             metrics = json.loads(Path(folder, "result.json").read_text())["benchmarks"][0]["metrics"]
         names = {

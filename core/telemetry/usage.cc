@@ -181,6 +181,7 @@ void AddUsage(const Recorder& recorder, const AssignedDevices& assigned, v1::Res
   if (!is_one_load && std::cmp_not_equal(recorder.stretches(), result.loads_size())) return;
   for (std::size_t stretch = 0; v1::Load& load : *result.mutable_loads()) {
     const Recorder part = is_one_load ? recorder : recorder.OfStretch(stretch++);
+    if (load.result().metrics().empty()) continue;  // It was cut short.
     AddMeasuredUsage(part, assigned, *load.mutable_result());
     if (load.best()) AddMeasuredUsage(part, assigned, result);
     // What describes the meter is the run's to say.
