@@ -141,7 +141,8 @@ def test_an_exported_table_is_known_at_home_and_imported_elsewhere(trusting, sol
     assert f"here already, as job {job['job']}" in trusting.cli("import", tmp_path / name).stderr
     copy = solo.json("import", tmp_path / name)["runs"][0]
     assert copy["params"] == job["runs"][0]["params"]
-    assert value(copy, "total_time") == pytest.approx(value(job["runs"][0], "total_time"))
+    # Markdown has six digits.
+    assert value(copy, "total_time") == pytest.approx(value(job["runs"][0], "total_time"), rel=1e-5)
 
 
 def test_an_export_that_is_larger_than_one_request_is_imported_whole(trusting, solo, tmp_path):

@@ -22,7 +22,6 @@ def llama(tmp_path_factory):
 def test_each_quant_has_its_speeds_shares_and_cost(solo, llama):
     solo.cli("price", "set", "one", "3.60")
     read = solo.run("bandwidth", "op=read", "mib=8", *SHORT)
-    gemm = solo.run("gemm", "n=128", *SHORT)
     job = solo.json("run", "llm-infer", f"weights={llama[0]}", "quant=none,int8,int4", "batch=3", *SMALL)
     for run in job["runs"]:
         times = {name: run["distributions"][name]["mean"] for name in ("ttft", "tpot", "latency")}
@@ -36,7 +35,9 @@ def test_each_quant_has_its_speeds_shares_and_cost(solo, llama):
         )
         assert value(run, "parameters") == llama[1].num_parameters()
         assert "emulated-precision" not in run["flags"]
-    assert value(job["runs"][2], "gemm_rate") == value(gemm, "throughput")
+    # The products are in bf16 on a CPU that has instructions for it, and otherwise in fp32.
+    gemm = solo.run("gemm", "n=128", f"dtype={job['runs'][2]['environment']['products']}", *SHORT)
+    assert value(solo.runs(job["job"])[2], "gemm_rate") == value(gemm, "throughput")
     sizes = [value(run, "weight_memory") for run in job["runs"]]
     assert sizes == sorted(sizes, reverse=True)
     shown = solo.cli("show", job["job"]).stdout
