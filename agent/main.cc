@@ -12,6 +12,7 @@
 #include "spec/completions.h"
 #include "spec/endpoint_options.h"
 #include "spec/run_options.h"
+#include "spec/secret_options.h"
 #include "system/home.h"
 #include "system/program.h"
 #include "system/user.h"
@@ -70,6 +71,8 @@ int Main(int argc, char** argv) {
       ->check(CLI::IsMember({"commands", "models", "endpoints"}));
   EndpointOptions endpoints;
   endpoints.Declare(app);
+  std::vector<std::string> secrets;
+  DeclareAgentSecrets(app, secrets);
   app.add_option("--run-as", settings.run_as, "Run commands and models as this user. The agent must be root")
       ->type_name("USER");
   app.add_option("--container-engine", settings.container_engine,
@@ -110,6 +113,7 @@ int Main(int argc, char** argv) {
   if (app.got_subcommand("join")) settings.server = given_server;
   settings.runner = std::filesystem::absolute(settings.runner);
   settings.endpoints = EndpointRules::Parse(endpoints.addresses, endpoints.keys);
+  settings.secrets = ReadSecrets(secrets);
   if (!settings.run_as.empty() && (User(settings.run_as).id == 0 || geteuid() != 0))
     throw Invalid("--run-as needs an agent that runs as root, and a user who is not root");
   return app.get_subcommands().empty() ? Serve(settings, settings.token)

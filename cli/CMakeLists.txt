@@ -11,7 +11,7 @@ target_compile_definitions(regatta_cli PUBLIC REGATTA_POSTGRES_BIN="${postgres_b
 # A library, since a program is compiled with other flags and so could not share the precompiled header.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_library(regatta_commands OBJECT main.cc ${commands})
-regatta_unity_build(regatta_commands 4)
+regatta_unity_build(regatta_commands 5)
 target_precompile_headers(regatta_commands REUSE_FROM regatta_cli)
 target_link_libraries(regatta_commands PUBLIC regatta_cli)
 

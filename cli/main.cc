@@ -16,7 +16,8 @@ namespace regatta {
 namespace {
 
 // By CommandGroup.
-constexpr std::array kHeadings = {"The local stack", "The fleet", "Jobs", "Results", "Watching", "Access"};
+constexpr std::array kHeadings = {"The local stack", "The fleet",    "Jobs",  "Results",
+                                  "Watching",        "Housekeeping", "Access"};
 
 void AddGlobals(CLI::App& app, Globals& globals) {
   app.add_option("--server", globals.server,

@@ -3,7 +3,7 @@ regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 regatta_find_sources(formats formats/tools)
 list(REMOVE_ITEM sources ${formats})
 add_library(regatta_core STATIC ${sources})
-regatta_unity_build(regatta_core 11)
+regatta_unity_build(regatta_core 12)
 target_link_libraries(regatta_core PUBLIC regatta_base regatta_proto re2::re2
                       PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(regatta_core PUBLIC REGATTA_VERSION="${PROJECT_VERSION}")

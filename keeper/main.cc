@@ -1,8 +1,10 @@
-// regatta-keeper [--user=NAME] [--finally=WORD]… -- PROGRAM [ARGUMENT…]
+// regatta-keeper [--user=NAME] [--set-variables] [--finally=WORD]… -- PROGRAM [ARGUMENT…]
 //
 // Runs the program, and ends everything that it started once it exits or once standard input closes. The
 // agent holds the other end of standard input, so this happens even when the agent is killed outright. The
 // keeper then ends as the program did, with the same status or signal.
+//
+// With --set-variables, the program gets the variables of system/deferred_variables.h under their real names.
 //
 // The words of --finally are a command to run at the end, for what is no descendant, such as a container.
 //
@@ -24,6 +26,7 @@
 #include <thread>
 
 #include "keeper/process_tree.h"
+#include "system/deferred_variables.h"
 #include "system/files.h"
 #include "system/program.h"
 #include "system/user.h"
@@ -32,6 +35,7 @@ namespace regatta {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Variables = std::map<std::string, std::string>;
 using namespace std::literals;
 
 constexpr auto kGrace = 3s;
@@ -50,14 +54,14 @@ void OnSignal(int number) {
 
 class Keeper {
  public:
-  Keeper(char** argv, const std::optional<User>& user) {
+  Keeper(char** argv, const std::optional<User>& user, const Variables& variables) {
     signal_pipe = signals_.write.get();
     fcntl(signal_pipe, F_SETFL, O_NONBLOCK);
     for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) std::signal(number, OnSignal);
     AdoptOrphans();
     child_ = fork();
     if (child_ < 0) throw SystemError("fork");
-    if (child_ == 0) Execute(argv, user);
+    if (child_ == 0) Execute(argv, user, variables);
   }
 
   void AwaitExitOrStop() {
@@ -97,11 +101,12 @@ class Keeper {
   std::chrono::nanoseconds lifetime() const { return lifetime_; }
 
  private:
-  [[noreturn]] static void Execute(char** argv, const std::optional<User>& user) {
+  [[noreturn]] static void Execute(char** argv, const std::optional<User>& user, const Variables& variables) {
     if (user && !user->Become()) {
       std::perror("cannot change the user");
       _exit(kCannotExecute);
     }
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), /*overwrite=*/1);
     DieWithParent();
     setsid();
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -143,15 +148,18 @@ void RunQuietly(std::vector<std::string> argv) {
 int Main(int argc, char** argv) {
   std::optional<User> user;
   std::vector<std::string> finally;
+  Variables variables;
   int dashes = 1;
   for (; dashes < argc && argv[dashes] != "--"s; ++dashes) {
     const std::string option = argv[dashes];
     if (option.starts_with("--user=")) user.emplace(option.substr(option.find('=') + 1));
+    if (option == "--set-variables") variables = TakeDeferredVariables();
     if (option.starts_with("--finally=")) finally.push_back(option.substr(option.find('=') + 1));
   }
   if (dashes + 1 >= argc)
-    throw Invalid("usage: regatta-keeper [--user=NAME] [--finally=WORD]… -- PROGRAM [ARGUMENT…]");
-  Keeper keeper(argv + dashes + 1, user);
+    throw Invalid(
+        "usage: regatta-keeper [--user=NAME] [--set-variables] [--finally=WORD]… -- PROGRAM [ARGUMENT…]");
+  Keeper keeper(argv + dashes + 1, user, variables);
   keeper.AwaitExitOrStop();
   const int status = keeper.EndDescendants();
   if (!finally.empty()) RunQuietly(finally);

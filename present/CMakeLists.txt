@@ -2,7 +2,7 @@
 regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(regatta_present STATIC ${sources})
 regatta_unity_build(regatta_present 4)
-target_link_libraries(regatta_present PUBLIC regatta_services regatta_spec nlohmann_json::nlohmann_json)
+target_link_libraries(regatta_present PUBLIC regatta_services regatta_spec nlohmann_json::nlohmann_json PRIVATE pugixml::pugixml)
 target_precompile_headers(regatta_present PRIVATE ${REGATTA_COMMON_HEADERS})
 
 # Reports carry their chart library, which comes from Plotly's Python package.

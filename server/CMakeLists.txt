@@ -2,10 +2,10 @@
 find_package(PostgreSQL REQUIRED)
 regatta_find_sources(store store)
 add_library(regatta_store STATIC ${store})
-regatta_unity_build(regatta_store 5)
+regatta_unity_build(regatta_store 7)
 regatta_embed(TARGET regatta_store FUNCTION Migrations HEADER server/store/database/migrate.h
               GLOB ${PROJECT_SOURCE_DIR}/migrations/*.sql)
-target_link_libraries(regatta_store PUBLIC regatta_core PRIVATE libpqxx::pqxx PostgreSQL::PostgreSQL spdlog::spdlog)
+target_link_libraries(regatta_store PUBLIC regatta_core regatta_services PRIVATE regatta_system libpqxx::pqxx PostgreSQL::PostgreSQL spdlog::spdlog)
 target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/pqxx>)
 
 regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
@@ -16,7 +16,7 @@ regatta_unity_build(regatta_server 5)
 set_source_files_properties(http/web_server.cc PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(regatta_server PUBLIC
   regatta_store regatta_rpc regatta_spec Boost::headers gRPC::grpc++_reflection health_proto
-  OpenSSL::SSL prometheus-cpp::core spdlog::spdlog)
+  CURL::libcurl OpenSSL::SSL prometheus-cpp::core spdlog::spdlog)
 target_precompile_headers(regatta_server PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/post.hpp> <boost/asio/strand.hpp> <boost/asio/thread_pool.hpp> <grpcpp/grpcpp.h> <spdlog/spdlog.h>)
 

@@ -13,6 +13,7 @@
 #include "server/api/access_service.h"
 #include "server/server.h"
 #include "server/store/access/audit.h"
+#include "server/store/housekeeping/backup.h"
 #include "spec/token_options.h"
 #include "system/home.h"
 #include "system/program.h"
@@ -87,7 +88,7 @@ int Main(int argc, char** argv) {
       ->envname("REGATTA_CALLS_PER_SECOND")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
-  int telemetry_days = 90;
+  int telemetry_days = 0;
   app.add_option("--telemetry-days", telemetry_days,
                  "How long runs keep their curves; 0 is for ever. Results always stay")
       ->envname("REGATTA_TELEMETRY_DAYS")
@@ -100,6 +101,14 @@ int Main(int argc, char** argv) {
   token.Declare(*token_command);
   const CLI::App* authority_command =
       app.add_subcommand("authority", "Print the certificate of the CA, and exit");
+  std::filesystem::path backup_file;
+  bool overwrite = false;
+  CLI::App* backup_command = app.add_subcommand("backup", "Write the whole database to one file, and exit");
+  backup_command->add_option("FILE", backup_file)->type_name("")->required();
+  CLI::App* restore_command =
+      app.add_subcommand("restore", "Replace the database with a backup, and exit. No server may be running");
+  restore_command->add_option("FILE", backup_file)->type_name("")->required();
+  restore_command->add_flag("--yes", overwrite, "Go ahead even if the database has jobs or schedules");
   for (const CLI::Option* option : app.get_options()) TrimLineEnd(option->get_envname());
   for (const char* variable : {"REGATTA_READER_PASSWORD", "PGPASSWORD"}) TrimLineEnd(variable);
   try {
@@ -113,6 +122,9 @@ int Main(int argc, char** argv) {
   options.lease = std::chrono::ceil<std::chrono::milliseconds>(ParseDuration(lease));
   if (options.lease < std::chrono::seconds(1)) throw Invalid("the lease must be at least 1s");
   setenv("PGCLIENTENCODING", "UTF8", /*overwrite=*/1);
+  if (backup_command->parsed()) store::BackUp(options.database_url, backup_file);
+  if (restore_command->parsed()) store::Restore(options.database_url, backup_file, overwrite);
+  if (!backup_file.empty()) return 0;
   if (!app.get_subcommands().empty()) {
     store::Database database(options.database_url);
     PrepareDatabase(database);

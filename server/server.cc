@@ -18,10 +18,12 @@
 #include "server/api/finding_service.h"
 #include "server/api/fleet_service.h"
 #include "server/api/health_service.h"
+#include "server/api/housekeeping_service.h"
 #include "server/api/job_service.h"
 #include "server/api/reflection.h"
 #include "server/api/result_service.h"
 #include "server/api/schedule_service.h"
+#include "server/api/webhook_service.h"
 #include "server/duties/duties.h"
 #include "server/duties/lease_expiry.h"
 #include "server/http/routes.h"
@@ -125,10 +127,13 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const auto access = MakeAccessService(backend);
   const auto schedules = MakeScheduleService(backend);
   const auto findings = MakeFindingService(backend);
+  const auto webhooks = MakeWebhookService(backend);
+  const auto housekeeping = MakeHousekeepingService(backend);
   AgentConnections connections(backend);
-  const auto server = Listen(options.listen, identity, backend,
-                             {jobs.get(), fleet.get(), results.get(), files.get(), access.get(),
-                              schedules.get(), findings.get(), &connections, &health});
+  const auto server =
+      Listen(options.listen, identity, backend,
+             {jobs.get(), fleet.get(), results.get(), files.get(), access.get(), schedules.get(),
+              findings.get(), webhooks.get(), housekeeping.get(), &connections, &health});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
@@ -150,6 +155,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                                         [&](bool answers) { health.SetServing(answers && leases_checked); });
   const Duty ticks = StartScheduleTicks(database);
   const Duty regressions = StartRegressionChecks(database);
+  const Duty deliveries = StartWebhookDeliveries(database);
   const Duty memory = StartMemoryTrimming();
   spdlog::info("serving on {}, with metrics at {}://{}/metrics", fmt::join(options.listen, " and "),
                web_address.tls ? "https" : "http", web_address.text());

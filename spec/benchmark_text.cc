@@ -114,6 +114,12 @@ void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_vie
   pattern.set_regex(regex);
 }
 
+void AddSecret(v1::Benchmark& benchmark, const std::string& name) {
+  if (absl::StrContains(name, '='))
+    throw Invalid("a job gives only a secret's name; the agent gets its value, with its own --secret NAME");
+  benchmark.mutable_command()->add_secrets(name);
+}
+
 void AddLimits(v1::Benchmark& benchmark, std::span<const std::string> limits) {
   v1::Axis& axis = *benchmark.add_sweep();
   axis.set_name(kWithin);
@@ -163,6 +169,7 @@ std::string DescribeSpec(const v1::JobSpec& spec) {
     for (const v1::Benchmark& benchmark : spec.benchmarks()) {
       words.push_back(benchmark.workload());
       std::ranges::transform(benchmark.sweep(), std::back_inserter(words), DescribeAxis);
+      if (!benchmark.command().name().empty()) words.push_back("--as " + benchmark.command().name());
       if (benchmark.has_sides()) {
         words.push_back(fmt::format("--a '{}' --b '{}'", DescribeSide(benchmark.sides().a()),
                                     DescribeSide(benchmark.sides().b())));

@@ -28,6 +28,9 @@ std::vector<std::string> SplitCommand(const std::string& text);
 // `name` is NAME, NAME:UNIT or NAME:UNIT:DIRECTION.
 void AddPattern(v1::Benchmark& benchmark, std::string_view name, std::string_view regex);
 
+// Throws if it is given with a value, before that can leave this machine.
+void AddSecret(v1::Benchmark& benchmark, const std::string& name);
+
 // Sets the parameter `within`. Its commas separate limits that must all hold, and sweep nothing.
 void AddLimits(v1::Benchmark& benchmark, std::span<const std::string> limits);
 

@@ -16,7 +16,8 @@ class CommandOptions {
   void Declare(CLI::App& command);
 
   bool empty() const {
-    return metrics_.empty() && parse_.empty() && upload_.empty() && image_.empty() && within_.empty();
+    return metrics_.empty() && parse_.empty() && upload_.empty() && image_.empty() && within_.empty() &&
+           name_.empty() && setup_.empty() && variables_.empty() && secrets_.empty() && keep_.empty();
   }
   void Apply(v1::Benchmark& benchmark) const;
 
@@ -26,6 +27,11 @@ class CommandOptions {
   std::string upload_;
   std::string image_;
   std::vector<std::string> within_;
+  std::string name_;
+  std::string setup_;
+  std::vector<std::string> variables_;
+  std::vector<std::string> secrets_;
+  std::vector<std::string> keep_;
 };
 
 }  // namespace regatta

@@ -30,6 +30,7 @@ void RunOptions::Declare(CLI::App& command) {
       "Also find the operators that take the most time, in a pass of its own");
   command.add_flag("--smoke", smoke_, "Shrink the suite, so that any CPU finishes it");
   command_.Declare(command);
+  annotations_.Declare(command);
 }
 
 Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
@@ -44,6 +45,7 @@ Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
     for (const auto& [name, text] : settings_) ApplySetting(benchmark, name, text);
   }
+  annotations_.Apply(suite.spec);
   return suite;
 }
 

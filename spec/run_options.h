@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "spec/annotation_options.h"
 #include "spec/command_options.h"
 #include "spec/suite_file.h"
 
@@ -26,6 +27,7 @@ class RunOptions {
   std::string suite_;
   std::map<std::string, std::string> settings_;
   CommandOptions command_;
+  AnnotationOptions annotations_;
   bool smoke_ = false;
 };
 

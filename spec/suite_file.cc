@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 
 #include <algorithm>
 
@@ -9,6 +10,7 @@
 #include "base/suggest.h"
 #include "core/plan/command.h"
 #include "core/plan/selector.h"
+#include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "spec/benchmark_text.h"
 #include "spec/yaml_file.h"
@@ -34,8 +36,13 @@ class SuiteReader {
       } else if (field.key == "on") {
         suite.spec.set_selector(Text(field));
         At(field.origin, [&] { return Selector(suite.spec.selector()); });
+      } else if (field.key == "tags") {
+        Tags& tags = *suite.spec.mutable_annotations()->mutable_tags();
+        for (const Field& tag : Fields(field.value, "tags, such as `team: vision`"))
+          tags[tag.key] = Text(tag);
+        At(field.origin, [&] { CheckTags(tags); });
       } else if (field.key != "benchmarks") {
-        ReadSetting(field, defaults, {"name", "description", "on", "benchmarks"});
+        ReadSetting(field, defaults, {"name", "description", "on", "tags", "benchmarks"});
       }
     }
     const auto benchmarks = std::ranges::find(fields, "benchmarks", &Field::key);
@@ -77,7 +84,7 @@ class SuiteReader {
       } else if (field.key != "smoke" && !ReadCommandKey(field, benchmark)) {
         ReadSetting(field, benchmark,
                     {"workload", "params", "devices", "smoke", "command", "metrics", "parse", "upload",
-                     "image", kWithin});
+                     "image", "as", "env", "secrets", "setup", "keep", kWithin});
       }
     }
     const auto smoke = std::ranges::find(fields, "smoke", &Field::key);
@@ -105,9 +112,36 @@ class SuiteReader {
     } else if (field.key == kImage) {
       *benchmark.add_sweep() = ReadAxis(field);
     } else {
+      return ReadCommandExtra(field, benchmark);
+    }
+    return true;
+  }
+
+  bool ReadCommandExtra(const Field& field, v1::Benchmark& benchmark) {
+    if (field.key == "as") {
+      benchmark.mutable_command()->set_name(absl::AsciiStrToLower(Text(field)));
+    } else if (field.key == "env") {
+      for (const Field& each : Fields(field.value, "variables, such as `OMP_NUM_THREADS: 4`"))
+        (*benchmark.mutable_command()->mutable_variables())[each.spelt] = Text(each);
+    } else if (field.key == "secrets") {
+      for (const std::string& name : TrimmedValues(field))
+        At(field.origin, [&] { AddSecret(benchmark, name); });
+    } else if (field.key == "setup") {
+      benchmark.mutable_command()->set_setup(
+          field.value.IsSequence() ? absl::StrJoin(TrimmedValues(field), "\n") : Text(field));
+    } else if (field.key == "keep") {
+      for (const std::string& pattern : TrimmedValues(field)) benchmark.mutable_command()->add_keep(pattern);
+    } else {
       return false;
     }
     return true;
+  }
+
+  std::vector<std::string> TrimmedValues(const Field& field) {
+    const v1::Axis axis = ReadAxis(field);
+    std::vector<std::string> values;
+    for (const std::string& value : axis.values()) values.emplace_back(absl::StripAsciiWhitespace(value));
+    return values;
   }
 
   // They replace any of the same name.

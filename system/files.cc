@@ -14,6 +14,19 @@ void Sync(const Descriptor& file, const std::filesystem::path& path) {
   if (fsync(file.get()) != 0) throw SystemError("write " + path.string());
 }
 
+// Absent on an error, and then errno says why.
+std::optional<std::string> TryToRead(const Descriptor& file, std::size_t limit) {
+  std::string text;
+  std::array<char, 16384> buffer{};
+  while (text.size() < limit) {
+    const ssize_t size = read(file.get(), buffer.data(), std::min(buffer.size(), limit - text.size()));
+    if (size == 0) break;
+    if (size < 0 && errno != EINTR) return std::nullopt;
+    if (size > 0) text.append(buffer.data(), size);
+  }
+  return text;
+}
+
 }  // namespace
 
 Error SystemError(std::string_view what) {
@@ -37,15 +50,13 @@ std::optional<std::string> ReadFile(const std::filesystem::path& path, std::size
                                     std::int64_t offset) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0 || (offset > 0 && lseek(file.get(), offset, SEEK_SET) < 0)) return std::nullopt;
-  std::string text;
-  std::array<char, 16384> buffer{};
-  while (text.size() < limit) {
-    const ssize_t size = read(file.get(), buffer.data(), std::min(buffer.size(), limit - text.size()));
-    if (size == 0) break;
-    if (size < 0 && errno != EINTR) return std::nullopt;
-    if (size > 0) text.append(buffer.data(), size);
-  }
-  return text;
+  return TryToRead(file, limit);
+}
+
+std::string ReadUpTo(const Descriptor& file, std::size_t limit) {
+  std::optional<std::string> text = TryToRead(file, limit);
+  if (!text) throw SystemError("read");
+  return std::move(*text);
 }
 
 void WriteAll(const Descriptor& file, std::string_view data) {

@@ -28,6 +28,9 @@ Pipe MakePipe();
 std::optional<std::string> ReadFile(const std::filesystem::path& path, std::size_t limit = SIZE_MAX,
                                     std::int64_t offset = 0);
 
+// Reads until the end of the file, or until it has `limit` bytes.
+std::string ReadUpTo(const Descriptor& file, std::size_t limit);
+
 void WriteAll(const Descriptor& file, std::string_view data);
 
 // After a crash or a power cut the file holds either what it did before, or all of `data`.

@@ -11,6 +11,11 @@ dependencies:
   - grpcurl=1.9
   - patchelf
   - blis
+  - git
+  # To install and use the Python package
+  - pip
+  - hatchling
+  - pandas
   # The references that the models are checked against
   - pytorch=2.13.0=cpu_generic*
   - libblas=*=*openblas

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agent/attempt/setup_step.h"
 #include "base/error.h"
 #include "core/compare/ab_pair.h"
 #include "core/compare/significance.h"
@@ -83,14 +84,15 @@ void AbRun::Start(int side) {
   std::optional<Process::Turns> turns;
   if (resident())
     turns = {.side = kNames.at(side), .expected = pair_duration(), .on_turn = [this, side] { OnTurn(side); }};
+  const v1::Task& task = side == 0 ? contest_.a() : contest_.b();
+  const Handlers handlers{.on_output = handlers_.on_output,
+                          .on_progress = [](const v1::Progress&) {},
+                          .on_end = [this, side](v1::Outcome outcome) { OnEnd(side, std::move(outcome)); },
+                          .on_events = handlers_.on_events};
   try {
-    sides_.at(side).process = context_.start_process(
-        context_, side == 0 ? contest_.a() : contest_.b(),
-        Handlers{.on_output = handlers_.on_output,
-                 .on_progress = [](const v1::Progress&) {},
-                 .on_end = [this, side](v1::Outcome outcome) { OnEnd(side, std::move(outcome)); },
-                 .on_events = handlers_.on_events},
-        std::move(turns));
+    sides_.at(side).process = task.command().setup().empty()
+                                  ? context_.start_process(context_, task, handlers, std::move(turns))
+                                  : StartAfterSetup(context_, task, handlers);
   } catch (const std::exception& error) {
     Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
   }
@@ -136,9 +138,11 @@ void AbRun::OnEnd(int side, v1::Outcome outcome) {
     Finish();
     return;
   }
-  // Trials and compiling come in the first pair, and are then remembered. They are no part of the budget.
+  // Trials, compiling and set-up steps come in the first pair, and are then remembered. They are no part of
+  // the budget.
   const auto prepared = [](const Side& each) {
-    return each.result->metrics().contains("tuning_time") || each.result->environment().contains("compiler");
+    return each.result->metrics().contains("tuning_time") ||
+           each.result->environment().contains("compiler") || each.result->environment().contains("setup");
   };
   if (result_.verdict().pairs_size() == 1 && std::ranges::any_of(sides_, prepared))
     start_ = context_.clock.Now();

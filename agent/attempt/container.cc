@@ -90,6 +90,12 @@ Invocation InContainer(Invocation invocation, const std::string& image, const At
   variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
   std::ranges::move(DeviceOptions(context, task, podman, variables), std::back_inserter(argv));
   for (const auto& [variable, value] : variables) argv.push_back(fmt::format("--env={}={}", variable, value));
+  // The engine may run as root, so only secrets stay in its environment, from which it takes their values.
+  for (const auto& [variable, value] : invocation.deferred)
+    argv.push_back(task.command().variables().contains(variable) ? fmt::format("--env={}={}", variable, value)
+                                                                 : "--env=" + variable);
+  std::erase_if(invocation.deferred,
+                [&](const auto& each) { return task.command().variables().contains(each.first); });
   argv.push_back(image);
   invocation.argv.insert(invocation.argv.begin(), argv.begin(), argv.end());
   invocation.finally = {engine, "rm", "--force", name};

@@ -10,7 +10,9 @@
 
 #include "agent/attempt/ab_run.h"
 #include "agent/attempt/fitness.h"
+#include "agent/attempt/launch.h"
 #include "agent/attempt/preparation.h"
+#include "agent/attempt/setup_step.h"
 #include "agent/process/folder_removal.h"
 #include "agent/sampling/monitor.h"
 #include "base/utf8.h"
@@ -127,22 +129,35 @@ void Execution::Prepare(HostLock::Turn turn) {
   turn_ = std::move(turn);
   context_.host_lock = turn_.lock.get();
   if (!Preparation::IsNeeded(task_)) {
+    SetUp();
+    return;
+  }
+  work_ = std::make_unique<Preparation>(context_, task_, HandlersBefore(&Execution::SetUp));
+  Limit(kLongestPreparation, "its files and images had not come after {}");
+}
+
+void Execution::SetUp() {
+  if (task_.command().setup().empty()) {
     Start();
     return;
   }
+  work_ = std::make_unique<SetupStep>(context_, task_, HandlersBefore(&Execution::Start));
+  Limit(kLongestPreparation, "its set-up step had not ended after {}");
+}
+
+Activity::Handlers Execution::HandlersBefore(void (Execution::*next)()) {
   Handlers handlers = handlers_;
-  handlers.on_end = [this](v1::Outcome outcome) {
+  handlers.on_end = [this, next](v1::Outcome outcome) {
     work_.reset();
     try {
       stopped_early_ || outcome.state() != v1::RUN_STATE_SUCCEEDED
           ? End(stopped_early_.value_or(std::move(outcome)))
-          : Start();
+          : (this->*next)();
     } catch (const std::exception& error) {
       FailToStart(error);
     }
   };
-  work_ = std::make_unique<Preparation>(context_, task_, std::move(handlers));
-  Limit(kLongestPreparation, "its files and images had not come after {}");
+  return handlers;
 }
 
 void Execution::Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message) {
@@ -222,6 +237,7 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
 
 void Execution::End(v1::Outcome outcome) {
   timer_->Cancel();
+  if (!task_.command().setup().empty()) DiscardFolder(PreparedFolder(context_, task_));
   if (started_at_) AddTelemetry(outcome);
   // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,

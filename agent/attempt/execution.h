@@ -10,8 +10,8 @@
 
 namespace regatta {
 
-// Executes one attempt: waits for the host's lock, fetches files and images, runs the task under its timeout,
-// and adds the machine's telemetry and environment to the result.
+// Executes one attempt: waits for the host's lock, fetches files and images, sets up, runs the task under its
+// timeout, and adds the machine's telemetry and environment to the result.
 class Execution final : public Activity {
  public:
   Execution(const AttemptContext& context, v1::Task task, Handlers handlers);
@@ -22,6 +22,9 @@ class Execution final : public Activity {
   void AwaitHost(std::chrono::milliseconds delay);
   std::optional<HostLock::Turn> TryLock() const;
   void Prepare(HostLock::Turn turn);
+  void SetUp();
+  // For a stage that comes before the clock starts. `next` follows if it succeeds.
+  Handlers HandlersBefore(void (Execution::*next)());
   void Start();
   void FailToStart(const std::exception& error);
   void Limit(std::chrono::nanoseconds timeout, fmt::format_string<std::string> message);

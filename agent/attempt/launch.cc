@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "agent/attempt/container.h"
+#include "agent/attempt/setup_cache.h"
 #include "agent/attempt/upload_cache.h"
 #include "agent/process/child.h"
 #include "agent/runtimes/runtimes.h"
 #include "agent/sampling/monitor.h"
+#include "base/digest.h"
 #include "core/plan/command.h"
 #include "core/plan/devices.h"
 #include "core/plan/own_code.h"
@@ -98,6 +100,45 @@ void AddRendezvous(const v1::Task& task, std::map<std::string, std::string>& var
   }
 }
 
+fs::path ScratchFolder(const AttemptContext& context, const v1::Task& task, const std::string& name) {
+  if (!ChangesUser(context, task)) return context.settings.state / "scratch" / name;
+  // The other user cannot open the agent's folders. What a set-up step makes, such as a Python environment,
+  // may hold its own path, so then the path is the same each time.
+  const std::string unique =
+      task.command().setup().empty()
+          ? RandomUuid()
+          : Sha256(context.agent.id() + SetupKey(context.settings, task)).substr(0, 32);
+  return fs::temp_directory_path() / ("regatta-" + unique);
+}
+
+// The folder, the user and the environment that a task's process shares with its set-up step.
+Invocation WithoutProgram(const AttemptContext& context, const v1::Task& task, const std::string& name,
+                          std::map<std::string, std::string> users_variables) {
+  Invocation invocation{.variables = AssignedDevices(context.agent, task).Variables(),
+                        .deferred = std::move(users_variables),
+                        .folder = ScratchFolder(context, task, name),
+                        .host_lock = context.host_lock};
+  if (task.has_command()) invocation.secrets = context.settings.secrets;
+  for (const std::string& secret : task.command().secrets())
+    invocation.deferred[secret] = context.settings.secrets.at(secret);
+  if (task.has_rendezvous()) AddRendezvous(task, invocation.variables);
+  if (ChangesUser(context, task)) {
+    const User user(context.settings.run_as);
+    invocation.user = user.name;
+    // Everybody's commands run as this user, so what a set-up step installs in a home must not be shared.
+    const std::string home =
+        task.command().setup().empty() ? user.home : (invocation.folder / "work").string();
+    invocation.variables.insert({{"USER", user.name}, {"LOGNAME", user.name}, {"HOME", home}});
+  } else if (EnvironmentVariable("USER").empty() && getpwuid(geteuid()) == nullptr) {
+    invocation.variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
+  }
+  if (NeedsGaudiLogFolder(context, task))
+    invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
+  // Python would otherwise buffer its progress.
+  if (!UsesPyTorch(task.workload())) invocation.variables["PYTHONUNBUFFERED"] = "1";
+  return invocation;
+}
+
 }  // namespace
 
 int CpusForThreads(const Params& facts, int usable_cpus) {
@@ -108,30 +149,27 @@ int CpusForThreads(const Params& facts, int usable_cpus) {
   return std::min(fast, usable_cpus);
 }
 
+std::filesystem::path PreparedFolder(const AttemptContext& context, const v1::Task& task) {
+  return ScratchFolder(context, task, "run").concat("-prepared");
+}
+
+Invocation LaunchSetup(const AttemptContext& context, const v1::Task& task) {
+  Invocation invocation = WithoutProgram(context, task, "run", SetupVariables(task));
+  invocation.argv = {"sh", "-ec", FillPlaceholders(task, task.command().setup())};
+  const std::string image = Lookup(task.params(), kImage);
+  return image.empty() || task.workload() == kServing ? invocation
+                                                      : InContainer(invocation, image, context, task);
+}
+
 Invocation Launch(const AttemptContext& context, const v1::Task& task, const std::string& name,
                   const ResourceLimits& resources) {
-  Invocation invocation{.variables = AssignedDevices(context.agent, task).Variables(),
-                        .folder = context.settings.state / "scratch" / name,
-                        .host_lock = context.host_lock};
-  if (task.has_rendezvous()) AddRendezvous(task, invocation.variables);
-  if (ChangesUser(context, task)) {
-    const User user(context.settings.run_as);
-    invocation.user = user.name;
-    // That user cannot open the agent's folders.
-    invocation.folder = fs::temp_directory_path() / ("regatta-" + RandomUuid());
-    invocation.variables.insert({{"USER", user.name}, {"LOGNAME", user.name}, {"HOME", user.home}});
-  } else if (EnvironmentVariable("USER").empty() && getpwuid(geteuid()) == nullptr) {
-    invocation.variables.insert({{"USER", kUnnamedUser}, {"LOGNAME", kUnnamedUser}});
-  }
-  if (NeedsGaudiLogFolder(context, task))
-    invocation.variables["HABANA_LOGS"] = invocation.folder / kGaudiLogs;
+  Invocation invocation = WithoutProgram(context, task, name, FillVariables(task));
   if (UsesPyTorch(task.workload())) {
     // So that `mode=tuned` does not spend on trials the time that the run needs.
     invocation.variables["REGATTA_TIMEOUT"] = fmt::to_string(Seconds(Timeout(task.stopping())).count());
     invocation.argv = RunnerArguments(context, task, invocation.folder, resources);
     return invocation;
   }
-  invocation.variables["PYTHONUNBUFFERED"] = "1";  // Python would otherwise buffer its progress.
   if (task.workload() == kServing) {
     invocation.argv = LoadGeneratorArguments(context.settings, task);
     invocation.takes_user_option = true;
@@ -142,8 +180,13 @@ Invocation Launch(const AttemptContext& context, const v1::Task& task, const std
   return image.empty() ? invocation : InContainer(invocation, image, context, task);
 }
 
-void PrepareScratchFolder(const AttemptContext& context, const v1::Task& task, const fs::path& scratch) {
-  if (!task.upload().empty()) UploadCache(context.settings).Unpack(task.upload(), scratch / "work");
+void PrepareScratchFolder(const AttemptContext& context, const v1::Task& task, const fs::path& scratch,
+                          WorkFiles files) {
+  if (files == WorkFiles::kAfterSetup) {
+    fs::rename(PreparedFolder(context, task), scratch / "work");
+  } else if (!task.upload().empty()) {
+    UploadCache(context.settings).Unpack(task.upload(), scratch / "work");
+  }
   if (NeedsGaudiLogFolder(context, task)) fs::create_directory(scratch / kGaudiLogs);
   if (!ChangesUser(context, task)) return;
   const User user(context.settings.run_as);

@@ -35,9 +35,17 @@ int CpusForThreads(const Params& facts, int usable_cpus);
 Invocation Launch(const AttemptContext& context, const v1::Task& task, const std::string& name,
                   const ResourceLimits& resources);
 
-// Puts the task's upload in the working folder, and makes the user who runs the task the owner of the scratch
+// The same for its set-up step, which runs in the folder that the command will have.
+Invocation LaunchSetup(const AttemptContext& context, const v1::Task& task);
+
+// Where the result of a set-up step waits to become the command's working folder.
+std::filesystem::path PreparedFolder(const AttemptContext& context, const v1::Task& task);
+
+enum class WorkFiles : std::uint8_t { kUpload, kAfterSetup };
+
+// Puts the task's files in the working folder, and makes the user who runs the task the owner of the scratch
 // folder.
 void PrepareScratchFolder(const AttemptContext& context, const v1::Task& task,
-                          const std::filesystem::path& scratch);
+                          const std::filesystem::path& scratch, WorkFiles files);
 
 }  // namespace regatta

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "agent/attempt/event_collector.h"
+#include "agent/attempt/kept_files.h"
 #include "agent/attempt/launch.h"
 #include "agent/attempt/log_reader.h"
 #include "agent/probes/support/cgroup.h"
@@ -13,7 +14,9 @@
 #include "agent/process/child.h"
 #include "base/durations.h"
 #include "core/metrics/values.h"
+#include "core/plan/command.h"
 #include "core/results/cpu_fallback.h"
+#include "core/types/params.h"
 #include "core/types/run_state.h"
 #include "core/types/workload_names.h"
 
@@ -40,6 +43,7 @@ class TaskProcess final : public Process {
   void OnOutput(std::string_view bytes);
   void OnEvents(std::string_view bytes);
   v1::Outcome BuildOutcome(const Exit& exit);
+  void AddWhatTheCommandLeft(v1::Outcome& outcome);
   void OnExit(const Exit& exit);
   void End(const Exit& exit);
 
@@ -72,12 +76,15 @@ TaskProcess::TaskProcess(const AttemptContext& context, const v1::Task& task, Ha
       usable_cpus_(cgroup_.UsableCpus(SchedulableCpus())),
       throttled_before_(cgroup_.ThrottledPeriods()),
       kills_before_(OutOfMemoryKills()),
-      child_(
-          context.io, Prepare(),
-          {.on_output = [this](std::string_view bytes) { OnOutput(bytes); },
-           .on_events = [this](std::string_view bytes) { OnEvents(bytes); },
-           .on_exit = [this](const Exit& exit) { OnExit(exit); }},
-          [this](const std::filesystem::path& scratch) { PrepareScratchFolder(context_, task_, scratch); }) {}
+      child_(context.io, Prepare(),
+             {.on_output = [this](std::string_view bytes) { OnOutput(bytes); },
+              .on_events = [this](std::string_view bytes) { OnEvents(bytes); },
+              .on_exit = [this](const Exit& exit) { OnExit(exit); }},
+             [this](const std::filesystem::path& scratch) {
+               PrepareScratchFolder(
+                   context_, task_, scratch,
+                   task_.command().setup().empty() ? WorkFiles::kUpload : WorkFiles::kAfterSetup);
+             }) {}
 
 void TaskProcess::Stop(v1::Outcome outcome) {
   if (exited_) return;  // It has finished, and only its output is still being read.
@@ -125,6 +132,21 @@ v1::Outcome TaskProcess::BuildOutcome(const Exit& exit) {
   return outcome;
 }
 
+void TaskProcess::AddWhatTheCommandLeft(v1::Outcome& outcome) {
+  const v1::Command& command = task_.command();
+  if (outcome.state() == v1::RUN_STATE_QUEUED) return;
+  for (const std::string& remark :
+       KeepFiles(command, child_.WorkFolder(), SecretMask(context_.settings.secrets), outcome)) {
+    handlers_.on_output(fmt::format("[regatta: {}]\n", remark));
+    if (outcome.has_result()) AddAssumption(*outcome.mutable_result(), remark);
+  }
+  if (!outcome.has_result()) return;
+  // They are no part of the point, so `regatta explain` needs them here to show that they changed.
+  Params& environment = *outcome.mutable_result()->mutable_environment();
+  if (!command.name().empty()) environment[kCommand] = QuoteCommand(command);
+  if (!command.setup().empty()) environment["setup"] = command.setup();
+}
+
 void TaskProcess::OnExit(const Exit& exit) {
   exited_ = true;
   log_ ? log_->WhenParsed([this, exit] { End(exit); }) : End(exit);
@@ -140,6 +162,7 @@ void TaskProcess::End(const Exit& exit) {
   v1::Outcome outcome = forced_ ? *forced_ : BuildOutcome(exit);
   fallback_.Judge(task_.device(), outcome);
   collector_.KeepEpochs(outcome);
+  if (task_.has_command()) AddWhatTheCommandLeft(outcome);
   // on_end may destroy this object, so it is posted behind any handlers that are already queued.
   boost::asio::post(context_.io,
                     [on_end = handlers_.on_end, outcome = std::move(outcome)] { on_end(outcome); });

@@ -1,4 +1,5 @@
 #include <boost/asio/signal_set.hpp>
+#include <fcntl.h>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
@@ -14,12 +15,15 @@
 #include "core/metrics/derived.h"
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
+#include "core/plan/command_extras.h"
 #include "core/plan/plan.h"
 #include "core/results/archive.h"
 #include "core/results/loads.h"
 #include "core/types/run_state.h"
 #include "spec/benchmark_text.h"
+#include "spec/git_tags.h"
 #include "spec/run_options.h"
+#include "spec/secret_options.h"
 #include "spec/upload_files.h"
 #include "system/files.h"
 #include "system/uuid.h"
@@ -51,7 +55,9 @@ v1::Outcome ExecuteRun(const AttemptContext& context, v1::Run& run) {
   *attempt.mutable_started_at() = TimeUtil::GetCurrentTime();
   v1::Outcome ending;
   boost::asio::signal_set stop_signals(context.io, SIGINT, SIGTERM);
-  Execution execution(context, run.task(),
+  v1::Task task = run.task();
+  UseCommandWorkloadName(task);
+  Execution execution(context, task,
                       {.on_output = [](std::string_view bytes) { fmt::print(stderr, "{}", bytes); },
                        .on_progress =
                            [](const v1::Progress& progress) {
@@ -71,6 +77,16 @@ v1::Outcome ExecuteRun(const AttemptContext& context, v1::Run& run) {
   return ending;
 }
 
+// There is no server to store them, and an archive has no place for them.
+void WriteKeptFiles(const v1::Outcome& outcome, const std::filesystem::path& folder) {
+  for (const v1::KeptFile& file : outcome.files()) {
+    std::filesystem::create_directories((folder / file.path()).parent_path());
+    WriteAll(Open(folder / file.path(), O_WRONLY | O_CREAT | O_TRUNC), file.data());
+  }
+  if (!outcome.files().empty())
+    spdlog::info("kept {} in {}", Count(outcome.files_size(), "file"), folder.string());
+}
+
 void Record(v1::Outcome outcome, v1::Archive::Entry& entry) {
   v1::Run& run = *entry.mutable_run();
   run.set_state(outcome.state());
@@ -86,16 +102,24 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   suite.spec.set_selector("all");
   suite.spec.set_per_device(options.per_device);
   settings.allowed = {"commands", "models", "endpoints"};  // A local user can run their own code anyway.
+  for (const v1::Benchmark& benchmark : suite.spec.benchmarks()) {
+    for (const std::string& name : benchmark.command().secrets()) {
+      if (!settings.secrets.contains(name)) settings.secrets.merge(ReadSecrets({&name, 1}));
+    }
+  }
   Monitor monitor(MakeProbes(settings));
   const v1::Agent agent = DescribeAgent(settings, monitor.inventory());
   std::vector<v1::Workload> workloads;
   for (const v1::Runtime& runtime : agent.runtimes())
     workloads.insert(workloads.end(), runtime.workloads().begin(), runtime.workloads().end());
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
-    if (const std::optional<UploadFiles> upload_files = UploadFiles::For(benchmark, suite.folder))
-      UploadCache(settings).Fill(
-          upload_files->id(),
-          [&](const std::string& blob, const std::stop_token&) { return upload_files->Read(blob); }, {});
+    const std::optional<UploadFiles> upload_files = UploadFiles::For(benchmark, suite.folder);
+    if (!upload_files) continue;
+    UploadCache(settings).Fill(
+        upload_files->id(),
+        [&](const std::string& blob, const std::stop_token&) { return upload_files->Read(blob); }, {});
+    if (const std::string& folder = benchmark.upload().folder(); !folder.empty())
+      AddGitTags(suite.folder / folder, upload_files->manifest(), suite.spec);
   }
   ResolvePaths(suite.spec, workloads, suite.folder);
   const Plan plan = PlanJob(suite.spec, {&agent, 1});
@@ -104,6 +128,7 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   archive.set_regatta_export(kArchiveVersion);
   archive.mutable_job()->set_uuid(RandomUuid());
   *archive.mutable_job()->mutable_spec() = suite.spec;
+  *archive.mutable_job()->mutable_annotations() = suite.spec.annotations();
   *archive.mutable_job()->mutable_submitted_at() = TimeUtil::GetCurrentTime();
   const std::filesystem::path file = std::filesystem::absolute(options.file);
   if (access(file.parent_path().c_str(), W_OK) != 0)
@@ -118,8 +143,12 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   for (const v1::Run& planned : plan.runs) {
     v1::Archive::Entry& entry = *archive.add_runs();
     v1::Run& run = *entry.mutable_run() = planned;
-    if (!IsFinal(run.state()))
-      Record(ExecuteRun({io, clock, settings, agent, monitor, StartTaskProcess, no_server}, run), entry);
+    if (!IsFinal(run.state())) {
+      v1::Outcome outcome =
+          ExecuteRun({io, clock, settings, agent, monitor, StartTaskProcess, no_server}, run);
+      WriteKeptFiles(outcome, file.string() + "-files/" + std::to_string(archive.runs_size()));
+      Record(std::move(outcome), entry);
+    }
     ReplaceFile(file, ArchiveToJson(archive));  // After each run, so that an interruption loses only one.
     for (const v1::Run& point : SplitIntoPoints({run})) {
       fmt::println("{} {} on {}: {}", point.task().workload(), FormatParams(point.task().params()),

@@ -49,6 +49,7 @@ v1::Agent DescribeAgent(const AgentSettings& settings, const Inventory& inventor
   agent.set_version(REGATTA_VERSION);
   for (const std::string& feature : AgentFeatures()) agent.add_features(feature);
 
+  for (const auto& secret : settings.secrets) agent.add_secrets(secret.first);
   agent.mutable_devices()->Assign(inventory.devices.begin(), inventory.devices.end());
   Labels& labels = *agent.mutable_labels() = inventory.labels;
   for (const auto& [key, value] : ParseLabels(settings.labels)) labels[key] = value;

@@ -39,11 +39,18 @@ boost::system::error_code Pass(boost::asio::posix::stream_descriptor& stream,
 
 Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handlers,
              const std::function<void(const std::filesystem::path&)>& prepare_folder)
-    : scratch_(invocation.folder), handlers_(std::move(handlers)), output_(io), events_(io), control_(io) {
+    : scratch_(invocation.folder),
+      handlers_(std::move(handlers)),
+      output_mask_(invocation.secrets),
+      events_mask_(invocation.secrets),
+      output_(io),
+      events_(io),
+      control_(io) {
   DiscardFolder(scratch_);
   absl::Cleanup discard_unless_started = [this] { DiscardFolder(scratch_); };
-  std::filesystem::create_directories(scratch_);
-  std::filesystem::permissions(scratch_, std::filesystem::perms::owner_all);
+  std::filesystem::create_directories(scratch_.parent_path());
+  // It fails if the name exists, since in a shared temporary folder somebody else may have put a link there.
+  if (mkdir(scratch_.c_str(), 0700) != 0) throw SystemError("make " + scratch_.string());
   invocation.folder /= "work";
   std::filesystem::create_directory(invocation.folder);
   events_.assign(MakeFifo(scratch_ / "events").Release());
@@ -62,8 +69,8 @@ Child::Child(boost::asio::io_context& io, Invocation invocation, Handlers handle
 #endif
   output_.non_blocking(true);
   events_.non_blocking(true);
-  Follow(output_, handlers_.on_output);
-  Follow(events_, handlers_.on_events);
+  Follow(output_, take_output_);
+  Follow(events_, take_events_);
   control_.async_wait(Stream::wait_read, [this](boost::system::error_code error) {
     if (!error) Finish();
   });
@@ -93,10 +100,12 @@ void Child::Finish() {
   }
   // Reads what is left in the pipes, but does not wait for them to close: a process that escaped the keeper
   // could hold them open for ever.
-  for (int i = 0; i < kMostBuffersInAPipe && !Pass(output_, handlers_.on_output); ++i) {
+  for (int i = 0; i < kMostBuffersInAPipe && !Pass(output_, take_output_); ++i) {
   }
-  for (int i = 0; i < kMostBuffersInAPipe && !Pass(events_, handlers_.on_events); ++i) {
+  for (int i = 0; i < kMostBuffersInAPipe && !Pass(events_, take_events_); ++i) {
   }
+  if (const std::string rest = output_mask_.Finish(); !rest.empty()) handlers_.on_output(rest);
+  if (const std::string rest = events_mask_.Finish(); !rest.empty()) handlers_.on_events(rest);
   output_.close();
   events_.close();
   std::int64_t nanoseconds = 0;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/process/secret_mask.h"
 #include "agent/process/supervised_process.h"
 #include "system/descriptor.h"
 
@@ -46,6 +47,8 @@ class Child {
 
   // Writes a byte to the FIFO at TurnsPath, on which a runner that takes turns waits.
   void Signal(bool another_turn);
+  std::filesystem::path WorkFolder() const { return scratch_ / "work"; }
+
   static std::filesystem::path TurnsPath(const std::filesystem::path& folder) { return folder / "turns"; }
 
  private:
@@ -57,6 +60,10 @@ class Child {
 
   std::filesystem::path scratch_;
   Handlers handlers_;
+  SecretMask output_mask_;
+  SecretMask events_mask_;
+  Sink take_output_ = [this](std::string_view bytes) { handlers_.on_output(output_mask_.Add(bytes)); };
+  Sink take_events_ = [this](std::string_view bytes) { handlers_.on_events(events_mask_.Add(bytes)); };
   Stream output_;
   Stream events_;
   Stream control_;  // The keeper stops when our side closes, and its side closes when it exits.

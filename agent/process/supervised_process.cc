@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 
+#include "system/deferred_variables.h"
 #include "system/files.h"
 #include "system/program.h"
 
@@ -39,10 +40,12 @@ std::vector<std::string> Environment(const Invocation& invocation) {
     const std::string name = variable.substr(0, variable.find('='));
     // The agent's own HLS_MODULE_ID would put every rank on one Gaudi card.
     if (!name.starts_with("REGATTA_") && name != "HLS_MODULE_ID" && !own.contains(name) &&
-        (invocation.user.empty() || IsForAnotherUser(name)))
+        !invocation.secrets.contains(name) && (invocation.user.empty() || IsForAnotherUser(name)))
       variables.push_back(variable);
   }
   for (const auto& [name, value] : own) variables.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : invocation.deferred)
+    variables.push_back(fmt::format("{}{}={}", kDeferredPrefix, name, value));
   return variables;
 }
 
@@ -91,6 +94,7 @@ SupervisedProcess StartSupervised(Invocation invocation) {
     std::vector<std::string>& changer = invocation.takes_user_option ? invocation.argv : keeper;
     changer.insert(changer.begin() + 1, "--user=" + invocation.user);
   }
+  if (!invocation.takes_user_option) keeper.emplace_back("--set-variables");
   for (const std::string& word : invocation.finally) keeper.push_back("--finally=" + word);
   keeper.emplace_back("--");
   invocation.argv.insert(invocation.argv.begin(), keeper.begin(), keeper.end());

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,7 +20,7 @@ struct AgentSettings {
   std::string name;                 // Empty means the host's.
   std::vector<std::string> labels;  // KEY=VALUE. They override the discovered ones.
   std::filesystem::path
-      state;  // Holds `identity`, `credential`, `spool/`, `cache/`, `runtimes/` and `scratch/`.
+      state;  // Holds `identity`, `credential`, `spool/`, `cache/`, `runtimes/`, `setups/` and `scratch/`.
   std::filesystem::path runner;
   HostLock host_lock;
   std::filesystem::path system_root = "/";  // Where the probes find /proc and /sys.
@@ -28,6 +29,7 @@ struct AgentSettings {
   std::string run_as;                // The user for users' own code. Empty means the agent's.
   std::string container_engine;      // Empty means whichever of Docker and Podman is on PATH.
   EndpointRules endpoints;
+  std::map<std::string, std::string> secrets;  // Their values, by name.
   bool ephemeral = false;
   std::optional<std::chrono::nanoseconds> longest_idle;
   std::string peer_address;  // Empty means the host's name.

@@ -9,9 +9,11 @@
 #include "regatta/v1/file_service.grpc.pb.h"
 #include "regatta/v1/finding_service.grpc.pb.h"
 #include "regatta/v1/fleet_service.grpc.pb.h"
+#include "regatta/v1/housekeeping_service.grpc.pb.h"
 #include "regatta/v1/job_service.grpc.pb.h"
 #include "regatta/v1/result_service.grpc.pb.h"
 #include "regatta/v1/schedule_service.grpc.pb.h"
+#include "regatta/v1/webhook_service.grpc.pb.h"
 #include "rpc/connection.h"
 #include "spec/upload_files.h"
 #include "system/uuid.h"
@@ -23,9 +25,11 @@ using AccessStub = v1::AccessService::Stub;
 using FileStub = v1::FileService::Stub;
 using FindingStub = v1::FindingService::Stub;
 using FleetStub = v1::FleetService::Stub;
+using HousekeepingStub = v1::HousekeepingService::Stub;
 using JobStub = v1::JobService::Stub;
 using ResultStub = v1::ResultService::Stub;
 using ScheduleStub = v1::ScheduleService::Stub;
+using WebhookStub = v1::WebhookService::Stub;
 
 template <typename Message>
 std::vector<Message> ToVector(const google::protobuf::RepeatedPtrField<Message>& field) {
@@ -40,8 +44,10 @@ Client::~Client() = default;
 
 const Endpoint& Client::endpoint() const { return connection_->endpoint(); }
 
-v1::GetStatusResponse Client::GetStatus() {
-  return connection_->Call(&FleetStub::GetStatus, v1::GetStatusRequest());
+v1::GetStatusResponse Client::GetStatus(bool with_storage) {
+  v1::GetStatusRequest request;
+  request.set_with_storage(with_storage);
+  return connection_->Call(&FleetStub::GetStatus, request);
 }
 
 std::vector<v1::Agent> Client::ListAgents(const std::string& selector) {
@@ -83,10 +89,18 @@ v1::GetJobResponse Client::GetJob(JobId job) {
   return connection_->Call(&JobStub::GetJob, request);
 }
 
-std::vector<v1::Job> Client::ListJobs(int limit) {
-  v1::ListJobsRequest request;
-  request.set_limit(limit);
+std::vector<v1::Job> Client::ListJobs(const v1::ListJobsRequest& request) {
   return ToVector(connection_->Call(&JobStub::ListJobs, request).jobs());
+}
+
+JobId Client::FindJob(const std::string& name) {
+  v1::FindJobRequest request;
+  request.set_name(name);
+  return {connection_->Call(&JobStub::FindJob, request).job_id()};
+}
+
+v1::Job Client::AnnotateJob(const v1::AnnotateJobRequest& request) {
+  return connection_->Call(&JobStub::AnnotateJob, request).job();
 }
 
 std::vector<v1::Run> Client::ListRuns(JobId job) {
@@ -149,6 +163,31 @@ std::size_t Client::Upload(const UploadFiles& upload_files) {
   }
   if (state.id().empty()) connection_->Call(&FileStub::CreateUpload, request);
   return sent;
+}
+
+std::vector<v1::KeptFile> Client::ListKeptFiles(JobId job) {
+  v1::ListKeptFilesRequest request;
+  request.set_job_id(job.value);
+  for (std::vector<v1::KeptFile> files;; request.set_after_run_id(files.back().run_id())) {
+    const v1::ListKeptFilesResponse page = connection_->Call(&FileStub::ListKeptFiles, request);
+    if (page.files().empty()) return files;
+    files.insert(files.end(), page.files().begin(), page.files().end());
+  }
+}
+
+std::string Client::GetKeptFile(RunId run, const std::string& path) {
+  v1::GetKeptFileRequest request;
+  request.set_run_id(run.value);
+  request.set_path(path);
+  return connection_->Call(&FileStub::GetKeptFile, request).data();
+}
+
+v1::GetHistoryResponse Client::GetHistory(const v1::GetHistoryRequest& request) {
+  return connection_->Call(&ResultStub::GetHistory, request);
+}
+
+std::vector<v1::PointCheck> Client::CheckJob(const v1::CheckJobRequest& request) {
+  return ToVector(connection_->Call(&ResultStub::CheckJob, request).points());
 }
 
 v1::Comparison Client::Compare(const v1::CompareRequest& request) {
@@ -268,6 +307,63 @@ v1::Finding Client::AcceptFinding(std::int64_t id) {
   v1::AcceptFindingRequest request;
   request.set_id(id);
   return connection_->Call(&FindingStub::AcceptFinding, request).finding();
+}
+
+std::string Client::AddWebhook(const v1::Webhook& webhook) {
+  v1::AddWebhookRequest request;
+  *request.mutable_webhook() = webhook;
+  return connection_->Call(&WebhookStub::AddWebhook, request).secret();
+}
+
+std::vector<v1::Webhook> Client::ListWebhooks() {
+  return ToVector(connection_->Call(&WebhookStub::ListWebhooks, v1::ListWebhooksRequest()).webhooks());
+}
+
+void Client::TestWebhook(const std::string& name) {
+  v1::TestWebhookRequest request;
+  request.set_name(name);
+  connection_->Call(&WebhookStub::TestWebhook, request);
+}
+
+void Client::PauseWebhook(const std::string& name, bool paused) {
+  v1::PauseWebhookRequest request;
+  request.set_name(name);
+  request.set_paused(paused);
+  connection_->Call(&WebhookStub::PauseWebhook, request);
+}
+
+void Client::RemoveWebhook(const std::string& name) {
+  v1::RemoveWebhookRequest request;
+  request.set_name(name);
+  connection_->Call(&WebhookStub::RemoveWebhook, request);
+}
+
+void Client::DeleteJob(JobId job) {
+  v1::DeleteJobRequest request;
+  request.set_job_id(job.value);
+  connection_->Call(&HousekeepingStub::DeleteJob, request);
+}
+
+v1::PlanPruneResponse Client::PlanPrune(const v1::PlanPruneRequest& request) {
+  return connection_->Call(&HousekeepingStub::PlanPrune, request);
+}
+
+v1::PruneJobsResponse Client::PruneJobs(std::span<const std::int64_t> jobs, bool raw_only) {
+  v1::PruneJobsRequest request;
+  request.set_raw_only(raw_only);
+  v1::PruneJobsResponse total;
+  while (!jobs.empty()) {
+    request.mutable_job_ids()->Assign(jobs.begin(), jobs.end());
+    const v1::PruneJobsResponse part = connection_->Call(&HousekeepingStub::PruneJobs, request);
+    total.set_jobs(total.jobs() + part.jobs());
+    total.set_runs(total.runs() + part.runs());
+    jobs = jobs.subspan(part.done());
+  }
+  return total;
+}
+
+std::int64_t Client::PruneUploads() {
+  return connection_->Call(&HousekeepingStub::PruneUploads, v1::PruneUploadsRequest()).bytes();
 }
 
 }  // namespace regatta

@@ -9,9 +9,11 @@
 #include "regatta/v1/access_service.pb.h"
 #include "regatta/v1/finding.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
+#include "regatta/v1/housekeeping_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
 #include "regatta/v1/result_service.pb.h"
 #include "regatta/v1/schedule_service.pb.h"
+#include "regatta/v1/webhook.pb.h"
 #include "rpc/endpoint.h"
 
 namespace regatta {
@@ -27,7 +29,7 @@ class Client {
 
   const Endpoint& endpoint() const;
 
-  v1::GetStatusResponse GetStatus();
+  v1::GetStatusResponse GetStatus(bool with_storage = false);
   std::vector<v1::Agent> ListAgents(const std::string& selector);
   std::vector<v1::Workload> ListWorkloads(const std::string& name);
 
@@ -35,7 +37,10 @@ class Client {
   v1::Job SubmitJob(const v1::JobSpec& spec);
   std::vector<v1::Run> PlanJob(const v1::JobSpec& spec);
   v1::GetJobResponse GetJob(JobId job);
-  std::vector<v1::Job> ListJobs(int limit);
+  std::vector<v1::Job> ListJobs(const v1::ListJobsRequest& request);
+  // By its name, or `last`.
+  JobId FindJob(const std::string& name);
+  v1::Job AnnotateJob(const v1::AnnotateJobRequest& request);
   // With their scaling efficiencies.
   std::vector<v1::Run> ListRuns(JobId job);
   int CancelJob(JobId job);
@@ -48,6 +53,11 @@ class Client {
   // Sends the blobs that the server lacks. Returns how many bytes that was.
   std::size_t Upload(const UploadFiles& upload_files);
 
+  std::vector<v1::KeptFile> ListKeptFiles(JobId job);
+  std::string GetKeptFile(RunId run, const std::string& path);
+
+  v1::GetHistoryResponse GetHistory(const v1::GetHistoryRequest& request);
+  std::vector<v1::PointCheck> CheckJob(const v1::CheckJobRequest& request);
   v1::Comparison Compare(const v1::CompareRequest& request);
   v1::ImportResponse Import(v1::ImportRequest request);
   std::vector<v1::Price> SetPrices(std::span<const v1::Price> prices);
@@ -71,6 +81,20 @@ class Client {
   std::vector<v1::Finding> ListFindings(bool all);
   v1::Finding ExplainFinding(std::int64_t id);
   v1::Finding AcceptFinding(std::int64_t id);
+
+  // Returns its secret.
+  std::string AddWebhook(const v1::Webhook& webhook);
+  std::vector<v1::Webhook> ListWebhooks();
+  void TestWebhook(const std::string& name);
+  void PauseWebhook(const std::string& name, bool paused);
+  void RemoveWebhook(const std::string& name);
+
+  void DeleteJob(JobId job);
+  v1::PlanPruneResponse PlanPrune(const v1::PlanPruneRequest& request);
+  // Calls until all are dealt with, and returns the totals.
+  v1::PruneJobsResponse PruneJobs(std::span<const std::int64_t> jobs, bool raw_only);
+  // Returns how many bytes went.
+  std::int64_t PruneUploads();
 
  private:
   std::unique_ptr<Connection> connection_;

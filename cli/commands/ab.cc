@@ -10,6 +10,7 @@
 #include "core/plan/command.h"
 #include "core/plan/stopping.h"
 #include "present/json/json.h"
+#include "spec/annotation_options.h"
 #include "spec/benchmark_text.h"
 #include "spec/command_options.h"
 
@@ -27,6 +28,7 @@ struct AbFlags {
   bool require_verdict = false;
   std::string timeout;
   CommandOptions command;
+  AnnotationOptions annotations;
 };
 
 bool IsParameter(const std::string& word) { return word.find('=') < word.find_first_of(" /"); }
@@ -60,6 +62,7 @@ v1::JobSpec MakeSpec(const AbFlags& options, const Globals& globals) {
   *sides.mutable_b() = ParseSide(options.b, benchmark.workload());
   *sides.mutable_budget() = ToProto(ParseDuration(options.budget));
   sides.set_margin(ParseShare("margin", options.margin));
+  options.annotations.Apply(spec);
   return spec;
 }
 
@@ -129,6 +132,7 @@ Action DeclareAb(CLI::App& command) {
       .add_option("--timeout", options->timeout, "Fail if it takes longer (default: only if it falls silent)")
       ->type_name("TIME");
   options->command.Declare(command);
+  options->annotations.Declare(command);
   return [options](const Globals& globals) { return Run(*options, globals); };
 }
 

@@ -17,8 +17,8 @@ Action DeclareCompare(CLI::App& command) {
   regatta compare 19 --where 'latency_p99<130ms'
   regatta compare 20 --score mlperf)");
   return [request = DeclareCompareRequest(command)](const Globals& globals) {
-    const v1::CompareRequest asked = request();
-    const v1::Comparison comparison = globals.Connect().Compare(asked);
+    Client client = globals.Connect();
+    const v1::Comparison comparison = client.Compare(request(client));
     Print(globals.json ? ComparisonJson(comparison) : RenderComparison(comparison, StandardOutput()));
     return 0;
   };

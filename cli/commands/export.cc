@@ -68,7 +68,7 @@ Action DeclareExport(CLI::App& command) {
   return [job, options](const Globals& globals) {
     const std::string format = ChooseFormat(*options, globals);
     Client client = globals.Connect();
-    const v1::Archive archive = Fetch(client, *job, options->steps, /*telemetry=*/format == "json");
+    const v1::Archive archive = Fetch(client, job(client), options->steps, /*telemetry=*/format == "json");
     if (format == "json") {
       const std::string json = ArchiveToJson(archive);
       if (json.size() > limits::kExportBytes)

@@ -8,6 +8,7 @@
 #include "cli/terminal/terminal.h"
 #include "core/formats/common/format.h"
 #include "core/metrics/quantity.h"
+#include "spec/annotation_options.h"
 
 namespace regatta {
 namespace {
@@ -15,10 +16,12 @@ namespace {
 struct ImportFlags {
   std::vector<std::string> files;
   ImportOptions import;
+  AnnotationOptions annotations;
 };
 
 int Import(const ImportFlags& options, const Globals& globals) {
   v1::ImportRequest request;
+  options.annotations.Apply(*request.mutable_annotations());
   *request.mutable_archive() = ReadResults(options.files, options.import);
   for (const std::string& file : options.files)
     request.add_files(std::filesystem::path(file).filename().string());
@@ -49,6 +52,7 @@ Action DeclareImport(CLI::App& command) {
   command
       .add_option("--workload", options->import.workload, "The workload's name, instead of any in the files")
       ->type_name("NAME");
+  options->annotations.Declare(command);
   return [options](const Globals& globals) { return Import(*options, globals); };
 }
 

@@ -53,23 +53,24 @@ class LogReader {
 Action DeclareLogs(CLI::App& command) {
   command.description("Print what a job's runs wrote");
   command.footer("Examples:\n  regatta logs 17\n  regatta logs -f 17");
-  const auto job = AddJobArgument(command);
+  const auto argument = AddJobArgument(command);
   const auto follow = std::make_shared<bool>(false);
   command.add_flag("-f,--follow", *follow, "Keep printing until the job is over");
 
-  return [job, follow](const Globals& globals) {
+  return [argument, follow](const Globals& globals) {
     Client client = globals.Connect();
-    LogReader reader(client, *job, globals.json);
+    const JobId job = argument(client);
+    LogReader reader(client, job, globals.json);
     reader.ReadNew();
     if (*follow) {
       Poll([&] {
         // Asked first, so that the last output of a job that has just ended is still read.
-        const bool over = IsOver(client.GetJob(*job).job());
+        const bool over = IsOver(client.GetJob(job).job());
         reader.ReadNew();
         return over;
       });
     }
-    if (globals.json) Print(LogsJson(*job, reader.gathered()));
+    if (globals.json) Print(LogsJson(job, reader.gathered()));
     return 0;
   };
 }

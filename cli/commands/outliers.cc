@@ -13,7 +13,8 @@ Action DeclareOutliers(CLI::App& command) {
   const auto job = AddJobArgument(command);
 
   return [job](const Globals& globals) {
-    const std::vector<v1::Run> runs = globals.Connect().ListRuns(*job);
+    Client client = globals.Connect();
+    const std::vector<v1::Run> runs = client.ListRuns(job(client));
     const OutlierSearch search = FindOutliers(runs);
     Print(globals.json ? OutliersJson(search) : RenderOutliers(search, StandardOutput()));
     return 0;

@@ -79,8 +79,8 @@ Action DeclareReport(CLI::App& command) {
   return [options, request](const Globals& globals) {
     if (globals.json && options->file == "-")
       throw Invalid("--json and the report both want standard output");
-    const v1::CompareRequest asked = request();
     Client client = globals.Connect();
+    const v1::CompareRequest asked = request(client);
     const v1::Comparison comparison = client.Compare(asked);
     const std::vector<v1::Run> runs = FetchRuns(client, asked, comparison);
     WriteOutput(options->file, RenderReport(options->title.empty() ? DefaultTitle(asked) : options->title,

@@ -1,11 +1,12 @@
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/follow.h"
+#include "spec/annotation_options.h"
 
 namespace regatta {
 namespace {
 
 Action DeclareRerun(CLI::App& command) {
-  command.description("Submit a job again, to the agents that match now");
+  command.description("Submit a job again, with its tags, to the agents that match now");
   command.footer("Examples:\n  regatta rerun 17\n  regatta rerun 17 --detach");
   const auto job = AddJobArgument(command);
   const auto detach = std::make_shared<bool>(false);
@@ -13,9 +14,17 @@ Action DeclareRerun(CLI::App& command) {
 
   const auto fail_if_skipped = std::make_shared<bool>(false);
   AddFailIfSkippedFlag(command, *fail_if_skipped);
-  return [job, detach, fail_if_skipped](const Globals& globals) {
+  const auto annotations = std::make_shared<AnnotationOptions>();
+  annotations->Declare(command);
+
+  return [job, detach, fail_if_skipped, annotations](const Globals& globals) {
     Client client = globals.Connect();
-    return SubmitJob(client, client.GetJob(*job).job().spec(), globals, *detach, *fail_if_skipped);
+    const v1::Job earlier = client.GetJob(job(client)).job();
+    v1::JobSpec spec = earlier.spec();
+    spec.clear_annotations();
+    *spec.mutable_annotations()->mutable_tags() = earlier.annotations().tags();
+    annotations->Apply(spec);
+    return SubmitJob(client, spec, globals, *detach, *fail_if_skipped);
   };
 }
 

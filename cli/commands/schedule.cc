@@ -10,6 +10,7 @@
 #include "cli/files/local_files.h"
 #include "cli/terminal/terminal.h"
 #include "core/schedule/cron.h"
+#include "core/types/annotations.h"
 #include "present/json/json.h"
 #include "present/text/schedule_view.h"
 #include "spec/run_options.h"
@@ -33,6 +34,15 @@ struct ScheduleFlags {
   int count = 5;
 };
 
+// A schedule keeps running the files of one commit while its branch moves on. If its jobs had the branch's
+// tag, they would make that old code the baseline of every later change.
+void ResolveScheduledFiles(Client& client, v1::JobSpec& spec, const std::filesystem::path& folder) {
+  const bool names_a_branch = spec.annotations().tags().contains(kBranchTag);
+  ResolveLocalFiles(client, spec, folder);
+  if (!names_a_branch && spec.has_annotations())
+    spec.mutable_annotations()->mutable_tags()->erase(kBranchTag);
+}
+
 void Add(Client& client, const ScheduleFlags& options, const Globals& globals) {
   v1::SetSchedulesRequest request;
   request.set_replace(options.replace);
@@ -44,7 +54,7 @@ void Add(Client& client, const ScheduleFlags& options, const Globals& globals) {
   if (options.selector) spec.set_selector(*options.selector);
   spec.set_any(options.any);
   spec.set_per_device(options.per_device);
-  ResolveLocalFiles(client, spec, suite.folder);
+  ResolveScheduledFiles(client, spec, suite.folder);
   client.SetSchedules(request);
 }
 
@@ -52,7 +62,7 @@ void Apply(Client& client, const ScheduleFlags& options) {
   v1::SetSchedulesRequest request;
   request.set_replace(true);
   for (const FiledSchedule& each : LoadSchedules(options.name))
-    ResolveLocalFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
+    ResolveScheduledFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
   request.set_prune(options.prune);
   const v1::SetSchedulesResponse response = client.SetSchedules(request);
   for (const std::string& name : response.removed()) PrintMessage("Removed " + name + ".");

@@ -20,7 +20,7 @@ Action DeclareShow(CLI::App& command) {
   return [job, options](const Globals& globals) {
     if (options->steps && !globals.json) throw Invalid("--steps needs --json");
     Client client = globals.Connect();
-    PrintJob(client, *job, globals, *options);
+    PrintJob(client, job(client), globals, *options);
     return 0;
   };
 }

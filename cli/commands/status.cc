@@ -20,7 +20,7 @@ Action DeclareStatus(CLI::App& command) {
     std::optional<v1::GetStatusResponse> fleet;
     const int status = RunProgram(
         [&] {
-          fleet = globals.Connect().GetStatus();
+          fleet = globals.Connect().GetStatus(/*with_storage=*/true);
           return 0;
         },
         [](std::string_view message) { PrintMessage(fmt::format("regatta: {}", message)); });

@@ -9,6 +9,7 @@
 #include "present/json/json.h"
 #include "rpc/address.h"
 #include "spec/endpoint_options.h"
+#include "spec/secret_options.h"
 #include "system/home.h"
 
 namespace regatta {
@@ -61,8 +62,11 @@ Action DeclareUp(CLI::App& command) {
       ->type_name("USER");
   const auto endpoints = std::make_shared<EndpointOptions>();
   endpoints->Declare(command);
+  const auto secrets = std::make_shared<std::vector<std::string>>();
+  DeclareAgentSecrets(command, *secrets);
 
-  return [changes, endpoints](const Globals& globals) {
+  return [changes, endpoints, secrets](const Globals& globals) {
+    if (!secrets->empty()) changes->secrets = *secrets;
     if (!endpoints->addresses.empty()) changes->endpoints = endpoints->addresses;
     if (!endpoints->keys.empty()) changes->endpoint_keys = endpoints->keys;
     const Stack stack(Home());

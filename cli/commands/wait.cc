@@ -13,7 +13,7 @@ Action DeclareWait(CLI::App& command) {
   AddFailIfSkippedFlag(command, *fail_if_skipped);
   return [job, fail_if_skipped](const Globals& globals) {
     Client client = globals.Connect();
-    return FollowJob(client, *job, globals, OnInterrupt::kDetach, *fail_if_skipped);
+    return FollowJob(client, job(client), globals, OnInterrupt::kDetach, *fail_if_skipped);
   };
 }
 

@@ -6,6 +6,7 @@
 #include "cli/terminal/terminal.h"
 #include "core/metrics/quantity.h"
 #include "spec/benchmark_text.h"
+#include "spec/git_tags.h"
 #include "spec/upload_files.h"
 
 namespace regatta {
@@ -13,8 +14,11 @@ namespace regatta {
 void ResolveLocalFiles(Client& client, v1::JobSpec& spec, const std::filesystem::path& base, bool send) {
   std::vector<UploadFiles> uploads;
   for (v1::Benchmark& benchmark : *spec.mutable_benchmarks()) {
-    if (auto upload_files = At(benchmark.origin(), [&] { return UploadFiles::For(benchmark, base); }))
-      uploads.push_back(std::move(*upload_files));
+    auto upload_files = At(benchmark.origin(), [&] { return UploadFiles::For(benchmark, base); });
+    if (!upload_files) continue;
+    if (const std::string& folder = benchmark.upload().folder(); !folder.empty())
+      AddGitTags(base / folder, upload_files->manifest(), spec);
+    uploads.push_back(std::move(*upload_files));
   }
   ResolvePaths(spec, client.ListWorkloads(""), base);
   if (send && !uploads.empty()) client.PlanJob(spec);  // Throws for a bad job, before a long upload.

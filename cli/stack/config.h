@@ -23,6 +23,7 @@ struct StackConfig {
   std::string run_as;
   std::vector<std::string> endpoints;
   std::vector<std::string> endpoint_keys;  // HOST:PORT=FILE, and so no key itself.
+  std::vector<std::string> secrets;        // NAME or NAME=FILE, and so no value.
 };
 
 }  // namespace regatta

@@ -16,14 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Beside Regatta's programs in a package, or where it was when they were built, or on PATH.
-std::string Program(std::string_view name) {
-  for (const fs::path& path : {SiblingProgram(name), fs::path(REGATTA_POSTGRES_BIN) / name}) {
-    if (std::error_code ignored; fs::exists(path, ignored)) return path;
-  }
-  return std::string(name);
-}
-
 bool IsOpenToOthers(const fs::path& path) {
   if (path.is_relative()) return false;
   for (fs::path each = fs::canonical(path); each != each.root_path(); each = each.parent_path()) {
@@ -39,7 +31,7 @@ std::optional<Account> AccountFor(const fs::path& home) {
     throw Failed("PostgreSQL will not run as root, and there is no user 'nobody' to run it as");
   return Account{.user = nobody->pw_uid,
                  .group = nobody->pw_gid,
-                 .needs_path_access = !IsOpenToOthers(home) || !IsOpenToOthers(Program("postgres"))};
+                 .needs_path_access = !IsOpenToOthers(home) || !IsOpenToOthers(PostgresProgram("postgres"))};
 }
 
 std::string PercentEncode(std::string_view text) {
@@ -53,6 +45,13 @@ std::string PercentEncode(std::string_view text) {
 }
 
 }  // namespace
+
+fs::path PostgresProgram(std::string_view name) {
+  for (const fs::path& path : {SiblingProgram(name), fs::path(REGATTA_POSTGRES_BIN) / name}) {
+    if (std::error_code ignored; fs::exists(path, ignored)) return path;
+  }
+  return name;
+}
 
 Postgres::Postgres(const fs::path& home, Daemon daemon)
     : data_(home / "postgres" / "data"), password_file_(home / "pgpass"), daemon_(std::move(daemon)) {}
@@ -69,7 +68,7 @@ void Postgres::Start(int port) const {
   // alive to the new one.
   fs::remove(data_ / "postmaster.pid");
   // No Unix socket, since the home's path may be too long for one.
-  daemon_.Start({.argv = {Program("postgres"), "-D", data_, "-p", std::to_string(port), "-c",
+  daemon_.Start({.argv = {PostgresProgram("postgres"), "-D", data_, "-p", std::to_string(port), "-c",
                           "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "jit=off"},
                  .account = account});
   daemon_.AwaitReady([&] { return IsReady(); });
@@ -88,11 +87,11 @@ void Postgres::Create(const std::optional<Account>& account) const {
 
   const std::string password = RandomUuid();
   ReplaceFile(password_file_, fmt::format("127.0.0.1:*:*:regatta:{}\n", password));
-  daemon_.RunStep({.argv = {Program("initdb"), "--pgdata", draft, "--username=regatta", "--auth=reject",
-                            "--encoding=UTF8", "--no-locale", "--no-instructions"},
+  daemon_.RunStep({.argv = {PostgresProgram("initdb"), "--pgdata", draft, "--username=regatta",
+                            "--auth=reject", "--encoding=UTF8", "--no-locale", "--no-instructions"},
                    .account = account});
   daemon_.RunStep(
-      {.argv = {Program("postgres"), "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"},
+      {.argv = {PostgresProgram("postgres"), "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"},
        .account = account,
        .input = fmt::format("ALTER ROLE regatta PASSWORD '{}'\nCREATE DATABASE regatta\n", password)});
   WriteAll(Open(draft / "pg_hba.conf", O_WRONLY | O_TRUNC | O_SYNC),

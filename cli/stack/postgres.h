@@ -7,6 +7,10 @@
 
 namespace regatta {
 
+// One of PostgreSQL's programs: beside Regatta's in a package, or where it was when they were built, or else
+// its bare name.
+std::filesystem::path PostgresProgram(std::string_view name);
+
 // The local stack's own PostgreSQL. It listens on loopback only, and takes a password that only the owner can
 // read.
 class Postgres {

@@ -1,6 +1,7 @@
 #include "cli/stack/stack.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fcntl.h>
 #include <google/protobuf/util/time_util.h>
 #include <sys/file.h>
@@ -9,10 +10,12 @@
 #include <csignal>
 
 #include "cli/client/client.h"
+#include "cli/stack/backups.h"
 #include "core/access/access.h"
 #include "core/types/labels.h"
 #include "rpc/address.h"
 #include "rpc/endpoint_rules.h"
+#include "spec/secret_options.h"
 #include "system/files.h"
 #include "system/home.h"
 #include "system/ports.h"
@@ -58,12 +61,24 @@ bool ChangeEndpoints(const StackChanges& changes, StackConfig& config) {
   return changed;
 }
 
+// Checks that they can be read. The agent starts in another folder, so their files get absolute paths.
+std::vector<std::string> SecretSources(std::vector<std::string> sources) {
+  ReadSecrets(sources);
+  for (std::string& source : sources) {
+    if (const std::size_t equals = source.find('='); equals != std::string::npos)
+      source = source.substr(0, equals + 1) +
+               std::filesystem::absolute(ExpandHome(source.substr(equals + 1))).string();
+  }
+  return sources;
+}
+
 void AddAgentOptions(const StackConfig& config, std::vector<std::string>& argv) {
   if (!config.name.empty()) argv.push_back("--name=" + config.name);
   for (const std::string& label : config.labels) argv.push_back("--label=" + label);
   for (const std::string& kind : config.allowed) argv.push_back("--allow=" + kind);
   if (!config.run_as.empty()) argv.push_back("--run-as=" + config.run_as);
   for (const std::string& address : config.endpoints) argv.push_back("--endpoint=" + address);
+  for (const std::string& source : config.secrets) argv.push_back("--secret=" + source);
   for (const std::string& key : config.endpoint_keys) argv.push_back("--endpoint-key=" + key);
 }
 
@@ -93,24 +108,14 @@ void Stack::Up(const StackChanges& changes) const {
   const auto since = server_.pid() && agent_.pid() ? google::protobuf::Timestamp()
                                                    : google::protobuf::util::TimeUtil::GetCurrentTime();
   const auto agent_has_joined = [&] {
-    const std::string identity = ReadFile(home_ / "agent" / "identity").value_or("");
     return Answers([&] {
       return std::ranges::any_of(Client(Owner()).ListAgents(""), [&](const v1::Agent& agent) {
-        return agent.id() == AgentIdOf(absl::StripAsciiWhitespace(identity)).value && agent.online() &&
-               agent.last_seen_at() >= since;
+        return agent.id() == OwnAgentId() && agent.online() && agent.last_seen_at() >= since;
       });
     });
   };
 
-  if (!postgres_.daemon().pid()) postgres_.Start(config.postgres_port);
-  if (!server_.pid()) {
-    Launch launch{.argv = ServerCommand(config)};
-    if (!config.listen.empty()) launch.argv.push_back("--listen=tls://" + config.listen);
-    if (!config.listen.empty() && !config.advertise.empty())
-      launch.argv.push_back("--advertise=" + config.advertise);
-    server_.Start(std::move(launch));
-  }
-  server_.AwaitReady([&] { return Answers([&] { return LetsOwnerIn(config); }); });
+  StartServer(config);
   if (!agent_.pid()) {
     Launch launch{.argv = {SiblingProgram("regatta-agent"), "--server", Loopback(config.server_port),
                            "--state", home_ / "agent"}};
@@ -120,11 +125,65 @@ void Stack::Up(const StackChanges& changes) const {
   agent_.AwaitReady(agent_has_joined);
 }
 
+void Stack::StartServer(const StackConfig& config) const {
+  if (!postgres_.daemon().pid()) postgres_.Start(config.postgres_port);
+  if (!server_.pid()) {
+    Launch launch{.argv = ServerCommand(config)};
+    if (!config.listen.empty()) launch.argv.push_back("--listen=tls://" + config.listen);
+    if (!config.listen.empty() && !config.advertise.empty())
+      launch.argv.push_back("--advertise=" + config.advertise);
+    server_.Start(std::move(launch));
+  }
+  server_.AwaitReady([&] { return Answers([&] { return LetsOwnerIn(config); }); });
+}
+
+void Stack::BackUp(const std::string& file) const {
+  if (!postgres_.daemon().pid()) throw Unavailable("the local stack is down; start it with `regatta up`");
+  BackUpDatabase(Inspect().database_url, file);
+}
+
+std::string Stack::Restore(const std::string& file, bool overwrite) const {
+  if (!ReadFile(file, 1)) throw Invalid("{}", SystemError("read " + file).what());
+  Up({});
+  Client before(Owner());
+  // The restore would refuse this too, but only after the stack had been stopped for it.
+  if (!overwrite && (!before.ListJobs({}).empty() || !before.ListSchedules("").empty()))
+    throw Invalid(
+        "a restore replaces everything, and there are jobs or schedules here; add --yes to go ahead");
+  const std::vector<v1::Agent> fleet = before.ListAgents("");
+  const v1::Agent own = *std::ranges::find(fleet, OwnAgentId(), &v1::Agent::id);
+
+  std::string replaced;
+  std::exception_ptr failure;
+  try {
+    const Descriptor lock = Lock(home_);
+    agent_.Stop(SIGTERM);
+    server_.Stop(SIGTERM);
+    RestoreDatabase(Inspect().database_url, file, overwrite);
+    StartServer(StackConfig::Load(config_file_));
+    Client after(Owner());
+    for (const v1::Agent& agent : after.ListAgents("")) {
+      if (agent.id() == own.id() || !absl::EqualsIgnoreCase(agent.name(), own.name())) continue;
+      after.RemoveAgent(replaced = agent.name());
+    }
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  Up({});
+  if (failure) std::rethrow_exception(failure);
+  return replaced;
+}
+
+std::string Stack::OwnAgentId() const {
+  return AgentIdOf(absl::StripAsciiWhitespace(ReadFile(home_ / "agent" / "identity").value_or(""))).value;
+}
+
 // Applies the changes to the saved configuration, and stops any program that was started with different
 // settings.
 StackConfig Stack::Prepare(const StackChanges& changes) const {
   StackConfig config = StackConfig::Load(config_file_);
   const bool endpoints_changed = ChangeEndpoints(changes, config);
+  if (changes.secrets) config.secrets = SecretSources(*changes.secrets);
   if (config.server_port == 0) {
     StopAll();
     // Only the usual home takes the usual ports, so that stacks which start side by side do not race for
@@ -148,7 +207,7 @@ StackConfig Stack::Prepare(const StackChanges& changes) const {
   }
   if (changes.name.value_or(config.name) != config.name ||
       changes.labels.value_or(config.labels) != config.labels ||
-      changes.allowed.value_or(config.allowed) != config.allowed || endpoints_changed ||
+      changes.allowed.value_or(config.allowed) != config.allowed || endpoints_changed || changes.secrets ||
       changes.run_as.value_or(config.run_as) != config.run_as) {
     agent_.Stop(SIGTERM);
     config.name = changes.name.value_or(config.name);
@@ -195,7 +254,8 @@ void Stack::Down() const {
   StopAll();
   if (StackConfig config = StackConfig::Load(config_file_);
       !config.allowed.empty() || !config.run_as.empty() || !config.endpoints.empty() ||
-      !config.endpoint_keys.empty()) {
+      !config.endpoint_keys.empty() || !config.secrets.empty()) {
+    config.secrets.clear();
     config.endpoints.clear();
     config.endpoint_keys.clear();
     config.run_as.clear();

@@ -33,6 +33,8 @@ struct StackChanges {
   std::optional<std::string> run_as;
   std::optional<std::vector<std::string>> endpoints;
   std::optional<std::vector<std::string>> endpoint_keys;
+  std::optional<std::vector<std::string>>
+      secrets;  // The agent restarts, since their values may have changed.
 };
 
 // A private PostgreSQL, a server and one agent, with all their state in one folder.
@@ -43,6 +45,12 @@ class Stack {
   // Starts whatever is not running, and returns once the agent has joined.
   void Up(const StackChanges& changes) const;
   void Down() const;
+  void BackUp(const std::string& file) const;
+
+  // Leaves the stack up, whether or not it succeeds. If the backup has another agent with the name of this
+  // stack's, that one is removed from the fleet, and the name is returned.
+  std::string Restore(const std::string& file, bool overwrite) const;
+
   StackState Inspect() const;
 
   // The server on loopback, with the credential that `Up` made for whoever owns the home.
@@ -50,6 +58,8 @@ class Stack {
 
  private:
   StackConfig Prepare(const StackChanges& changes) const;
+  void StartServer(const StackConfig& config) const;
+  std::string OwnAgentId() const;
   std::vector<std::string> ServerCommand(const StackConfig& config) const;
   bool LetsOwnerIn(const StackConfig& config) const;
   void StopAll() const;

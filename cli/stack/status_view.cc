@@ -1,11 +1,32 @@
 #include "cli/stack/status_view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <set>
+
+#include "core/metrics/quantity.h"
 #include "present/json/json_parts.h"
 #include "present/text/table.h"
 
 namespace regatta {
+
+namespace {
+
+// "1.2 GiB: logs 800 MiB, results 300 MiB, …", the largest first.
+std::string FormatStorage(const v1::GetStatusResponse& fleet) {
+  std::set<std::pair<std::int64_t, std::string>, std::greater<>> kinds;
+  for (const auto& [kind, bytes] : fleet.storage()) kinds.emplace(bytes, kind);
+  double total = 0;
+  std::vector<std::string> parts;
+  for (const auto& [bytes, kind] : kinds) {
+    total += static_cast<double>(bytes);
+    parts.push_back(kind + " " + FormatQuantity(static_cast<double>(bytes), "bytes"));
+  }
+  return fmt::format("{}: {}", FormatQuantity(total, "bytes"), fmt::join(parts, ", "));
+}
+
+}  // namespace
 
 std::string RenderStatus(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet,
                          const Screen& screen) {
@@ -31,6 +52,7 @@ std::string RenderStatus(const StackState& stack, const std::optional<v1::GetSta
   if (fleet) {
     add("agents", {}, fmt::format("{} online, {} offline", fleet->agents_online(), fleet->agents_offline()));
     add("runs", {}, fmt::format("{} running, {} queued", fleet->runs_running(), fleet->runs_queued()));
+    if (!fleet->storage().empty()) add("space", {}, FormatStorage(*fleet));
   }
   return table.Render(screen);
 }
@@ -49,6 +71,7 @@ std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatu
     json["version"] = fleet->version();
     json["agents"] = {{"online", fleet->agents_online()}, {"offline", fleet->agents_offline()}};
     json["runs"] = {{"queued", fleet->runs_queued()}, {"running", fleet->runs_running()}};
+    if (!fleet->storage().empty()) json["storage"] = Object(fleet->storage());
   }
   return Dump(json);
 }

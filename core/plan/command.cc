@@ -7,9 +7,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "core/formats/command_log.h"
+#include "core/plan/command_extras.h"
 #include "core/plan/devices.h"
 #include "core/plan/stopping.h"
 #include "core/types/limits.h"
@@ -42,13 +44,18 @@ v1::Workload CommandWorkload() {
   return workload;
 }
 
+bool UsesPlaceholder(const v1::Command& command, std::string_view name) {
+  const std::string placeholder = fmt::format("{{{}}}", name);
+  const auto uses = [&](const std::string& text) { return absl::StrContains(text, placeholder); };
+  return std::ranges::any_of(command.argv(), uses) || uses(command.setup()) ||
+         std::ranges::any_of(command.variables(),
+                             [&](const auto& variable) { return uses(variable.second); });
+}
+
 std::optional<v1::Parameter> Placeholder(const v1::Command& command, const v1::Axis& axis) {
   static const RE2 kRange(R"(\s*-?[0-9.]*[0-9]\.\.-?[0-9][0-9.]*(:[xX]?[0-9.]+)?\s*)");
-  const auto uses = [&](const std::string& argument) {
-    return absl::StrContains(argument, "{" + axis.name() + "}");
-  };
   if (axis.name() == kCommand || axis.name() == "devices" || axis.name() == "nodes" ||
-      std::ranges::none_of(command.argv(), uses))
+      !UsesPlaceholder(command, axis.name()))
     return std::nullopt;
   v1::Parameter parameter;
   parameter.set_name(axis.name());
@@ -64,6 +71,7 @@ void CheckCommand(const v1::Benchmark& benchmark, const v1::Workload& workload) 
     throw Invalid("{} is built in, and takes no upload", workload.name());
   if (command.ByteSizeLong() > limits::kCommandBytes)
     throw Invalid("a command may have {} bytes", limits::kCommandBytes);
+  CheckExtras(benchmark, workload.name());
   if (workload.name() == kServing) {
     if (!command.metrics().empty() || !command.parse().empty())
       throw Invalid("{} measures its server by requests, and takes no --metric or --parse", kServing);
@@ -90,7 +98,7 @@ void CheckImage(const v1::Task& task) {
     throw Invalid("'{}' is not the name of a container image", Lookup(task.params(), kImage));
 }
 
-std::vector<std::string> FillArguments(const v1::Task& task) {
+std::string FillPlaceholders(const v1::Task& task, std::string_view text) {
   std::vector<std::pair<std::string, std::string>> values = {{"{device}", KindOf(task.device())}};
   if (task.has_rendezvous()) values.emplace_back("{node}", std::to_string(task.rendezvous().node()));
   for (const char* name : {"devices", "nodes"}) {
@@ -99,19 +107,40 @@ std::vector<std::string> FillArguments(const v1::Task& task) {
   for (const auto& [name, value] : task.params()) {
     if (name != kCommand) values.emplace_back("{" + name + "}", value);
   }
+  return absl::StrReplaceAll(text, values);
+}
+
+std::vector<std::string> FillArguments(const v1::Task& task) {
   std::vector<std::string> argv;
-  for (const std::string& argument : task.command().argv())
-    argv.push_back(absl::StrReplaceAll(argument, values));
+  for (const std::string& argument : task.command().argv()) argv.push_back(FillPlaceholders(task, argument));
   return argv;
 }
 
-std::string QuoteCommand(const v1::Command& command) {
+std::map<std::string, std::string> FillVariables(const v1::Task& task) {
+  std::map<std::string, std::string> variables;
+  for (const auto& [name, value] : task.command().variables())
+    variables[name] = FillPlaceholders(task, value);
+  return variables;
+}
+
+std::map<std::string, std::string> SetupVariables(const v1::Task& task) {
+  std::map<std::string, std::string> variables = FillVariables(task);
+  std::erase_if(variables,
+                [&](const auto& each) { return each.second != task.command().variables().at(each.first); });
+  return variables;
+}
+
+std::string QuoteWord(const std::string& word) {
   static const RE2 kPlain(R"([\w@%+=:,./{}-]+)");
+  return RE2::FullMatch(word, kPlain) ? word : "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
+}
+
+std::string QuoteCommand(const v1::Command& command) {
   std::vector<std::string> words;
-  for (const std::string& word : command.argv()) {
-    words.push_back(RE2::FullMatch(word, kPlain) ? word
-                                                 : "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'");
-  }
+  for (const auto& [name, value] :
+       std::map<std::string, std::string>(command.variables().begin(), command.variables().end()))
+    words.push_back(name + "=" + QuoteWord(value));
+  std::ranges::transform(command.argv(), std::back_inserter(words), QuoteWord);
   return fmt::to_string(fmt::join(words, " "));
 }
 

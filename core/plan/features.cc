@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/plan/command_extras.h"
 #include "core/types/workload_names.h"
 
 namespace regatta {
@@ -28,11 +29,14 @@ bool ParsesLanguageModelTools(const v1::Task& task) {
 
 bool PutsLoadOnAServer(const v1::Task& task) { return task.workload() == kServing; }
 
-constexpr auto kFeatures =
-    std::to_array<Feature>({{"metric-direction", "a --metric with a direction", StatesADirection},
-                            {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
-                            {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
-                            {"llm-serve", "llm-serve", PutsLoadOnAServer}});
+bool UsesCommandExtras(const v1::Task& task) { return HasExtras(task.command()); }
+
+constexpr auto kFeatures = std::to_array<Feature>(
+    {{"metric-direction", "a --metric with a direction", StatesADirection},
+     {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
+     {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
+     {"llm-serve", "llm-serve", PutsLoadOnAServer},
+     {"command-extras", "--as, --env, --secret, --setup and --keep", UsesCommandExtras}});
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/standard/latency_limits.h"
+#include "core/plan/command.h"
 #include "core/plan/ranks.h"
 #include "core/types/limits.h"
 #include "core/types/params.h"
@@ -57,7 +58,8 @@ void CheckRequests(const Params& params) {
 }  // namespace
 
 bool HasLoad(const v1::Task& task) {
-  return task.workload() == kServing || (task.workload() != kCommand && task.params().contains("rate"));
+  return task.workload() == kServing ||
+         (task.workload() != kCommand && !task.has_command() && task.params().contains("rate"));
 }
 
 bool SearchesForRate(const v1::Task& task) { return Lookup(task.params(), "rate") == kHighestRate; }
@@ -65,10 +67,7 @@ bool SearchesForRate(const v1::Task& task) { return Lookup(task.params(), "rate"
 void JoinLoads(const v1::Command& server, std::vector<v1::Axis>& axes) {
   auto axis = std::ranges::find(axes, "rate", &v1::Axis::name);
   if (axis == axes.end()) axis = std::ranges::find(axes, "concurrency", &v1::Axis::name);
-  const auto uses_it = [&](const std::string& word) {
-    return absl::StrContains(word, "{" + axis->name() + "}");
-  };
-  if (axis == axes.end() || std::ranges::any_of(server.argv(), uses_it)) return;
+  if (axis == axes.end() || UsesPlaceholder(server, axis->name())) return;
 
   std::vector<std::string> loads(axis->values().begin(), axis->values().end());
   const bool searches = std::erase(loads, kHighestRate) > 0;

@@ -13,6 +13,7 @@
 #include "base/suggest.h"
 #include "core/plan/ab_plan.h"
 #include "core/plan/command.h"
+#include "core/plan/command_extras.h"
 #include "core/plan/devices.h"
 #include "core/plan/features.h"
 #include "core/plan/gangs.h"
@@ -22,6 +23,7 @@
 #include "core/plan/selector.h"
 #include "core/plan/serving.h"
 #include "core/plan/sweep.h"
+#include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
 
@@ -249,6 +251,8 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
     throw Invalid("a job's spec may have {} bytes", limits::kSpecBytes);
   if (spec.any() && spec.per_device())
     throw Invalid("--per-device needs to know its agents, so it does not go with --any");
+  CheckAnnotations(spec.annotations());
+  CheckCommandNames(spec, fleet);
   Agents agents = ChooseAgents(spec, fleet);
   const std::vector<SweepsByAgent> sweeps = ReadBenchmarks(spec, agents);
 
@@ -270,6 +274,7 @@ Plan PlanJob(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
     }
   }
   if (plan.runs.empty()) throw Invalid("no matching agent has any of the devices that the job is for");
+  for (v1::Run& run : plan.runs) UseOwnWorkloadName(*run.mutable_task());
   return plan;
 }
 

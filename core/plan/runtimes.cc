@@ -8,6 +8,7 @@
 
 #include "base/suggest.h"
 #include "core/plan/command.h"
+#include "core/plan/command_extras.h"
 #include "core/plan/devices.h"
 #include "core/plan/features.h"
 #include "core/plan/newer_choices.h"
@@ -158,6 +159,7 @@ std::string WhyCannotRun(const v1::Agent& agent, const v1::Task& task) {
                        fmt::join(runtime->devices(), " and "));
   }
   if (std::string why = WhyCodeIsForbidden(agent, *runtime, task); !why.empty()) return why;
+  if (std::string why = WhySecretIsMissing(agent, task); !why.empty()) return why;
   if (std::string why = WhyTooOld(agent, *runtime, task); !why.empty()) return why;
   v1::Task placed = task;
   ChooseDevice(agent, placed);

@@ -10,6 +10,7 @@
 #include "base/origin.h"
 #include "base/standard/load.h"
 #include "core/metrics/definitions.h"
+#include "core/plan/command.h"
 #include "core/plan/ranks.h"
 #include "core/types/http_url.h"
 
@@ -96,8 +97,7 @@ void CheckServerOfTask(const v1::Task& task) {
       throw Invalid("a server at a url has its own devices, so leave device and devices out");
     return;
   }
-  const auto has_port = [](const std::string& argument) { return absl::StrContains(argument, "{port}"); };
-  if (params.contains("port") || std::ranges::none_of(task.command().argv(), has_port))
+  if (params.contains("port") || !UsesPlaceholder(task.command(), "port"))
     throw Invalid(
         "the agent chooses the server's port, so its command needs {{port}}, as in --port {{port}}");
 }

@@ -14,6 +14,7 @@
 #include "core/metrics/values.h"
 #include "core/results/loads.h"
 #include "core/results/price.h"
+#include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
@@ -55,6 +56,7 @@ void CheckArchive(const v1::Archive& archive) {
     throw Invalid("the export has version {}, newer than the {} that this Regatta reads",
                   archive.regatta_export(), kArchiveVersion);
   }
+  CheckAnnotations(archive.job().annotations());
   CheckTime("submitted_at", archive.job().submitted_at());
   if (archive.runs().empty()) throw Invalid("there is no run to import");
   if (std::cmp_greater(archive.runs_size(), limits::kRunsPerJob)) {

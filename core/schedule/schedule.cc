@@ -7,6 +7,7 @@
 #include "core/plan/selector.h"
 #include "core/plan/stopping.h"
 #include "core/schedule/cron.h"
+#include "core/types/annotations.h"
 #include "core/types/labels.h"
 
 namespace regatta {
@@ -17,6 +18,9 @@ void CheckSchedule(const v1::Schedule& schedule, std::span<const v1::Agent> flee
                   schedule.name());
   At(schedule.name(), [&] {
     const Cron cron(schedule.cron(), schedule.zone());
+    CheckAnnotations(schedule.spec().annotations());
+    if (!schedule.spec().annotations().name().empty())
+      throw Invalid("a schedule makes many jobs, so they take tags and a note, and no name");
     if (schedule.has_deadline()) CheckDuration("deadline", schedule.deadline());
     if (!IsShare(MinChangeOf(schedule))) throw Invalid("the smallest change must lie between 0 and 1");
     v1::JobSpec spec = SpecOf(schedule);

@@ -27,6 +27,7 @@ inline constexpr std::string_view kNoResult = "no-result";
 inline constexpr std::string_view kOutOfMemory = "out-of-memory";
 inline constexpr std::string_view kOverBudget = "over-budget";
 inline constexpr std::string_view kOwnerReturned = "owner-returned";
+inline constexpr std::string_view kSetupFailed = "setup-failed";
 inline constexpr std::string_view kTimeout = "timeout";
 inline constexpr std::string_view kTooLarge = "too-large";
 inline constexpr std::string_view kUnsupported = "unsupported";

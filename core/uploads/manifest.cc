@@ -9,16 +9,20 @@
 
 namespace regatta {
 
+void CheckRelativePath(std::string_view path) {
+  for (const std::string_view part : absl::StrSplit(path, '/')) {
+    if (part.empty() || part == "." || part == ".." || absl::StrContains(part, '\0'))
+      throw Invalid("the path {:?} would not stay inside its folder", path);
+  }
+}
+
 void CheckManifest(const v1::Manifest& manifest) {
   static const RE2 kBlobName("[0-9a-f]{64}");
   if (manifest.files_size() > limits::kUploadFiles || manifest.ByteSizeLong() > limits::kBlobBytes)
     throw Invalid("an upload may have {} files, and {} bytes of names", limits::kUploadFiles,
                   limits::kBlobBytes);
   for (const v1::Manifest::File& file : manifest.files()) {
-    for (const std::string_view part : absl::StrSplit(file.path(), '/')) {
-      if (part.empty() || part == "." || part == ".." || absl::StrContains(part, '\0'))
-        throw Invalid("the path {:?} would not stay inside its folder", file.path());
-    }
+    CheckRelativePath(file.path());
     for (const std::string& blob : file.blobs()) {
       if (!RE2::FullMatch(blob, kBlobName))
         throw Invalid("{:?} has a blob whose name is no SHA-256", file.path());

@@ -32,13 +32,6 @@ bool CastsDoubt(const v1::Flag& flag) {
 
 bool IsDoubtful(const v1::Run* run) { return std::ranges::any_of(run->result().flags(), CastsDoubt); }
 
-bool IsDisturbed(const v1::Run* run) {
-  constexpr std::array kTemporary = {"noisy-neighbour", "unsteady", "interrupted"};
-  return std::ranges::any_of(run->result().flags(), [&](const v1::Flag& flag) {
-    return std::ranges::count(kTemporary, flag.name()) > 0;
-  });
-}
-
 std::string TimingOf(const v1::Run* run) { return Lookup(run->result().environment(), "timing"); }
 
 void Read(const Repeats& repeats, const std::string& point, const std::string& metric,
@@ -82,6 +75,13 @@ std::string WatchedSpeed(const v1::Result& result) {
     if (!name.empty()) return name;
   }
   return "";
+}
+
+bool IsDisturbed(const v1::Run* run) {
+  constexpr std::array kTemporary = {"noisy-neighbour", "unsteady", "interrupted"};
+  return std::ranges::any_of(run->result().flags(), [&](const v1::Flag& flag) {
+    return std::ranges::count(kTemporary, flag.name()) > 0;
+  });
 }
 
 std::string TimingFor(const std::string& metric, const v1::Result& result) {

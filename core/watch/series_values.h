@@ -17,6 +17,9 @@ std::string WatchedSpeed(const v1::Result& result);
 // with --metric and have a known one.
 std::vector<std::string> WatchedMetrics(const v1::Run& run);
 
+// Whether a flag says that something temporary, such as another program, slowed the run down.
+bool IsDisturbed(const v1::Run* run);
+
 // The `timing` that a series of this metric follows, as in Watch. An accuracy follows none, since it does not
 // depend on how steps are timed.
 std::string TimingFor(const std::string& metric, const v1::Result& result);

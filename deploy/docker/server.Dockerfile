@@ -1,6 +1,8 @@
 # From the repository's root: docker build -f deploy/docker/server.Dockerfile -t regatta-server .
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl
+# For webhooks. The libcurl in the archive does not know where this system keeps its certificates.
+ENV CURL_CA_BUNDLE=/etc/ssl/certs/ca-certificates.crt
 COPY . /source
 RUN /source/dev package server && tar -xzf /source/dist/regatta-server-*.tar.gz -C /opt
 

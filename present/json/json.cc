@@ -164,6 +164,10 @@ Json SummaryJson(const v1::Job& job) {
   return {{"job", IdJson(job.id())},
           {"state", StateName(JobState(job))},
           {"description", DescribeSpec(job.spec())},
+          {"name", If(!job.annotations().name().empty(), job.annotations().name())},
+          {"note", If(!job.annotations().note().empty(), job.annotations().note())},
+          {"tags", Object(job.annotations().tags())},
+          {"raw_data_pruned_at", TimeJson(job.raw_data_pruned_at())},
           {"submitted_by", If(!job.submitted_by().empty(), job.submitted_by())},
           {"submitted_at", TimeJson(job.submitted_at())},
           {"spend", If(job.has_spend(), job.spend())},
@@ -198,6 +202,7 @@ Json AgentJson(const v1::Agent& agent) {
           {"accelerators", Array(agent.devices(), device_json)},
           {"holding_back", If(!agent.state().holding_back().empty(), agent.state().holding_back())},
           {"drained", Object(agent.drained())},
+          {"secrets", Array(agent.secrets())},
           {"readings", readings},
           {"runtime", If(!VersionsOf(agent).empty(), VersionsOf(agent))},
           {"runtimes", Array(agent.runtimes(), &v1::Runtime::name)},
@@ -255,6 +260,8 @@ std::string PricesJson(std::span<const v1::Price> prices) {
 }
 
 std::string FileJson(const std::string& file) { return Dump({{"file", file}}); }
+
+std::string JobSummaryJson(const v1::Job& job) { return Dump(SummaryJson(job)); }
 
 std::string JobsJson(std::span<const v1::Job> jobs) { return Dump({{"jobs", Array(jobs, SummaryJson)}}); }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/metrics/definitions.h"
 #include "core/types/ids.h"
@@ -12,8 +13,10 @@
 #include "regatta/v1/access.pb.h"
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
+#include "regatta/v1/history.pb.h"
 #include "regatta/v1/job_service.pb.h"
 #include "regatta/v1/schedule.pb.h"
+#include "regatta/v1/webhook.pb.h"
 
 // Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
 namespace regatta {
@@ -31,6 +34,8 @@ std::string AbRunJson(const v1::Run& run, bool gate_tripped);
 std::string PricesJson(std::span<const v1::Price> prices);
 std::string FileJson(const std::string& file);
 std::string JobsJson(std::span<const v1::Job> jobs);
+std::string JobSummaryJson(const v1::Job& job);
+std::string HistoryJson(std::span<const v1::MetricHistory> series, bool more);
 std::string ComparisonJson(const v1::Comparison& comparison);
 std::string AgentsJson(std::span<const v1::Agent> agents);
 std::string WorkloadsJson(std::span<const v1::Workload> workloads);
@@ -48,6 +53,26 @@ std::string TimesJson(std::span<const std::string> times);
 std::string FindingsJson(std::span<const v1::Finding> findings);
 std::string FindingJson(const v1::Finding& finding);
 std::string OutliersJson(const OutlierSearch& search);
+
+// `new_secret` is that of a webhook that was just added, or empty.
+std::string WebhooksJson(std::span<const v1::Webhook> webhooks, const std::string& new_secret);
+
+// `written` has the path that each was written to, or is empty.
+std::string KeptFilesJson(JobId job, std::span<const v1::KeptFile> files,
+                          std::span<const std::string> written);
+std::string DeletedJobJson(JobId job);
+
+// What a prune deleted, or would.
+struct PruneSummary {
+  bool dry_run = false;
+  std::vector<std::int64_t> job_ids;
+  int jobs = 0;
+  std::int64_t runs = 0;
+  int raw_data_jobs = 0;
+  std::int64_t upload_bytes = 0;
+  std::map<std::string, int> kept;
+};
+std::string PruneJson(const PruneSummary& summary);
 
 struct AttemptLog {
   std::string machine;

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 
+#include "regatta/v1/history.pb.h"
 #include "regatta/v1/result.pb.h"
 
 namespace regatta {
@@ -59,6 +60,13 @@ inline Json MetricJson(const v1::Metric& metric) {
   if (metric.has_low()) json["low"] = metric.low();
   if (metric.has_high()) json["high"] = metric.high();
   return json;
+}
+
+inline Json MeasuredPointJson(const v1::MeasuredPoint& point) {
+  return {{"machine", If(!point.machine().empty(), point.machine())},
+          {"device", If(!point.device().empty(), point.device())},
+          {"workload", point.workload()},
+          {"params", Object(point.params())}};
 }
 
 inline Json PriceJson(const v1::Price& price) {

@@ -94,13 +94,7 @@ std::string MarkdownField(const GridCell& cell) {
       cell.is_number && absl::SimpleAtod(cell.text, &number) && cell.text.find('.') != std::string::npos) {
     return fmt::format("{:.6g}", number);
   }
-  return absl::StrReplaceAll(Printable(cell.text), {{"\\", "\\\\"},
-                                                    {"|", "\\|"},
-                                                    {"<", "&lt;"},
-                                                    {"&", "&amp;"},
-                                                    {"[", "\\["},
-                                                    {"*", "\\*"},
-                                                    {"`", "\\`"}});
+  return EscapeMarkdown(cell.text);
 }
 
 template <typename Spell>
@@ -157,6 +151,16 @@ std::string ToCsv(const Grid& grid) {
   std::string text;
   for (const auto& row : grid) text += Line(row, CsvField, ",") + "\n";
   return text;
+}
+
+std::string EscapeMarkdown(std::string_view text) {
+  return absl::StrReplaceAll(Printable(text), {{"\\", "\\\\"},
+                                               {"|", "\\|"},
+                                               {"<", "&lt;"},
+                                               {"&", "&amp;"},
+                                               {"[", "\\["},
+                                               {"*", "\\*"},
+                                               {"`", "\\`"}});
 }
 
 std::string ToMarkdown(const Grid& grid) {

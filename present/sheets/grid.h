@@ -25,4 +25,7 @@ std::string ToCsv(const Grid& grid);
 
 std::string ToMarkdown(const Grid& grid);
 
+// One line of text, which Markdown shows as it is.
+std::string EscapeMarkdown(std::string_view text);
+
 }  // namespace regatta

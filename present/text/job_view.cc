@@ -12,6 +12,7 @@
 #include "core/metrics/distributions.h"
 #include "core/plan/loads.h"
 #include "core/results/loads.h"
+#include "core/types/annotations.h"
 #include "core/types/run_state.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
@@ -241,9 +242,26 @@ std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, con
   return notes.empty() ? text : text + "\n" + notes;
 }
 
+std::string RenderJobHeading(const v1::Job& job, const Screen& screen) {
+  const v1::Annotations& annotations = job.annotations();
+  const std::string name = annotations.name().empty() ? "" : " (" + annotations.name() + ")";
+  const std::string spend = job.has_spend() ? "  spent " + FormatQuantity(job.spend(), "USD") : "";
+  std::string text =
+      fmt::format("{}  {}  {}\n", screen.Paint(fmt::format("Job {}{}", job.id(), name), Tone::kStrong),
+                  screen.Paint(FormatCounts(job.counts()), ToneOf(JobState(job))),
+                  screen.Paint(FormatTime(job.submitted_at()) + spend, Tone::kFaint));
+  if (const std::string tags = FormatTags(annotations.tags()); !tags.empty())
+    text += screen.Paint(tags, Tone::kFaint) + "\n";
+  for (const std::string_view line :
+       absl::StrSplit(annotations.note(), absl::ByAnyChar("\r\n"), absl::SkipEmpty()))
+    text += screen.Paint(line) + "\n";
+  if (job.has_raw_data_pruned_at())
+    text += screen.Paint("Its steps, logs, telemetry and kept files were pruned.", Tone::kFaint) + "\n";
+  return text;
+}
+
 std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const LogTails& tails,
                       const Screen& screen) {
-  const std::string spend = job.has_spend() ? "  spent " + FormatQuantity(job.spend(), "USD") : "";
   const std::string waiting =
       job.waiting_for().empty()
           ? ""
@@ -251,10 +269,7 @@ std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const L
                 screen.Paint(fmt::format("Waiting for {}.", fmt::join(job.waiting_for(), ", ")),
                              Tone::kWarning) +
                 "\n";
-  return fmt::format("{}  {}  {}\n{}{}", screen.Paint(fmt::format("Job {}", job.id()), Tone::kStrong),
-                     screen.Paint(FormatCounts(job.counts()), ToneOf(JobState(job))),
-                     screen.Paint(FormatTime(job.submitted_at()) + spend, Tone::kFaint),
-                     RenderRuns(runs, tails, screen), waiting);
+  return RenderJobHeading(job, screen) + RenderRuns(runs, tails, screen) + waiting;
 }
 
 }  // namespace regatta

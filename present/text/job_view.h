@@ -25,7 +25,10 @@ Tone ToneOf(v1::RunState state);
 // A table for each workload, and then what went wrong and what is in doubt.
 std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, const Screen& screen);
 
-// The same under a heading.
+// Its number, name, counts, tags and note.
+std::string RenderJobHeading(const v1::Job& job, const Screen& screen);
+
+// Its runs under its heading.
 std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const LogTails& tails,
                       const Screen& screen);
 

@@ -4,6 +4,7 @@
 #include "core/types/limits.h"
 #include "core/uploads/manifest.h"
 #include "server/store/jobs/uploads.h"
+#include "server/store/results/kept_files.h"
 
 namespace regatta {
 
@@ -33,6 +34,20 @@ std::unique_ptr<UnaryService> MakeFileService(const Backend& backend) {
       [&backend](const Caller& caller, const v1::GetBlobRequest& request, v1::GetBlobResponse& response) {
         response.set_data(store::GetBlob(backend.database, {caller.credential().agent_id()},
                                          request.attempt(), request.name()));
+      });
+
+  service->Add<v1::ListKeptFilesRequest, v1::ListKeptFilesResponse>(
+      Permission::kView, [&backend](const Caller&, const v1::ListKeptFilesRequest& request,
+                                    v1::ListKeptFilesResponse& response) {
+        const std::vector<v1::KeptFile> files =
+            store::ListKeptFiles(backend.database, {request.job_id()}, {request.after_run_id()});
+        response.mutable_files()->Assign(files.begin(), files.end());
+      });
+
+  service->Add<v1::GetKeptFileRequest, v1::GetKeptFileResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::GetKeptFileRequest& request, v1::GetKeptFileResponse& response) {
+        response.set_data(store::GetKeptFile(backend.database, {request.run_id()}, request.path()));
       });
   return service;
 }

@@ -13,6 +13,7 @@
 #include "server/store/fleet/agents.h"
 #include "server/store/fleet/departures.h"
 #include "server/store/fleet/fleet_counts.h"
+#include "server/store/housekeeping/storage.h"
 
 namespace regatta {
 namespace {
@@ -29,13 +30,16 @@ std::unique_ptr<UnaryService> MakeFleetService(const Backend& backend) {
 
   service->Add<v1::GetStatusRequest, v1::GetStatusResponse>(
       Permission::kView,
-      [&backend](const Caller&, const v1::GetStatusRequest&, v1::GetStatusResponse& response) {
+      [&backend](const Caller&, const v1::GetStatusRequest& request, v1::GetStatusResponse& response) {
         const store::FleetCounts counts = store::CountFleet(backend.database);
         response.set_version(REGATTA_VERSION);
         response.set_agents_online(counts.agents_online);
         response.set_agents_offline(counts.agents_offline);
         response.set_runs_queued(counts.runs_queued);
         response.set_runs_running(counts.runs_running);
+        if (!request.with_storage()) return;
+        for (const auto& [kind, bytes] : store::MeasureStorage(backend.database))
+          (*response.mutable_storage())[kind] = bytes;
       });
 
   service->Add<v1::ListAgentsRequest, v1::ListAgentsResponse>(

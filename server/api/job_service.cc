@@ -1,14 +1,18 @@
 #include "server/api/job_service.h"
 
+#include <absl/strings/match.h>
+
 #include <set>
 
 #include "base/error.h"
 #include "core/plan/own_code.h"
 #include "core/plan/plan.h"
 #include "core/results/peak_shares.h"
+#include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
 #include "server/store/fleet/agent_lists.h"
+#include "server/store/jobs/annotations.h"
 #include "server/store/jobs/jobs.h"
 #include "server/store/jobs/logs.h"
 #include "server/store/jobs/uploads.h"
@@ -27,6 +31,12 @@ constexpr int kMostJobsPerPage = 1000;
 template <typename Message>
 void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Message> messages) {
   for (Message& message : messages) field->Add(std::move(message));
+}
+
+JobId FindJobFor(const Backend& backend, const v1::Credential& caller, const std::string& name) {
+  if (!absl::EqualsIgnoreCase(name, kLastJob)) return store::FindNamedJob(backend.database, name);
+  return store::FindLastJob(backend.database,
+                            caller.role() == "viewer" ? std::nullopt : std::optional(caller.name()));
 }
 
 JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request) {
@@ -51,6 +61,11 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
 
 }  // namespace
 
+void RequireOwnerOfJob(const Backend& backend, const Caller& caller, JobId job) {
+  if (store::OwnerOfJob(backend.database, job) != caller.credential().name())
+    caller.Require(Permission::kAdminister);
+}
+
 void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
   if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
@@ -58,6 +73,7 @@ void CheckSubmission(const Backend& backend, const Caller& caller, const v1::Job
     if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
       throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
   }
+  store::CheckCommandNamesAreFree(backend.database, spec);
 }
 
 std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
@@ -93,7 +109,23 @@ std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
         }
         const JobId before{request.before_id() > 0 ? request.before_id() : INT64_MAX};
         const int limit = request.limit() > 0 ? request.limit() : kDefaultJobsPerPage;
-        MoveInto(response.mutable_jobs(), store::ListJobs(backend.database, before, limit));
+        MoveInto(response.mutable_jobs(), store::ListJobs(backend.database, before, limit, request.filter()));
+      });
+
+  service->Add<v1::FindJobRequest, v1::FindJobResponse>(
+      Permission::kView,
+      [&backend](const Caller& caller, const v1::FindJobRequest& request, v1::FindJobResponse& response) {
+        response.set_job_id(FindJobFor(backend, caller.credential(), request.name()).value);
+      });
+
+  service->Add<v1::AnnotateJobRequest, v1::AnnotateJobResponse>(
+      Permission::kSubmit, [&backend](const Caller& caller, const v1::AnnotateJobRequest& request,
+                                      v1::AnnotateJobResponse& response) {
+        const JobId job{request.job_id()};
+        RequireOwnerOfJob(backend, caller, job);
+        store::AnnotateJob(backend.database, request);
+        caller.Record("tag", fmt::format("job {}", job.value));
+        *response.mutable_job() = store::GetJob(backend.database, job);
       });
 
   service->Add<v1::ListRunsRequest, v1::ListRunsResponse>(
@@ -112,8 +144,7 @@ std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
       Permission::kSubmit,
       [&backend](const Caller& caller, const v1::CancelJobRequest& request, v1::CancelJobResponse& response) {
         const JobId job{request.job_id()};
-        if (store::OwnerOfJob(backend.database, job) != caller.credential().name())
-          caller.Require(Permission::kAdminister);
+        RequireOwnerOfJob(backend, caller, job);
         const store::Cancellation cancellation = store::CancelJob(backend.database, job);
         caller.Record("cancel", fmt::format("job {}", job.value));
         for (const std::string& workload : cancellation.cancelled) {

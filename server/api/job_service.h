@@ -14,4 +14,7 @@ std::unique_ptr<UnaryService> MakeJobService(const Backend& backend);
 // Throws unless the caller may have this run, and the server has its uploads.
 void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec);
 
+// Throws unless the job is the caller's own, or the caller is an administrator.
+void RequireOwnerOfJob(const Backend& backend, const Caller& caller, JobId job);
+
 }  // namespace regatta

@@ -8,12 +8,15 @@
 #include "base/error.h"
 #include "core/compare/compare.h"
 #include "core/plan/selector.h"
+#include "core/plan/stopping.h"
 #include "core/results/archive.h"
 #include "core/results/peak_shares.h"
 #include "core/results/price.h"
 #include "core/types/limits.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/fleet/prices.h"
+#include "server/store/history/baselines.h"
+#include "server/store/history/histories.h"
 #include "server/store/jobs/jobs.h"
 #include "server/store/results/imports.h"
 #include "server/store/results/runs.h"
@@ -62,6 +65,36 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
   }
 }
 
+v1::GetHistoryResponse ReadHistory(store::Database& database, v1::GetHistoryRequest request) {
+  constexpr int kMost = 1'000;
+  constexpr int kMostEntries = 50'000;
+  if (request.limit() == 0) request.set_limit(50);
+  if (request.max_series() == 0) request.set_max_series(10);
+  if (std::min(request.limit(), request.max_series()) < 0 ||
+      std::max(request.limit(), request.max_series()) > kMost ||
+      request.limit() * request.max_series() > kMostEntries)
+    throw Invalid("a history may have 1 to {0} series of 1 to {0} jobs, and {1} values in all", kMost,
+                  kMostEntries);
+  request.set_metric(absl::AsciiStrToLower(request.metric()));
+  std::optional<std::vector<AgentId>> agents;
+  if (!request.selector().empty()) {
+    const std::vector<v1::Agent> fleet = store::ListAgents(database);
+    agents.emplace();
+    for (const v1::Agent* agent : SelectAgents(request.selector(), fleet)) agents->push_back({agent->id()});
+  }
+  return store::GetHistory(database, request, agents);
+}
+
+std::vector<v1::PointCheck> CheckAgainstBaseline(store::Database& database, v1::CheckJobRequest request) {
+  if (request.against().empty()) throw Invalid("name the baseline by its tags, as in --against branch=main");
+  if (!IsShare(request.allowed_loss())) throw Invalid("the allowed loss must lie between 0 and 1");
+  request.set_metric(absl::AsciiStrToLower(request.metric()));
+  const v1::Job job = store::GetJob(database, {request.job_id()});
+  if (job.counts().queued() + job.counts().running() > 0)
+    throw Invalid("job {0} is not over; first use `regatta wait {0}`", job.id());
+  return CheckPoints(store::ReadPointsToCheck(database, job, request), request.allowed_loss());
+}
+
 }  // namespace
 
 std::unique_ptr<UnaryService> MakeResultService(const Backend& backend) {
@@ -79,14 +112,28 @@ std::unique_ptr<UnaryService> MakeResultService(const Backend& backend) {
       },
       CallLength::kLong);
 
+  service->Add<v1::GetHistoryRequest, v1::GetHistoryResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::GetHistoryRequest& request, v1::GetHistoryResponse& response) {
+        response = ReadHistory(backend.database, request);
+      },
+      CallLength::kLong);
+
+  service->Add<v1::CheckJobRequest, v1::CheckJobResponse>(
+      Permission::kView,
+      [&backend](const Caller&, const v1::CheckJobRequest& request, v1::CheckJobResponse& response) {
+        const std::vector<v1::PointCheck> points = CheckAgainstBaseline(backend.database, request);
+        response.mutable_points()->Assign(points.begin(), points.end());
+      },
+      CallLength::kLong);
+
   service->Add<v1::ImportRequest, v1::ImportResponse>(
       Permission::kSubmit,
       [&backend](const Caller& caller, const v1::ImportRequest& request, v1::ImportResponse& response) {
         if (request.files().empty()) throw Invalid("an import names its files");
         CheckArchive(request.archive());
-        const store::Imported imported = store::ImportJob(
-            backend.database, request.archive(), {request.files().begin(), request.files().end()},
-            {.id = request.staged_id(), .count = request.staged_parts()});
+        const store::Imported imported =
+            store::ImportJob(backend.database, request, caller.credential().name());
         if (!imported.known) caller.Record("import", fmt::format("job {}", imported.job.value));
         response.set_job_id(imported.job.value);
         response.set_known(imported.known);

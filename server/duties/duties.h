@@ -14,6 +14,9 @@ Duty StartScheduleTicks(store::Database& database);
 // Checks new results of schedules against their series.
 Duty StartRegressionChecks(store::Database& database);
 
+// Queues messages about findings and failed jobs, and sends whatever is queued for webhooks.
+Duty StartWebhookDeliveries(store::Database& database);
+
 // Notices when the database stops answering the listener's checks, and ends every wait for it. It tells
 // `on_look` several times a second whether the database answers.
 Duty StartDatabaseWatch(store::Database& database, store::Listener& listener,

@@ -7,6 +7,7 @@
 #include "server/store/jobs/leases.h"
 #include "server/store/jobs/settlements.h"
 #include "server/store/results/telemetry.h"
+#include "server/store/watch/announcements.h"
 
 namespace regatta {
 
@@ -26,6 +27,7 @@ LeaseExpiry::~LeaseExpiry() {
 void LeaseExpiry::Loop() {
   const absl::Duration pause = std::min(absl::FromChrono(backend_.lease) / 10, absl::Seconds(1));
   constexpr int kLeasesUntilDeparture = 10;
+  constexpr int kLeasesUntilLost = 3;
   bool healthy = true;
   auto healthy_since = std::chrono::steady_clock::now();
   do {
@@ -36,10 +38,12 @@ void LeaseExpiry::Loop() {
         backend_.metrics.Count(settlement);
       }
       // After a database outage, silent agents get the full time again before they count as gone.
-      const bool settled =
-          std::chrono::steady_clock::now() - healthy_since > kLeasesUntilDeparture * backend_.lease;
+      const auto healthy_for = std::chrono::steady_clock::now() - healthy_since;
+      const bool settled = healthy_for > kLeasesUntilDeparture * backend_.lease;
       store::SweepDepartures(backend_.database,
                              settled ? kLeasesUntilDeparture * backend_.lease : std::chrono::years(100));
+      if (healthy_for > kLeasesUntilLost * backend_.lease)
+        store::AnnounceLostAgents(backend_.database, kLeasesUntilLost * backend_.lease);
       ExpireTelemetry();
       if (!std::exchange(healthy, true)) spdlog::info("the database is back");
     } catch (const std::exception& error) {

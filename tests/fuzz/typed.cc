@@ -15,9 +15,12 @@
 #include "core/results/price.h"
 #include "core/results/price_sheet.h"
 #include "core/schedule/cron.h"
+#include "core/types/annotations.h"
 #include "core/types/http_url.h"
 #include "core/types/labels.h"
+#include "core/uploads/file_patterns.h"
 #include "core/uploads/ignore_rules.h"
+#include "core/webhooks/webhook.h"
 #include "loadgen/completion.h"
 #include "loadgen/prompt_file.h"
 #include "rpc/endpoint.h"
@@ -89,6 +92,8 @@ Targets TypedTargets() {
       {"cron", Schedule},
       {"date", [](const std::string& text) { ParseDate(text); }},
       {"duration", [](const std::string& text) { Require(ParseDuration(text).count() >= 0); }},
+      {"file-pattern",
+       [](const std::string& text) { FilePattern(text.substr(0, text.find(' '))).Test(text); }},
       {"ignore-rules", Ignore},
       {"labels", [](const std::string& text) { ParseLabels(absl::StrSplit(text, ' ')); }},
       {"latency-limits", Limits},
@@ -99,8 +104,13 @@ Targets TypedTargets() {
       {"selector", [](const std::string& text) { Selector(text).Matches(ExampleAgent("a").labels()); }},
       {"suite", [](const std::string& text) { ParseSuite(text, "suite.yaml"); }},
       {"sweep", Sweep},
+      {"tags",
+       [](const std::string& text) {
+         CheckTags(ParseTags(std::vector<std::string>(absl::StrSplit(text, ' '))));
+       }},
       {"target", [](const std::string& text) { ParseTarget(text); }},
       {"token", Token},
+      {"webhook-url", [](const std::string& text) { Require(PublicPartOfUrl(text).size() <= text.size()); }},
   };
   for (const std::string& format : ImportFormats()) {
     targets["import-" + format] = [format](const std::string& text) {

@@ -16,6 +16,7 @@ if verb != "run":
 image = next(i for i, word in enumerate(words) if not word.startswith("--"))
 options = [word.partition("=")[::2] for word in words[:image]]
 outside, inside = dict(options)["--volume"].split(":")
-variables = dict(text.replace(inside, outside).split("=", 1) for name, text in options if name == "--env")
+given = [text if "=" in text else f"{text}={os.environ[text]}" for name, text in options if name == "--env"]
+variables = dict(text.replace(inside, outside).split("=", 1) for text in given)
 os.chdir(dict(options)["--workdir"].replace(inside, outside))
 os.execvpe(words[image + 1], words[image + 1 :], {"PATH": os.defpath, **variables})

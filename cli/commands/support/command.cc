@@ -6,20 +6,19 @@
 #include "base/error.h"
 #include "cli/stack/servers.h"
 #include "cli/terminal/terminal.h"
+#include "core/types/annotations.h"
 #include "system/files.h"
 
 namespace regatta {
 
 Client Globals::Connect() const { return Client(ChooseServer(server)); }
 
-std::shared_ptr<JobId> AddJobArgument(CLI::App& command) {
-  auto job = std::make_shared<JobId>();
-  command
-      .add_option_function<std::string>(
-          "JOB", [job](const std::string& text) { *job = ParseJobId(text); }, "A job's number")
+JobArgument AddJobArgument(CLI::App& command) {
+  const auto text = std::make_shared<std::string>();
+  command.add_option("JOB", *text, "A job's number or name, or `last` for your newest")
       ->type_name("")
       ->required();
-  return job;
+  return [text](Client& client) { return ResolveJob(client, *text); };
 }
 
 std::shared_ptr<std::int64_t> AddFindingArgument(CLI::App& command) {
@@ -45,7 +44,8 @@ void WriteOutput(const std::string& file, std::string_view text) {
   }
 }
 
-JobId ParseJobId(const std::string& text) {
+JobId ResolveJob(Client& client, const std::string& text) {
+  if (!text.empty() && !LooksLikeNumber(text)) return client.FindJob(text);
   JobId job;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), job.value);
   if (error != std::errc() || end != text.data() + text.size() || job.value <= 0) {

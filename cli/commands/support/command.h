@@ -27,7 +27,15 @@ struct Globals {
 using Action = std::function<int(const Globals&)>;
 
 // The headings of `regatta --help`, in order.
-enum class CommandGroup : std::uint8_t { kLocalStack, kFleet, kJobs, kResults, kWatching, kAccess };
+enum class CommandGroup : std::uint8_t {
+  kLocalStack,
+  kFleet,
+  kJobs,
+  kResults,
+  kWatching,
+  kHousekeeping,
+  kAccess
+};
 
 // Each command is a file of cli/commands/ that ends in a Registration<Command>.
 struct Command {
@@ -37,8 +45,11 @@ struct Command {
   bool takes_program = false;            // After `--`.
 };
 
+// Finds the job that a command was given, once its options were parsed.
+using JobArgument = std::function<JobId(Client&)>;
+
 // Declares the JOB argument that many commands take.
-std::shared_ptr<JobId> AddJobArgument(CLI::App& command);
+JobArgument AddJobArgument(CLI::App& command);
 std::shared_ptr<std::int64_t> AddFindingArgument(CLI::App& command);
 // Declares --on.
 void AddSelectorOption(CLI::App& command, std::optional<std::string>& selector, const std::string& help);
@@ -46,6 +57,7 @@ void AddSelectorOption(CLI::App& command, std::optional<std::string>& selector, 
 // Writes to the file, or to standard output if its name is empty or `-`.
 void WriteOutput(const std::string& file, std::string_view text);
 
-JobId ParseJobId(const std::string& text);
+// The text is a job's number, its name or `last`.
+JobId ResolveJob(Client& client, const std::string& text);
 
 }  // namespace regatta

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/commands/support/command.h"
+#include "core/types/annotations.h"
 #include "spec/benchmark_text.h"
 
 namespace regatta {
@@ -22,7 +23,19 @@ struct Options {
   std::string score = "mean";
 };
 
-v1::CompareRequest MakeRequest(const Options& typed) {
+// A job cannot have a workload's name, so a word that names no job is a workload.
+void AddJobOrWorkload(Client& client, const std::string& word, bool may_be_workload,
+                      v1::CompareRequest& request) {
+  try {
+    request.add_job_ids(ResolveJob(client, word).value);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::kNotFound || !may_be_workload || absl::EqualsIgnoreCase(word, kLastJob))
+      throw;
+    request.set_workload(word);
+  }
+}
+
+v1::CompareRequest MakeRequest(Client& client, const Options& typed) {
   v1::CompareRequest request;
   for (const std::string& word : typed.words) {
     if (absl::StrContains(word, '=')) {
@@ -30,10 +43,8 @@ v1::CompareRequest MakeRequest(const Options& typed) {
       if (axis.values_size() > 1)
         throw Invalid("'{}' has several values; leave it out to see them all", word);
       (*request.mutable_params())[axis.name()] = axis.values(0);
-    } else if (&word == typed.words.data() && !word.empty() && absl::ascii_isalpha(word[0])) {
-      request.set_workload(word);
     } else {
-      request.add_job_ids(ParseJobId(word).value);
+      AddJobOrWorkload(client, word, &word == typed.words.data(), request);
     }
   }
   request.set_selector(typed.selector.value_or(""));
@@ -50,11 +61,12 @@ v1::CompareRequest MakeRequest(const Options& typed) {
 
 }  // namespace
 
-std::function<v1::CompareRequest()> DeclareCompareRequest(CLI::App& command) {
+std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   command
-      .add_option("JOB", options->words,
-                  "Jobs' numbers, or a workload for its latest results; then NAME=VALUE to narrow them")
+      .add_option(
+          "JOB", options->words,
+          "Jobs' numbers or names, or a workload for its latest results; then NAME=VALUE to narrow them")
       ->type_name("")
       ->required();
   AddSelectorOption(command, options->selector, "Only results from the agents that match");
@@ -80,7 +92,7 @@ std::function<v1::CompareRequest()> DeclareCompareRequest(CLI::App& command) {
       .add_option("--score", options->score,
                   "mlperf drops the fastest and the slowest repeat of a time to a target")
       ->transform(CLI::IsMember({"mean", "mlperf"}, CLI::ignore_case));
-  return [options] { return MakeRequest(*options); };
+  return [options](Client& client) { return MakeRequest(client, *options); };
 }
 
 }  // namespace regatta

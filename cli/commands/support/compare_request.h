@@ -4,12 +4,13 @@
 
 #include <functional>
 
+#include "cli/client/client.h"
 #include "regatta/v1/result_service.pb.h"
 
 namespace regatta {
 
 // Declares what `compare` and `report` both take. After parsing, the function that it returns gives the
 // request.
-std::function<v1::CompareRequest()> DeclareCompareRequest(CLI::App& command);
+std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& command);
 
 }  // namespace regatta

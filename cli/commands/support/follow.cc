@@ -54,7 +54,8 @@ LogTails ReadLogTails(Client& client, const std::vector<v1::Run>& runs) {
   constexpr std::int64_t kTailBytes = 2000;
   LogTails tails;
   for (const v1::Run& run : runs) {
-    const bool unexplained = run.reason() == reason::kCrashed || run.reason() == reason::kError;
+    const bool unexplained = run.reason() == reason::kCrashed || run.reason() == reason::kError ||
+                             run.reason() == reason::kSetupFailed;
     if (!unexplained || run.attempts().empty() || tails.size() == kMostTails) continue;
     const v1::Attempt& last = *run.attempts().rbegin();
     tails[{run.id()}] =

@@ -18,7 +18,7 @@ void SetUpReader(Database& database, const std::string& password) {
       ALTER ROLE regatta_reader LOGIN PASSWORD {};
       ALTER ROLE regatta_reader SET statement_timeout = '30s';
       GRANT SELECT ON run_history, result_history, latest_result, learning_curve, finding_history, telemetry,
-        metric_definition, load_history TO regatta_reader)",
+        metric_definition, load_history, job_history TO regatta_reader)",
                                tx.work().quote(hash)));
   });
 }

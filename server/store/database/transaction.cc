@@ -30,6 +30,12 @@ std::string ReadBytes(const pqxx::field_ref& field) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+std::vector<std::int64_t> ReadIds(const pqxx::result& rows) {
+  std::vector<std::int64_t> ids;
+  for (const auto row : rows) ids.push_back(row[0].as<std::int64_t>());
+  return ids;
+}
+
 Transaction::Transaction(Connection& connection, Unit unit) : connection_(connection) {
   if (unit == Unit::kBody) {
     work_ = std::make_unique<pqxx::work>(connection.link());
@@ -76,6 +82,14 @@ void Transaction::Append(pqxx::params& params, const std::string& text) {
   // libpq would end the text there.
   if (text.find('\0') != std::string::npos) throw Invalid("text cannot hold a NUL character");
   params.append(text);
+}
+
+void Transaction::Append(pqxx::params& params, std::span<const std::int64_t> ids) {
+  params.append(fmt::format("{{{}}}", fmt::join(ids, ",")));
+}
+
+void Transaction::Append(pqxx::params& params, const std::vector<std::string>& texts) {
+  Append(params, pqxx::to_string(texts));
 }
 
 void Transaction::Append(pqxx::params& params, Bytes bytes) { params.append(pqxx::binary_cast(bytes.data)); }

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,17 +32,31 @@ std::string ToJson(const google::protobuf::Message& message);
 void FromJson(std::string_view json, google::protobuf::Message& message);
 std::string ReadBytes(const pqxx::field_ref& field);
 
+// The first column of each row.
+std::vector<std::int64_t> ReadIds(const pqxx::result& rows);
+
 class Transaction {
  public:
   Transaction(Connection& connection, Unit unit);
 
-  // Messages become jsonb, durations become intervals, and lists of agents become arrays.
+  // Messages become jsonb, durations become intervals, and lists become arrays.
   template <typename... Args>
   pqxx::result Exec(std::string_view sql, const Args&... args) {
     pqxx::params params;  // NOLINT(misc-const-correctness): only without arguments could it be.
     (Append(params, args), ...);
     return work_->exec(connection_.Prepare(sql), params);
   }
+
+  // Like Exec, but planned for these very values.
+  template <typename... Args>
+  pqxx::result ExecUnprepared(std::string_view sql, const Args&... args) {
+    pqxx::params params;
+    (Append(params, args), ...);
+    return work_->exec(sql, params);
+  }
+
+  // For a transaction that only reads, and whose statements must agree with each other. Call it first.
+  void ReadFromOneSnapshot() { work_->exec("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); }
 
   // Reads the first column of each row as a message in JSON form.
   template <typename Message, typename... Args>
@@ -100,6 +115,8 @@ class Transaction {
     Append(params, id.value);
   }
   static void Append(pqxx::params& params, const std::vector<AgentId>& agents);
+  static void Append(pqxx::params& params, std::span<const std::int64_t> ids);
+  static void Append(pqxx::params& params, const std::vector<std::string>& texts);
 
   Connection& connection_;
   std::unique_ptr<pqxx::transaction_base> work_;

@@ -6,23 +6,26 @@
 #include "core/schedule/schedule.h"
 #include "core/types/run_state.h"
 #include "server/store/database/transaction.h"
+#include "server/store/jobs/annotations.h"
+#include "server/store/jobs/job_search.h"
 
 namespace regatta::store {
 namespace {
 
 constexpr std::string_view kInsertJob = R"(
-  INSERT INTO jobs (request_id, spec, submitted_by) VALUES (nullif($1, ''), $2, $3)
+  INSERT INTO jobs (request_id, spec, submitted_by) VALUES (nullif($1, ''), $2::jsonb - 'annotations', $3)
   ON CONFLICT (request_id) DO NOTHING RETURNING id)";
 
 constexpr std::string_view kInsertScheduledJob = R"(
-  INSERT INTO jobs (spec, submitted_by, schedule, confirms, deadline)
+  INSERT INTO jobs (spec, submitted_by, schedule, confirms, deadline, may_fail)
   VALUES ($1, format('%s %s', CASE $3::integer WHEN 1 THEN 'rerun for' ELSE 'schedule' END, $2::text), $2, $3 = 1,
-          now() + $4::interval)
+          now() + $4::interval, $3 = 0)
   RETURNING id)";
 
 constexpr std::string_view kSelectJobs = R"(
   SELECT jsonb_build_object(
     'id', id, 'uuid', uuid, 'spec', spec, 'submitted_at', submitted_at, 'submitted_by', submitted_by,
+    'annotations', jsonb_build_object('name', job_name, 'note', note, 'tags', tags), 'raw_data_pruned_at', raw_data_pruned_at,
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
     'spend', (SELECT sum((SELECT sum(spend) FROM attempts WHERE run_id = runs.id)) FROM runs WHERE job_id = jobs.id),
@@ -48,8 +51,6 @@ constexpr std::string_view kCancelRuns = R"(
       finished_at = CASE state WHEN 'queued' THEN now() END
   WHERE job_id = $1 AND finished_at IS NULL
   RETURNING state, task->>'workload')";
-
-Error NoSuchJob(JobId job) { return NotFound("there is no job {}; `regatta jobs` lists them", job.value); }
 
 std::optional<JobId> FirstId(const pqxx::result& rows) {
   if (rows.empty()) return std::nullopt;
@@ -81,11 +82,15 @@ void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
 
 }  // namespace
 
+Error NoSuchJob(JobId job) { return NotFound("there is no job {}; `regatta jobs` lists them", job.value); }
+
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
                                const Plan& plan, const std::string& submitter) {
   return Transact(database, [&](Transaction& tx) {
     const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec, submitter));
-    if (job) InsertPlan(tx, *job, spec.priority(), plan);
+    if (!job) return job;
+    InsertPlan(tx, *job, spec.priority(), plan);
+    if (spec.has_annotations()) SetAnnotations(tx, *job, spec.annotations());
     return job;
   });
 }
@@ -96,6 +101,7 @@ JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, cons
           .one_field()
           .as<std::int64_t>()};
   InsertPlan(tx, job, kScheduledPriority + (scheduled.confirms ? 1 : 0), plan);
+  if (spec.has_annotations()) SetAnnotations(tx, job, spec.annotations());
   return job;
 }
 
@@ -112,20 +118,27 @@ v1::Job GetJob(Database& database, JobId job) {
   return std::move(jobs[0]);
 }
 
-std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit) {
+std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit, const v1::JobFilter& filter) {
   return Transact(database, [&](Transaction& tx) {
-    return tx.QueryReadable<v1::Job>(kSelectJobs, 0, before.value - 1, limit);
+    const JobLists lists = ListsFor(tx, filter);
+    if (lists.empty()) return tx.QueryReadable<v1::Job>(kSelectJobs, 0, before.value - 1, limit);
+    std::vector<v1::Job> jobs;
+    for (const std::int64_t id : IntersectJobs(lists, before, limit))
+      std::ranges::move(tx.QueryReadable<v1::Job>(kSelectJobs, id, id, 1), std::back_inserter(jobs));
+    return jobs;
   });
 }
 
+std::string OwnerOfJob(Transaction& tx, JobId job) {
+  const pqxx::result owner = tx.Exec(
+      "SELECT coalesce(owner, submitted_by) FROM jobs LEFT JOIN schedules ON name = schedule WHERE id = $1",
+      job);
+  if (owner.empty()) throw NoSuchJob(job);
+  return owner[0][0].as<std::string>();
+}
+
 std::string OwnerOfJob(Database& database, JobId job) {
-  return Transact(database, [&](Transaction& tx) {
-    const pqxx::result owner = tx.Exec(
-        "SELECT coalesce(owner, submitted_by) FROM jobs LEFT JOIN schedules ON name = schedule WHERE id = $1",
-        job);
-    if (owner.empty()) throw NoSuchJob(job);
-    return owner[0][0].as<std::string>();
-  });
+  return Transact(database, [&](Transaction& tx) { return OwnerOfJob(tx, job); });
 }
 
 Cancellation CancelJob(Database& database, JobId job) {

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "core/plan/plan.h"
 #include "core/types/ids.h"
 #include "regatta/v1/job.pb.h"
+#include "regatta/v1/job_service.pb.h"
 #include "server/store/database/database.h"
 
 namespace regatta::store {
@@ -27,14 +29,17 @@ JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, cons
 
 std::optional<JobId> FindRequest(Database& database, const std::string& request_id);
 
+Error NoSuchJob(JobId job);
+
 // Throws kNotFound.
 v1::Job GetJob(Database& database, JobId job);
 
 // The newest first.
-std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit);
+std::vector<v1::Job> ListJobs(Database& database, JobId before, int limit, const v1::JobFilter& filter);
 
 // The name under which it was submitted or, for a schedule's job, that schedule's owner.
 std::string OwnerOfJob(Database& database, JobId job);
+std::string OwnerOfJob(Transaction& tx, JobId job);
 
 struct Cancellation {
   std::vector<std::string> cancelled;  // The workload of each queued run, which is now over.

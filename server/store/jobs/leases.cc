@@ -1,11 +1,13 @@
 #include "server/store/jobs/leases.h"
 
 #include "base/error.h"
+#include "core/plan/command_extras.h"
 #include "core/plan/devices.h"
 #include "core/plan/runtimes.h"
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/jobs/gangs.h"
+#include "server/store/jobs/jobs.h"
 
 namespace regatta::store {
 namespace {
@@ -108,9 +110,20 @@ void AdoptOpenJob(Transaction& tx, const AgentId& agent) {
   }
 }
 
+void AddOwner(Transaction& tx, RunId run, v1::Task& task) {
+  if (task.command().setup().empty() && task.contest().a().command().setup().empty()) return;
+  const JobId job{tx.Exec("SELECT job_id FROM runs WHERE id = $1", run).one_field().as<std::int64_t>()};
+  task.set_owner(OwnerOfJob(tx, job));
+  if (!task.has_contest()) return;
+  task.mutable_contest()->mutable_a()->set_owner(task.owner());
+  task.mutable_contest()->mutable_b()->set_owner(task.owner());
+}
+
 Lease ReadLease(Transaction& tx, const pqxx::row_ref& row, const AgentId& agent, const v1::Agent& drains) {
   Lease lease{.attempt = ReadAttempt(row), .waited = Seconds(row[3].as<double>())};
   FromJson(row[2].view(), lease.task);
+  UseCommandWorkloadName(lease.task);
+  AddOwner(tx, {lease.attempt.run_id()}, lease.task);
   if (lease.task.device().empty() || lease.task.has_contest()) {
     ChooseDevice(GetAgent(tx, agent), lease.task);
     tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());

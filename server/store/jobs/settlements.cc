@@ -10,6 +10,7 @@
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/prices.h"
 #include "server/store/jobs/gangs.h"
+#include "server/store/results/kept_files.h"
 #include "server/store/results/metric_definitions.h"
 #include "server/store/results/telemetry.h"
 
@@ -108,6 +109,7 @@ void FinishRun(Transaction& tx, RunId run, const v1::Outcome& outcome) {
   tx.Exec(kFinishRun, run, StateName(outcome.state()), outcome.reason(), outcome.message(), outcome.result(),
           Bytes{outcome.steps().SerializeAsString()}, outcome.has_steps() ? 1 : 0, unfinished);
   InsertTelemetry(tx, run, outcome.telemetry());
+  InsertKeptFiles(tx, run, outcome);
   StoreUnits(tx, {&outcome.result(), 1});
 }
 

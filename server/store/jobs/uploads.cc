@@ -11,7 +11,13 @@
 namespace regatta::store {
 namespace {
 
-constexpr std::string_view kPutBlob = "INSERT INTO blobs VALUES ($1, $2) ON CONFLICT DO NOTHING";
+constexpr std::string_view kPutBlob =
+    "INSERT INTO blobs VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET offered_at = now()";
+
+// Keeps a prune from deleting them before the job is submitted. The order rules out a deadlock.
+constexpr std::string_view kOfferBlobs = R"(
+  UPDATE blobs SET offered_at = now() WHERE name = ANY (ARRAY(
+    SELECT name FROM blobs WHERE name = ANY (string_to_array($1, ' ')) ORDER BY name FOR NO KEY UPDATE)))";
 
 constexpr std::string_view kSizes = R"(
   SELECT name, octet_length(data) FROM unnest(string_to_array($1, ' ')) wanted (name) LEFT JOIN blobs USING (name))";
@@ -34,6 +40,7 @@ UploadState CreateUpload(Database& database, const v1::Manifest& manifest) {
   return Transact(database, [&](Transaction& tx) {
     UploadState state;
     std::map<std::string, std::size_t> sizes;
+    tx.Exec(kOfferBlobs, names);
     const pqxx::result rows = tx.Exec(kSizes, names);
     for (const auto row : rows) {
       if (row[1].is_null()) state.missing.push_back(row[0].as<std::string>());

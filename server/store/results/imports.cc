@@ -4,9 +4,11 @@
 #include "base/error.h"
 #include "core/metrics/derived.h"
 #include "core/results/archive.h"
+#include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
 #include "server/store/database/transaction.h"
+#include "server/store/jobs/annotations.h"
 #include "server/store/results/metric_definitions.h"
 #include "server/store/results/runs.h"
 #include "server/store/results/telemetry.h"
@@ -18,9 +20,9 @@ constexpr std::string_view kFindJob = R"(
   SELECT id FROM jobs WHERE import_hash = sha256($1) OR (uuid = nullif($2, '')::uuid AND import_hash IS NULL))";
 
 constexpr std::string_view kInsertImportedJob = R"(
-  INSERT INTO jobs (import_hash, uuid, spec, submitted_at)
-  VALUES (sha256($1), coalesce(nullif($2, '')::uuid, gen_random_uuid()), $3::jsonb->'spec',
-          coalesce(($3::jsonb->>'submitted_at')::timestamptz, now()))
+  INSERT INTO jobs (import_hash, uuid, spec, submitted_at, submitted_by)
+  VALUES (sha256($1), coalesce(nullif($2, '')::uuid, gen_random_uuid()), ($3::jsonb->'spec') - 'annotations',
+          coalesce(($3::jsonb->>'submitted_at')::timestamptz, now()), $3::jsonb->>'submitted_by')
   RETURNING id)";
 
 constexpr std::string_view kInsertRun = R"(
@@ -55,6 +57,12 @@ std::optional<JobId> FindExportedJob(Transaction& tx, const v1::Archive& archive
   }
   return job;
 }
+
+// The runs that come before those of the archive itself.
+struct StagedParts {
+  std::string id;
+  int count = 0;
+};
 
 // Calls `take` with each staged part in turn, so that only one is in memory, and then with the last part.
 void ForEachPart(Transaction& tx, const v1::Archive& last, const StagedParts& staged,
@@ -94,6 +102,14 @@ Imported FindOrInsertJob(Transaction& tx, const v1::Archive& archive, const v1::
     for (const v1::Archive::Entry& entry : part.runs()) results.push_back(InsertRun(tx, id, entry));
     StoreUnits(tx, results);
   });
+  v1::Annotations annotations = job.annotations();
+  // A name that came with an export may be taken here, and that must not keep its results out.
+  if (!annotations.name().empty() && annotations.name() == archive.job().annotations().name() &&
+      !WhyNameIsTaken(tx, id, annotations.name()).empty()) {
+    annotations.mutable_tags()->insert({"exported-name", annotations.name()});
+    annotations.clear_name();
+  }
+  SetAnnotations(tx, id, annotations);
   return {.job = id};
 }
 
@@ -109,10 +125,14 @@ void StageImport(Database& database, const std::string& id, int part, const v1::
   });
 }
 
-Imported ImportJob(Database& database, const v1::Archive& archive, const std::vector<std::string>& files,
-                   const StagedParts& staged) {
+Imported ImportJob(Database& database, const v1::ImportRequest& request, const std::string& submitter) {
+  const v1::Archive& archive = request.archive();
+  const StagedParts staged{.id = request.staged_id(), .count = request.staged_parts()};
   v1::Job job = archive.job();
-  job.mutable_spec()->mutable_imported_files()->Assign(files.begin(), files.end());
+  job.set_submitted_by(submitter);
+  *job.mutable_spec()->mutable_imported_files() = request.files();
+  job.mutable_annotations()->MergeFrom(request.annotations());
+  CheckAnnotations(job.annotations());
   return Transact(database, [&](Transaction& tx) {
     const Imported imported = FindOrInsertJob(tx, archive, job, staged);
     if (staged.count > 0) tx.Exec("DELETE FROM import_parts WHERE id = $1", staged.id);

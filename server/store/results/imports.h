@@ -5,6 +5,7 @@
 
 #include "core/types/ids.h"
 #include "regatta/v1/archive.pb.h"
+#include "regatta/v1/result_service.pb.h"
 #include "server/store/database/database.h"
 
 namespace regatta::store {
@@ -17,14 +18,7 @@ struct Imported {
 // Keeps some runs of a large import until ImportJob takes them, or for a day.
 void StageImport(Database& database, const std::string& id, int part, const v1::Archive& archive);
 
-// The runs that come before those of the archive itself.
-struct StagedParts {
-  std::string id;
-  int count = 0;
-};
-
 // Stores a checked archive as one job that is over.
-Imported ImportJob(Database& database, const v1::Archive& archive, const std::vector<std::string>& files,
-                   const StagedParts& staged = {});
+Imported ImportJob(Database& database, const v1::ImportRequest& request, const std::string& submitter);
 
 }  // namespace regatta::store

@@ -44,6 +44,10 @@ std::vector<v1::Run> ListRuns(Database& database, JobId job, RunId after, int li
   });
 }
 
+std::vector<v1::Run> ListRuns(Transaction& tx, JobId job) {
+  return tx.Query<v1::Run>(SelectRuns("job_id = $1"), job, INT32_MAX);
+}
+
 std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit) {
   return Transact(database, [&](Transaction& tx) {
     return tx.Query<v1::Run>(SelectRuns("job_id = $1 AND state = 'running'"), job, limit);

@@ -13,6 +13,7 @@ namespace regatta::store {
 
 // A job's runs with ids above `after`, in order.
 std::vector<v1::Run> ListRuns(Database& database, JobId job, RunId after, int limit);
+std::vector<v1::Run> ListRuns(Transaction& tx, JobId job);  // All of them.
 
 std::vector<v1::Run> ListRunningRuns(Database& database, JobId job, int limit);
 

@@ -58,13 +58,6 @@ constexpr std::string_view kPresentTiming = R"(
   SELECT coalesce(watch->>'timing', '') FROM changes JOIN series ON series.id = series_id
   WHERE finding_id = $1 AND after_run_id = $2 AND metric = $3 LIMIT 1)";
 
-v1::Finding Get(Transaction& tx, std::int64_t id) {
-  auto found =
-      id > 0 ? tx.Query<v1::Finding>(kSelectFindings, id, std::string()) : std::vector<v1::Finding>();
-  if (found.empty()) throw NotFound("there is no finding {}; `regatta regressions --all` lists them", id);
-  return std::move(found[0]);
-}
-
 // Shows why a change can no longer recover, if its series is now timed differently.
 void AddPresentTiming(Transaction& tx, std::int64_t finding, const v1::Result& after, v1::Change& change) {
   const std::string then = TimingFor(change.metric(), after);
@@ -89,6 +82,13 @@ std::int64_t FindingFor(Transaction& tx, std::int64_t series, const std::string&
 
 }  // namespace
 
+v1::Finding GetFinding(Transaction& tx, std::int64_t id) {
+  auto found =
+      id > 0 ? tx.Query<v1::Finding>(kSelectFindings, id, std::string()) : std::vector<v1::Finding>();
+  if (found.empty()) throw NotFound("there is no finding {}; `regatta regressions --all` lists them", id);
+  return std::move(found[0]);
+}
+
 std::vector<v1::Finding> ListFindings(Database& database, bool only_open) {
   return Transact(database, [&](Transaction& tx) {
     return tx.QueryReadable<v1::Finding>(kSelectFindings, 0, std::string(only_open ? "open" : ""));
@@ -98,7 +98,7 @@ std::vector<v1::Finding> ListFindings(Database& database, bool only_open) {
 v1::Finding ExplainFinding(Database& database, std::int64_t id) {
   constexpr int kMostExplained = 100;
   return Transact(database, [&](Transaction& tx) {
-    v1::Finding finding = Get(tx, id);
+    v1::Finding finding = GetFinding(tx, id);
     for (int i = 0; i < std::min(finding.changes_size(), kMostExplained); ++i) {
       v1::Change& change = *finding.mutable_changes(i);
       const v1::Result after = GetRun(tx, {change.after_run_id()}).result();
@@ -113,7 +113,7 @@ v1::Finding ExplainFinding(Database& database, std::int64_t id) {
 v1::Finding AcceptFinding(Database& database, std::int64_t id) {
   return Transact(database, [&](Transaction& tx) {
     LockFindings(tx);
-    if (const std::string state = Get(tx, id).state(); state != "open")
+    if (const std::string state = GetFinding(tx, id).state(); state != "open")
       throw Invalid("finding {} is already {}", id, state);
     const pqxx::result rows = tx.Exec(kSeriesStillWorse, id);
     for (const auto row : rows) {
@@ -124,15 +124,17 @@ v1::Finding AcceptFinding(Database& database, std::int64_t id) {
               row[0].as<std::int64_t>(), watch, row[2].as<std::int64_t>());
     }
     tx.Exec("UPDATE findings SET state = 'accepted', closed_at = now() WHERE id = $1", id);
-    return Get(tx, id);
+    return GetFinding(tx, id);
   });
 }
 
 void LockFindings(Transaction& tx) { tx.Exec("SELECT pg_advisory_xact_lock(hashtext('regatta findings'))"); }
 
 void AddChange(Transaction& tx, std::int64_t series, const v1::Watch& watch, const SeriesValue& measured) {
-  const RunId usual{
-      tx.Exec("SELECT usual_run_id FROM series WHERE id = $1", series).one_field().as<std::int64_t>()};
+  // The usual run may have been deleted. The baseline's values are in `watch` all the same.
+  const RunId usual{tx.Exec("SELECT usual_run_id FROM series WHERE id = $1", series)
+                        .one_field()
+                        .as<std::int64_t>(measured.run->id())};
   const std::string cause = CauseOf(GetRun(tx, usual).result(), measured.run->result());
   tx.Exec(kAddChange, FindingFor(tx, series, cause, measured.run->task().workload()), series, cause,
           FromLevel(UsualLevel(watch), measured.observation.better),

@@ -12,11 +12,12 @@ namespace regatta::store {
 // The newest first.
 std::vector<v1::Finding> ListFindings(Database& database, bool only_open);
 
-// These two throw kNotFound.
+// These three throw kNotFound.
+v1::Finding GetFinding(Transaction& tx, std::int64_t id);
 v1::Finding ExplainFinding(Database& database, std::int64_t id);
 v1::Finding AcceptFinding(Database& database, std::int64_t id);
 
-// For series.cc.
+// For the files of store/.
 
 // Lets one server at a time change series and findings. Otherwise one regression could open two findings.
 void LockFindings(Transaction& tx);

@@ -7,6 +7,7 @@
 
 #include "core/metrics/direction.h"
 #include "core/plan/command.h"
+#include "core/plan/command_extras.h"
 #include "core/schedule/schedule.h"
 #include "core/watch/series_values.h"
 #include "server/store/database/transaction.h"
@@ -80,7 +81,8 @@ WatchEvent Judge(Transaction& tx, const v1::Schedule& schedule, SeriesValue meas
 }
 
 // Describes a rerun's task as a benchmark, for `regatta jobs` and `regatta rerun`.
-void Describe(const v1::Task& task, v1::Benchmark& benchmark) {
+void Describe(v1::Task task, v1::Benchmark& benchmark) {
+  UseCommandWorkloadName(task);
   benchmark.set_workload(task.workload());
   benchmark.set_repeat(kReruns);
   benchmark.set_profile(task.profile());

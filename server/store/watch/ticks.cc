@@ -12,6 +12,7 @@
 #include "server/store/jobs/jobs.h"
 #include "server/store/watch/absences.h"
 #include "server/store/watch/schedules.h"
+#include "server/store/webhooks/outbox.h"
 
 namespace regatta::store {
 namespace {
@@ -107,6 +108,7 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
   } catch (const Error& error) {
     tick.set_outcome("failed");
     tick.set_message(error.what());
+    Enqueue(tx, NotifyOfFailedTick(schedule.name(), tick.message()));
   }
   JudgeLeftOut(tx, schedule, plan, tick);
   if (tick.outcome().empty()) {
@@ -150,6 +152,7 @@ bool FireDueSchedule(Database& database) {
     if (const auto fault = tx.Try("fire the schedule " + name, [&] { FireAndAdvance(tx, name, due); })) {
       // Otherwise it would stay the first that is due, and no other schedule would fire.
       tx.Exec(kInsertTick, name, absl::ToUnixMicros(tx.Now()), std::string("failed"), 0, 0, *fault);
+      Enqueue(tx, NotifyOfFailedTick(name, *fault));
       tx.Exec("UPDATE schedules SET next_at = now() + interval '1 hour' WHERE name = $1", name);
     }
     return true;

@@ -57,6 +57,7 @@ constexpr std::array kRows = {
        INSERT INTO runtime_sets VALUES ('unused', '[]'))",
     "INSERT INTO units VALUES ('fortnight', 's', 1209600, 'lower')",
     "INSERT INTO import_parts VALUES (gen_random_uuid(), 0, now(), '')",
+    "",  // Only a view and functions.
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {
@@ -87,6 +88,7 @@ TEST_P(UpgradeTest, KeepsEveryRowAndTheWorkGoesOn) {
             "");
 
   EXPECT_EQ(ListRuns(database, {1}, {}, 1).at(0).result().metrics().at("throughput").value(), 42);
+  EXPECT_EQ(Sql("SELECT run_id FROM points JOIN point_runs ON point_id = id WHERE workload = 'gemm'"), "1");
   const v1::Agent agent =
       FleetFor(database, FromText<v1::JobSpec>("selector: 'name=old' benchmarks { workload: 'gemm' }")).at(0);
   EXPECT_EQ(agent.runtimes(0).workloads(0).name(), "gemm");
