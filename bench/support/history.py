@@ -25,8 +25,10 @@ FILL = """
   new_jobs AS (
     INSERT INTO jobs (id, spec, submitted_by, submitted_at, note, tags) OVERRIDING SYSTEM VALUE
     SELECT copies.id, spec, CASE copy WHEN 1 THEN 'ada' ELSE submitted_by END,
-           now() - ({copies} - copy + 1) * interval '1 minute', CASE copy WHEN 1 THEN 'new driver' ELSE '' END,
-           jsonb_build_object('branch', CASE copy % 2 WHEN 0 THEN 'main' ELSE 'change-' || copy END, 'commit', md5(copy::text))
+           now() - ({copies} - copy + 1) * interval '1 minute',
+           CASE copy WHEN 1 THEN 'new driver' ELSE '' END,
+           jsonb_build_object('branch', CASE copy % 2 WHEN 0 THEN 'main' ELSE 'change-' || copy END,
+                              'commit', md5(copy::text))
     FROM copies JOIN jobs ON jobs.id = original),
   new_runs AS (
     INSERT INTO runs (job_id, agent_id, task, device, repeat, priority, state, attempt, result, finished_at)
@@ -103,7 +105,7 @@ def measure_prune(server: Server, group: Group, runs: int) -> None:
     """Prunes the older half, while single runs are submitted."""
     minutes = server.number(f"""SELECT extract(epoch FROM now() - submitted_at) / 60
         FROM jobs ORDER BY submitted_at OFFSET {runs // AGENTS // 2} LIMIT 1""")
-    times = []
+    times: list[float] = []
     start = time.perf_counter()
     with ThreadPoolExecutor() as background:
         prune = background.submit(server.regatta, "prune", f"--older-than={minutes:.0f}m")
@@ -111,8 +113,9 @@ def measure_prune(server: Server, group: Group, runs: int) -> None:
             times.append(group.submit(f"name=old-{len(times) % AGENTS}", 1)["seconds"] * 1000)
             time.sleep(0.02)
     print(
-        f"prune: {prune.result()['runs']:,} runs in {time.perf_counter() - start:.0f} s; meanwhile, submit to start has",
-        f"a median of {statistics.median(times):.1f} ms and a p99 of {statistics.quantiles(times, n=100)[98]:.1f} ms",
+        f"prune: {prune.result()['runs']:,} runs in {time.perf_counter() - start:.0f} s;",
+        f"meanwhile, submit to start has a median of {statistics.median(times):.1f} ms",
+        f"and a p99 of {statistics.quantiles(times, n=100)[98]:.1f} ms",
         f"in {len(times):,} trials (at most 100)",
     )
 

@@ -100,7 +100,7 @@ class Client:
         self._variables = {name: value for name, value in given.items() if value}
 
     def call(self, *arguments: object) -> Any:
-        """Runs any command of the CLI, and returns its JSON. A failed run or gate is an answer, not an error."""
+        """Runs any command of the CLI, and returns its JSON. A failed run or gate raises nothing."""
         try:
             done = subprocess.run(
                 [self._program, "--json", *map(str, arguments)],

@@ -17,8 +17,8 @@
 #include "server/store/fleet/prices.h"
 #include "server/store/history/baselines.h"
 #include "server/store/history/histories.h"
+#include "server/store/jobs/imports.h"
 #include "server/store/jobs/jobs.h"
-#include "server/store/results/imports.h"
 #include "server/store/results/runs.h"
 
 namespace regatta {

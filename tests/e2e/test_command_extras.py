@@ -85,7 +85,8 @@ def test_a_new_upload_is_set_up_again_and_a_failed_set_up_is_not_cached(fleet, t
 
 
 def test_only_regular_files_within_the_limit_are_kept_even_from_a_failed_run(fleet, tmp_path):
-    script = """mkdir -p out/deep; printf '\\000\\377' >out/deep/a.bin; : >out/empty; echo no >other; mkfifo out/pipe
+    script = """mkdir -p out/deep; printf '\\000\\377' >out/deep/a.bin; : >out/empty; echo no >other
+        mkfifo out/pipe
         ln -s /etc/passwd out/link; ln -s /etc out/folder; head -c 34000000 /dev/zero >out/big; exit 3"""
     (run,), log = shell(fleet, script, "--keep", "out/*", "--keep", "out/folder/passwd", status=1)
     assert all(words in log for words in ("no links", "32 MiB", "matched no file"))
@@ -143,7 +144,7 @@ def test_nothing_of_a_users_reaches_root_under_run_as(fleet):
     script = (
         'cat who; test "$(cat where)" = "$PWD" && ! cat shadow 2>/dev/null && echo >>who && echo $HF_TOKEN'
     )
-    runs, log = shell(fleet, script, *setup, "--repeat", 2, "--keep", "*", on="guarded")
+    _, log = shell(fleet, script, *setup, "--repeat", 2, "--keep", "*", on="guarded")
     assert log.count("nobody\n***\n") == 2
     assert {file["path"] for file in fleet.json("files", "last")["files"]} == {"where", "who"}
     assert not list(Path(os.environ.get("TMPDIR", "/tmp")).glob("regatta-*-prepared"))

@@ -44,11 +44,11 @@ def test_a_deleted_job_leaves_nothing_behind_and_the_one_before_is_the_latest_ag
 
 
 def test_a_prune_takes_raw_data_sooner_and_leaves_baselines(fleet):
-    main = [measure(fleet, "model", 10, "--tag", "branch=main") for _ in range(32)]
-    released = [measure(fleet, "model", 10, "--tag", "release=1") for _ in range(2)]
-    other = measure(fleet, "model", 10, "--tag", "branch=other")
+    main = [measure(fleet, "trainer", 10, "--tag", "branch=main") for _ in range(32)]
+    released = [measure(fleet, "trainer", 10, "--tag", "release=1") for _ in range(2)]
+    other = measure(fleet, "trainer", 10, "--tag", "branch=other")
     middle = fleet.json("run", *QUICK)["job"]
-    recent = measure(fleet, "model", 10)
+    recent = measure(fleet, "trainer", 10)
     fleet.cli("check", recent, "--against", "release=1")
     backdate(fleet, 100, *main, *released, other)
     backdate(fleet, 40, middle)
@@ -68,7 +68,7 @@ def test_a_prune_takes_raw_data_sooner_and_leaves_baselines(fleet):
 
     (run,) = fleet.json("show", middle, "--steps", "--telemetry")["runs"]
     assert value(run, "throughput") > 0
-    assert "steps" not in run
+    assert run["steps"]["seconds"] == []
     assert not run.get("telemetry", {}).get("series")
     assert (fleet.cli("logs", main[-1]).stdout, fleet.cli("logs", recent).stdout.strip()[-7:]) == (
         "",
@@ -111,7 +111,7 @@ def test_an_upload_goes_once_nothing_uses_it(fleet, tmp_path):
 def test_a_backup_restores_elsewhere_with_agents_offline_and_webhooks_paused(fleet, tmp_path):
     backup = tmp_path / "a backup.dump"
     fleet.start_agent("two")
-    job = measure(fleet, "model", 10, "--on=name=one", "--job-name", "saved", "--tag", "a=b")
+    job = measure(fleet, "trainer", 10, "--on=name=one", "--job-name", "saved", "--tag", "a=b")
     with Receiver() as receiver:
         fleet.cli("notify", "add", "team", receiver.url)
     fleet.cli("backup", backup)
@@ -122,8 +122,10 @@ def test_a_backup_restores_elsewhere_with_agents_offline_and_webhooks_paused(fle
         assert other.json("show", "saved") == fleet.json("show", job)
         assert other.online() == ["one"]
         assert other.json("notify", "list")["webhooks"][0]["paused"]
-        newer = measure(other, "model", 20, "--tag", "a=b")
-        assert [each["job"] for each in other.json("jobs", "--tag", "a=b", "--search", "model")["jobs"]] == [
+        newer = measure(other, "trainer", 20, "--tag", "a=b")
+        assert [
+            each["job"] for each in other.json("jobs", "--tag", "a=b", "--search", "trainer")["jobs"]
+        ] == [
             newer,
             job,
         ]
@@ -131,9 +133,9 @@ def test_a_backup_restores_elsewhere_with_agents_offline_and_webhooks_paused(fle
 
 def test_a_restore_is_all_or_nothing(fleet, tmp_path):
     backup, bad = tmp_path / "backup", tmp_path / "bad"
-    measure(fleet, "model", 10)
+    measure(fleet, "trainer", 10)
     fleet.cli("backup", backup)
-    measure(fleet, "model", 20)
+    measure(fleet, "trainer", 20)
     assert "--yes" in fleet.cli("restore", backup, status=2).stderr
     assert (
         "stop every"

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fleet import wait_for
+from fleet import await_judgement
 
 RATE = ("--metric", r"throughput=rate (\S+)")
 
@@ -32,11 +32,6 @@ class Nightly:
     def unwatched(self):
         (schedule,) = self.fleet.json("schedule", "show", self.name)["schedules"]
         return " ".join(each["why"] for each in schedule["unwatched"])
-
-
-def await_judgement(fleet):
-    pending = "SELECT (SELECT count(*) FROM unjudged) + count(*) FROM runs WHERE finished_at IS NULL"
-    wait_for(lambda: fleet.sql(pending) == "0")
 
 
 def report(**event):

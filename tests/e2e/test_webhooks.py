@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from fleet import Fleet, alive, wait_for
+from fleet import Fleet, alive, await_judgement, wait_for
 from receiver import Receiver, is_signed
 
 
@@ -47,14 +47,7 @@ def test_a_finding_and_its_recovery_are_sent_once_each_and_marked_in_the_history
         (tmp_path / "rate").write_text(f"rate {rate}")
         for _ in range(times):
             job = fleet.json("schedule", "trigger", "watched")["job"]
-            wait_for(
-                lambda: (
-                    fleet.sql(
-                        "SELECT (SELECT count(*) FROM unjudged) + count(*) FROM runs WHERE finished_at IS NULL"
-                    )
-                    == "0"
-                )
-            )
+            await_judgement(fleet)
         return job
 
     secret = fleet.json("notify", "add", "team", receiver.url, "--events", "finding,recovery")["secret"]

@@ -89,7 +89,8 @@ void Transaction::Append(pqxx::params& params, std::span<const std::int64_t> ids
 }
 
 void Transaction::Append(pqxx::params& params, const std::vector<std::string>& texts) {
-  Append(params, pqxx::to_string(texts));
+  const pqxx::conversion_context utf8{pqxx::encoding_group::ascii_safe};
+  Append(params, pqxx::to_string(texts, utf8));
 }
 
 void Transaction::Append(pqxx::params& params, Bytes bytes) { params.append(pqxx::binary_cast(bytes.data)); }

@@ -116,8 +116,8 @@ void BackUp(const std::string& database_url, const std::filesystem::path& file) 
   if (output.get() < 0) throw Invalid("{}", SystemError("write " + file.string()).what());
   const absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
   Subprocess dump({"pg_dump", "--format=custom", "--no-unlogged-table-data", "--no-password",
-                   DatabaseOption(database_url)},
-                  {.output = output.get()});
+                   "--file=" + draft.string(), DatabaseOption(database_url)},
+                  {});
   if (const int status = dump.Wait(); status != 0)
     throw Failed("pg_dump {}, so there is no backup", DescribeExit(status));
   if (fsync(output.get()) != 0 || rename(draft.c_str(), file.c_str()) != 0)

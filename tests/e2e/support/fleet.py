@@ -110,6 +110,11 @@ def value(result, metric):
     return result["metrics"][metric]["value"]
 
 
+def await_judgement(fleet):
+    pending = "SELECT (SELECT count(*) FROM unjudged) + count(*) FROM runs WHERE finished_at IS NULL"
+    wait_for(lambda: fleet.sql(pending) == "0")
+
+
 def write_idx(path, shape, data):
     path.write_bytes(struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape) + bytes(data))
 

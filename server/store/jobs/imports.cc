@@ -1,4 +1,4 @@
-#include "server/store/results/imports.h"
+#include "server/store/jobs/imports.h"
 
 #include "base/digest.h"
 #include "base/error.h"
