@@ -17,6 +17,7 @@
 #include "spec/token_options.h"
 #include "system/home.h"
 #include "system/program.h"
+#include "core/types/http_url.h"
 
 namespace regatta {
 namespace {
@@ -77,9 +78,10 @@ int Main(int argc, char** argv) {
       ->envname("REGATTA_TLS_CA")
       ->needs(certificate);
   certificate->needs("--tls-key");
-  app.add_option("--metrics-listen", options.metrics_listen, "Where /metrics and /healthz are served")
+  app.add_option("--metrics-listen", options.metrics_listen, "Where the pages, /metrics and /healthz are served")
       ->envname("REGATTA_METRICS_LISTEN")
       ->capture_default_str();
+  app.add_option("--web-url", options.web_url, "The address at which people reach the pages, if that is a proxy's")->envname("REGATTA_WEB_URL");
   app.add_option("--lease", lease, "How long a silent agent keeps its run")
       ->envname("REGATTA_LEASE")
       ->capture_default_str();
@@ -117,6 +119,7 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   absl::StripAsciiWhitespace(&options.database_url);
+  if (!options.web_url.empty()) options.web_url = ParseWebUrl(options.web_url);
   options.reader_password = EnvironmentVariable("REGATTA_READER_PASSWORD");
   options.telemetry_age = std::chrono::days(telemetry_days);
   options.lease = std::chrono::ceil<std::chrono::milliseconds>(ParseDuration(lease));

@@ -35,6 +35,7 @@
 #include "server/store/database/pooler.h"
 #include "server/store/results/metric_definitions.h"
 #include "system/uuid.h"
+#include "core/types/http_url.h"
 
 namespace regatta {
 namespace {
@@ -69,6 +70,19 @@ std::unique_ptr<grpc::Server> Listen(const std::vector<std::string>& addresses, 
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) throw Failed("cannot listen on {}; is the port in use?", fmt::join(addresses, " and "));
   return server;
+}
+
+WebAddress AddressOfPages(const ServerOptions& options, const Endpoint& advertised) {
+  if (!options.web_url.empty()) return {.url = options.web_url, .is_shared = !HttpUrl(options.web_url).loopback()};
+  Address address(options.metrics_listen);
+  if (!address.loopback()) {
+    const Address named = ParseAddresses(advertised.address).at(0);
+    if (!named.loopback() && (address.wildcard() || !options.advertise.empty())) address.host = named.host;
+    if (address.wildcard()) address.host = boost::asio::ip::host_name();
+  }
+  // No browser trusts Regatta's own CA.
+  return {.url = ParseWebUrl(fmt::format("{}://{}", address.tls ? "https" : "http", address.text())),
+          .is_shared = !address.loopback() && !options.tls.certificate.empty()};
 }
 
 }  // namespace
@@ -106,6 +120,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   boost::asio::thread_pool workers(kWorkers);
   boost::asio::thread_pool stream_workers(kStreamWorkers);
   LongCalls long_calls;
+  const Endpoint advertised = Advertised(options, identity);
   const Backend backend{.database = database,
                         .metrics = metrics,
                         .workers = workers,
@@ -114,12 +129,14 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                         .lease = options.lease,
                         .rate_limiter = rate_limiter,
                         .id = id,
-                        .advertised = Advertised(options, identity)};
+                        .advertised = advertised,
+.web = AddressOfPages(options, advertised)};
   HealthService health;
   const Address web_address(options.metrics_listen);
-  const WebServer web(web_address, identity.pair, [&](const WebServer::Request& request) {
-    return AnswerWeb(request, backend, web_address.tls, health.serving());
-  });
+  // A proxy in front of the pages would pass requests for /metrics on too.
+  Routes routes(backend, /*metrics_need_token=*/web_address.tls || !options.web_url.empty(), [&] { return health.serving(); });
+  auto web = std::make_unique<WebServer>(web_address, identity.pair, std::bind_front(&Routes::Answer, &routes));
+
   const auto jobs = MakeJobService(backend);
   const auto fleet = MakeFleetService(backend);
   const auto results = MakeResultService(backend);
@@ -137,6 +154,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
+    web.reset();  // It waits for the pages that the workers are making.
     workers.join();
     stream_workers.join();
     long_calls.Join();
@@ -155,9 +173,9 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                                         [&](bool answers) { health.SetServing(answers && leases_checked); });
   const Duty ticks = StartScheduleTicks(database);
   const Duty regressions = StartRegressionChecks(database);
-  const Duty deliveries = StartWebhookDeliveries(database);
+  const Duty deliveries = StartWebhookDeliveries(database, backend.web.url);
   const Duty memory = StartMemoryTrimming();
-  spdlog::info("serving on {}, with metrics at {}://{}/metrics", fmt::join(options.listen, " and "),
+  spdlog::info("serving on {}, with pages at {} and metrics at {}://{}/metrics", fmt::join(options.listen, " and "), backend.web.url,
                web_address.tls ? "https" : "http", web_address.text());
   wait();
   spdlog::info("stopping");

@@ -194,6 +194,10 @@ v1::Comparison Client::Compare(const v1::CompareRequest& request) {
   return connection_->Call(&ResultStub::Compare, request).comparison();
 }
 
+v1::Advice Client::Advise(const v1::AdviseRequest& request) {
+  return connection_->Call(&ResultStub::Advise, request).advice();
+}
+
 v1::ImportResponse Client::Import(v1::ImportRequest request) {
   if (request.ByteSizeLong() > limits::kImportBytes) {
     std::vector<v1::Archive> parts =
@@ -228,6 +232,10 @@ v1::Credential Client::GetCaller() {
 
 v1::RedeemTokenResponse Client::RedeemToken() {
   return connection_->Call(&AccessStub::RedeemToken, v1::RedeemTokenRequest());
+}
+
+std::string Client::CreateSignInCode() {
+  return connection_->Call(&AccessStub::CreateSignInCode, v1::CreateSignInCodeRequest()).code();
 }
 
 v1::CreateTokenResponse Client::CreateToken(const v1::CreateTokenRequest& request) {

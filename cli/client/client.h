@@ -59,12 +59,14 @@ class Client {
   v1::GetHistoryResponse GetHistory(const v1::GetHistoryRequest& request);
   std::vector<v1::PointCheck> CheckJob(const v1::CheckJobRequest& request);
   v1::Comparison Compare(const v1::CompareRequest& request);
+  v1::Advice Advise(const v1::AdviseRequest& request);
   v1::ImportResponse Import(v1::ImportRequest request);
   std::vector<v1::Price> SetPrices(std::span<const v1::Price> prices);
   std::vector<v1::Price> ListPrices();
 
   v1::Credential GetCaller();
   v1::RedeemTokenResponse RedeemToken();
+  std::string CreateSignInCode();
   v1::CreateTokenResponse CreateToken(const v1::CreateTokenRequest& request);
   std::vector<v1::Credential> ListTokens(bool all);
   v1::Credential RevokeToken(std::int64_t id);

@@ -5,6 +5,8 @@
 #include "core/plan/stopping.h"
 #include "core/types/annotations.h"
 #include "present/sheets/check_report.h"
+#include "cli/commands/support/links.h"
+#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {
@@ -35,6 +37,7 @@ int CheckJob(const JobArgument& job, const CheckFlags& options, const Globals& g
   Client client = globals.Connect();
   report.request.set_job_id(job(client).value);
   report.points = client.CheckJob(report.request);
+  report.url = LinkTo(client, JobPage(report.request.job_id()));
 
   if (to_file) WriteOutput(options.file, RenderCheck(report, options.format, {}));
   Print(globals.json ? report.ToJson()

@@ -4,6 +4,8 @@
 #include "cli/terminal/terminal.h"
 #include "present/json/json.h"
 #include "present/text/comparison_view.h"
+#include "cli/commands/support/links.h"
+#include "present/html/page_queries.h"
 
 namespace regatta {
 namespace {
@@ -18,8 +20,10 @@ Action DeclareCompare(CLI::App& command) {
   regatta compare 20 --score mlperf)");
   return [request = DeclareCompareRequest(command)](const Globals& globals) {
     Client client = globals.Connect();
-    const v1::Comparison comparison = client.Compare(request(client));
+    const v1::CompareRequest asked = request(client);
+    const v1::Comparison comparison = client.Compare(asked);
     Print(globals.json ? ComparisonJson(comparison) : RenderComparison(comparison, StandardOutput()));
+    if (!globals.json) PrintLink(client, ComparisonPage(asked));
     return 0;
   };
 }

@@ -3,6 +3,8 @@
 #include "cli/terminal/terminal.h"
 #include "present/json/json.h"
 #include "present/text/finding_view.h"
+#include "cli/commands/support/links.h"
+#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {
@@ -13,8 +15,10 @@ Action DeclareExplain(CLI::App& command) {
   const auto id = AddFindingArgument(command);
 
   return [id](const Globals& globals) {
-    const v1::Finding finding = globals.Connect().ExplainFinding(*id);
+    Client client = globals.Connect();
+    const v1::Finding finding = client.ExplainFinding(*id);
     Print(globals.json ? FindingJson(finding) : RenderExplanation(finding, StandardOutput()));
+    if (!globals.json) PrintLink(client, FindingPage(*id));
     return 0;
   };
 }

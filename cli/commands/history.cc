@@ -9,6 +9,9 @@
 #include "present/json/json.h"
 #include "present/text/history_view.h"
 #include "spec/benchmark_text.h"
+#include "spec/past_time.h"
+#include "cli/commands/support/links.h"
+#include "present/html/page_queries.h"
 
 namespace regatta {
 namespace {
@@ -40,21 +43,18 @@ v1::GetHistoryRequest MakeHistoryRequest(const HistoryFlags& options) {
 }
 
 int PrintHistory(const HistoryFlags& options, const Globals& globals) {
-  const v1::GetHistoryResponse response = globals.Connect().GetHistory(MakeHistoryRequest(options));
+  const v1::GetHistoryRequest request = MakeHistoryRequest(options);
+  Client client = globals.Connect();
+  const v1::GetHistoryResponse response = client.GetHistory(request);
   const bool by_commit = options.by == "commit";
-  std::vector<v1::MetricHistory> series;
-  for (const v1::MetricHistory& each : response.series())
-    series.push_back(by_commit ? GroupByCommit(each) : each);
-  std::erase_if(series, [](const v1::MetricHistory& each) { return each.entries().empty(); });
-  if (series.empty())
-    throw NotFound(
-        "none of these jobs is of a clean commit; use --upload in a git checkout, or --tag commit=SHA");
-
+  std::vector<v1::MetricHistory> series(response.series().begin(), response.series().end());
+  if (by_commit) series = GroupEachByCommit(std::move(series));
   if (globals.json) {
     Print(HistoryJson(series, response.more()));
   } else {
     for (const v1::MetricHistory& each : series)
       Print((&each == series.data() ? "" : "\n") + RenderHistory(each, by_commit, StandardOutput()));
+    PrintLink(client, HistoryPage(request, options.since, by_commit));
   }
   if (response.more())
     PrintMessage("There are more series. Narrow them with NAME=VALUE or --machine, or raise --max-series.");

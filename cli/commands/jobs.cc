@@ -8,6 +8,7 @@
 #include "present/text/table.h"
 #include "present/text/units.h"
 #include "spec/benchmark_text.h"
+#include "spec/past_time.h"
 
 namespace regatta {
 namespace {

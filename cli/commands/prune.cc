@@ -7,6 +7,7 @@
 #include "cli/terminal/terminal.h"
 #include "core/metrics/quantity.h"
 #include "present/json/json.h"
+#include "spec/past_time.h"
 
 namespace regatta {
 namespace {

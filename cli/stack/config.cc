@@ -7,7 +7,7 @@
 namespace regatta {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StackConfig, postgres_port, server_port, metrics_port, listen,
-                                                advertise, name, labels, allowed, run_as, endpoints,
+                                                advertise, web_url, name, labels, allowed, run_as, endpoints,
                                                 endpoint_keys, secrets)
 
 StackConfig StackConfig::Load(const std::filesystem::path& file) {

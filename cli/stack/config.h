@@ -17,6 +17,7 @@ struct StackConfig {
   int metrics_port = 0;
   std::string listen;  // For other machines.
   std::string advertise;
+  std::string web_url;
   std::string name;  // The agent's. Empty means the host's.
   std::vector<std::string> labels;
   std::vector<std::string> allowed;  // This and those below are forgotten at `down`.

@@ -98,7 +98,7 @@ void Stack::Up(const StackChanges& changes) const {
     if (!address.empty()) ParseAddresses(address);
   }
   // These variables would point the stack's programs at another server.
-  for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE"}) unsetenv(name);
+  for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE", "REGATTA_WEB_URL"}) unsetenv(name);
   std::filesystem::create_directories(home_ / "run");
   const Descriptor lock = Lock(home_);
   const StackConfig config = Prepare(changes);
@@ -132,6 +132,7 @@ void Stack::StartServer(const StackConfig& config) const {
     if (!config.listen.empty()) launch.argv.push_back("--listen=tls://" + config.listen);
     if (!config.listen.empty() && !config.advertise.empty())
       launch.argv.push_back("--advertise=" + config.advertise);
+    if (!config.web_url.empty()) launch.argv.push_back("--web-url=" + config.web_url);
     server_.Start(std::move(launch));
   }
   server_.AwaitReady([&] { return Answers([&] { return LetsOwnerIn(config); }); });
@@ -194,10 +195,11 @@ StackConfig Stack::Prepare(const StackChanges& changes) const {
     }
   }
   if (changes.listen.value_or(config.listen) != config.listen ||
-      changes.advertise.value_or(config.advertise) != config.advertise) {
+      changes.advertise.value_or(config.advertise) != config.advertise || changes.web_url.value_or(config.web_url) != config.web_url) {
     server_.Stop(SIGTERM);
     config.listen = changes.listen.value_or(config.listen);
     config.advertise = changes.advertise.value_or(config.advertise);
+    config.web_url = changes.web_url.value_or(config.web_url);
   }
   if (!config.listen.empty() && Address(config.listen).port == config.server_port) config.server_port = 0;
   if (!postgres_.daemon().pid() && MoveIfTaken(config.postgres_port)) server_.Stop(SIGTERM);

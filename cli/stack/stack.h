@@ -27,6 +27,7 @@ struct StackState {
 struct StackChanges {
   std::optional<std::string> listen;  // Empty means nowhere but loopback.
   std::optional<std::string> advertise;
+  std::optional<std::string> web_url;  // Empty means that of loopback.
   std::optional<std::string> name;
   std::optional<std::vector<std::string>> labels;
   std::optional<std::vector<std::string>> allowed;  // This and those below last only until `down`.

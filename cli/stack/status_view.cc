@@ -50,11 +50,15 @@ std::string RenderStatus(const StackState& stack, const std::optional<v1::GetSta
     add("metrics", {}, stack.metrics_url);
   }
   if (fleet) {
+    if (!fleet->web_url().empty()) add("pages", {}, fleet->web_url());
     add("agents", {}, fmt::format("{} online, {} offline", fleet->agents_online(), fleet->agents_offline()));
     add("runs", {}, fmt::format("{} running, {} queued", fleet->runs_running(), fleet->runs_queued()));
     if (!fleet->storage().empty()) add("space", {}, FormatStorage(*fleet));
   }
-  return table.Render(screen);
+  if (!fleet || fleet->web_url().empty() || fleet->web_is_shared()) return table.Render(screen);
+  return table.Render(screen) +
+         screen.Paint("To share the pages beyond the server's machine, it needs a certificate that browsers trust, or "
+                      "--web-url behind a proxy.", Tone::kFaint) + "\n";
 }
 
 std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet) {
@@ -69,6 +73,8 @@ std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatu
                  {"agent", OrNull(stack.agent_pid)}}}};
   if (fleet) {
     json["version"] = fleet->version();
+    json["web_url"] = If(!fleet->web_url().empty(), fleet->web_url());
+    json["web_is_shared"] = fleet->web_is_shared();
     json["agents"] = {{"online", fleet->agents_online()}, {"offline", fleet->agents_offline()}};
     json["runs"] = {{"queued", fleet->runs_queued()}, {"running", fleet->runs_running()}};
     if (!fleet->storage().empty()) json["storage"] = Object(fleet->storage());

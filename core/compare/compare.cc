@@ -17,7 +17,7 @@
 #include "core/metrics/direction.h"
 #include "core/plan/loads.h"
 #include "core/results/loads.h"
-#include "core/results/price.h"
+#include "core/prices/price.h"
 #include "core/results/scaling.h"
 #include "core/types/limits.h"
 #include "core/types/workload_names.h"
@@ -31,11 +31,9 @@ void Reprice(v1::Run& run, const v1::CompareOptions& options, const PriceList& l
     // A gang's price is a sum over its nodes, and cannot be looked up.
     if (result.price().plan() != ParsePlan(options.plan())) result.clear_price();
   } else if (!options.plan().empty()) {
-    Params facts = result.environment();
-    facts.insert(run.task().params().begin(), run.task().params().end());
     result.clear_price();
     if (const v1::Price* price =
-            FindPrice(list.prices, run.machine(), facts, ParsePlan(options.plan()), list.today)) {
+            FindPrice(list.prices, run.machine(), PriceFactsOf(run), ParsePlan(options.plan()), list.today)) {
       *result.mutable_price() = *price;
     }
   }

@@ -7,14 +7,11 @@
 
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/run.pb.h"
+#include "core/prices/price.h"
 
 namespace regatta {
 
-// What `plan` in the options takes its prices from.
-struct PriceList {
-  std::span<const v1::Price> prices;
-  absl::CivilDay today;
-};
+
 
 // Ranks the runs that succeeded. Rows with the same workload and parameters form a group. Where nothing in a
 // workload was measured twice, as in a sweep on one machine, its points are ranked against each other

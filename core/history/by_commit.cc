@@ -6,6 +6,7 @@
 #include "base/robust_statistics.h"
 #include "core/types/annotations.h"
 #include "core/types/params.h"
+#include "base/error.h"
 
 namespace regatta {
 
@@ -33,6 +34,14 @@ v1::MetricHistory GroupByCommit(v1::MetricHistory history) {
     merged.set_value(Median(values));
   }
   return history;
+}
+
+std::vector<v1::MetricHistory> GroupEachByCommit(std::vector<v1::MetricHistory> series) {
+  for (v1::MetricHistory& each : series) each = GroupByCommit(std::move(each));
+  std::erase_if(series, [](const v1::MetricHistory& each) { return each.entries().empty(); });
+  if (series.empty())
+    throw NotFound("none of these jobs is of a clean commit; use --upload in a git checkout, or --tag commit=SHA");
+  return series;
 }
 
 }  // namespace regatta

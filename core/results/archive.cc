@@ -13,7 +13,7 @@
 #include "base/origin.h"
 #include "core/metrics/values.h"
 #include "core/results/loads.h"
-#include "core/results/price.h"
+#include "core/prices/price.h"
 #include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/params.h"

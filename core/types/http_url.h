@@ -23,4 +23,7 @@ struct HttpUrl {
   std::string path;
 };
 
+// The address of the server's pages as a browser would spell its origin. Throws if it has a path.
+std::string ParseWebUrl(std::string_view text);
+
 }  // namespace regatta

@@ -38,6 +38,9 @@ inline constexpr std::size_t kExportBytes = 2000 << 20;  // Protobuf reads no mo
 inline constexpr std::size_t kImportPartBytes = 16 << 20;
 inline constexpr int kImportParts = 1'000;
 inline constexpr std::size_t kPricesAtOnce = 10'000;
+inline constexpr int kRunsOnAPage = 2'000;
+inline constexpr std::size_t kAgentsOnAPage = 200;
+inline constexpr std::int64_t kLogBytesOnAPage = 256 << 10;
 inline constexpr std::size_t kRowsRanked = 5'000;
 
 inline constexpr std::size_t kLogHeadBytes = 4 << 20;

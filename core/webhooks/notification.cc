@@ -11,6 +11,7 @@
 #include "core/metrics/quantity.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
+#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {
@@ -71,6 +72,13 @@ std::string Notification::Body(std::string_view format, absl::Time time) const {
   return DumpMessage(json);
 }
 
+std::string AddLinkToBody(const std::string& body, const std::string& url) {
+  MessageJson json = MessageJson::parse(body);
+  json["text"] = json["text"].get<std::string>() + "\n" + url;
+  if (json.contains("event")) json["url"] = url;
+  return DumpMessage(json);
+}
+
 Notification NotifyOfFinding(const v1::Finding& finding, bool recovered) {
   Notification notification{.event = recovered ? "recovery" : "finding",
                             .title = fmt::format("Regatta: finding {} {}", finding.id(),
@@ -91,6 +99,7 @@ Notification NotifyOfFinding(const v1::Finding& finding, bool recovered) {
                        {"failure", has_result ? MessageJson() : MessageJson(change.failure())}});
   }
   EndList(notification, finding.changes_size(), fmt::format("Details: regatta explain {}", finding.id()));
+  notification.page = FindingPage(finding.id());
   notification.data = DumpMessage({{"finding", std::to_string(finding.id())}, {"changes", changes}});
   return notification;
 }
@@ -114,6 +123,7 @@ Notification NotifyOfFailedJob(const std::string& schedule, std::int64_t job, st
                       {"message", run.message().substr(0, 1000)}});
   }
   EndList(notification, total, fmt::format("Details: regatta show {}", job));
+  notification.page = JobPage(job);
   notification.data = DumpMessage({{"schedule", schedule}, {"job", std::to_string(job)}, {"runs", listed}});
   return notification;
 }
@@ -130,13 +140,14 @@ Notification NotifyOfLostAgents(std::span<const std::string> names) {
       .event = "lost-agent",
       .title = fmt::format("Regatta: {} stopped answering", Count(names.size(), "agent")),
       .lines = {names.begin(), names.end()}};
+  notification.page = "/";
   notification.data = DumpMessage({{"agents", notification.lines}});
   EndList(notification, names.size(), "Details: regatta agents");
   return notification;
 }
 
 Notification NotifyOfTest(const std::string& webhook) {
-  return {.event = "test", .title = fmt::format("Regatta: a test of the webhook {}", webhook)};
+  return {.event = "test", .title = fmt::format("Regatta: a test of the webhook {}", webhook), .page = "/"};
 }
 
 }  // namespace regatta

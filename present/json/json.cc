@@ -116,6 +116,7 @@ Json LoadJson(const v1::Load& load) {
 Json RunJson(const v1::Run& run) {
   const v1::Result& result = run.result();
   Json json = {{"id", IdJson(run.id())},
+{"job", IdJson(run.job_id())},
                {"workload", run.task().workload()},
                {"machine", If(!run.machine().empty(), run.machine())},
                {"device", If(!run.task().device().empty(), run.task().device())},
@@ -231,11 +232,8 @@ Json WorkloadJson(const v1::Workload& workload) {
           {"metrics", Array(workload.metrics(), metric_json)}};
 }
 
-}  // namespace
-
-std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const RawData& raw_data) {
-  Json json = SummaryJson(job);
-  json["runs"] = Array(runs, [&](const v1::Run& run) {
+Json RunsWithRawData(std::span<const v1::Run> runs, const RawData& raw_data) {
+  return Array(runs, [&](const v1::Run& run) {
     Json each = RunJson(run);
     if (const auto found = raw_data.steps.find({run.id()}); found != raw_data.steps.end())
       each["steps"] = StepsJson(found->second);
@@ -243,7 +241,20 @@ std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Raw
       each["telemetry"] = TelemetryJson(found->second);
     return each;
   });
+}
+
+}  // namespace
+
+std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const RawData& raw_data) {
+  Json json = SummaryJson(job);
+  json["runs"] = RunsWithRawData(runs, raw_data);
   return Dump(json);
+}
+
+std::string RunsJson(std::span<const v1::Run> runs, const RawData& raw_data) { return Dump(RunsWithRawData(runs, raw_data)); }
+
+std::string PageLinkJson(const std::string& url, const std::string& sign_in_url) {
+  return Dump({{"url", url}, {"sign_in_url", sign_in_url}});
 }
 
 std::string AbRunJson(const v1::Run& run, bool gate_tripped) {

@@ -17,6 +17,7 @@
 #include "regatta/v1/job_service.pb.h"
 #include "regatta/v1/schedule.pb.h"
 #include "regatta/v1/webhook.pb.h"
+#include "regatta/v1/advice.pb.h"
 
 // Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
 namespace regatta {
@@ -29,6 +30,8 @@ struct RawData {
 
 // A job whose id is zero is printed as a dry run.
 std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const RawData& raw_data = {});
+// Only the array of that document's runs.
+std::string RunsJson(std::span<const v1::Run> runs, const RawData& raw_data = {});
 // An A/B run, whose verdict and ratio are null if it failed.
 std::string AbRunJson(const v1::Run& run, bool gate_tripped);
 std::string PricesJson(std::span<const v1::Price> prices);
@@ -37,6 +40,9 @@ std::string JobsJson(std::span<const v1::Job> jobs);
 std::string JobSummaryJson(const v1::Job& job);
 std::string HistoryJson(std::span<const v1::MetricHistory> series, bool more);
 std::string ComparisonJson(const v1::Comparison& comparison);
+// `url` is that of its page, or empty.
+std::string AdviceJson(const v1::Advice& advice, const std::string& url);
+std::string PageLinkJson(const std::string& url, const std::string& sign_in_url);
 std::string AgentsJson(std::span<const v1::Agent> agents);
 std::string WorkloadsJson(std::span<const v1::Workload> workloads);
 std::string MetricDefinitionsJson(std::span<const MetricDefinition> definitions);

@@ -128,9 +128,9 @@ std::string CheckReport::ToTable(const Screen& screen) const {
           IsNumberColumn(i) ? Table::Align::kRight : Table::Align::kLeft);
     }
   }
-  return fmt::format("{}\n\n{}\n{}\n", screen.Paint(CheckTitle(request), Tone::kStrong),
+  return fmt::format("{}\n\n{}\n{}\n{}", screen.Paint(CheckTitle(request), Tone::kStrong),
                      table.Render(screen, 2),
-                     screen.Paint(Conclusion(), ExitStatus() == 0 ? Tone::kPlain : Tone::kBad));
+                     screen.Paint(Conclusion(), ExitStatus() == 0 ? Tone::kPlain : Tone::kBad), url.empty() ? "" : screen.Paint("Link: " + url) + "\n");
 }
 
 std::string CheckReport::ToMarkdownComment() const {
@@ -146,7 +146,7 @@ std::string CheckReport::ToMarkdownComment() const {
       "### Regatta: {}\n\n{}\n\n{}{}", EscapeMarkdown(CheckTitle(request)), Conclusion(), ToMarkdown(grid),
       points.size() > kMostRows ? fmt::format("\nAnd {} more.\n", points.size() - kMostRows) : "");
   // In a pull request, `@name` would notify somebody. A space of no width keeps it text.
-  return absl::StrReplaceAll(text, {{"@", "@&#8203;"}, {"_", "\\_"}, {"~", "\\~"}, {"$", "\\$"}});
+  return absl::StrReplaceAll(text, {{"@", "@&#8203;"}, {"_", "\\_"}, {"~", "\\~"}, {"$", "\\$"}}) + (url.empty() ? "" : fmt::format("\n[The job's page]({})\n", url));
 }
 
 std::string CheckReport::ToJunit() const {
@@ -154,6 +154,11 @@ std::string CheckReport::ToJunit() const {
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   suite.append_attribute("name") = Printable(CheckTitle(request)).c_str();
   suite.append_attribute("tests") = points.size();
+  if (!url.empty()) {
+    pugi::xml_node link = suite.append_child("properties").append_child("property");
+    link.append_attribute("name") = "url";
+    link.append_attribute("value") = Printable(url).c_str();
+  }
   std::map<std::string, int> counts;
   for (const v1::PointCheck& point : points) {
     pugi::xml_node test = suite.append_child("testcase");
@@ -193,6 +198,7 @@ std::string CheckReport::ToJson() const {
                {"allowed_loss", request.allowed_loss()},
                {"gate_tripped", ExitStatus() != 0},
                {"conclusion", Conclusion()},
+{"url", If(!url.empty(), url)},
                {"points", Array(points, point_json)}});
 }
 

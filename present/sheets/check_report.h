@@ -23,6 +23,7 @@ struct CheckReport {
   v1::CheckJobRequest request;
   GateRules rules;
   std::vector<v1::PointCheck> points;
+  std::string url;  // Of the job's page. It may be empty.
 };
 
 }  // namespace regatta

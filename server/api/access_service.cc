@@ -5,6 +5,7 @@
 #include "core/types/labels.h"
 #include "server/store/access/audit.h"
 #include "server/store/access/credentials.h"
+#include "server/store/access/sign_ins.h"
 
 namespace regatta {
 
@@ -59,6 +60,11 @@ std::unique_ptr<UnaryService> MakeAccessService(const Backend& backend) {
         caller.Record(for_agent ? "join" : "login", DescribeToken(issued.credential));
         *response.mutable_credential() = issued.credential;
         response.set_secret(issued.secret);
+      });
+
+  service->Add<v1::CreateSignInCodeRequest, v1::CreateSignInCodeResponse>(
+      Permission::kView, [&backend](const Caller& caller, const v1::CreateSignInCodeRequest&, v1::CreateSignInCodeResponse& response) {
+        response.set_code(store::CreateSignInCode(backend.database, caller.credential().id()));
       });
 
   service->Add<v1::CreateTokenRequest, v1::CreateTokenResponse>(

@@ -33,12 +33,6 @@ void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Me
   for (Message& message : messages) field->Add(std::move(message));
 }
 
-JobId FindJobFor(const Backend& backend, const v1::Credential& caller, const std::string& name) {
-  if (!absl::EqualsIgnoreCase(name, kLastJob)) return store::FindNamedJob(backend.database, name);
-  return store::FindLastJob(backend.database,
-                            caller.role() == "viewer" ? std::nullopt : std::optional(caller.name()));
-}
-
 JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request) {
   if (request.request_id().size() > kRequestIdBytes)
     throw Invalid("a request id may have {} bytes", kRequestIdBytes);
@@ -64,6 +58,12 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
 void RequireOwnerOfJob(const Backend& backend, const Caller& caller, JobId job) {
   if (store::OwnerOfJob(backend.database, job) != caller.credential().name())
     caller.Require(Permission::kAdminister);
+}
+
+JobId FindJobFor(store::Database& database, const v1::Credential& caller, const std::string& name) {
+  if (!absl::EqualsIgnoreCase(name, kLastJob)) return store::FindNamedJob(database, name);
+  return store::FindLastJob(database,
+                            caller.role() == "viewer" ? std::nullopt : std::optional(caller.name()));
 }
 
 void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
@@ -115,7 +115,7 @@ std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
   service->Add<v1::FindJobRequest, v1::FindJobResponse>(
       Permission::kView,
       [&backend](const Caller& caller, const v1::FindJobRequest& request, v1::FindJobResponse& response) {
-        response.set_job_id(FindJobFor(backend, caller.credential(), request.name()).value);
+        response.set_job_id(FindJobFor(backend.database, caller.credential(), request.name()).value);
       });
 
   service->Add<v1::AnnotateJobRequest, v1::AnnotateJobResponse>(

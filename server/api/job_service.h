@@ -17,4 +17,7 @@ void CheckSubmission(const Backend& backend, const Caller& caller, const v1::Job
 // Throws unless the job is the caller's own, or the caller is an administrator.
 void RequireOwnerOfJob(const Backend& backend, const Caller& caller, JobId job);
 
+// The job of that name. `last` is the caller's newest or, for a viewer, anybody's.
+JobId FindJobFor(store::Database& database, const v1::Credential& caller, const std::string& name);
+
 }  // namespace regatta

@@ -13,6 +13,7 @@
 #include "server/backend/long_calls.h"
 #include "server/monitoring/server_metrics.h"
 #include "server/store/database/database.h"
+#include "server/backend/web_address.h"
 
 namespace regatta {
 
@@ -29,6 +30,7 @@ struct Backend {
   RateLimiter& rate_limiter;
   std::string id;       // A UUID, new at each start.
   Endpoint advertised;  // For tokens. It has no secret.
+  WebAddress web;
 };
 
 // Empty if the call has no such header.

@@ -7,15 +7,23 @@
 
 namespace regatta {
 
-Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer,
-               Permission permission)
-    : database_(backend.database), peer_(std::move(peer)) {
+namespace {
+
+v1::Credential CredentialOf(store::Database& database, std::string_view authorization) {
   if (authorization.empty())
     throw UnknownCaller("this server needs a token; use `regatta login`, or set REGATTA_TOKEN");
-  const auto found =
-      store::FindCredential(database_, authorization.substr(authorization.find_last_of(" /") + 1));
+  const auto found = store::FindCredential(database, authorization.substr(authorization.find_last_of(" /") + 1));
   if (!found) throw UnknownCaller("this server does not know that token");
-  credential_ = *found;
+  return *found;
+}
+
+}  // namespace
+
+Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer, Permission permission)
+    : Caller(backend, CredentialOf(backend.database, authorization), std::move(peer), permission) {}
+
+Caller::Caller(const Backend& backend, v1::Credential credential, std::string peer, Permission permission)
+    : database_(backend.database), peer_(std::move(peer)), credential_(std::move(credential)) {
   backend.rate_limiter.Admit(credential_.id());
   Require(permission);
 }

@@ -16,6 +16,8 @@ class Caller {
   // `authorization` is the header: "Bearer ", and a token or only its secret. Throws unless the credential
   // has the permission and is within its rate limit.
   Caller(const Backend& backend, std::string_view authorization, std::string peer, Permission permission);
+  // The same for a credential that was found another way.
+  Caller(const Backend& backend, v1::Credential credential, std::string peer, Permission permission);
 
   const v1::Credential& credential() const { return credential_; }
 

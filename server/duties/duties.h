@@ -15,7 +15,7 @@ Duty StartScheduleTicks(store::Database& database);
 Duty StartRegressionChecks(store::Database& database);
 
 // Queues messages about findings and failed jobs, and sends whatever is queued for webhooks.
-Duty StartWebhookDeliveries(store::Database& database);
+Duty StartWebhookDeliveries(store::Database& database, const std::string& web_url);
 
 // Notices when the database stops answering the listener's checks, and ends every wait for it. It tells
 // `on_look` several times a second whether the database answers.

@@ -15,7 +15,7 @@ namespace {
 // holds no connection to the database.
 class WebhookSender {
  public:
-  explicit WebhookSender(store::Database& database) : database_(database) {}
+  WebhookSender(store::Database& database, std::string web_url) : database_(database), web_url_(std::move(web_url)) {}
   WebhookSender(const WebhookSender&) = delete;
   WebhookSender& operator=(const WebhookSender&) = delete;
   ~WebhookSender() { stopping_.request_stop(); }
@@ -23,7 +23,7 @@ class WebhookSender {
   // Returns whether to call it again at once.
   bool Step() {
     store::AnnounceResults(database_);
-    for (const store::Delivery& delivery : store::ClaimDeliveries(database_))
+    for (const store::Delivery& delivery : store::ClaimDeliveries(database_, web_url_))
       requests_.emplace_back(delivery,
                              std::async(std::launch::async, PostToWebhook, delivery, stopping_.get_token()));
     if (requests_.empty()) return false;
@@ -46,15 +46,16 @@ class WebhookSender {
 
  private:
   store::Database& database_;
+  std::string web_url_;
   std::stop_source stopping_;
   std::list<std::pair<store::Delivery, std::future<store::DeliveryResult>>> requests_;
 };
 
 }  // namespace
 
-Duty StartWebhookDeliveries(store::Database& database) {
+Duty StartWebhookDeliveries(store::Database& database, const std::string& web_url) {
   return {"notify webhooks", std::chrono::seconds(1),
-          [sender = std::make_shared<WebhookSender>(database)] { return sender->Step(); }};
+          [sender = std::make_shared<WebhookSender>(database, web_url)] { return sender->Step(); }};
 }
 
 }  // namespace regatta

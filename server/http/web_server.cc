@@ -15,6 +15,13 @@
 #include <boost/beast/http/parser.hpp>
 
 #include "base/error.h"
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <boost/asio/read.hpp>
+#include <boost/asio/post.hpp>
+#include <atomic>
+#include <thread>
 
 namespace regatta {
 namespace {
@@ -24,7 +31,37 @@ namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
 
 constexpr std::chrono::seconds kLongestExchange{30};
-constexpr std::size_t kLongestHead = 8 << 10;
+constexpr std::chrono::minutes kLongestDownload{3};  // For the chart library, on a phone.
+constexpr std::size_t kLongestHead = 16 << 10;
+constexpr std::size_t kLongestBody = 32 << 10;  // A form, with the address that it leads to.
+
+// Beast only parses here, since its own reading and writing take long to compile. Absent if it is no request.
+std::optional<HttpRequest> ParseHead(std::string_view head, std::uint64_t& body_size) {
+  http::request_parser<http::empty_body> parser;
+  parser.header_limit(kLongestHead);
+  parser.body_limit(UINT64_MAX);
+  boost::system::error_code error;
+  parser.put(asio::buffer(head), error);
+  if (error || parser.chunked()) return std::nullopt;
+  const std::pair<std::string, std::string> target = absl::StrSplit(std::string_view(parser.get().target()), absl::MaxSplits('?', 1));
+  HttpRequest request{.method = parser.get().method_string(), .path = target.first, .query = target.second};
+  for (const auto& field : parser.get()) {
+    std::string& value = request.headers[absl::AsciiStrToLower(std::string_view(field.name_string()))];
+    absl::StrAppend(&value, value.empty() ? "" : "; ", std::string_view(field.value()));
+  }
+  body_size = parser.content_length().value_or(0);
+  return request;
+}
+
+std::string FormatHead(const HttpResponse& response) {
+  std::string head = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}; charset=utf-8\r\nContent-Length: {}\r\n"
+      "X-Content-Type-Options: nosniff\r\nConnection: close\r\n",
+      response.status, std::string_view(http::obsolete_reason(static_cast<http::status>(response.status))), response.type,
+      response.body.size());
+  for (const auto& [name, value] : response.headers) absl::StrAppend(&head, name, ": ", value, "\r\n");
+  return head + "\r\n";
+}
 
 }  // namespace
 
@@ -46,6 +83,7 @@ class WebServer::Listener {
   ~Listener() {
     threads_.stop();
     threads_.join();
+    while (unanswered_ > 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
 
  private:
@@ -66,40 +104,60 @@ class WebServer::Listener {
   asio::awaitable<void> Serve(Tcp::socket socket) {
     const std::string peer = socket.remote_endpoint().address().to_string();
     const auto stream = std::make_shared<asio::ssl::stream<Tcp::socket>>(std::move(socket), tls_);
-    asio::steady_timer deadline(stream->get_executor(), kLongestExchange);
-    deadline.async_wait([stream](boost::system::error_code cancelled) {
-      if (!cancelled) std::ignore = stream->next_layer().close(cancelled);
-    });
-    if (!secure_) co_return co_await Exchange(&stream->next_layer(), peer);
+    asio::steady_timer deadline(stream->get_executor());
+    const std::function<void(std::chrono::seconds)> close_after = [&](std::chrono::seconds time) {
+      deadline.expires_after(time);
+      deadline.async_wait([stream](boost::system::error_code cancelled) {
+        if (!cancelled) std::ignore = stream->next_layer().close(cancelled);
+      });
+    };
+    close_after(kLongestExchange);
+    if (!secure_) co_return co_await Exchange(&stream->next_layer(), peer, close_after);
     co_await stream->async_handshake(asio::ssl::stream_base::server);
-    co_await Exchange(stream.get(), peer);
+    co_await Exchange(stream.get(), peer, close_after);
     co_await stream->async_shutdown();
   }
 
-  // Beast only parses here, since its own reading and writing take long to compile.
   template <typename Stream>
-  asio::awaitable<void> Exchange(Stream* stream, std::string peer) {
-    std::string head;
-    co_await asio::async_read_until(*stream, asio::dynamic_buffer(head, kLongestHead), "\r\n\r\n");
-    const std::string response = Answer(head, std::move(peer));
-    co_await asio::async_write(*stream, asio::buffer(response));
+  asio::awaitable<void> Exchange(Stream* stream, std::string peer, std::function<void(std::chrono::seconds)> close_after) {
+    std::string bytes;
+    const auto [error, head_size] =
+        co_await asio::async_read_until(*stream, asio::dynamic_buffer(bytes, kLongestHead), "\r\n\r\n", asio::as_tuple);
+    if (error && error != asio::error::not_found) co_return;
+    std::uint64_t body_size = 0;
+    std::optional<HttpRequest> request = ParseHead(std::string_view(bytes).substr(0, head_size), body_size);
+    HttpResponse response{400, "that is no request that this server reads\n"};
+    if (error || body_size > kLongestBody) {
+      response = {error ? 431 : 413, fmt::format("a request may have {} bytes of headers and {} of a form\n", kLongestHead, kLongestBody)};
+    } else if (request) {
+      request->peer = std::move(peer);
+      request->body = bytes.substr(head_size, body_size);
+      const std::size_t received = request->body.size();
+      request->body.resize(body_size);
+      co_await asio::async_read(*stream, asio::buffer(request->body) + received);
+      response = co_await Answer(*request);
+    }
+    if (response.status == 200) close_after(kLongestDownload);
+    const std::string text = FormatHead(response) + (request && request->method == "HEAD" ? "" : response.body);
+    co_await asio::async_write(*stream, asio::buffer(text));
   }
 
-  std::string Answer(const std::string& head, std::string peer) const {
-    http::request_parser<http::empty_body> parser;
-    boost::system::error_code error;
-    parser.put(asio::buffer(head), error);
-    if (error) throw boost::system::system_error(error);
-    const std::string_view target = parser.get().target();
-    const Response answer = handler_(
-        {target.substr(0, target.find('?')), parser.get()[http::field::authorization], std::move(peer)});
-    return fmt::format(
-        "HTTP/1.1 {} {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: {}\r\n"
-        "Connection: close\r\n\r\n{}",
-        answer.status, std::string_view(http::obsolete_reason(static_cast<http::status>(answer.status))),
-        answer.text.size(), answer.text);
+  asio::awaitable<HttpResponse> Answer(HttpRequest request) {
+    const auto strand = co_await asio::this_coro::executor;
+    HttpResponse response;
+    asio::steady_timer answered(strand, asio::steady_timer::time_point::max());
+    ++unanswered_;
+    // It owns nothing of this pool's, so another thread may keep it for longer than the server lives.
+    handler_(request, [&](HttpResponse made) {
+      response = std::move(made);
+      asio::post(asio::any_io_executor(strand), [&answered] { answered.cancel(); });
+      --unanswered_;
+    });
+    co_await answered.async_wait(asio::as_tuple);
+    co_return response;
   }
 
+  std::atomic<int> unanswered_ = 0;
   Handler handler_;
   bool secure_;
   asio::ssl::context tls_{asio::ssl::context::tls_server};
@@ -111,7 +169,7 @@ WebServer::WebServer(const Address& address, const KeyPair& identity, Handler ha
   try {
     listener_ = std::make_unique<Listener>(address, identity, std::move(handler));
   } catch (const boost::system::system_error& error) {
-    throw Failed("cannot serve metrics on {} ({}); is the port in use?", address.text(),
+    throw Failed("cannot serve the pages and metrics on {} ({}); is the port in use?", address.text(),
                  error.code().message());
   }
 }

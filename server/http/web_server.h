@@ -2,35 +2,25 @@
 
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "rpc/address.h"
 #include "rpc/certificates.h"
+#include "server/http/messages.h"
 
 namespace regatta {
 
-// Answers HTTP GET requests, with TLS if the address needs it, from threads of its own.
+// Answers HTTP requests, with TLS if the address needs it, from threads of its own.
 class WebServer {
  public:
-  struct Request {
-    std::string_view path;
-    std::string_view authorization;
-    std::string peer;
-  };
-  struct Response {
-    int status = 200;
-    std::string text;
-  };
-  // It may block, and must not throw.
-  using Handler = std::function<Response(const Request&)>;
+  // It may block briefly, and must not throw.
+  using Handler = std::function<void(const HttpRequest&, const HttpReply&)>;
 
   WebServer(const Address& address, const KeyPair& identity, Handler handler);
+  // Waits until every request that the handler was given has had its reply.
   ~WebServer();
 
  private:
   class Listener;
-
   std::unique_ptr<Listener> listener_;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/digest.h"
 #include "core/plan/devices.h"
-#include "core/results/price.h"
+#include "core/prices/price.h"
 #include "core/telemetry/reading.h"
 #include "core/types/params.h"
 #include "server/store/fleet/agent_lists.h"

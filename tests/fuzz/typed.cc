@@ -12,8 +12,8 @@
 #include "core/plan/selector.h"
 #include "core/plan/stopping.h"
 #include "core/plan/sweep.h"
-#include "core/results/price.h"
-#include "core/results/price_sheet.h"
+#include "core/prices/price.h"
+#include "core/prices/price_file.h"
 #include "core/schedule/cron.h"
 #include "core/types/annotations.h"
 #include "core/types/http_url.h"
@@ -29,6 +29,8 @@
 #include "spec/suite_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
+#include "core/advice/demand.h"
+#include "present/html/page_queries.h"
 
 namespace regatta::fuzz {
 namespace {
@@ -99,7 +101,13 @@ Targets TypedTargets() {
       {"latency-limits", Limits},
       {"prompt-file", [](const std::string& text) { loadgen::ParsePromptFile("prompts", text); }},
       {"url", [](const std::string& text) { HttpUrl(text).loopback(); }},
-      {"price-sheet", [](const std::string& text) { ReadPriceSheet(ReadTextFile(AsFile(text))); }},
+      {"price-sheet", [](const std::string& text) { ReadPriceFile(ReadTextFile(AsFile(text))); }},
+      {"demand", [](const std::string& text) { Demand(text).Describe(); }},
+      {"page-query", [](const std::string& text) {
+         const Query query(text);
+         AdvicePage(ReadAdviceQuery(query, [](const std::string&) { return 1; }));
+         HistoryPage(ReadHistoryQuery(query), "", false);
+       }},
       {"schedule-file", [](const std::string& text) { LoadSchedules(AsFile(text)); }},
       {"selector", [](const std::string& text) { Selector(text).Matches(ExampleAgent("a").labels()); }},
       {"suite", [](const std::string& text) { ParseSuite(text, "suite.yaml"); }},

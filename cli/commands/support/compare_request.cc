@@ -11,9 +11,12 @@
 namespace regatta {
 namespace {
 
-struct Options {
+struct ResultSelection {
   std::vector<std::string> words;
   std::optional<std::string> selector;
+};
+
+struct Options {
   std::string baseline;
   std::string by;
   std::string plan;
@@ -35,7 +38,7 @@ void AddJobOrWorkload(Client& client, const std::string& word, bool may_be_workl
   }
 }
 
-v1::CompareRequest MakeRequest(Client& client, const Options& typed) {
+v1::CompareRequest SelectResults(Client& client, const ResultSelection& typed) {
   v1::CompareRequest request;
   for (const std::string& word : typed.words) {
     if (absl::StrContains(word, '=')) {
@@ -48,6 +51,10 @@ v1::CompareRequest MakeRequest(Client& client, const Options& typed) {
     }
   }
   request.set_selector(typed.selector.value_or(""));
+  return request;
+}
+
+v1::CompareRequest WithOptions(v1::CompareRequest request, const Options& typed) {
   v1::CompareOptions& options = *request.mutable_options();
   options.set_baseline(typed.baseline);
   options.set_by(typed.by);
@@ -61,8 +68,8 @@ v1::CompareRequest MakeRequest(Client& client, const Options& typed) {
 
 }  // namespace
 
-std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& command) {
-  const auto options = std::make_shared<Options>();
+std::function<v1::CompareRequest(Client&)> DeclareResultSelection(CLI::App& command) {
+  const auto options = std::make_shared<ResultSelection>();
   command
       .add_option(
           "JOB", options->words,
@@ -70,6 +77,12 @@ std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& comma
       ->type_name("")
       ->required();
   AddSelectorOption(command, options->selector, "Only results from the agents that match");
+  return [options](Client& client) { return SelectResults(client, *options); };
+}
+
+std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& command) {
+  const auto results = DeclareResultSelection(command);
+  const auto options = std::make_shared<Options>();
   command.add_option("--baseline", options->baseline, "What speed-ups are relative to (default: the worst)")
       ->type_name("MACHINE");
   command
@@ -83,7 +96,7 @@ std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& comma
       ->allow_extra_args(false);
   command
       .add_option("--plan", options->plan,
-                  "Take today's on-demand, reserved or spot prices, not those that the runs kept")
+                  "Take today's on-demand, reserved, spot or owned prices, not those that the runs kept")
       ->type_name("PLAN");
   command.add_flag("--across-commands", options->across_commands,
                    "Rank different command lines against each other");
@@ -92,7 +105,7 @@ std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& comma
       .add_option("--score", options->score,
                   "mlperf drops the fastest and the slowest repeat of a time to a target")
       ->transform(CLI::IsMember({"mean", "mlperf"}, CLI::ignore_case));
-  return [options](Client& client) { return MakeRequest(client, *options); };
+  return [results, options](Client& client) { return WithOptions(results(client), *options); };
 }
 
 }  // namespace regatta

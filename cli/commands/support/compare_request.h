@@ -13,4 +13,7 @@ namespace regatta {
 // request.
 std::function<v1::CompareRequest(Client&)> DeclareCompareRequest(CLI::App& command);
 
+// The same for only the arguments that choose the results: jobs or a workload, parameters, and --on.
+std::function<v1::CompareRequest(Client&)> DeclareResultSelection(CLI::App& command);
+
 }  // namespace regatta

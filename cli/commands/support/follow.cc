@@ -15,6 +15,8 @@
 #include "present/text/curves_view.h"
 #include "present/text/job_view.h"
 #include "present/text/run_view.h"
+#include "cli/commands/support/links.h"
+#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {
@@ -153,6 +155,7 @@ int SubmitJob(Client& client, const v1::JobSpec& spec, const Globals& globals, b
   if (!detach) return FollowJob(client, job, globals, OnInterrupt::kCancel, fail_if_skipped);
   PrintMessage(fmt::format("Submitted job {0}. Follow it with `regatta wait {0}`.", job.value));
   globals.json ? PrintJob(client, job, globals) : Print(std::to_string(job.value) + "\n");
+  if (!globals.json) PrintLink(client, JobPage(job.value));
   return 0;
 }
 
@@ -180,6 +183,7 @@ void PrintJob(Client& client, JobId job, const Globals& globals, PrintOptions op
     }
     Print(RenderCostCentres(run, StandardOutput()));
   }
+  PrintLink(client, JobPage(job.value));
 }
 
 }  // namespace regatta

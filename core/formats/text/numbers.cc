@@ -49,18 +49,16 @@ double ParseNumber(std::string_view text, DecimalMark mark) {
   return number;
 }
 
+double ParseTypedNumber(std::string_view text) {
+  return ParseNumber(text, absl::StrContains(text, ',') ? DecimalMark::kUnknown : DecimalMark::kPoint);
+}
+
 std::string_view StripDollars(std::string_view text) {
   static const RE2 kPrice(
-      R"((?i)(?:US\$|\$|USD)?[\s\x{a0}]*(.*?)[\s\x{a0}]*(?:\$|USD)?(?:\s*/\s*h(?:r|our)?)?)");
+      R"((?i)(?:US\$|\$|USD)?[\s\x{a0}]*(.*?)[\s\x{a0}]*(?:\$|USD)?(?:\s*(?:/|per )\s*h(?:r|our)?)?)");
   std::string_view amount = text;
   RE2::FullMatch(text, kPrice, &amount);
   return amount;
-}
-
-double ParseDollars(std::string_view text) {
-  const std::string_view amount = StripDollars(text);
-  if (!PlainNumber(amount, DecimalMark::kPoint)) throw Invalid("'{}' is not a price in USD", text);
-  return ParseNumber(amount, absl::StrContains(amount, ',') ? DecimalMark::kUnknown : DecimalMark::kPoint);
 }
 
 }  // namespace regatta

@@ -25,7 +25,9 @@ double ParseNumber(std::string_view text, DecimalMark mark);
 // Without a `$` or `USD`, and without a `/h`.
 std::string_view StripDollars(std::string_view text);
 
-// A price that was typed on the command line.
-double ParseDollars(std::string_view text);
+// A number that was typed on the command line or into a form.
+double ParseTypedNumber(std::string_view text);
+
+
 
 }  // namespace regatta

@@ -77,8 +77,8 @@ Sheet::Column ReadHeading(const std::string& field, std::span<const Sheet::Synon
 
 }  // namespace
 
-Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional)
-    : file_(file) {
+Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional, std::size_t longest_cell)
+    : file_(file), longest_cell_(longest_cell) {
   RequireUtf8(file);
   const std::optional<std::string> markdown = MarkdownAsTabs(file.text);
   const std::string& text = markdown ? *markdown : file.text;
@@ -168,7 +168,7 @@ const Sheet::Column* Sheet::Find(std::string_view name) const {
 void Sheet::ForEachRow(const std::function<void()>& read) {
   // An export has command lines, with their quotes.
   const std::size_t longest_cell =
-      Find("regatta_run") != nullptr ? 4 * limits::kCommandBytes : limits::kValueBytes;
+      Find("regatta_run") != nullptr ? 4 * limits::kCommandBytes : longest_cell_;
   for (const DelimitedRow& row : rows_) {
     row_ = &row;
     At(file_.Place(row.line), [&] {
@@ -223,16 +223,17 @@ std::optional<Amount> Sheet::Measurement(const Column* column) const {
                 unit};
 }
 
-std::optional<double> Sheet::Dollars(const Column* column) const {
-  static const RE2 kInDollars(R"((?i)(US\$|\$|USD)?(\s*(/|per )\s*h(r|our)?)?)");
+std::optional<double> Sheet::Dollars(const Column* column, const Currency& currency) const {
+  static const RE2 kPerHour(R"((?i)(per h(r|our)?)?)");
   const std::string text = Text(column);
   if (text.empty()) return std::nullopt;
-  if (!RE2::FullMatch(column->note, kInDollars) || !PlainNumber(StripDollars(text), DecimalMark::kPoint)) {
-    throw Invalid("{}: '{}' is not a price in USD an hour", column->heading, text);
+  const std::string amount = currency.Strip(text);
+  if (!RE2::FullMatch(currency.Strip(column->note), kPerHour) || !PlainNumber(amount, DecimalMark::kPoint)) {
+    throw Invalid("{}: '{}' is not a price in {} an hour", column->heading, text, currency.code());
   }
-  const double dollars = At(column->heading, [&] { return ParseNumber(StripDollars(text), mark_); });
-  if (dollars < 0) throw Invalid("{}: a price cannot be {}", column->heading, text);
-  return dollars;
+  const double price = At(column->heading, [&] { return ParseNumber(amount, mark_); });
+  if (price < 0) throw Invalid("{}: a price cannot be {}", column->heading, text);
+  return currency.ToUsd(price);
 }
 
 std::string Sheet::Value(const Column* column) const {

@@ -11,6 +11,8 @@
 #include "core/formats/text/amounts.h"
 #include "core/formats/text/numbers.h"
 #include "core/formats/text/text_file.h"
+#include "core/formats/text/currency.h"
+#include "core/types/limits.h"
 
 namespace regatta {
 
@@ -28,7 +30,7 @@ class Sheet {
   using Synonyms = std::vector<std::string_view>;
 
   // Its header is the first row that has all of `required`. Throws if there is none, or nothing beneath it.
-  Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional);
+  Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional, std::size_t longest_cell = limits::kValueBytes);
 
   const std::vector<Column>& columns() const { return columns_; }
 
@@ -46,7 +48,8 @@ class Sheet {
   std::optional<double> Number(const Column* column) const;
   // A number with any scale and unit that its cell gives, as in `1.2k img/s` or `0:12:30`.
   std::optional<Amount> Measurement(const Column* column) const;
-  std::optional<double> Dollars(const Column* column) const;
+  // An hourly price in the given currency, converted to USD.
+  std::optional<double> Dollars(const Column* column, const Currency& currency = {}) const;
 
   // A number that was written with separators or a needless `.0`, in its plain spelling. Anything else as it
   // is.
@@ -58,6 +61,7 @@ class Sheet {
   void ChooseDecimalMark();
 
   const TextFile& file_;
+  std::size_t longest_cell_;
   char separator_ = ',';
   std::vector<Column> columns_;
   std::vector<DelimitedRow> rows_;

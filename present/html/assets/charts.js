@@ -1,11 +1,16 @@
 // Charts, drawn by Plotly once their elements are on the page.
 
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
-const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"];
+const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#808080"];
 const DASHES = ["solid", "dash", "dot", "dashdot"];
 const pendingCharts = new Map();
 const CHARTS_DRAWN_AT_ONCE = 24;
+const MOST_BARS = 40;
 const machines = [];
+
+// One of the style sheet's colours, which differ in the dark.
+const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const [TEXT, RULE, STRONG_RULE, BAD] = ["text", "faint-rule", "rule", "bad"].map(themeColour);
 
 function colourOf(machine) {
   if (!machines.includes(machine)) machines.push(machine);
@@ -17,7 +22,7 @@ const label = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&
 
 function axis(name, unit, more = {}) {
   const text = label(unit ? `${name} (${unit})` : name);
-  return { title: { text, standoff: 8 }, gridcolor: "#edf0f3", zerolinecolor: "#c5ccd4", automargin: true, ...more };
+  return { title: { text, standoff: 8 }, gridcolor: RULE, zerolinecolor: STRONG_RULE, automargin: true, ...more };
 }
 
 function chart(traces, layout, height = 300) {
@@ -25,7 +30,10 @@ function chart(traces, layout, height = 300) {
   const common = {
     height,
     margin: { l: 8, r: 16, t: 12, b: 8 },
-    font: { family: "system-ui, Helvetica, sans-serif", size: 12, color: "#1c2430" },
+    font: { family: "system-ui, Helvetica, sans-serif", size: 12, color: TEXT },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // A finger must still scroll the page.
     legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
     showlegend: false,
   };
@@ -73,6 +81,7 @@ function plotted(metrics) {
 
 // Horizontal bars, the first at the top. Each is {name, metric, colour}.
 function barChart(bars, quantityName) {
+  if (bars.length > MOST_BARS) return barChart(bars.slice(0, MOST_BARS), `${quantityName}, the first ${MOST_BARS} of ${digits(bars.length)}`);
   const metrics = bars.map((bar) => bar.metric);
   const scale = plotted(metrics);
   const places = bars.map((_, i) => i);
@@ -81,12 +90,13 @@ function barChart(bars, quantityName) {
     orientation: "h",
     y: places,
     x: scale.values(metrics),
-    error_x: scale.errors(metrics, "#1c2430"),
+    error_x: scale.errors(metrics, TEXT),
     marker: { color: bars.map((bar) => bar.colour) },
     hovertext: bars.map((bar) => label(`${bar.name}: ${quantity(bar.metric)}`)),
     hoverinfo: "text",
   };
-  const ticktext = bars.map((bar) => label(bar.name.length > 48 ? bar.name.slice(0, 47) + "…" : bar.name) + " ");
+  const longest = window.innerWidth < 600 ? 24 : 48;
+  const ticktext = bars.map((bar) => label(bar.name.length > longest ? bar.name.slice(0, longest - 1) + "…" : bar.name) + " ");
   const yaxis = { tickvals: places, ticktext, autorange: "reversed", automargin: true, zeroline: false, showgrid: false };
   return chart([trace], { xaxis: axis(quantityName, scale.unit, { rangemode: "tozero" }), yaxis }, 64 + 26 * bars.length);
 }
@@ -121,14 +131,17 @@ function costChart(points, speedName, costName) {
   const frontier = points.filter((point) => point.unbeaten).sort((a, b) => a.speed.value - b.speed.value);
   const line = { ...place(frontier), mode: "lines", line: { color: "#9aa4b1", dash: "dot" }, hoverinfo: "skip", showlegend: false };
   const shapes = ["circle", "square", "diamond", "triangle-up"];
-  const marks = points.map((point, i) => {
-    const shape = shapes[points.slice(0, i).filter((other) => other.machine === point.machine).length % shapes.length];
-    const marker = { size: 12, color: colourOf(point.machine), symbol: shape + (point.unbeaten ? "" : "-open"), line: { width: 2, color: colourOf(point.machine) } };
-    return { ...place([point]), name: label(point.name), mode: "markers", marker };
-  });
+  const few = points.length <= 12;
+  const marks = groupBy(points, (point) => point.machine).flatMap((own) => (few ? own.map((point) => [point]) : [own]).map((some, i) => {
+    const color = colourOf(some[0].machine);
+    const symbol = some.map((point) => shapes[i % shapes.length] + (point.unbeaten ? "" : "-open"));
+    const marker = { size: few ? 12 : 8, color, symbol, line: { width: 2, color } };
+    const hovertext = some.map((point) => label(`${point.name}: ${quantity(point.cost)} at ${quantity(point.speed)}`));
+    return { ...place(some), name: label(few ? some[0].name : some[0].machine), mode: "markers", marker, hovertext, hoverinfo: "text" };
+  }));
   const fromZero = { rangemode: "tozero" };
   const layout = { xaxis: axis(speedName, speeds.unit, fromZero), yaxis: axis(costName, costs.unit, fromZero) };
-  return chart([line, ...marks], { ...layout, showlegend: points.length <= 12 }, 340);
+  return chart([line, ...marks], { ...layout, showlegend: marks.length <= 12 }, 340);
 }
 
 // Each line is {name, machine, points}, and each point {load, rate, time, missed, best}, in the order of their loads.
@@ -166,10 +179,10 @@ function loadChart(lines, rateName, timeName, limits) {
     y: times.values([{ value }, { value }]),
     text: [`limit: ${quantity({ value, unit: "s" })}`, ""],
     textposition: "top right",
-    textfont: { color: "#b3261e" },
+    textfont: { color: BAD },
     mode: "lines+text",
     cliponaxis: false,
-    line: { color: "#b3261e", width: 1.2, dash: "dash" },
+    line: { color: BAD, width: 1.2, dash: "dash" },
     hoverinfo: "skip",
     showlegend: false,
   }));

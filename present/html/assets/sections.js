@@ -1,22 +1,13 @@
-// The report's sections, in order. One with nothing to show is left out.
-
-const { title, made, version, comparison, runs, columns: figures, costs } = JSON.parse(document.getElementById("data").textContent);
-const results = runs.filter((run) => run.state === "succeeded");
-const groups = comparison.groups.map((group) => {
-  const rows = comparison.rows.filter((row) => row.group === group.group);
-  return { ...group, rows, ...describe(rows) };
-});
+// A report's sections, which the file and the server's pages share. Each takes what reportSections gathers.
 
 const byWorkload = (some) => groupBy(some, (run) => run.workload).map((alike) => ({ runs: alike, ...describe(alike) }));
-const list = (className, texts) => texts.length && element("ul", className, texts.map((text) => element("li", "", text)));
-const grid = (cells) => cells.length && element("div", "grid", cells);
 
-function conclusion() {
+function conclusion({ groups, comparison }) {
   const found = groups.filter((group) => group.conclusions.length);
   return [...found.flatMap((group) => [group.heading(), list("", group.conclusions)]), list("notes", comparison.notes)];
 }
 
-function ranking() {
+function ranking({ groups, figures }) {
   const price = ({ price: paid }) => paid && [`${quantity({ value: paid.usd_per_hour, unit: "USD" })}/h`, paid.plan].filter(Boolean).join(" ");
   const remarks = (row) =>
     [...row.flags, ...row.mismatches.map((name) => `other ${name}`), row.imported_from && "imported"].filter(Boolean).join(", ");
@@ -30,7 +21,7 @@ function ranking() {
   });
 }
 
-function costAgainstSpeed() {
+function costAgainstSpeed({ groups, costs }) {
   const cells = groups.flatMap(({ rows, heading, nameOf }) => {
     const priced = ([speed, cost]) => rows.filter((row) => row.metrics[speed] && row.metrics[cost]);
     const choice = costs.find((each) => priced(each).length > 1);
@@ -53,10 +44,9 @@ function parameterAxis(name, values) {
 }
 
 const LANGUAGE_AXES = ["batch", "prompt"];
-const languageRows = comparison.rows.filter((row) => row.metrics.prefill_throughput);
 
 // Each of the two rates against the batch and against the prompt's length, with a line for each other setting.
-function prefillAndDecode() {
+function prefillAndDecode({ languageRows }) {
   return groupBy(languageRows, (row) => row.workload).flatMap((rows) => {
     const charts = LANGUAGE_AXES.flatMap((name) => {
       const swept = rows.filter((row) => Number(row.params[name]) > 0).sort((a, b) => a.params[name] - b.params[name]);
@@ -89,7 +79,7 @@ function loadCurves(served) {
 }
 
 // A chart for each time: at the percentiles that are limited, or else at the highest that every load has.
-function latencyAgainstThroughput() {
+function latencyAgainstThroughput({ results }) {
   return groupBy(results.filter((run) => run.loads), (run) => run.workload).flatMap((served) => {
     const curves = loadCurves(served);
     const loads = curves.flat().filter((load) => load.metrics.latency_p50);
@@ -120,7 +110,7 @@ function latencyAgainstThroughput() {
   });
 }
 
-function scaling() {
+function scaling({ comparison, languageRows }) {
   const isDrawnAbove = (pivot) =>
     pivot.by === "throughput" && LANGUAGE_AXES.includes(pivot.axis) && languageRows.some((row) => row.workload === pivot.workload);
   const cells = comparison.pivots.filter((pivot) => !isDrawnAbove(pivot)).flatMap((pivot) => {
@@ -135,7 +125,7 @@ function scaling() {
   return [grid(cells)];
 }
 
-function distributions() {
+function distributions({ results }) {
   return byWorkload(results.filter((run) => run.distributions)).flatMap(({ runs: sampled, heading, nameOf }) => {
     const rows = sampled.flatMap((run) => Object.entries(run.distributions).map(([name, summary]) => ({ run, name, ...summary })));
     const figure = (key) => [key, (row) => row[key] !== null && quantity({ value: row[key], unit: row.unit }), "number"];
@@ -145,7 +135,7 @@ function distributions() {
   });
 }
 
-function learning() {
+function learning({ results }) {
   return byWorkload(results.filter((run) => run.epochs.length)).flatMap(({ runs: trained, heading, nameOf }) => {
     const scores = unique(trained.flatMap((run) => run.epochs.flatMap(Object.keys))).filter((name) => name !== "epoch" && name !== "seconds");
     const few = trained.every((run) => run.epochs.length <= 12);
@@ -170,7 +160,7 @@ function curve(run, series, name) {
   return { name, machine: run.machine, x: points.map(([x]) => x), metrics: points.map(([, metric]) => metric) };
 }
 
-function telemetry() {
+function telemetry({ results }) {
   const plottedMetrics = ["utilization", "power_derived_utilization", "memory", "power", "temperature", "clock"];
   const kind = (device) => (device.startsWith("core:") ? "core" : device.includes(":") ? "accelerator" : device);
   return byWorkload(results.filter((run) => run.telemetry)).flatMap(({ runs: sampled, heading, nameOf }) => {
@@ -190,7 +180,7 @@ function telemetry() {
   });
 }
 
-function costCentres() {
+function costCentres({ results }) {
   const cells = byWorkload(results.filter((run) => run.cost_centres)).flatMap(({ runs: profiled, nameOf }) =>
     profiled.map((run) => {
       const bars = run.cost_centres.slice(0, 8).map(({ name, share }) => ({
@@ -201,7 +191,7 @@ function costCentres() {
   return [grid(cells)];
 }
 
-function flagsAndFailures() {
+function flagsAndFailures({ runs }) {
   const name = (run) => `${run.id}: ${run.workload} on ${run.machine ?? "any agent"}`;
   const explained = (where, { flag_details: flags = {} }) =>
     Object.entries(flags).map(([flag, { detail, remedy }]) => [where, flag, `${detail}. ${remedy}`]);
@@ -215,7 +205,7 @@ function flagsAndFailures() {
   return entries.length ? [table(entries, ["run", "what", "why"].map((heading, i) => [heading, (entry) => entry[i]]))] : [];
 }
 
-function environments() {
+function environments({ results }) {
   const cells = groupBy(results, (run) => JSON.stringify([run.machine, run.device])).flatMap((alike) => {
     const names = unique(alike.flatMap((run) => Object.keys(run.environment))).sort();
     const values = (name) => unique(alike.map((run) => run.environment[name]).filter(Boolean)).join("; ");
@@ -225,10 +215,7 @@ function environments() {
   return [grid(cells)];
 }
 
-const main = document.querySelector("main");
-document.title = title;
-main.append(element("h1", "", title), element("p", "faint", `Regatta ${version}, ${made}. Error bars are 95% intervals.`));
-for (const [heading, section] of [
+const SECTIONS = [
   ["Conclusion", conclusion],
   ["Ranking", ranking],
   ["Cost against speed", costAgainstSpeed],
@@ -241,8 +228,15 @@ for (const [heading, section] of [
   ["Cost centres", costCentres],
   ["Flags and failures", flagsAndFailures],
   ["Environments", environments],
-]) {
-  const content = section().filter(Boolean);
-  if (content.length) main.append(element("section", "", element("h2", "", heading), content));
+];
+
+function reportSections({ comparison, runs, figures, costs }) {
+  const rowsOfGroups = new Map(groupBy(comparison.rows, (row) => row.group).map((rows) => [rows[0].group, rows]));
+  const report = {
+    comparison, runs, figures, costs,
+    results: runs.filter((run) => run.state === "succeeded"),
+    groups: comparison.groups.map((group) => ({ ...group, rows: rowsOfGroups.get(group.group), ...describe(rowsOfGroups.get(group.group)) })),
+    languageRows: comparison.rows.filter((row) => row.metrics.prefill_throughput),
+  };
+  return SECTIONS.map(([heading, content]) => section(heading, content(report))).filter(Boolean);
 }
-drawCharts().then(() => (document.body.dataset.drawn = pendingCharts.length));

@@ -34,13 +34,13 @@ constexpr std::string_view kRedeem = R"(
 constexpr std::string_view kRevokeAgents =
     "UPDATE credentials SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL";
 
+}  // namespace
+
 v1::Credential GetCredential(Transaction& tx, std::int64_t id) {
   const auto found = tx.Query<v1::Credential>(Select("id = $1"), id);
   if (found.empty()) throw NotFound("there is no token {}; `regatta token list` lists them", id);
   return found[0];
 }
-
-}  // namespace
 
 Issued CreateToken(Database& database, const v1::Credential& token,
                    std::optional<std::chrono::milliseconds> lifetime) {

@@ -30,7 +30,8 @@ std::optional<v1::Credential> FindCredential(Database& database, std::string_vie
 
 std::vector<v1::Credential> ListCredentials(Database& database, bool only_valid);
 
-// Throws kNotFound.
+// These two throw kNotFound.
+v1::Credential GetCredential(Transaction& tx, std::int64_t id);
 v1::Credential RevokeCredential(Database& database, std::int64_t id);
 
 }  // namespace regatta::store

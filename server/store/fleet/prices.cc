@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/results/price.h"
+#include "core/prices/price.h"
 #include "regatta/v1/agent.pb.h"
 #include "server/store/database/transaction.h"
 
@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::string_view kSetPrice = R"(
   INSERT INTO prices SELECT * FROM jsonb_populate_record(NULL::prices, $1)
-  ON CONFLICT (lower(subject), plan, date) DO UPDATE SET usd_per_hour = excluded.usd_per_hour, source = excluded.source)";
+  ON CONFLICT (lower(subject), plan, date) DO UPDATE SET usd_per_hour = excluded.usd_per_hour, source = excluded.source,
+    owned = excluded.owned)";
 
 constexpr std::string_view kPricesOf = R"(
   SELECT jsonb_build_object('name', name, 'labels', jsonb_strip_nulls(jsonb_build_object(
@@ -50,6 +51,13 @@ std::vector<v1::Price> ListPrices(Database& database) {
   });
 }
 
+std::vector<v1::Price> ListPricesOf(Database& database, const std::vector<std::string>& subjects) {
+  return Transact(database, [&](Transaction& tx) {
+    return tx.Query<v1::Price>(
+        "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT lower(unnest($1::text[]))))", subjects);
+  });
+}
+
 std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents) {
   std::optional<v1::Price> sum;
   for (const AgentId& agent : agents) {
@@ -60,6 +68,7 @@ std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& ag
       continue;
     }
     sum->set_subject(fmt::format("{} nodes", agents.size()));
+    sum->clear_owned();
     sum->set_source("the sum of the nodes' prices");
     sum->set_usd_per_hour(sum->usd_per_hour() + price->usd_per_hour());
     sum->set_date(std::max(sum->date(), price->date()));

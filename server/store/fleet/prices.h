@@ -21,6 +21,9 @@ void SetPrices(Database& database, std::span<const v1::Price> prices);
 // By subject, plan and date.
 std::vector<v1::Price> ListPrices(Database& database);
 
+// Those of some machines or instance types, in any letter case.
+std::vector<v1::Price> ListPricesOf(Database& database, const std::vector<std::string>& subjects);
+
 // What the agents cost together today. Absent unless each has a price.
 std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents);
 

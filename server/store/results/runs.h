@@ -26,6 +26,9 @@ std::vector<v1::Run> ListLatestRuns(Database& database, const std::string& workl
 // `runs`.
 std::vector<v1::Run> ListPeaksBeside(Database& database, std::span<const v1::Run> runs);
 
+// Those of the ids that exist.
+std::vector<v1::Run> FindRuns(Database& database, std::span<const std::int64_t> ids);
+
 // Throws if there is none.
 v1::Run GetRun(Transaction& tx, RunId run);
 

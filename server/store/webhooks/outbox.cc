@@ -7,14 +7,14 @@ namespace {
 
 // The lock keeps a webhook from being removed under the insert.
 constexpr std::string_view kEnqueue = R"(
-  INSERT INTO outbox (webhook, body)
-  SELECT name, CASE format WHEN 'slack' THEN $2 ELSE $3 END FROM webhooks WHERE events ? $1 AND NOT paused FOR KEY SHARE)";
+  INSERT INTO outbox (webhook, body, page)
+  SELECT name, CASE format WHEN 'slack' THEN $2 ELSE $3 END, $4 FROM webhooks WHERE events ? $1 AND NOT paused FOR KEY SHARE)";
 
 constexpr std::string_view kClaimDeliveries = R"(
   UPDATE outbox SET tries = tries + 1, next_try_at = now() + $1::interval FROM webhooks
   WHERE id = ANY (ARRAY(SELECT (SELECT min(id) FROM outbox WHERE webhook = name) FROM webhooks WHERE NOT paused))
     AND next_try_at <= now() AND name = webhook
-  RETURNING id, webhook, url, secret, message_id, body)";
+  RETURNING id, webhook, url, secret, message_id, body, page)";
 
 constexpr std::string_view kMarkDelivered = R"(
   WITH sent AS (DELETE FROM outbox WHERE id = $1)
@@ -32,11 +32,11 @@ constexpr std::string_view kSetNextTry = R"(
 
 void Enqueue(Transaction& tx, const Notification& notification) {
   const absl::Time now = tx.Now();
-  tx.Exec(kEnqueue, notification.event, notification.Body("slack", now), notification.Body("json", now));
+  tx.Exec(kEnqueue, notification.event, notification.Body("slack", now), notification.Body("json", now), notification.page);
 }
 
-std::vector<Delivery> ClaimDeliveries(Database& database) {
-  const auto claim = [](Transaction& tx) {
+std::vector<Delivery> ClaimDeliveries(Database& database, const std::string& web_url) {
+  const auto claim = [&](Transaction& tx) {
     std::vector<Delivery> deliveries;
     const pqxx::result rows =
         tx.Exec(kClaimDeliveries, std::chrono::milliseconds(kDeliveryTimeout + std::chrono::seconds(5)));
@@ -47,6 +47,8 @@ std::vector<Delivery> ClaimDeliveries(Database& database) {
                             .secret = row[3].as<std::string>(),
                             .message_id = row[4].as<std::string>(),
                             .body = row[5].as<std::string>()});
+      if (const auto page = row[6].as<std::string>(); !page.empty())
+        deliveries.back().body = AddLinkToBody(deliveries.back().body, web_url + page);
     }
     return deliveries;
   };

@@ -31,8 +31,8 @@ struct DeliveryResult {
 void Enqueue(Transaction& tx, const Notification& notification);
 
 // Takes the oldest message of each webhook, if it is due. So a webhook gets its messages in order, and one at
-// a time however many servers there are.
-std::vector<Delivery> ClaimDeliveries(Database& database);
+// a time however many servers there are. Their links lead to `web_url`.
+std::vector<Delivery> ClaimDeliveries(Database& database, const std::string& web_url);
 
 // Removes the message, or sets its next try. The pauses double up to ten minutes, for three days.
 void FinishDelivery(Database& database, const Delivery& delivery, const DeliveryResult& result);

@@ -2,7 +2,7 @@
 
 #include "cli/files/import_files.h"
 #include "core/results/archive.h"
-#include "core/results/price_sheet.h"
+#include "core/prices/price_sheet.h"
 #include "present/sheets/grid.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"

@@ -1,4 +1,4 @@
-#include "core/results/price.h"
+#include "core/prices/price.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 

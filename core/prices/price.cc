@@ -1,4 +1,4 @@
-#include "core/results/price.h"
+#include "core/prices/price.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -15,7 +15,20 @@
 namespace regatta {
 namespace {
 
-constexpr std::array<std::string_view, 3> kPlans = {"on-demand", "reserved", "spot"};
+// Sets the hourly price of an owned machine that is never idle.
+void PriceOwnership(v1::Price& price) {
+  const v1::Ownership& owned = price.owned();
+  const auto require = [](double value, double least, double most, std::string_view what) {
+    if (std::isnan(value) || value < least || value > most)
+      throw Invalid("{} takes {} to {}, not {}", what, least, most, value);
+  };
+  require(owned.purchase_usd(), 0, 1e9, "a purchase price in USD");
+  require(owned.months(), 1, 1200, "a life in months");
+  require(owned.watts(), 0, 1e7, "a power in watts");
+  require(owned.usd_per_kwh(), 0, 5, "the price of a kWh in USD");
+  price.set_usd_per_hour((owned.purchase_usd() / (owned.months() * kHoursInAMonth)) +
+                         (owned.watts() / 1000 * owned.usd_per_kwh()));
+}
 
 const v1::Price* Newest(std::span<const v1::Price> prices, std::string_view subject, std::string_view plan,
                         const std::string& day) {
@@ -42,7 +55,7 @@ std::string ParsePlan(std::string_view text) {
   for (const std::string_view plan : kPlans) {
     if (letters(plan) == letters(text)) return std::string(plan);
   }
-  throw Invalid("unknown plan '{}'; choose from: on-demand, reserved, spot", text);
+  throw Invalid("unknown plan '{}'; choose from: on-demand, reserved, spot, owned", text);
 }
 
 absl::CivilDay ParseDate(std::string_view text) {
@@ -67,13 +80,22 @@ v1::Price CompletePrice(v1::Price price, absl::CivilDay today) {
     throw Invalid("a price needs an instance type or a machine's name, of at most {} bytes with its source",
                   limits::kValueBytes);
   }
+  price.set_plan(price.plan().empty() ? std::string(kPlans[0]) : ParsePlan(price.plan()));
+  if (price.has_owned() != (price.plan() == "owned"))
+    throw Invalid("the plan `owned`, and no other, takes a purchase price, a life and a price of electricity");
+  if (price.has_owned()) PriceOwnership(price);
   if (!IsPossiblePrice(price.usd_per_hour())) {
     throw Invalid("a price cannot be {} USD an hour; it is 0, or from 0.000001 to 1,000,000",
                   price.usd_per_hour());
   }
-  price.set_plan(price.plan().empty() ? std::string(kPlans[0]) : ParsePlan(price.plan()));
   price.set_date(absl::FormatCivilTime(price.date().empty() ? today : ParseDate(price.date())));
   return price;
+}
+
+Params PriceFactsOf(const v1::Run& run) {
+  Params facts = run.result().environment();
+  facts.insert(run.task().params().begin(), run.task().params().end());
+  return facts;
 }
 
 const v1::Price* FindPrice(std::span<const v1::Price> prices, const std::string& machine, const Params& facts,
