@@ -56,6 +56,20 @@ FILTERS = [
     "--tag branch=main --workload gemm --machine old-7 --since 7d",
 ]
 
+PAGES = [
+    "/",
+    "/jobs",
+    "/jobs?search=driver",
+    "/jobs/{job}",
+    "/runs/{job}",
+    "/compare?job={job}&job=change",
+    "/compare?workload=gemm&param=n%3D64",
+    "/history?workload=gemm&param=n%3D64",
+    "/findings",
+    "/advice?job={job}&demand=1e9+GFLOP/day",
+    "/advice?workload=gemm&param=n%3D64&demand=1e9+GFLOP/day",
+]
+
 
 def run_each_point(server: Server) -> int:
     jobs = [server.regatta("run", "gemm", f"n={64 + i}", "--on=group=old")["job"] for i in range(POINTS)]
@@ -79,6 +93,13 @@ def scrape(server: Server) -> None:
             raise ValueError("the scrape has no results")
 
 
+def fetch_page(server: Server, path: str) -> None:
+    token = (server.home / "owner.token").read_text().strip()
+    request = urllib.request.Request(server.status["web_url"] + path, headers={"Authorization": f"Bearer {token}"})
+    with urllib.request.urlopen(request) as answer:
+        answer.read()
+
+
 def reads(server: Server, job: int) -> dict[str, Callable[[], object]]:
     """`check` judges a job of 20 points with 3 repeats, each against 30 jobs."""
     server.regatta("run", "gemm", "n=64..73", "--on=group=old,number<2", "--repeat=3", "--job-name=change")
@@ -92,6 +113,7 @@ def reads(server: Server, job: int) -> dict[str, Callable[[], object]]:
         "compare JOB": partial(server.regatta, "compare", job),
         "compare WORKLOAD": partial(server.regatta, "compare", "gemm", "n=64"),
         "scrape": partial(scrape, server),
+        **{f"page {path}": partial(fetch_page, server, path.format(job=job)) for path in PAGES},
     }
 
 

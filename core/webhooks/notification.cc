@@ -147,7 +147,7 @@ Notification NotifyOfLostAgents(std::span<const std::string> names) {
 }
 
 Notification NotifyOfTest(const std::string& webhook) {
-  return {.event = "test", .title = fmt::format("Regatta: a test of the webhook {}", webhook), .page = "/"};
+  return {.event = "test", .title = fmt::format("Regatta: a test of the webhook {}", webhook)};
 }
 
 }  // namespace regatta

@@ -15,6 +15,7 @@ COMMAND = {"benchmarks": [{"workload": "Command", "command": {"argv": ["true"]}}
 
 # Each call, a request for it, and the callers that get past the door with that.
 CALLS = [
+    ("AccessService/CreateSignInCode", {}, VIEWERS),
     ("AccessService/CreateToken", {}, {"admin"}),
     ("AccessService/GetCaller", {}, ANYBODY),
     ("AccessService/ListAudit", {}, {"admin"}),
@@ -52,6 +53,7 @@ CALLS = [
     ("JobService/SubmitJob", {}, SUBMITTERS),
     ("JobService/SubmitJob", {"spec": COMMAND}, {"coder"}),
     ("JobService/SubmitJob", {"spec": {"benchmarks": [{"workload": "model"}]}}, {"coder"}),
+    ("ResultService/Advise", {}, VIEWERS),
     ("ResultService/CheckJob", {}, VIEWERS),
     ("ResultService/Compare", {}, VIEWERS),
     ("ResultService/GetHistory", {}, VIEWERS),

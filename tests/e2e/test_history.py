@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 from fleet import BIN, ROOT, Fleet
-from receiver import GIT_IDENTITY, Receiver, code_blocks, is_signed
+from receiver import GIT_IDENTITY, Receiver, code_blocks, is_signed, shell_of
 
 RATE = ("--metric", r"throughput:images/s=rate (\S+)")
 
@@ -19,16 +19,6 @@ def measure(fleet, name, rate, *options, **how):
 
 def listed(fleet, *filters):
     return [job["job"] for job in fleet.json("jobs", *filters)["jobs"]]
-
-
-def shell_of(fleet, script, folder, status=0, **variables):
-    environment = fleet.env | GIT_IDENTITY | {name: str(value) for name, value in variables.items()}
-    environment |= {"PATH": f"{BIN}:{environment['PATH']}", "PYTHONPATH": str(ROOT / "python")}
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True, timeout=300
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout
 
 
 def test_a_name_or_last_goes_wherever_a_number_does(trusting, tmp_path):

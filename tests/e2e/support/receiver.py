@@ -2,10 +2,11 @@
 
 import json
 import re
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from fleet import ROOT, wait_for
+from fleet import BIN, ROOT, wait_for
 
 GIT_IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -16,6 +17,16 @@ GIT_IDENTITY = {
 
 def code_blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def shell_of(fleet, script, folder, status=0, **variables):
+    environment = fleet.env | GIT_IDENTITY | {name: str(value) for name, value in variables.items()}
+    environment |= {"PATH": f"{BIN}:{environment['PATH']}", "PYTHONPATH": str(ROOT / "python")}
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
 
 
 def is_signed(secret, request):

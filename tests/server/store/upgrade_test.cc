@@ -58,6 +58,7 @@ constexpr std::array kRows = {
     "INSERT INTO units VALUES ('fortnight', 's', 1209600, 'lower')",
     "INSERT INTO import_parts VALUES (gen_random_uuid(), 0, now(), '')",
     "",  // Only a view and functions.
+    R"(UPDATE jobs SET job_name = 'first', tags = '{"branch": "main"}' WHERE id = 1)",
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {
