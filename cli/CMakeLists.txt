@@ -1,7 +1,7 @@
 regatta_find_sources(sources client commands/support files stack terminal)
 add_library(regatta_cli STATIC ${sources})
 regatta_unity_build(regatta_cli 3)
-target_link_libraries(regatta_cli PUBLIC regatta_present regatta_rpc)
+target_link_libraries(regatta_cli PUBLIC regatta_html regatta_rpc)
 target_precompile_headers(regatta_cli PRIVATE ${REGATTA_COMMON_HEADERS} <CLI/CLI.hpp>)
 
 find_program(REGATTA_INITDB initdb REQUIRED)

@@ -25,7 +25,7 @@ function(regatta_protos target package)
   target_compile_options(${target} PRIVATE -w -O1)
 endfunction()
 
-regatta_protos(regatta_proto regatta/v1 access advice agent archive comparison event finding history job manifest price
+regatta_protos(regatta_proto regatta/v1 access advice agent archive comparison event finding health history job manifest price
                result run schedule telemetry webhook workload)
 target_link_libraries(regatta_proto PUBLIC protobuf::libprotobuf)
 target_precompile_headers(regatta_proto PRIVATE

@@ -116,7 +116,8 @@ bool HasChoiceToMake(const Request& request, const Device& device) {
 }
 
 TuningDevice TuningDeviceOf(const Request& request, const Device& device, const RegattaHost& host) {
-  const char* card = std::getenv("CUDA_VISIBLE_DEVICES");
+  const char* card = std::getenv("ROCR_VISIBLE_DEVICES");
+  if (card == nullptr) card = std::getenv("CUDA_VISIBLE_DEVICES");
   return {.kind = device.kind(),
           .identity = Text(RuntimeVersion(), " in ", RunnerProgram().parent_path().string(), ", ",
                            ChooseThreads(request, host), " threads, ", at::get_cpu_capability(),
@@ -192,7 +193,7 @@ int Run(std::vector<std::string> arguments, const RegattaHost& host, Events& eve
   }
   at::manual_seed(request.params.Integer("seed"));
   RecordSoftware(context);
-  Measure(*entry, request, context, log);
+  entry->measure != nullptr ? entry->measure(context, request) : Measure(*entry, request, context, log);
   return 0;
 }
 

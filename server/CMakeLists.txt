@@ -15,7 +15,7 @@ regatta_unity_build(regatta_server 5)
 # Optimising Asio's and Beast's templates takes most of a minute, and a scrape spends no time in them.
 set_source_files_properties(http/web_server.cc PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(regatta_server PUBLIC
-  regatta_store regatta_present regatta_rpc regatta_spec Boost::headers gRPC::grpc++_reflection health_proto
+  regatta_store regatta_html regatta_rpc regatta_spec Boost::headers gRPC::grpc++_reflection health_proto
   CURL::libcurl OpenSSL::SSL prometheus-cpp::core spdlog::spdlog)
 target_precompile_headers(regatta_server PRIVATE ${REGATTA_COMMON_HEADERS}
   <boost/asio/post.hpp> <boost/asio/strand.hpp> <boost/asio/thread_pool.hpp> <grpcpp/grpcpp.h> <spdlog/spdlog.h>)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "spec/benchmark_text.h"
+#include "spec/expected_hardware_file.h"
 
 namespace regatta {
 
@@ -28,6 +29,7 @@ void RunOptions::Declare(CLI::App& command) {
   command.add_flag_callback(
       "--profile", [this] { settings_["profile"] = "true"; },
       "Also find the operators that take the most time, in a pass of its own");
+  command.add_option("--expect", expect_, "For the workload health: a file of what each machine should have")->type_name("FILE");
   command.add_flag("--smoke", smoke_, "Shrink the suite, so that any CPU finishes it");
   command_.Declare(command);
   annotations_.Declare(command);
@@ -44,6 +46,7 @@ Suite RunOptions::MakeSuite(std::span<const std::string> argv) const {
   if (!words_.empty()) command_.Apply(*suite.spec.add_benchmarks() = ParseBenchmark(words_, argv));
   for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks()) {
     for (const auto& [name, text] : settings_) ApplySetting(benchmark, name, text);
+    if (!expect_.empty()) *benchmark.mutable_expected() = LoadExpectedHardware(expect_);
   }
   annotations_.Apply(suite.spec);
   return suite;

@@ -25,6 +25,7 @@ class RunOptions {
  private:
   std::vector<std::string> words_;
   std::string suite_;
+  std::string expect_;
   std::map<std::string, std::string> settings_;
   CommandOptions command_;
   AnnotationOptions annotations_;

@@ -13,6 +13,7 @@
 #include "system/program.h"
 #include "system/user.h"
 #include "system/uuid.h"
+#include <sys/stat.h>
 
 namespace regatta {
 namespace {
@@ -32,7 +33,12 @@ Words DeviceOptions(const AttemptContext& context, const v1::Task& task, bool po
                     std::map<std::string, std::string>& variables) {
   const AssignedDevices assigned(context.agent, task);
   Words options;
-  if (assigned.kind == "cuda") {
+  if (assigned.kind == "cuda" && assigned.has_amd_gpus) {
+    options = {"--device=/dev/kfd", "--device=/dev/dri"};  // ROCR_VISIBLE_DEVICES narrows them.
+    // The container's user must be in the group that owns them.
+    if (struct stat file{}; stat((context.settings.system_root / "dev/kfd").c_str(), &file) == 0)
+      options.push_back(podman ? "--group-add=keep-groups" : fmt::format("--group-add={}", file.st_gid));
+  } else if (assigned.kind == "cuda") {
     // WSL2 passes all of its GPUs or none, and there only CUDA_VISIBLE_DEVICES narrows them.
     const bool all =
         assigned.devices.empty() || Lookup(context.monitor.inventory().facts, "virtualization") == "wsl2";

@@ -29,6 +29,9 @@
 #include "core/types/run_state.h"
 #include "rpc/endpoint_rules.h"
 #include "system/home.h"
+#include "agent/attempt/health_run.h"
+#include "agent/attempt/health_verdict.h"
+#include "core/telemetry/device_errors.h"
 
 namespace regatta {
 namespace {
@@ -194,6 +197,8 @@ void Execution::Start() {
   handlers.on_end = [this](v1::Outcome outcome) { End(std::move(outcome)); };
   if (task_.has_contest()) {
     work_ = std::make_unique<AbRun>(context_, task_.contest(), std::move(handlers));
+  } else if (task_.workload() == kHealth) {
+    work_ = std::make_unique<HealthRun>(context_, task_, std::move(handlers));
   } else {
     work_ = context_.start_process(context_, task_, std::move(handlers), std::nullopt);
   }
@@ -216,7 +221,7 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
     return;
   }
   if (const std::string lost = LostDevice(recorder, assigned_);
-      !lost.empty() && outcome.state() != v1::RUN_STATE_CANCELLED) {
+      !lost.empty() && outcome.state() != v1::RUN_STATE_CANCELLED && !outcome.result().has_health()) {
     outcome = MakeOutcome(v1::RUN_STATE_FAILED, reason::kDeviceLost,
                           fmt::format("{} fell off the bus, or needs a reset", lost));
   }
@@ -225,12 +230,22 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
                           "XLA ran on the CPU; set PJRT_DEVICE=TPU where the agent starts");
   *outcome.mutable_telemetry() = recorder.ToProto();
   *outcome.mutable_telemetry()->mutable_started_at() = started_at_.value_or(google::protobuf::Timestamp());
+  if (const std::string errors = DescribeDeviceErrors(recorder, assigned_.Names()); !errors.empty() && outcome.state() == v1::RUN_STATE_FAILED)
+    outcome.set_message(fmt::format("{}; meanwhile {}", outcome.message(), errors));
   if (!outcome.has_result()) return;
   v1::Result& result = *outcome.mutable_result();
   AddEnvironment(context_, assigned_, *result.mutable_environment());
   if (!task_.upload().empty()) (*result.mutable_environment())["upload"] = task_.upload();
   AddTelemetryFlags(recorder, assigned_, result);
-  if (task_.has_contest()) return;  // Its usage mixes two sides, so it is not reported.
+  if (result.has_health()) {
+    try {
+      AddHealthVerdict(context_, task_, recorder, result);
+    } catch (const Error& error) {
+      outcome = MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what());
+    }
+  }
+  // The usage of these mixes several kinds of work, so it is not reported.
+  if (task_.has_contest() || task_.workload() == kHealth) return;
   AddUsage(recorder, assigned_, result);
   AddPortion(context_.agent, assigned_, result);
 }

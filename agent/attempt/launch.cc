@@ -53,6 +53,7 @@ std::vector<std::string> RunnerArguments(const AttemptContext& context, const v1
       fmt::format("--cpus={}", CpusForThreads(context.monitor.inventory().facts, resources.cpus)),
       "--cache=" + cache.string()};
   if (resources.memory > 0) argv.push_back(fmt::format("--memory={}", resources.memory));
+  if (!task.health().part().empty()) argv.push_back("--part=" + task.health().part());
   if (task.profile()) argv.emplace_back("--profile=yes");
   for (const auto& [name, value] : task.params()) {
     if (name != kRuntime) argv.push_back(fmt::format("{}={}", name, value));

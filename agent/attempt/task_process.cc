@@ -19,6 +19,7 @@
 #include "core/types/params.h"
 #include "core/types/run_state.h"
 #include "core/types/workload_names.h"
+#include "core/types/labels.h"
 
 namespace regatta {
 namespace {
@@ -97,7 +98,9 @@ Invocation TaskProcess::Prepare() const {
   if (const std::int64_t free = FreeMemory(); free > 0)
     resources.memory = cgroup_.UsableMemory(free) / (turns_ ? 2 : 1);
   if (turns_) resources.turns = turns_->expected;
-  return Launch(context_, task_, turns_ ? turns_->side : "run", resources);
+  // The processes of one health check or A/B run live side by side, so each needs a folder of its own.
+  const std::string name = task_.workload() == kHealth ? ToLabelWord("health " + task_.device()) : "run";
+  return Launch(context_, task_, turns_ ? turns_->side : name, resources);
 }
 
 void TaskProcess::OnOutput(std::string_view bytes) {

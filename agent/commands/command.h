@@ -15,6 +15,7 @@ using AgentAction = std::function<int(const AgentSettings&, const std::vector<st
 
 // Each is a file of this folder, and declares its command's description and options.
 AgentAction DeclareDoctor(CLI::App& command);
+AgentAction DeclareLocalHealth(CLI::App& command);
 AgentAction DeclareJoin(CLI::App& command);
 AgentAction DeclareLocalRun(CLI::App& command);
 AgentAction DeclareRuntime(CLI::App& command);

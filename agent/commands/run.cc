@@ -1,10 +1,7 @@
-#include <boost/asio/signal_set.hpp>
 #include <fcntl.h>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
-#include "agent/attempt/execution.h"
-#include "agent/attempt/task_process.h"
 #include "agent/attempt/upload_cache.h"
 #include "agent/commands/command.h"
 #include "agent/link/describe.h"
@@ -15,7 +12,6 @@
 #include "core/metrics/derived.h"
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
-#include "core/plan/command_extras.h"
 #include "core/plan/plan.h"
 #include "core/results/archive.h"
 #include "core/results/loads.h"
@@ -27,6 +23,7 @@
 #include "spec/upload_files.h"
 #include "system/files.h"
 #include "system/uuid.h"
+#include "agent/commands/local_run.h"
 
 namespace regatta {
 namespace {
@@ -40,41 +37,12 @@ struct Options {
 };
 
 std::string Summary(const v1::Run& run) {
+  if (run.result().has_health()) return run.result().health().verdict();
   const Metrics& metrics = run.result().metrics();
   if (const std::string speed = SpeedMetric([&](const std::string& name) { return metrics.contains(name); });
       !speed.empty())
     return FormatQuantity(metrics.at(speed).value(), metrics.at(speed).unit());
   return fmt::format("{} {}", StateName(run.state()), run.message());
-}
-
-// Executes the run as an agent that has joined a server would. Ctrl-C cancels it.
-v1::Outcome ExecuteRun(const AttemptContext& context, v1::Run& run) {
-  v1::Attempt& attempt = *run.add_attempts();
-  attempt.set_number(1);
-  attempt.set_machine(run.machine());
-  *attempt.mutable_started_at() = TimeUtil::GetCurrentTime();
-  v1::Outcome ending;
-  boost::asio::signal_set stop_signals(context.io, SIGINT, SIGTERM);
-  v1::Task task = run.task();
-  UseCommandWorkloadName(task);
-  Execution execution(context, task,
-                      {.on_output = [](std::string_view bytes) { fmt::print(stderr, "{}", bytes); },
-                       .on_progress =
-                           [](const v1::Progress& progress) {
-                             if (progress.phase() == "waiting") spdlog::info("waiting: {}", progress.note());
-                           },
-                       .on_end =
-                           [&](v1::Outcome outcome) {
-                             ending = std::move(outcome);
-                             stop_signals.cancel();
-                           }});
-  stop_signals.async_wait([&](boost::system::error_code done, int) {
-    if (!done) execution.Stop(MakeOutcome(v1::RUN_STATE_CANCELLED, reason::kCancelled, ""));
-  });
-  context.io.restart();
-  context.io.run();
-  *attempt.mutable_finished_at() = TimeUtil::GetCurrentTime();
-  return ending;
 }
 
 // There is no server to store them, and an archive has no place for them.
@@ -134,18 +102,13 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
   if (access(file.parent_path().c_str(), W_OK) != 0)
     throw Invalid("{}", SystemError("write " + file.string()).what());
 
-  boost::asio::io_context io;
-  RealClock clock(io);
-  const auto no_server = [](const std::string&, const std::stop_token&) -> std::string {
-    throw Failed("it has gone from the cache");
-  };
   int status = 0;
   for (const v1::Run& planned : plan.runs) {
     v1::Archive::Entry& entry = *archive.add_runs();
     v1::Run& run = *entry.mutable_run() = planned;
     if (!IsFinal(run.state())) {
       v1::Outcome outcome =
-          ExecuteRun({io, clock, settings, agent, monitor, StartTaskProcess, no_server}, run);
+          ExecuteLocally(settings, agent, monitor, run);
       WriteKeptFiles(outcome, file.string() + "-files/" + std::to_string(archive.runs_size()));
       Record(std::move(outcome), entry);
     }

@@ -8,6 +8,10 @@
 #include "agent/link/enrolment.h"
 #include "agent/settings/remembered.h"
 #include "system/files.h"
+#include "agent/commands/local_run.h"
+#include "core/health/checks.h"
+#include "present/text/health_view.h"
+#include "spec/health_options.h"
 
 namespace regatta {
 namespace {
@@ -21,6 +25,19 @@ Descriptor ClaimStateFolder(const std::filesystem::path& folder) {
   return lock;
 }
 
+// Why the agent must take no work. Empty if it may, and absent if the check was interrupted.
+std::optional<std::string> WhyUnhealthy(const AgentSettings& settings, Monitor& monitor) {
+  if (settings.required_health.empty()) return "";
+  spdlog::info("checking this machine's health");
+  const v1::Run run = CheckHealthLocally(settings, monitor, HealthOptions{.expect = settings.health_file}.MakeSpec());
+  if (run.state() == v1::RUN_STATE_CANCELLED) return std::nullopt;
+  const std::vector<MachineHealth> machines = HealthOfRuns({&run, 1});
+  fmt::print(stderr, "{}", RenderHealth(machines, /*details=*/false, {}));
+  const v1::HealthReport& report = machines.at(0).report;
+  if (!IsWorseVerdict(report.verdict(), settings.required_health)) return "";
+  return fmt::format("its health is `{}`: {}", report.verdict(), SummarizeHealth(report));
+}
+
 }  // namespace
 
 int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token, bool remember) {
@@ -31,8 +48,10 @@ int Serve(const AgentSettings& settings, const std::optional<Endpoint>& token, b
   boost::asio::io_context io;
   boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
   Monitor monitor(MakeProbes(settings));
+  const std::optional<std::string> unhealthy = WhyUnhealthy(settings, monitor);
+  if (!unhealthy) return 0;
   RealClock clock(io);
-  Agent agent(io, settings, server, monitor, {.clock = clock});
+  Agent agent(io, settings, server, monitor, {.clock = clock}, *unhealthy);
   stop_signals.async_wait([&](boost::system::error_code, int) {
     spdlog::info("stopping");
     agent.Shutdown();

@@ -27,7 +27,7 @@ v1::Outcome HandedBack() { return MakeOutcome(v1::RUN_STATE_QUEUED, reason::kAge
 }  // namespace
 
 Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor,
-             Dependencies dependencies)
+             Dependencies dependencies, std::string unhealthy)
     : io_(io),
       dependencies_(std::move(dependencies)),
       settings_(settings),
@@ -41,6 +41,7 @@ Agent::Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoin
       flush_timer_(dependencies_.clock.MakeTimer()),
       only_when_(settings.only_when),
       only_when_timer_(dependencies_.clock.MakeTimer()),
+      unhealthy_(std::move(unhealthy)),
       idle_timer_(dependencies_.clock.MakeTimer()),
       leave_timer_(dependencies_.clock.MakeTimer()) {
   server_.turn = std::random_device()();  // Spreads a fleet over its servers.
@@ -197,7 +198,8 @@ void Agent::CheckFitness() {
 }
 
 void Agent::UpdateHoldingBack() {
-  const std::string why = unmet_condition_.empty() ? unfit_ : unmet_condition_;
+  std::string why = unmet_condition_.empty() ? unfit_ : unmet_condition_;
+  if (!unhealthy_.empty()) why = unhealthy_;
   if (std::exchange(holding_back_, why) == why) return;
   spdlog::info("{}", why.empty() ? "taking work again" : "holding back: " + why);
   stream_state_.heartbeat_due = true;

@@ -30,8 +30,9 @@ class Agent {
     ProcessStarter start_process = StartTaskProcess;
   };
 
+  // If `unhealthy` is not empty, the agent takes no work, and gives that as the reason.
   Agent(boost::asio::io_context& io, const AgentSettings& settings, Endpoint server, Monitor& monitor,
-        Dependencies dependencies);
+        Dependencies dependencies, std::string unhealthy = "");
 
   // Hands any running attempt back, and then stops the io_context.
   void Shutdown();
@@ -99,9 +100,10 @@ class Agent {
 
   OnlyWhen only_when_;
   std::unique_ptr<Timer> only_when_timer_;
+  std::string unhealthy_;
   std::string unmet_condition_;  // Of --only-when.
   std::string unfit_;
-  std::string holding_back_;  // The first of those two that is not empty.
+  std::string holding_back_;  // The first of those three that is not empty.
 
   std::unique_ptr<Timer> idle_timer_;
   bool leaving_ = false;

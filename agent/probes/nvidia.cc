@@ -1,16 +1,14 @@
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdlib>
 #include <optional>
 #include <set>
 
 #include "agent/probes/probe.h"
-#include "agent/probes/support/nvml.h"
+#include "agent/probes/support/nvidia_gpus.h"
 
 namespace regatta {
 namespace {
@@ -29,18 +27,17 @@ class NvidiaProbe final : public Probe {
 
   bool Discover(Inventory& inventory) override {
     if (!nvml_.Load(root_)) return false;
-    unsigned count = 0;
-    int status = nvml_.Call("nvmlInit_v2");
-    if (status == Nvml::kSuccess) status = nvml_.Call("nvmlDeviceGetCount_v2", &count);
-    if (status != Nvml::kSuccess) {
-      ReportProblem("NVML does not start: " + Nvml::Explain(status),
+    const NvidiaGpus found = ListNvidiaGpus(nvml_);
+    if (found.status != Nvml::kSuccess) {
+      ReportProblem("NVML does not start: " + Nvml::Explain(found.status),
                     "See what nvidia-smi says. After a driver's upgrade, restart the machine.");
       return false;
     }
-    for (unsigned index = 0; index < count; ++index) {
-      if (Nvml::Handle board = nullptr;
-          Works("handle of a GPU", nvml_.Call("nvmlDeviceGetHandleByIndex_v2", index, &board)))
-        AddBoard(board, index);
+    gpus_ = found.offered;
+    for (const int status : found.unreachable) {
+      Works("handle of a GPU", status);
+      // A container or a Slurm job has no permission for the cards that it was not given.
+      if (status != Nvml::kNoPermission) ++inventory.unreachable_devices;
     }
     if (gpus_.empty()) return false;
     for (const Gpu& gpu : gpus_) inventory.devices.push_back(gpu.device);
@@ -66,56 +63,7 @@ class NvidiaProbe final : public Probe {
   }
 
  private:
-  // A MIG instance has its own memory and processes, and shares the rest with its board.
-  struct Gpu {
-    v1::Device device;
-    Nvml::Handle board;
-    Nvml::Handle own;
-    // Bytes that the driver keeps. NVML counts them as used, and nvidia-smi does not. Old drivers do not say.
-    unsigned long long reserved;
-  };
-
-  void AddBoard(Nvml::Handle board, unsigned index) {
-    unsigned enabled = 0;
-    unsigned pending = 0;
-    unsigned slots = 0;
-    if (nvml_.Call("nvmlDeviceGetMigMode", board, &enabled, &pending) == Nvml::kSuccess && enabled == 1) {
-      nvml_.Call("nvmlDeviceGetMaxMigDeviceCount", board, &slots);
-    }
-    bool divided = false;
-    for (unsigned slot = 0; slot < slots; ++slot) {
-      Nvml::Handle instance = nullptr;
-      if (nvml_.Call("nvmlDeviceGetMigDeviceHandleByIndex", board, slot, &instance) != Nvml::kSuccess)
-        continue;
-      AddGpu(board, instance, index);
-      divided = true;
-    }
-    if (!divided) AddGpu(board, board, index);
-  }
-
-  void AddGpu(Nvml::Handle board, Nvml::Handle own, unsigned index) {
-    v1::Device device;
-    device.set_name(fmt::format("cuda:{}", gpus_.size()));
-    device.set_id(nvml_.Text("nvmlDeviceGetUUID", own));
-    device.set_visible_as(device.id());
-    device.set_model(nvml_.Text("nvmlDeviceGetName", own));
-    if (Nvml::Memory memory{}; nvml_.Call("nvmlDeviceGetMemoryInfo", own, &memory) == Nvml::kSuccess)
-      device.set_memory(static_cast<std::int64_t>(memory.total));
-    Nvml::MemoryV2 parts{};
-    nvml_.Call("nvmlDeviceGetMemoryInfo_v2", own, &parts);
-    if (IsOffered(device.id(), index))
-      gpus_.push_back({.device = std::move(device), .board = board, .own = own, .reserved = parts.reserved});
-  }
-
-  // Applies CUDA_VISIBLE_DEVICES, which NVML ignores. Numbers in it are taken in PCI bus order.
-  static bool IsOffered(const std::string& uuid, unsigned index) {
-    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    if (visible == nullptr) return true;
-    const std::vector<std::string> names = absl::StrSplit(visible, ',', absl::SkipEmpty());
-    return std::ranges::any_of(names, [&](const std::string& each) {
-      return each == std::to_string(index) || uuid.starts_with(each);
-    });
-  }
+  using Gpu = NvidiaGpu;
 
   bool Works(std::string_view what, int status) {
     if (status == Nvml::kSuccess) return true;

@@ -19,6 +19,7 @@ struct Inventory {
   Params facts;  // They go into each result's environment.
   Params labels;
   std::vector<v1::Device> devices;
+  int unreachable_devices = 0;  // That a driver counts and cannot open.
 };
 
 // What a probe is asked to sample.
@@ -28,6 +29,7 @@ struct SamplingScope {
 
   int run = 0;                       // Counts the agent's runs. Zero between them.
   std::vector<std::string> devices;  // The run's accelerators.
+  bool is_ending = false;  // This is the run's last read.
 };
 
 // Why a probe cannot report everything, and how the user can fix that.
@@ -50,6 +52,9 @@ class Probe {
 
   // What it cannot read is left out.
   virtual void Read(const SamplingScope& scope, Samples& samples) = 0;
+
+  // Whether a run's end waits for one more read, so that an error in its last moment is not missed.
+  virtual bool counts_errors() const { return false; }
 
   // The pause between reads. A probe that starts a program for each takes a longer one.
   virtual std::chrono::milliseconds Interval(const SamplingScope& scope) const {

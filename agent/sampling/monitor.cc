@@ -10,6 +10,8 @@ namespace {
 
 // Longer than any probe's interval, so only what a probe has stopped giving goes stale.
 constexpr Seconds kStale = std::chrono::seconds(45);
+// The agent does nothing else meanwhile, so this is far below its shortest lease.
+constexpr std::chrono::milliseconds kLongestLastRead{500};
 // Each change of phase makes every probe take a sample, so changes closer together than this do not.
 constexpr Seconds kShortestPhase = std::chrono::milliseconds(20);
 
@@ -33,6 +35,7 @@ Monitor::Monitor(std::vector<std::unique_ptr<Probe>> probes, std::chrono::millis
     inventory_.facts.insert(found.facts.begin(), found.facts.end());
     inventory_.labels.insert(found.labels.begin(), found.labels.end());
     inventory_.devices.insert(inventory_.devices.end(), found.devices.begin(), found.devices.end());
+    inventory_.unreachable_devices += found.unreachable_devices;
   }
   if (inventory_.devices.empty()) return;
   if (const std::string model = ToLabelWord(inventory_.devices[0].model()); !model.empty())
@@ -64,6 +67,10 @@ void Monitor::EnterPhase(const std::string& phase) {
 }
 
 Recorder Monitor::End() {
+  if (!scope_.devices.empty()) {
+    const auto deadline = std::chrono::steady_clock::now() + kLongestLastRead;
+    for (Sampler& sampler : samplers_) sampler.ReadLastErrors({.run = scope_.run, .devices = scope_.devices, .is_ending = true}, deadline);
+  }
   std::optional<Recorder> recorder;
   {
     const std::scoped_lock lock(mutex_);

@@ -21,7 +21,7 @@ constexpr const char* kHangRemedy = "Its driver or tool is stuck. Restart the ag
 class Sampler::Shared {
  public:
   Shared(std::unique_ptr<Probe> probe, Sink sink)
-      : probe_(std::move(probe)), sink_(std::move(sink)), report_{.probe = probe_->name()} {}
+      : probe_(std::move(probe)), sink_(std::move(sink)), report_{.probe = probe_->name()}, counts_errors_(probe_->counts_errors()) {}
 
   void Run() {
     std::unique_lock lock(mutex_);
@@ -40,6 +40,10 @@ class Sampler::Shared {
       Samples samples;
       Call(lock, [&] { probe_->Read(scope, samples); });
       if (!stopping_) sink_(scope, samples);
+      if (scope.is_ending) {
+        last_read_run_ = scope.run;
+        changed_.notify_all();
+      }
       changed_.wait_until(lock, next, [&] { return due_ || stopping_; });
     }
     lock.unlock();
@@ -70,6 +74,15 @@ class Sampler::Shared {
     scope_ = scope;
     due_ = true;
     changed_.notify_all();
+  }
+
+  void ReadLastErrors(const SamplingScope& scope, Clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    if (!counts_errors_ || !report_.present) return;
+    scope_ = scope;
+    due_ = true;
+    changed_.notify_all();
+    changed_.wait_until(lock, deadline, [&] { return last_read_run_ == scope.run; });
   }
 
   Report Check() {
@@ -105,6 +118,8 @@ class Sampler::Shared {
   std::mutex mutex_;
   std::condition_variable changed_;
   Report report_;
+  bool counts_errors_;
+  int last_read_run_ = 0;
   std::optional<Inventory> inventory_;
   SamplingScope scope_;
   std::optional<Clock::time_point> call_began_;
@@ -125,6 +140,8 @@ Sampler::~Sampler() {
 Inventory Sampler::AwaitDiscovery(Clock::time_point deadline) { return shared_->AwaitDiscovery(deadline); }
 
 void Sampler::SetScope(const SamplingScope& scope) { shared_->SetScope(scope); }
+
+void Sampler::ReadLastErrors(const SamplingScope& scope, Clock::time_point deadline) { shared_->ReadLastErrors(scope, deadline); }
 
 Sampler::Report Sampler::Check() { return shared_->Check(); }
 

@@ -15,6 +15,8 @@ void ForEachRemembered(auto& settings, const auto& visit) {
   visit("labels", settings.labels);
   visit("only_when", settings.only_when);
   visit("peer_address", settings.peer_address);
+  visit("required_health", settings.required_health);
+  visit("health_file", settings.health_file);
   visit("proxy", settings.proxy);
   visit("server", settings.server);
 }

@@ -30,6 +30,8 @@ struct AgentSettings {
   std::string container_engine;      // Empty means whichever of Docker and Podman is on PATH.
   EndpointRules endpoints;
   std::map<std::string, std::string> secrets;  // Their values, by name.
+  std::string required_health;  // The worst verdict with which it takes work. Empty means no check.
+  std::string health_file;
   bool ephemeral = false;
   std::optional<std::chrono::nanoseconds> longest_idle;
   std::string peer_address;  // Empty means the host's name.

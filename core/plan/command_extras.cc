@@ -44,7 +44,7 @@ void CheckVariableName(std::string_view name) {
   static const RE2 kName(R"([A-Za-z_]\w{0,127})");
   // A command that chose its own devices would be credited with others' names, power and price.
   static const RE2 kOfTheAgent(
-      "REGATTA_.*|(CUDA|NVIDIA|HABANA|TPU)_VISIBLE_(DEVICES|MODULES|CHIPS)|HLS_MODULE_ID");
+      "REGATTA_.*|(CUDA|NVIDIA|HIP|ROCR|HABANA|TPU)_VISIBLE_(DEVICES|MODULES|CHIPS)|HLS_MODULE_ID");
   // A value is never quoted here, since it may be a secret that was typed in the wrong place.
   if (!RE2::FullMatch(name, kName))
     throw Invalid("a variable's name takes letters, digits and '_', and does not start with a digit");

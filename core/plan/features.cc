@@ -31,12 +31,15 @@ bool PutsLoadOnAServer(const v1::Task& task) { return task.workload() == kServin
 
 bool UsesCommandExtras(const v1::Task& task) { return HasExtras(task.command()); }
 
+bool ChecksHealth(const v1::Task& task) { return task.workload() == kHealth; }
+
 constexpr auto kFeatures = std::to_array<Feature>(
     {{"metric-direction", "a --metric with a direction", StatesADirection},
      {"ab-metric", "an A/B run with --metric", NamesAnAbMetric},
      {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
      {"llm-serve", "llm-serve", PutsLoadOnAServer},
-     {"command-extras", "--as, --env, --secret, --setup and --keep", UsesCommandExtras}});
+     {"command-extras", "--as, --env, --secret, --setup and --keep", UsesCommandExtras},
+{"health", "a health check", ChecksHealth}});
 
 }  // namespace
 

@@ -25,7 +25,7 @@ constexpr auto kNewerChoices = std::to_array<NewerChoice>({{"", "mode", "compile
                                                            {"gemm", "dtype", "int8"},
                                                            {"bandwidth", "op", "read"}});
 
-constexpr std::array<std::string_view, 2> kNewerWorkloads = {"llm-infer", "llm-train"};
+constexpr std::array<std::string_view, 3> kNewerWorkloads = {kHealth, "llm-infer", "llm-train"};
 constexpr std::array<std::string_view, 3> kNewerModelParameters = {"batch", "hub", "length"};
 constexpr std::array<std::string_view, 3> kWorkloadsWithALoad = {kModel, "resnet50-infer",
                                                                  "transformer-infer"};

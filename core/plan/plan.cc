@@ -26,6 +26,7 @@
 #include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
+#include "core/plan/health_plan.h"
 
 namespace regatta {
 namespace {
@@ -116,7 +117,10 @@ class SweepsByAgent {
     }
     At(benchmark.origin(), [&] {
       if (accepted_ == nullptr) throw UnknownWorkload(benchmark.workload(), agents);
-      for (const v1::Task& task : accepted_->tasks) CheckRuntime(task, agents);
+      for (const v1::Task& task : accepted_->tasks) {
+CheckRuntime(task, agents);
+CheckHealthTask(benchmark, task);
+}
     });
   }
 

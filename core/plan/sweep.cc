@@ -94,6 +94,7 @@ v1::Task DefaultTask(const v1::Benchmark& benchmark, const v1::Workload& workloa
   task.set_workload(workload.name());
   task.set_profile(benchmark.profile());
   task.set_upload(benchmark.upload().id());
+  if (benchmark.has_expected()) *task.mutable_health()->mutable_expected() = benchmark.expected();
   if (benchmark.has_command()) {
     *task.mutable_command() = benchmark.command();
     (*task.mutable_params())[kCommand] = QuoteCommand(benchmark.command());

@@ -117,6 +117,11 @@ std::optional<double> Recorder::First(const std::string& device, const Quantity&
   return track != nullptr ? std::optional(track->first) : std::nullopt;
 }
 
+std::optional<double> Recorder::Last(const std::string& device, const Quantity& quantity) const {
+  const Track* track = Find(device, quantity);
+  return track != nullptr ? std::optional(track->last) : std::nullopt;
+}
+
 std::optional<Seconds> Recorder::LongestWindow(const std::string& device, const Quantity& quantity) const {
   const Track* track = Find(device, quantity);
   return track != nullptr ? std::optional(track->longest_window) : std::nullopt;
@@ -141,6 +146,7 @@ v1::Telemetry Recorder::ToProto() const {
     // A share that was always zero, such as the time spent throttled, gets no curve.
     const bool is_level = track.quantity.unit != "fraction" || track.quantity.name.ends_with("utilization");
     if (track.curve.points().samples().empty() || (!is_level && track.peak == 0)) continue;
+    if (track.quantity.seldom_changes && track.first == track.peak && track.last == track.peak) continue;
     TelemetryCurve& curve = *telemetry.add_series() = track.curve.points();
     curve.set_device(key.first);
     curve.set_metric(track.quantity.name);

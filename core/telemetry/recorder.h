@@ -44,6 +44,7 @@ class Recorder {
   // trials compute the step in other ways than the run does.
   std::optional<double> Peak(const std::string& device, const Quantity& quantity) const;
   std::optional<double> First(const std::string& device, const Quantity& quantity) const;
+  std::optional<double> Last(const std::string& device, const Quantity& quantity) const;
   std::optional<Seconds> LongestWindow(const std::string& device, const Quantity& quantity) const;
 
   // How many unbroken stretches of `measure` there were.

@@ -11,6 +11,7 @@ namespace regatta {
 struct Quantity {
   std::string_view name;
   std::string_view unit;
+  bool seldom_changes = false;  // Then it makes a curve only in a run during which it does.
 };
 
 namespace quantity {
@@ -34,6 +35,24 @@ inline constexpr Quantity kQuotaThrottled{"quota_throttled", "fraction"};
 inline constexpr Quantity kSteal{"steal", "fraction"};
 inline constexpr Quantity kOnBattery{"on_battery", "fraction"};
 inline constexpr Quantity kLost{"lost", "fraction"};
+// A driver's counts of errors, from any start.
+inline constexpr Quantity kEccUncorrected{"ecc_uncorrected", "count", true};
+inline constexpr Quantity kEccCorrected{"ecc_corrected", "count", true};
+inline constexpr Quantity kRemappedRows{"remapped_rows", "count", true};
+inline constexpr Quantity kXidEvents{"xid_events", "count", true};
+inline constexpr Quantity kFabricErrors{"fabric_errors", "count", true};
+inline constexpr Quantity kPcieReplays{"pcie_replays", "count", true};
+// The code of the latest fatal Xid since the agent started or, without one, of the latest other.
+inline constexpr Quantity kXid{"xid", "count", true};
+inline constexpr Quantity kNeedsReset{"needs_reset", "fraction", true};
+inline constexpr Quantity kRemapFailed{"remap_failed", "fraction", true};
+// An idle card lowers both of these.
+inline constexpr Quantity kPcieWidth{"pcie_width", "count", true};
+inline constexpr Quantity kPcieGeneration{"pcie_generation", "count", true};
+// The NVLinks that are up.
+inline constexpr Quantity kFabricLinks{"fabric_links", "count", true};
+inline constexpr Quantity kPowerLimit{"power_limit", "W", true};
+inline constexpr Quantity kDefaultPowerLimit{"default_power_limit", "W", true};
 // Since the last key or click.
 inline constexpr Quantity kInputIdle{"input_idle", "s"};
 

@@ -7,6 +7,7 @@
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
 #include "core/types/params.h"
+#include "core/telemetry/device_errors.h"
 
 namespace regatta {
 namespace {
@@ -80,6 +81,8 @@ void AddTelemetryFlags(const Recorder& recorder, const AssignedDevices& assigned
   JudgeThrottling(recorder, assigned, result);
   JudgeNeighbours(recorder, assigned, result);
   JudgeSpill(recorder, assigned, result);
+  if (const std::string errors = DescribeDeviceErrors(recorder, assigned.Names()); !errors.empty())
+    AddFlag(result, "device-errors", errors, "Check the machine with `regatta health`, and run it again.");
   if (recorder.Peak("platform", quantity::kOnBattery).value_or(0) > 0) {
     AddFlag(result, "on-battery", "the machine ran on its battery",
             "Plug it in, or start the agent with --only-when ac-power.");

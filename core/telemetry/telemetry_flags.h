@@ -9,7 +9,7 @@
 namespace regatta {
 
 // Flags what the probes saw that casts doubt on a result: `throttled`, `noisy-neighbour`, `on-battery`,
-// `interrupted` and `spilled-to-host`. The result must have its environment.
+// `interrupted`, `device-errors` and `spilled-to-host`. The result must have its environment.
 void AddTelemetryFlags(const Recorder& recorder, const AssignedDevices& assigned, v1::Result& result);
 
 // The name of an assigned device that fell off the bus, which fails the run. Empty if none did.

@@ -13,6 +13,9 @@ inline constexpr const char* kImage = "image";
 // The runner's workload that loads a user's model, and so runs a user's code too.
 inline constexpr const char* kModel = "model";
 
+// The runner's workload that checks a machine's health. One run of it has all of the machine's accelerators.
+inline constexpr const char* kHealth = "health";
+
 // The workload that sends requests to a language model's server. regatta-loadgen runs it.
 inline constexpr const char* kServing = "llm-serve";
 

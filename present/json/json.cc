@@ -13,6 +13,7 @@
 #include "present/json/json_parts.h"
 #include "present/text/job_view.h"
 #include "spec/benchmark_text.h"
+#include "present/json/health_json.h"
 
 namespace regatta {
 namespace {
@@ -138,6 +139,7 @@ Json RunJson(const v1::Run& run) {
   if (!result.verdict().metric().empty()) json["metric"] = result.verdict().metric();
   AddCharge(json, result);
   AddDistributionsAndFlagDetails(json, result);
+  if (result.has_health()) json["health"] = HealthJson(HealthOfRuns({&run, 1}));
   if (!result.loads().empty()) json["loads"] = Array(result.loads(), LoadJson);
   for (const v1::CostCentre& centre : result.cost_centres()) {
     json["cost_centres"].push_back(

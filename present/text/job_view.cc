@@ -17,6 +17,7 @@
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
 #include "present/text/verdict_view.h"
+#include "present/text/health_view.h"
 
 namespace regatta {
 namespace {
@@ -237,6 +238,11 @@ std::string RenderRuns(std::span<const v1::Run> runs, const LogTails& tails, con
     text += workload[0]->result().has_verdict() ? RenderVerdict(*workload[0], screen)
                                                 : RenderWorkload(workload, screen);
   }
+  std::vector<MachineHealth> checked;
+  for (const v1::Run& run : runs) {
+    if (run.result().has_health()) checked.push_back({run.machine(), run.result().health()});
+  }
+  if (!checked.empty()) text += "\n" + RenderHealth(checked, /*details=*/false, screen);
   const std::string notes =
       RenderProblems(all, tails, screen) + RenderFlags(all, screen) + RenderAssumptions(all, screen);
   return notes.empty() ? text : text + "\n" + notes;

@@ -12,6 +12,7 @@
 #include "runner/harness/failure.h"
 #include "runner/kernels/kernels.h"
 #include "runner/nn/onednn.h"
+#include <ATen/detail/CUDAHooksInterface.h>
 
 namespace regatta::runner {
 namespace {
@@ -106,6 +107,12 @@ void RecordSoftware(const Context& context) {
     record("math_kernel", library.kernel);
     record("onednn", WordAfter(config, "MKL-DNN v"));
     record("cpu_capability", at::get_cpu_capability());
+  } else if (device.torch().is_cuda() && at::detail::getCUDAHooks().hasROCM()) {
+    record("math_library", "hipBLAS");
+    record("hip", WordAfter(config, "HIP Runtime "));
+    record("miopen", WordAfter(config, "MIOpen "));
+    if (const char* cards = std::getenv("ROCR_VISIBLE_DEVICES")) record("ROCR_VISIBLE_DEVICES", cards);
+    return;
   } else if (device.torch().is_cuda()) {
     record("math_library", "cuBLAS");
     record("cuda", WordAfter(config, "CUDA Runtime "));

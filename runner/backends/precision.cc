@@ -31,24 +31,28 @@ bool EmulatesBf16(c10::Device device) {
 
 }  // namespace
 
-c10::ScalarType ApplyPrecision(const Context& context) {
-  const std::string& dtype = context.params.Word("dtype");
-  const c10::Device device = context.device.torch();
+bool IsEmulated(const Device& device, const std::string& dtype) {
+  if (dtype != "bf16") return false;
+  if (!device.torch().is_cpu()) return EmulatesBf16(device.torch());
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16") == 0;
+#else
+  return true;
+#endif
+}
+
+c10::ScalarType UsePrecision(const Device& device, const std::string& dtype) {
+  const c10::Device place = device.torch();
   const bool tf32 = dtype == "tf32";
-  if (dtype == "bf16" && EmulatesBf16(device)) {
-    context.events.Flag("emulated-precision", "this GPU has no bf16 instructions, so PyTorch emulates them",
-                        "Use dtype=fp16 here.");
-  }
-  if (device.is_cuda()) {
+  if (place.is_cuda()) {
     at::globalContext().setAllowTF32CuBLAS(tf32);
     at::globalContext().setAllowTF32CuDNN(tf32);
-    context.events.Environment("tf32", tf32 ? "on" : "off");
   }
-  if ((tf32 && !(device.is_cuda() && RoundsLikeTf32(device))) ||
-      (dtype == "fp64" && (device.is_mps() || context.device.defers())) ||
-      (dtype == "fp8" && !device.is_cuda()) || (dtype == "int8" && !device.is_cuda() && !device.is_cpu()) ||
-      (dtype != "fp32" && device.is_lazy())) {
-    throw Failure(kUnsupported, "this ", context.device.kind(), " device has no ", dtype,
+  // AMD's cards multiply fp8 in a format of their own.
+  const bool has_fp8 = place.is_cuda() && !at::detail::getCUDAHooks().hasROCM();
+  if ((tf32 && !(place.is_cuda() && RoundsLikeTf32(place))) || (dtype == "fp64" && (place.is_mps() || device.defers())) ||
+      (dtype == "fp8" && !has_fp8) || (dtype == "int8" && !place.is_cuda() && !place.is_cpu()) || (dtype != "fp32" && place.is_lazy())) {
+    throw Failure(kUnsupported, "this ", device.kind(), " device has no ", dtype,
                   dtype == "fp8" ? ", which needs CUDA of compute capability 8.9 or later" : "");
   }
   if (dtype == "fp16") return at::kHalf;
@@ -56,6 +60,16 @@ c10::ScalarType ApplyPrecision(const Context& context) {
   if (dtype == "fp8") return at::kFloat8_e4m3fn;
   if (dtype == "int8") return at::kChar;
   return dtype == "fp64" ? at::kDouble : at::kFloat;
+}
+
+c10::ScalarType ApplyPrecision(const Context& context) {
+  const std::string& dtype = context.params.Word("dtype");
+  if (context.device.torch().is_cuda()) {
+    if (IsEmulated(context.device, dtype))
+      context.events.Flag("emulated-precision", "this GPU has no bf16 instructions, so PyTorch emulates them", "Use dtype=fp16 here.");
+    context.events.Environment("tf32", dtype == "tf32" ? "on" : "off");
+  }
+  return UsePrecision(context.device, dtype);
 }
 
 Autocast::Autocast(c10::DeviceType device, c10::ScalarType type)

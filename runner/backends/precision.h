@@ -11,6 +11,12 @@ namespace regatta::runner {
 // `unsupported`.
 c10::ScalarType ApplyPrecision(const Context& context);
 
+// The same without recording anything.
+c10::ScalarType UsePrecision(const Device& device, const std::string& dtype);
+
+// Whether it is bf16 on a device that has no instructions for that, as far as is known.
+bool IsEmulated(const Device& device, const std::string& dtype);
+
 // While it lives, this thread's products and convolutions are computed in a 16-bit `type`, and what needs the
 // range stays in fp32. For any other type it does nothing.
 class Autocast {

@@ -10,7 +10,8 @@ std::vector<CatalogEntry (*)()>& Registered() {
   return entries;
 }
 
-void AddCommon(Description& description) {
+void AddCommon(CatalogEntry& entry) {
+  Description& description = entry.description;
   description.parameters.push_back(
       IntegerParameter("threads", "CPU threads (default: the CPUs that the process may use)", {}, 1, 4096));
   description.parameters.push_back(
@@ -20,6 +21,7 @@ void AddCommon(Description& description) {
        .type = Parameter::Type::kNumber,
        .description = "GiB of host memory for tensors (default: 90% of what is free)",
        .minimum = 0.001});
+  if (entry.measure != nullptr) return;
   const std::vector<MetricInfo> common = {
       {"latency_p50", "s", "Median time of a step"},
       {"latency_p90", "s", "90th percentile, from 10 steps on"},
@@ -41,7 +43,7 @@ Registration::Registration(CatalogEntry (*entry)()) noexcept { Registered().push
 
 std::vector<CatalogEntry> Catalog() {
   std::vector<CatalogEntry> catalog;
-  for (const auto entry : Registered()) AddCommon(catalog.emplace_back(entry()).description);
+  for (const auto entry : Registered()) AddCommon(catalog.emplace_back(entry()));
   std::ranges::sort(catalog, {}, [](const CatalogEntry& entry) { return entry.description.name; });
   return catalog;
 }

@@ -37,6 +37,8 @@ struct CatalogEntry {
   bool has_cpu_kernels = false;
   // May be null. Whether the workload calls Python with these parameters.
   bool (*needs_python)(const Params&) = nullptr;
+  // Instead of `set_up`, for a workload that times and reports itself. It gets none of the harness's metrics.
+  void (*measure)(const Context&, const Request&) = nullptr;
 };
 
 // A file in workloads/ adds itself with `const Registration kGemm(GemmEntry);`.

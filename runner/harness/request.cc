@@ -100,6 +100,8 @@ Request::Request(std::span<const std::string> arguments) {
       turns = value;
     } else if (name == "--tuned-as") {
       tuned_as = value;
+    } else if (name == "--part") {
+      part = value;
     } else if (name == "--trial") {
       stopping.rate_only = value == "yes";
     } else if (name == "--profile") {

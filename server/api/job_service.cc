@@ -18,6 +18,8 @@
 #include "server/store/jobs/uploads.h"
 #include "server/store/results/runs.h"
 #include "server/store/results/telemetry.h"
+#include "core/plan/health_plan.h"
+#include "core/health/expected_hardware.h"
 
 namespace regatta {
 namespace {
@@ -70,6 +72,8 @@ void CheckSubmission(const Backend& backend, const Caller& caller, const v1::Job
   if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
     if (RunsOwnCode(benchmark)) caller.Require(Permission::kRunCode);
+    if (AsksToDrain(benchmark)) caller.Require(Permission::kAdminister);
+    if (benchmark.has_expected()) CheckExpectedHardware(benchmark.expected());
     if (benchmark.has_upload() && !store::HasUpload(backend.database, benchmark.upload().id()))
       throw Invalid("the server does not have the upload '{}'", benchmark.upload().id());
   }

@@ -14,6 +14,8 @@
 #include "server/store/fleet/prices.h"
 #include "server/store/watch/findings.h"
 #include "server/store/watch/schedules.h"
+#include "core/telemetry/device_errors.h"
+#include "server/store/results/health_reports.h"
 
 namespace regatta {
 namespace {
@@ -40,6 +42,10 @@ constexpr auto kExposed = std::to_array<Exposed>({
     {quantity::kClock, "regatta_device_clock_hertz", "A device's clock.", 1e6},
     {quantity::kThrottled, "regatta_device_throttled_ratio",
      "Whether heat or its power supply slows a device."},
+    {quantity::kNeedsReset, "regatta_device_needs_reset", "Whether a device's driver asks for a reset."},
+    {quantity::kRemapFailed, "regatta_device_remap_failed", "Whether a device has bad memory that it could not take out of use."},
+    {quantity::kXid, "regatta_device_xid", "The code of a GPU's latest fatal Xid, or else of its latest other one. 0 if it had none."},
+    {quantity::kPowerLimit, "regatta_device_power_limit_watts", "The most that a device may draw."},
 });
 
 void AddCounts(store::Database& database, Gauges& gauges) {
@@ -67,6 +73,30 @@ void AddReadings(const v1::Agent& agent, Gauges& gauges) {
   }
 }
 
+void AddErrorCounters(const v1::Agent& agent, Gauges& gauges) {
+  constexpr const char* kName = "regatta_device_errors_total";
+  for (const v1::Device& device : agent.devices()) {
+    for (const ErrorCounter& counter : kErrorCounters) {
+      const std::optional<double> value = ReadingOf(agent.state(), device.name(), counter.quantity);
+      if (!value) continue;
+      gauges.Set(kName, "Errors that a device's driver has counted.",
+                 {{"machine", agent.name()}, {"device", device.name()}, {"kind", std::string(counter.quantity.name)}}, 0);
+      prometheus::MetricFamily& family = gauges.families[kName];
+      family.type = prometheus::MetricType::Counter;
+      family.metric.back().counter.value = *value;
+    }
+  }
+}
+
+void AddHealth(store::Database& database, Gauges& gauges) {
+  for (const store::LatestHealth& each : store::ListLatestHealth(database)) {
+    gauges.Set("regatta_device_health", "The verdict of a device's latest health check, which is always 1.",
+               {{"machine", each.machine}, {"device", each.device}, {"verdict", each.verdict}}, 1);
+    gauges.Set("regatta_device_health_timestamp_seconds", "When a device's health was last checked.",
+               {{"machine", each.machine}, {"device", each.device}}, each.checked_at);
+  }
+}
+
 void AddAgents(store::Database& database, Gauges& gauges) {
   const std::vector<v1::Price> prices = store::ListPrices(database);
   const absl::CivilDay today = store::Today(database);
@@ -87,6 +117,7 @@ void AddAgents(store::Database& database, Gauges& gauges) {
       gauges.Set("regatta_agent_price_usd_per_second", "What an online agent's machine costs.",
                  {{"machine", agent.name()}}, price->usd_per_hour() / 3600);
     AddReadings(agent, gauges);
+    AddErrorCounters(agent, gauges);
   }
 }
 
@@ -155,7 +186,7 @@ void Gauges::Set(const std::string& name, const char* help, Labels labels, doubl
 
 Gauges DescribeFleet(store::Database& database) {
   Gauges gauges;
-  for (const auto add : {AddCounts, AddAgents, AddResults, AddSchedules, AddFindings}) add(database, gauges);
+  for (const auto add : {AddCounts, AddAgents, AddHealth, AddResults, AddSchedules, AddFindings}) add(database, gauges);
   return gauges;
 }
 

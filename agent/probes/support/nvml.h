@@ -13,6 +13,7 @@ namespace regatta {
 class Nvml {
  public:
   using Handle = void*;
+  using EventSet = void*;
 
   enum Status : std::uint8_t {
     kSuccess = 0,
@@ -31,6 +32,18 @@ class Nvml {
   static constexpr unsigned long long kPowerCapBit = 0x4;
   static constexpr int kCoreSensor = 0;
   static constexpr int kSmClock = 1;
+  static constexpr int kCorrected = 0;
+  static constexpr int kUncorrected = 1;
+  static constexpr int kSinceDriverLoad = 0;
+  static constexpr unsigned kMostLinks = 18;
+  static constexpr int kLinkErrorCounters = 4;  // Replays, recoveries and two kinds of CRC error.
+  static constexpr unsigned long long kXidEvent = 0x8;
+
+  struct Event {
+    Handle device;
+    unsigned long long type, data;
+    unsigned gpu_instance, compute_instance;
+  };
 
   struct Memory {
     unsigned long long total, free, used;
@@ -48,6 +61,7 @@ class Nvml {
   // One question to nvmlDeviceGetFieldValues, and its answer.
   struct Field {
     static constexpr unsigned kInstantPower = 186;  // In milliwatts.
+    static constexpr unsigned kRecoveryAction = 230;  // Zero if the card needs none.
     static constexpr int kUnsignedType = 1;
 
     unsigned id, scope;

@@ -205,6 +205,16 @@ function flagsAndFailures({ runs }) {
   return entries.length ? [table(entries, ["run", "what", "why"].map((heading, i) => [heading, (entry) => entry[i]]))] : [];
 }
 
+function healthChecks({ results }) {
+  const tones = { pass: "good", fail: "bad" };
+  const verdict = (each) => element("strong", tones[each.verdict] ?? "warning", each.verdict);
+  return results.flatMap((run) => run.health?.devices ?? []).map((device) => {
+    const summary = element("summary", "", verdict(device), ` ${device.machine} ${device.device} `, element("span", "faint", device.model));
+    const checks = table(device.checks, [["verdict", verdict], ["check", (check) => check.name], ["evidence", (check) => check.evidence, "text"], ["what to do", (check) => check.remedy, "text"]]);
+    return Object.assign(element("details", "", summary, checks), { open: device.verdict !== "pass" });
+  });
+}
+
 function environments({ results }) {
   const cells = groupBy(results, (run) => JSON.stringify([run.machine, run.device])).flatMap((alike) => {
     const names = unique(alike.flatMap((run) => Object.keys(run.environment))).sort();
@@ -227,6 +237,7 @@ const SECTIONS = [
   ["Telemetry", telemetry],
   ["Cost centres", costCentres],
   ["Flags and failures", flagsAndFailures],
+  ["Health", healthChecks],
   ["Environments", environments],
 ];
 

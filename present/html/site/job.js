@@ -15,6 +15,7 @@ function jobProgress({ job, running }) {
 }
 
 function resultOf(run) {
+  if (run.health) return run.health.verdict;
   if (run.verdict) return `${run.verdict}, ${quantity(run.ratio)}`;
   const name = ["time_to_target", "max_rate", "throughput", "total_time"].find((each) => each in run.metrics);
   return quantity(run.metrics[name]);
@@ -42,7 +43,7 @@ PAGES.job = (data) => {
   const isInParts = data.more_after || query.has("after");
   const progress = element("div", "", jobProgress(data));
   const parts = reportSections(data);
-  const leading = parts.filter((each) => ["Conclusion", "Ranking"].includes(each.firstChild.textContent));
+  const leading = parts.filter((each) => ["Conclusion", "Ranking", "Health"].includes(each.firstChild.textContent));
   const content = [
     element("h1", "", `Job ${job.job} `, element("span", "", job.name)),
     element("p", "", element("code", "", shorten(job.description, 600))),

@@ -13,6 +13,8 @@
 #include "server/store/results/kept_files.h"
 #include "server/store/results/metric_definitions.h"
 #include "server/store/results/telemetry.h"
+#include "server/store/results/health_reports.h"
+#include "core/types/workload_names.h"
 
 namespace regatta::store {
 namespace {
@@ -29,7 +31,8 @@ constexpr std::string_view kEndAttempt = R"(
   FROM held WHERE run_id = $1 AND number = $2
   RETURNING task->>'workload', cancel_requested,
             (SELECT count(*) FROM attempts WHERE run_id = $1 AND reason = 'agent-lost'), gang > 0, node,
-            greatest(spend - (SELECT coalesce(spend, 0) FROM attempts WHERE run_id = $1 AND number = $2), 0))";
+            greatest(spend - (SELECT coalesce(spend, 0) FROM attempts WHERE run_id = $1 AND number = $2), 0),
+            task #>> '{params,drain}' = 'yes')";
 
 constexpr std::string_view kRequeueRun =
     "UPDATE runs SET state = 'queued', lease_expires_at = NULL WHERE id = $1";
@@ -166,6 +169,7 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
     if (outcome.has_result() && node == 0)
       Charge(in_gang ? PriceOf(tx, AgentsOfGang(tx, run)) : price, *outcome.mutable_result());
     FinishRun(tx, run, outcome);
+    if (settlement.workload == kHealth) RecordHealth(tx, agent, outcome.result().health(), held[0][6].as<bool>(false));
     if (outcome.reason() == reason::kOutOfMemory)
       settlement.skipped = tx.Exec(kSkipLargerBatches, run).affected_rows();
   }

@@ -4,6 +4,7 @@
 #include "server/store/results/runs.h"
 #include "server/store/watch/findings.h"
 #include "server/store/webhooks/outbox.h"
+#include "core/health/checks.h"
 
 namespace regatta::store {
 namespace {
@@ -26,6 +27,9 @@ constexpr std::string_view kTakeEndedJobs = R"(
 constexpr std::string_view kRunsInState =
     "SELECT id FROM runs WHERE upper(state) = $2 AND reason <> '' AND job_id = $1 ORDER BY id + 0";
 
+constexpr std::string_view kFailedHealthChecks =
+    "SELECT id FROM runs WHERE job_id = $1 AND result #>> '{health,verdict}' = 'fail' ORDER BY id + 0";
+
 constexpr std::string_view kTakeLostAgents = R"(
   WITH lost AS (
     UPDATE agents SET announced_session = session WHERE id = ANY (ARRAY(
@@ -35,14 +39,21 @@ constexpr std::string_view kTakeLostAgents = R"(
   SELECT name FROM lost
   WHERE (description->'ephemeral' = 'true' OR description->'labels' ? 'battery' OR drained ? 'host') IS NOT TRUE ORDER BY name)";
 
-// A job has failed if one of its runs has, or if none of them ran.
+// A job has failed if one of its runs or health checks has, or if none of its runs ran.
 void AnnounceIfFailed(Transaction& tx, std::int64_t job, const std::string& schedule, bool nothing_ran) {
   constexpr std::size_t kRunsListed = 20;
-  const std::vector<std::int64_t> ids =
+  std::vector<std::int64_t> ids =
       ReadIds(tx.Exec(kRunsInState, job, std::string(nothing_ran ? "SKIPPED" : "FAILED")));
+  for (const std::int64_t id : ReadIds(tx.Exec(kFailedHealthChecks, job))) ids.push_back(id);
   if (ids.empty()) return;
   std::vector<v1::Run> runs;
   for (std::size_t i = 0; i < std::min(ids.size(), kRunsListed); ++i) runs.push_back(GetRun(tx, {ids[i]}));
+  for (v1::Run& run : runs) {
+    if (!run.result().has_health()) continue;
+    run.set_state(v1::RUN_STATE_FAILED);
+    run.set_reason("unhealthy");
+    run.set_message(SummarizeHealth(run.result().health()));
+  }
   Enqueue(tx, NotifyOfFailedJob(schedule, job, runs, ids.size()));
 }
 
