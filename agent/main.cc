@@ -90,7 +90,9 @@ int Main(int argc, char** argv) {
                  "Make a quick health check at the start, and take no work if its verdict is worse than this")
       ->check(CLI::IsMember({"pass", "warn", "unknown"}))
       ->type_name("VERDICT");
-  app.add_option("--health-file", settings.health_file, "What that check expects, as `health --save` writes it")->type_name("FILE");
+  app.add_option("--health-file", settings.health_file,
+                 "What that check expects, as `health --save` writes it")
+      ->type_name("FILE");
   app.add_option("--system-root", settings.system_root,
                  "Where the host's /proc and /sys are, if a container has them elsewhere")
       ->check(CLI::ExistingDirectory);
@@ -98,7 +100,7 @@ int Main(int argc, char** argv) {
   std::map<CLI::App*, AgentAction> actions;
   for (const auto& [name, declare] : {std::pair("doctor", &DeclareDoctor),
                                       {"health", &DeclareLocalHealth},
-{"join", &DeclareJoin},
+                                      {"join", &DeclareJoin},
                                       {"run", &DeclareLocalRun},
                                       {"runtime", &DeclareRuntime}}) {
     CLI::App* command = app.add_subcommand(name);
@@ -118,7 +120,8 @@ int Main(int argc, char** argv) {
   // A new token may be for another server.
   if (app.got_subcommand("join")) settings.server = given_server;
   if (!settings.health_file.empty()) settings.health_file = std::filesystem::absolute(settings.health_file);
-  if (!settings.health_file.empty() && settings.required_health.empty()) throw Invalid("--health-file goes with --require-health");
+  if (!settings.health_file.empty() && settings.required_health.empty())
+    throw Invalid("--health-file goes with --require-health");
   settings.runner = std::filesystem::absolute(settings.runner);
   settings.endpoints = EndpointRules::Parse(endpoints.addresses, endpoints.keys);
   settings.secrets = ReadSecrets(secrets);

@@ -32,4 +32,4 @@ set_target_properties(skewed_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_C
 
 add_custom_target(benchmarks)
 add_dependencies(benchmarks empty_steps scripted_server simulated_fleet skewed_clock sgemm_loop slow_sgemm watch_series)
-add_dependencies(test_programs skewed_clock)
+add_dependencies(test_programs skewed_clock slow_sgemm)

@@ -9,6 +9,7 @@
 
 #include "base/durations.h"
 #include "base/error.h"
+#include "core/types/http_url.h"
 #include "rpc/address.h"
 #include "server/api/access_service.h"
 #include "server/server.h"
@@ -17,7 +18,6 @@
 #include "spec/token_options.h"
 #include "system/home.h"
 #include "system/program.h"
-#include "core/types/http_url.h"
 
 namespace regatta {
 namespace {
@@ -78,10 +78,13 @@ int Main(int argc, char** argv) {
       ->envname("REGATTA_TLS_CA")
       ->needs(certificate);
   certificate->needs("--tls-key");
-  app.add_option("--metrics-listen", options.metrics_listen, "Where the pages, /metrics and /healthz are served")
+  app.add_option("--metrics-listen", options.metrics_listen,
+                 "Where the pages, /metrics and /healthz are served")
       ->envname("REGATTA_METRICS_LISTEN")
       ->capture_default_str();
-  app.add_option("--web-url", options.web_url, "The address at which people reach the pages, if that is a proxy's")->envname("REGATTA_WEB_URL");
+  app.add_option("--web-url", options.web_url,
+                 "The address at which people reach the pages, if that is a proxy's")
+      ->envname("REGATTA_WEB_URL");
   app.add_option("--lease", lease, "How long a silent agent keeps its run")
       ->envname("REGATTA_LEASE")
       ->capture_default_str();

@@ -10,6 +10,7 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "core/types/http_url.h"
 #include "core/types/limits.h"
 #include "rpc/address.h"
 #include "server/agents/agent_connections.h"
@@ -35,7 +36,6 @@
 #include "server/store/database/pooler.h"
 #include "server/store/results/metric_definitions.h"
 #include "system/uuid.h"
-#include "core/types/http_url.h"
 
 namespace regatta {
 namespace {
@@ -73,7 +73,8 @@ std::unique_ptr<grpc::Server> Listen(const std::vector<std::string>& addresses, 
 }
 
 WebAddress AddressOfPages(const ServerOptions& options, const Endpoint& advertised) {
-  if (!options.web_url.empty()) return {.url = options.web_url, .is_shared = !HttpUrl(options.web_url).loopback()};
+  if (!options.web_url.empty())
+    return {.url = options.web_url, .is_shared = !HttpUrl(options.web_url).loopback()};
   Address address(options.metrics_listen);
   if (!address.loopback()) {
     const Address named = ParseAddresses(advertised.address).at(0);
@@ -130,12 +131,14 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                         .rate_limiter = rate_limiter,
                         .id = id,
                         .advertised = advertised,
-.web = AddressOfPages(options, advertised)};
+                        .web = AddressOfPages(options, advertised)};
   HealthService health;
   const Address web_address(options.metrics_listen);
   // A proxy in front of the pages would pass requests for /metrics on too.
-  Routes routes(backend, /*metrics_need_token=*/web_address.tls || !options.web_url.empty(), [&] { return health.serving(); });
-  auto web = std::make_unique<WebServer>(web_address, identity.pair, std::bind_front(&Routes::Answer, &routes));
+  Routes routes(backend, /*metrics_need_token=*/web_address.tls || !options.web_url.empty(),
+                [&] { return health.serving(); });
+  auto web =
+      std::make_unique<WebServer>(web_address, identity.pair, std::bind_front(&Routes::Answer, &routes));
 
   const auto jobs = MakeJobService(backend);
   const auto fleet = MakeFleetService(backend);
@@ -175,8 +178,9 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const Duty regressions = StartRegressionChecks(database);
   const Duty deliveries = StartWebhookDeliveries(database, backend.web.url);
   const Duty memory = StartMemoryTrimming();
-  spdlog::info("serving on {}, with pages at {} and metrics at {}://{}/metrics", fmt::join(options.listen, " and "), backend.web.url,
-               web_address.tls ? "https" : "http", web_address.text());
+  spdlog::info("serving on {}, with pages at {} and metrics at {}://{}/metrics",
+               fmt::join(options.listen, " and "), backend.web.url, web_address.tls ? "https" : "http",
+               web_address.text());
   wait();
   spdlog::info("stopping");
 }

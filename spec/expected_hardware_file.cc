@@ -30,7 +30,8 @@ double ParseExpectedValue(const std::string& text, const std::string& unit) {
   if (!RE2::FullMatch(text, kQuantity, &number, &given)) throw Invalid("'{}' is not a number", text);
   const double value = ParseTypedNumber(number);
   if (unit.empty()) {
-    if (!(given.empty() || given == "x") || value != std::floor(value) || value > 1e6) throw Invalid("'{}' is not a whole number", text);
+    if (!(given.empty() || given == "x") || value != std::floor(value) || value > 1e6)
+      throw Invalid("'{}' is not a whole number", text);
     return value;
   }
   const std::optional<double> factor = given.empty() ? std::nullopt : ConversionFactor(given, unit);
@@ -72,7 +73,8 @@ v1::ExpectedHardware ParseExpectedHardware(const std::string& text, const std::s
       const std::string share = yaml.Text(field);
       expected.set_tolerance(At(field.origin, [&] { return ParseShare("tolerance", share); }));
     } else if (field.key != "devices") {
-      throw Invalid("{}: unknown key '{}'; {}", field.origin, field.key, Suggest(field.key, {"devices", "tolerance"}));
+      throw Invalid("{}: unknown key '{}'; {}", field.origin, field.key,
+                    Suggest(field.key, {"devices", "tolerance"}));
     } else if (!field.value.IsSequence()) {
       throw Invalid("{}: expected a list, each item starting with `- model:`", field.origin);
     } else {
@@ -86,21 +88,24 @@ v1::ExpectedHardware ParseExpectedHardware(const std::string& text, const std::s
 v1::ExpectedHardware LoadExpectedHardware(const std::filesystem::path& file) {
   const std::optional<std::string> text = ReadFile(file, limits::kSuiteBytes + 1);
   if (!text) throw Invalid("{}", SystemError("read " + file.string()).what());
-  if (text->size() > limits::kSuiteBytes) throw Invalid("{} has more than {} bytes", file.string(), limits::kSuiteBytes);
+  if (text->size() > limits::kSuiteBytes)
+    throw Invalid("{} has more than {} bytes", file.string(), limits::kSuiteBytes);
   return ParseExpectedHardware(*text, file.string());
 }
 
 std::string FormatExpectedHardware(const v1::ExpectedHardware& expected) {
-  std::string text = "# For `regatta health --expect`. A line that you delete is taken from the next source.\ndevices:\n";
+  std::string text =
+      "# For `regatta health --expect`. A line that you delete is taken from the next source.\ndevices:\n";
   for (const auto& entry : expected.devices()) {
-    text += fmt::format("  - model: {}\n", (YAML::Emitter() << YAML::DoubleQuoted << entry.model()).c_str());
+    text += fmt::format("  - model: {}\n", YAML::Dump(YAML::Node(entry.model())));
     if (entry.count() > 0) text += fmt::format("    count: {}\n", entry.count());
     for (const ComparedValue& each : ComparedValues()) {
       if (!entry.values().contains(each.name)) continue;
       const bool is_size = each.unit == std::string_view("bytes");
       const double value = entry.values().at(each.name) / (is_size ? 0x1p30 : 1);
       // Never three decimals, which could be read as thousands.
-      text += fmt::format("    {}: {:.{}f}{}{}\n", each.name, value, each.kind == ComparedValue::Kind::kCount || value >= 1000 ? 0 : 2,
+      text += fmt::format("    {}: {:.{}f}{}{}\n", each.name, value,
+                          each.kind == ComparedValue::Kind::kCount || value >= 1000 ? 0 : 2,
                           *each.unit == '\0' ? "" : " ", is_size ? "GiB" : each.unit);
     }
   }

@@ -29,7 +29,8 @@ void RunOptions::Declare(CLI::App& command) {
   command.add_flag_callback(
       "--profile", [this] { settings_["profile"] = "true"; },
       "Also find the operators that take the most time, in a pass of its own");
-  command.add_option("--expect", expect_, "For the workload health: a file of what each machine should have")->type_name("FILE");
+  command.add_option("--expect", expect_, "For the workload health: a file of what each machine should have")
+      ->type_name("FILE");
   command.add_flag("--smoke", smoke_, "Shrink the suite, so that any CPU finishes it");
   command_.Declare(command);
   annotations_.Declare(command);

@@ -6,7 +6,9 @@ namespace regatta {
 
 std::string DesktopOpener() {
   if (!FindOnPath("wslview").empty()) return "wslview";
-  return EnvironmentVariable("DISPLAY").empty() && EnvironmentVariable("WAYLAND_DISPLAY").empty() ? "" : "xdg-open";
+  return EnvironmentVariable("DISPLAY").empty() && EnvironmentVariable("WAYLAND_DISPLAY").empty()
+             ? ""
+             : "xdg-open";
 }
 
 }  // namespace regatta

@@ -80,3 +80,19 @@ tests:
       - expr: count(ALERTS{alertname="RegattaThrottling", alertstate="firing", device="cuda:0"})
         eval_time: 40m
         exp_samples: [{value: 1}]
+
+  - interval: 1m
+    name: New errors, but neither old ones, corrected ones, a driver's reload nor a few replays
+    input_series:
+      - {series: 'regatta_device_errors_total{machine="a", device="cuda:0", kind="ecc_uncorrected"}', values: 4x5 0x14 1x10}
+      - {series: 'regatta_device_errors_total{machine="a", device="cuda:0", kind="ecc_corrected"}', values: 0+5x30}
+      - {series: 'regatta_device_errors_total{machine="a", device="cuda:0", kind="pcie_replays"}', values: 0+2x19 100+50x10}
+      - {series: 'regatta_device_needs_reset{machine="a", device="cuda:0"}', values: 0x20 1x10}
+      - {series: 'regatta_device_health{machine="a", device="cuda:0", verdict="warn"}', values: 1x20 stale}
+      - {series: 'regatta_device_health{machine="a", device="cuda:0", verdict="fail"}', values: _x21 1x9}
+    promql_expr_test:
+      - expr: count(ALERTS{machine="a", alertstate="firing"})
+        eval_time: 18m
+      - expr: count(ALERTS{machine="a", alertstate="firing"})
+        eval_time: 29m
+        exp_samples: [{value: 4}]

@@ -18,6 +18,11 @@ for kind in cpu cuda; do
     <(kubectl kustomize "$work/kubernetes/$kind" | sed -nE 's/(regatta-server):.*/\1/; s/.* image: //p' | sort -u)
 done
 
+mkdir "$work/job"
+cp deploy/kubernetes/health-checked-job.yaml "$work/job"
+echo 'resources: [health-checked-job.yaml]' >"$work/job/kustomization.yaml"
+kubectl kustomize "$work/job" >/dev/null
+
 python -m tools.dashboards --check
 python -c 'import plistlib, sys; plistlib.load(sys.stdin.buffer)' <deploy/launchd/regatta-agent.plist
 python -m json.tool deploy/colab/agent.ipynb >/dev/null

@@ -1,4 +1,4 @@
-"""Builds the runner for this Python's PyTorch, runs tests/cuda and bench/workloads.py, and writes a report.
+"""Builds the runner for this Python's PyTorch, runs tests/cuda, a health check and the benchmarks, and reports.
 
 It needs CMake, a C++20 compiler and the libraries of deploy/install-build-tools.sh, and no network.
 The variable PYTHON names another Python than python3.
@@ -22,6 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "bench"))
 ROWS = list(import_module("workloads").ROWS)
+PARTS = ["tests", "health", *ROWS]
 LONGEST_LOG = 60_000  # Characters.
 
 
@@ -86,6 +87,28 @@ def checking(options: argparse.Namespace, runner: Path, cache: Path) -> list[lis
         tests: list[object] = [sys.executable, "tests/cuda/test_cuda.py"]
         first.append(Step("Tests", [*tests, "SharingTheDevice"]))
         then.append([Step("Tests that need the device alone", [*tests, "AloneOnTheDevice"])])
+    if "health" in options.only:
+        # Only the agent gives verdicts. Without one, the report has the runner's figures.
+        agent = shutil.which("regatta-agent") or shutil.which(ROOT / "build" / "bin" / "regatta-agent")
+        health: list[object] = [
+            agent,
+            "--runner",
+            runner,
+            "--state",
+            cache / "agent",
+            "health",
+            "--allow-unknown",
+            "--details",
+        ]
+        alone: list[object] = [runner, "run", "health"]
+        then.append(
+            [
+                Step(
+                    "Health",
+                    [*health, "--device", options.device] if agent else [*alone, f"device={options.device}"],
+                )
+            ]
+        )
     if any(not name.startswith("gemm") for name in rows):
         first.append(Step("Compiling the models", [*bench, *rows, "--compile-only"], prepares=True))
     return [first, *then, *([Step(f"Measuring {name}", [*bench, name])] for name in rows)]
@@ -99,6 +122,8 @@ def describe_machine(device: str) -> list[str]:
     if device == "cuda" and not torch.cuda.is_available():
         sys.exit(f"gpu-check: PyTorch {torch.__version__} of {sys.executable} finds no GPU; try --device cpu")
     lines = [f"PyTorch {torch.__version__}, {os.cpu_count()} CPUs, device={device}"]
+    if device == "cuda" and torch.version.hip:
+        lines.append(f"{torch.cuda.get_device_name()}, HIP {torch.version.hip}")
     for label, command in {
         "Regatta": ["git", "describe", "--always", "--dirty"],
         "GPU, driver and memory": [
@@ -145,9 +170,7 @@ def main() -> int:
     )
     parser.add_argument("-o", "--output", type=Path, default=Path("gpu-check.md"), help="the report")
     parser.add_argument("--minutes", type=float, default=9.5, help="when to stop, and report what there is")
-    parser.add_argument(
-        "--only", nargs="+", choices=["tests", *ROWS], default=["tests", *ROWS], help="the parts to run"
-    )
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--libraries", type=Path, help="a folder with the small libraries' include and lib")
     parser.add_argument("--runner", type=Path, help="one that is built already for this Python's PyTorch")
     options = parser.parse_args()

@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/attempt/launch.h"
@@ -13,7 +14,6 @@
 #include "system/program.h"
 #include "system/user.h"
 #include "system/uuid.h"
-#include <sys/stat.h>
 
 namespace regatta {
 namespace {

@@ -10,11 +10,14 @@
 
 #include "agent/attempt/ab_run.h"
 #include "agent/attempt/fitness.h"
+#include "agent/attempt/health_run.h"
+#include "agent/attempt/health_verdict.h"
 #include "agent/attempt/launch.h"
 #include "agent/attempt/preparation.h"
 #include "agent/attempt/setup_step.h"
 #include "agent/process/folder_removal.h"
 #include "agent/sampling/monitor.h"
+#include "base/error.h"
 #include "base/utf8.h"
 #include "core/metrics/derived.h"
 #include "core/plan/command.h"
@@ -22,6 +25,7 @@
 #include "core/plan/runtimes.h"
 #include "core/plan/serving.h"
 #include "core/plan/stopping.h"
+#include "core/telemetry/device_errors.h"
 #include "core/telemetry/telemetry_flags.h"
 #include "core/telemetry/usage.h"
 #include "core/types/http_url.h"
@@ -29,9 +33,6 @@
 #include "core/types/run_state.h"
 #include "rpc/endpoint_rules.h"
 #include "system/home.h"
-#include "agent/attempt/health_run.h"
-#include "agent/attempt/health_verdict.h"
-#include "core/telemetry/device_errors.h"
 
 namespace regatta {
 namespace {
@@ -230,7 +231,8 @@ void Execution::AddTelemetry(v1::Outcome& outcome) {
                           "XLA ran on the CPU; set PJRT_DEVICE=TPU where the agent starts");
   *outcome.mutable_telemetry() = recorder.ToProto();
   *outcome.mutable_telemetry()->mutable_started_at() = started_at_.value_or(google::protobuf::Timestamp());
-  if (const std::string errors = DescribeDeviceErrors(recorder, assigned_.Names()); !errors.empty() && outcome.state() == v1::RUN_STATE_FAILED)
+  if (const std::string errors = DescribeDeviceErrors(recorder, assigned_.Names());
+      !errors.empty() && outcome.state() == v1::RUN_STATE_FAILED)
     outcome.set_message(fmt::format("{}; meanwhile {}", outcome.message(), errors));
   if (!outcome.has_result()) return;
   v1::Result& result = *outcome.mutable_result();

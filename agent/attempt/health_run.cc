@@ -1,16 +1,16 @@
 #include "agent/attempt/health_run.h"
 
+#include <absl/strings/numbers.h>
+#include <boost/asio/post.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/asio/post.hpp>
 
 #include "agent/sampling/monitor.h"
 #include "core/health/checks.h"
 #include "core/metrics/values.h"
 #include "core/plan/devices.h"
 #include "core/types/run_state.h"
-#include <absl/strings/numbers.h>
 
 namespace regatta {
 namespace {
@@ -25,22 +25,29 @@ std::chrono::nanoseconds LongestHealthStage(const v1::Task& task) {
 
 // A lack of memory or of support is not the device's fault.
 void AddRunnersFailure(const v1::Outcome& outcome, const char* name, v1::DeviceHealth& device) {
-  const bool could_not_try = outcome.state() == v1::RUN_STATE_SKIPPED || outcome.reason() == reason::kOutOfMemory ||
-                             outcome.reason() == reason::kCpuFallback || outcome.reason() == reason::kAgentUnfit;
-  AddCheck(device, name, could_not_try ? health::kUnknown : health::kFail, fmt::format("{}: {}", outcome.reason(), outcome.message()),
+  const bool could_not_try =
+      outcome.state() == v1::RUN_STATE_SKIPPED || outcome.reason() == reason::kOutOfMemory ||
+      outcome.reason() == reason::kCpuFallback || outcome.reason() == reason::kAgentUnfit;
+  AddCheck(device, name, could_not_try ? health::kUnknown : health::kFail,
+           fmt::format("{}: {}", outcome.reason(), outcome.message()),
            could_not_try ? "Stop what else runs on it, and see what `regatta-agent doctor` says."
-                         : "Read the check's log and the kernel's. Unless the driver or PyTorch is at fault, have the device replaced.");
+                         : "Read the check's log and the kernel's. Unless the driver or PyTorch is at fault, "
+                           "have the device replaced.");
 }
 
 }  // namespace
 
 HealthRun::HealthRun(const AttemptContext& context, v1::Task task, Handlers handlers)
-    : context_(context), task_(std::move(task)), handlers_(std::move(handlers)), timer_(context.clock.MakeTimer()) {
+    : context_(context),
+      task_(std::move(task)),
+      handlers_(std::move(handlers)),
+      timer_(context.clock.MakeTimer()) {
   const AssignedDevices assigned(context.agent, task_);
   std::vector<v1::Device> devices = assigned.devices;
   if (devices.empty()) {
     devices.emplace_back().set_name(assigned.kind);
-    devices[0].set_model(assigned.kind == "cpu" ? Lookup(context.monitor.inventory().facts, "cpu") : assigned.kind);
+    devices[0].set_model(assigned.kind == "cpu" ? Lookup(context.monitor.inventory().facts, "cpu")
+                                                : assigned.kind);
   }
   for (const v1::Device& device : devices) {
     v1::DeviceHealth& health = *result_.mutable_health()->add_devices();
@@ -52,8 +59,10 @@ HealthRun::HealthRun(const AttemptContext& context, v1::Task task, Handlers hand
   // A process can use only one MIG instance.
   links_are_due_ = assigned.kind == "cuda" && (devices.size() == 1 || !devices[0].id().starts_with("MIG-"));
   task_.clear_health();
-  if (int cpus = 0; devices.size() > 1 && absl::SimpleAtoi(Lookup(context.monitor.inventory().facts, "cpus"), &cpus))
-    task_.mutable_params()->try_emplace("threads", std::to_string(std::max<std::size_t>(cpus / devices.size(), 1)));
+  if (int cpus = 0;
+      devices.size() > 1 && absl::SimpleAtoi(Lookup(context.monitor.inventory().facts, "cpus"), &cpus))
+    task_.mutable_params()->try_emplace("threads",
+                                        std::to_string(std::max<std::size_t>(cpus / devices.size(), 1)));
   StartNext();
 }
 
@@ -85,7 +94,8 @@ void HealthRun::StartNext() {
   outcome.set_state(v1::RUN_STATE_SUCCEEDED);
   *outcome.mutable_result() = result_;
   // on_end may destroy this object, so it is posted behind any handlers that are already queued.
-  boost::asio::post(context_.io, [on_end = handlers_.on_end, outcome = stopped_.value_or(outcome)] { on_end(outcome); });
+  boost::asio::post(context_.io,
+                    [on_end = handlers_.on_end, outcome = stopped_.value_or(outcome)] { on_end(outcome); });
 }
 
 void HealthRun::Start(const std::string& name, v1::Task task) {
@@ -102,7 +112,8 @@ void HealthRun::Start(const std::string& name, v1::Task task) {
     Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kError, error.what()));
   }
   timer_->After(LongestHealthStage(task), [this] {
-    for (const auto& each : running_) each.second->Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kTimeout, "its runner hung"));
+    for (const auto& each : running_)
+      each.second->Stop(MakeOutcome(v1::RUN_STATE_FAILED, reason::kTimeout, "its runner hung"));
   });
 }
 
@@ -120,8 +131,10 @@ void HealthRun::TakeDevice(const v1::Outcome& outcome, v1::DeviceHealth& device)
     AddRunnersFailure(outcome, "computation", device);
     return;
   }
-  for (const auto& [name, metric] : outcome.result().metrics()) (*device.mutable_values())[name] = metric.value();
-  for (const v1::Flag& flag : outcome.result().flags()) AddFlag(result_, flag.name(), flag.detail(), flag.remedy());
+  for (const auto& [name, metric] : outcome.result().metrics())
+    (*device.mutable_values())[name] = metric.value();
+  for (const v1::Flag& flag : outcome.result().flags())
+    AddFlag(result_, flag.name(), flag.detail(), flag.remedy());
   if (result_.environment().empty()) *result_.mutable_environment() = outcome.result().environment();
 }
 
@@ -131,7 +144,8 @@ void HealthRun::TakeLinks(const v1::Outcome& outcome) {
     v1::DeviceHealth& device = *linked_[i];
     if (!outcome.has_result()) AddRunnersFailure(outcome, kLinks, device);
     for (const char* name : {"host_link", "copy_errors"}) {
-      if (const auto value = ValueOf(metrics, fmt::format("{}_{}", name, i))) (*device.mutable_values())[name] = *value;
+      if (const auto value = ValueOf(metrics, fmt::format("{}_{}", name, i)))
+        (*device.mutable_values())[name] = *value;
     }
     for (std::size_t j = 0; j < linked_.size(); ++j) {
       if (const auto rate = ValueOf(metrics, fmt::format("peer_link_{}_{}", std::min(i, j), std::max(i, j))))

@@ -10,8 +10,8 @@
 
 namespace regatta {
 
-// Measures for a health check. Each device gets a runner of its own, all at once, so that one which crashes or
-// hangs is known and spoils no other. Then one runner times the links between those that came through. The
+// Measures for a health check. Each device gets a runner of its own, all at once, so that one which crashes
+// or hangs is known and spoils no other. Then one runner times the links between those that came through. The
 // result's report has values, and a check for each device whose runner failed.
 class HealthRun final : public Activity {
  public:
@@ -30,9 +30,9 @@ class HealthRun final : public Activity {
   v1::Task task_;
   Handlers handlers_;
   v1::Result result_;
-  std::deque<std::string> waiting_;  // Devices.
+  std::deque<std::string> waiting_;                          // Devices.
   std::map<std::string, std::unique_ptr<Process>> running_;  // By device, or `links`.
-  std::vector<v1::DeviceHealth*> linked_;                    // In the order in which the links' runner sees them.
+  std::vector<v1::DeviceHealth*> linked_;  // In the order in which the links' runner sees them.
   bool links_are_due_ = false;
   std::unique_ptr<Timer> timer_;
   std::optional<v1::Outcome> stopped_;

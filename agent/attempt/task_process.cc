@@ -16,10 +16,10 @@
 #include "core/metrics/values.h"
 #include "core/plan/command.h"
 #include "core/results/cpu_fallback.h"
+#include "core/types/labels.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
 #include "core/types/workload_names.h"
-#include "core/types/labels.h"
 
 namespace regatta {
 namespace {

@@ -10,7 +10,9 @@
 namespace regatta {
 
 AgentAction DeclareLocalHealth(CLI::App& command) {
-  command.description("Say whether each device is healthy and as it should be, without a server. Exits with 1 on `fail` or `unknown`");
+  command.description(
+      "Say whether each device is healthy and as it should be, without a server. Exits with 1 on `fail` or "
+      "`unknown`");
   command.footer("Examples:\n  regatta-agent health\n  regatta-agent health --level full --expect h100.yaml");
   const auto options = std::make_shared<HealthOptions>();
   const auto as_json = std::make_shared<bool>();

@@ -1,9 +1,8 @@
 #include "agent/commands/local_run.h"
 
+#include <boost/asio/signal_set.hpp>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
-
-#include <boost/asio/signal_set.hpp>
 
 #include "agent/attempt/execution.h"
 #include "agent/attempt/task_process.h"
@@ -15,7 +14,8 @@
 
 namespace regatta {
 
-v1::Outcome ExecuteLocally(const AgentSettings& settings, const v1::Agent& agent, Monitor& monitor, v1::Run& run) {
+v1::Outcome ExecuteLocally(const AgentSettings& settings, const v1::Agent& agent, Monitor& monitor,
+                           v1::Run& run) {
   using google::protobuf::util::TimeUtil;
   v1::Attempt& attempt = *run.add_attempts();
   attempt.set_number(1);
@@ -23,7 +23,9 @@ v1::Outcome ExecuteLocally(const AgentSettings& settings, const v1::Agent& agent
   *attempt.mutable_started_at() = TimeUtil::GetCurrentTime();
   boost::asio::io_context io;
   RealClock clock(io);
-  const auto no_server = [](const std::string&, const std::stop_token&) -> std::string { throw Failed("it has gone from the cache"); };
+  const auto no_server = [](const std::string&, const std::stop_token&) -> std::string {
+    throw Failed("it has gone from the cache");
+  };
   v1::Outcome ending;
   boost::asio::signal_set stop_signals(io, SIGINT, SIGTERM);
   v1::Task task = run.task();

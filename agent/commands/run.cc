@@ -4,6 +4,7 @@
 
 #include "agent/attempt/upload_cache.h"
 #include "agent/commands/command.h"
+#include "agent/commands/local_run.h"
 #include "agent/link/describe.h"
 #include "agent/sampling/monitor.h"
 #include "base/error.h"
@@ -23,7 +24,6 @@
 #include "spec/upload_files.h"
 #include "system/files.h"
 #include "system/uuid.h"
-#include "agent/commands/local_run.h"
 
 namespace regatta {
 namespace {
@@ -107,8 +107,7 @@ int Run(const Options& options, AgentSettings settings, const std::vector<std::s
     v1::Archive::Entry& entry = *archive.add_runs();
     v1::Run& run = *entry.mutable_run() = planned;
     if (!IsFinal(run.state())) {
-      v1::Outcome outcome =
-          ExecuteLocally(settings, agent, monitor, run);
+      v1::Outcome outcome = ExecuteLocally(settings, agent, monitor, run);
       WriteKeptFiles(outcome, file.string() + "-files/" + std::to_string(archive.runs_size()));
       Record(std::move(outcome), entry);
     }

@@ -4,14 +4,14 @@
 #include <sys/file.h>
 
 #include "agent/commands/command.h"
+#include "agent/commands/local_run.h"
 #include "agent/link/agent.h"
 #include "agent/link/enrolment.h"
 #include "agent/settings/remembered.h"
-#include "system/files.h"
-#include "agent/commands/local_run.h"
 #include "core/health/checks.h"
 #include "present/text/health_view.h"
 #include "spec/health_options.h"
+#include "system/files.h"
 
 namespace regatta {
 namespace {
@@ -29,7 +29,8 @@ Descriptor ClaimStateFolder(const std::filesystem::path& folder) {
 std::optional<std::string> WhyUnhealthy(const AgentSettings& settings, Monitor& monitor) {
   if (settings.required_health.empty()) return "";
   spdlog::info("checking this machine's health");
-  const v1::Run run = CheckHealthLocally(settings, monitor, HealthOptions{.expect = settings.health_file}.MakeSpec());
+  const v1::Run run =
+      CheckHealthLocally(settings, monitor, HealthOptions{.expect = settings.health_file}.MakeSpec());
   if (run.state() == v1::RUN_STATE_CANCELLED) return std::nullopt;
   const std::vector<MachineHealth> machines = HealthOfRuns({&run, 1});
   fmt::print(stderr, "{}", RenderHealth(machines, /*details=*/false, {}));

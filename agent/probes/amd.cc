@@ -14,8 +14,8 @@
 namespace regatta {
 namespace {
 
-// It reads the amdgpu driver's files, whose format the kernel keeps stable. The structures of AMD's own library
-// change between releases of ROCm.
+// It reads the amdgpu driver's files, whose format the kernel keeps stable. The structures of AMD's own
+// library change between releases of ROCm.
 class AmdProbe final : public Probe {
  public:
   explicit AmdProbe(std::filesystem::path root) : root_(std::move(root)) {}
@@ -28,7 +28,8 @@ class AmdProbe final : public Probe {
     if (gpus_.empty()) return false;
     if (Nvml nvml; nvml.Load(root_) && !ListNvidiaGpus(nvml).offered.empty()) {
       ReportProblem("the machine has NVIDIA GPUs too, and an agent takes one vendor's",
-                    "For the AMD ones, start a second agent with CUDA_VISIBLE_DEVICES= and HIP_VISIBLE_DEVICES=0,1 or the like.");
+                    "For the AMD ones, start a second agent with CUDA_VISIBLE_DEVICES= and "
+                    "HIP_VISIBLE_DEVICES=0,1 or the like.");
       return false;
     }
     for (const AmdGpu& gpu : gpus_) inventory.devices.push_back(gpu.device);
@@ -50,7 +51,8 @@ class AmdProbe final : public Probe {
   }
 
  private:
-  static void Add(const AmdGpu& gpu, const Quantity& what, std::optional<double> value, double scale, Samples& samples, Seconds window = {}) {
+  static void Add(const AmdGpu& gpu, const Quantity& what, std::optional<double> value, double scale,
+                  Samples& samples, Seconds window = {}) {
     if (value) samples.push_back({gpu.device.name(), what, *value * scale, window});
   }
 
@@ -60,11 +62,13 @@ class AmdProbe final : public Probe {
     Add(gpu, quantity::kUtilization, ReadNumber(gpu.folder / "gpu_busy_percent"), 0.01, samples);
     Add(gpu, quantity::kMemory, ReadNumber(gpu.folder / "mem_info_vram_used"), 1, samples);
     if (gpu.sensors.empty()) {
-      ReportProblem("the driver gives no sensors for " + gpu.device.name(), "A virtual or partitioned GPU may have none. The other metrics are unaffected.");
+      ReportProblem("the driver gives no sensors for " + gpu.device.name(),
+                    "A virtual or partitioned GPU may have none. The other metrics are unaffected.");
       return;
     }
     const std::optional<double> instant = ReadNumber(gpu.sensors / "power1_input");
-    Add(gpu, quantity::kPower, instant ? instant : ReadNumber(gpu.sensors / "power1_average"), 1e-6, samples, instant ? 100ms : 1s);
+    Add(gpu, quantity::kPower, instant ? instant : ReadNumber(gpu.sensors / "power1_average"), 1e-6, samples,
+        instant ? 100ms : 1s);
     Add(gpu, quantity::kClock, ReadNumber(gpu.sensors / "freq1_input"), 1e-6, samples);
     // The second sensor is the hottest spot, which is what throttles. Older cards have only the first.
     const std::string sensor = std::filesystem::exists(gpu.sensors / "temp2_input") ? "temp2" : "temp1";
@@ -82,8 +86,10 @@ class AmdProbe final : public Probe {
     }
     ReadLink(gpu, samples);
     ReadErrorCounts(gpu, samples);
-    // Each line ends in R for a page that is out of use, P for one that waits for a reset, or F if that failed.
-    if (const std::filesystem::path file = gpu.folder / "ras/gpu_vram_bad_pages"; std::filesystem::exists(file)) {
+    // Each line ends in R for a page that is out of use, P for one that waits for a reset, or F if that
+    // failed.
+    if (const std::filesystem::path file = gpu.folder / "ras/gpu_vram_bad_pages";
+        std::filesystem::exists(file)) {
       const std::string pages = ReadWord(file);
       Add(gpu, quantity::kRemappedRows, static_cast<double>(std::ranges::count(pages, ':')) / 2, 1, samples);
       Add(gpu, quantity::kNeedsReset, RE2::PartialMatch(pages, ": *P") ? 1 : 0, 1, samples);
@@ -91,14 +97,18 @@ class AmdProbe final : public Probe {
     }
   }
 
-  // A card has a switch of its own, behind which the link is always whole. So the narrowest on its path counts.
+  // A card has a switch of its own, behind which the link is always whole. So the narrowest on its path
+  // counts.
   static void ReadLink(const AmdGpu& gpu, Samples& samples) {
     std::optional<double> width;
     std::optional<double> gigatransfers;
-    for (std::filesystem::path port = gpu.folder; std::filesystem::exists(port / "current_link_width"); port = port.parent_path()) {
+    for (std::filesystem::path port = gpu.folder; std::filesystem::exists(port / "current_link_width");
+         port = port.parent_path()) {
       const std::string speed = ReadWord(port / "current_link_speed");
-      if (const double lanes = ReadNumber(port / "current_link_width").value_or(0); lanes > 0 && lanes <= 32) width = std::min(width.value_or(lanes), lanes);
-      if (double rate = 0; absl::SimpleAtod(speed.substr(0, speed.find(' ')), &rate) && rate > 0) gigatransfers = std::min(gigatransfers.value_or(rate), rate);
+      if (const double lanes = ReadNumber(port / "current_link_width").value_or(0); lanes > 0 && lanes <= 32)
+        width = std::min(width.value_or(lanes), lanes);
+      if (double rate = 0; absl::SimpleAtod(speed.substr(0, speed.find(' ')), &rate) && rate > 0)
+        gigatransfers = std::min(gigatransfers.value_or(rate), rate);
     }
     Add(gpu, quantity::kPcieWidth, width, 1, samples);
     // The generations have 2.5, 5, 8, 16, 32 and 64 GT/s.
@@ -113,7 +123,9 @@ class AmdProbe final : public Probe {
       const std::string block = file.filename();
       double ue = 0;
       double ce = 0;
-      if (!(block.ends_with("_err_count") || block.starts_with("aca_")) || !RE2::PartialMatch(ReadWord(file), kCounts, &ue, &ce)) continue;
+      if (!(block.ends_with("_err_count") || block.starts_with("aca_")) ||
+          !RE2::PartialMatch(ReadWord(file), kCounts, &ue, &ce))
+        continue;
       if (block.find("xgmi") != std::string::npos) {
         Add(gpu, quantity::kFabricErrors, ue + ce, 1, samples);
       } else {
@@ -131,7 +143,9 @@ class AmdProbe final : public Probe {
   std::int64_t reads_ = 0;  // Since the current run, or idle period, began.
 };
 
-std::unique_ptr<Probe> MakeAmdProbe(const ProbeOptions& options) { return std::make_unique<AmdProbe>(options.root); }
+std::unique_ptr<Probe> MakeAmdProbe(const ProbeOptions& options) {
+  return std::make_unique<AmdProbe>(options.root);
+}
 
 const Registration<ProbeKind> kAmdProbe({.order = 45, .make = MakeAmdProbe});
 

@@ -29,7 +29,7 @@ struct SamplingScope {
 
   int run = 0;                       // Counts the agent's runs. Zero between them.
   std::vector<std::string> devices;  // The run's accelerators.
-  bool is_ending = false;  // This is the run's last read.
+  bool is_ending = false;            // This is the run's last read.
 };
 
 // Why a probe cannot report everything, and how the user can fix that.

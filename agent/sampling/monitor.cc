@@ -69,7 +69,8 @@ void Monitor::EnterPhase(const std::string& phase) {
 Recorder Monitor::End() {
   if (!scope_.devices.empty()) {
     const auto deadline = std::chrono::steady_clock::now() + kLongestLastRead;
-    for (Sampler& sampler : samplers_) sampler.ReadLastErrors({.run = scope_.run, .devices = scope_.devices, .is_ending = true}, deadline);
+    for (Sampler& sampler : samplers_)
+      sampler.ReadLastErrors({.run = scope_.run, .devices = scope_.devices, .is_ending = true}, deadline);
   }
   std::optional<Recorder> recorder;
   {

@@ -21,7 +21,10 @@ constexpr const char* kHangRemedy = "Its driver or tool is stuck. Restart the ag
 class Sampler::Shared {
  public:
   Shared(std::unique_ptr<Probe> probe, Sink sink)
-      : probe_(std::move(probe)), sink_(std::move(sink)), report_{.probe = probe_->name()}, counts_errors_(probe_->counts_errors()) {}
+      : probe_(std::move(probe)),
+        sink_(std::move(sink)),
+        report_{.probe = probe_->name()},
+        counts_errors_(probe_->counts_errors()) {}
 
   void Run() {
     std::unique_lock lock(mutex_);
@@ -141,7 +144,9 @@ Inventory Sampler::AwaitDiscovery(Clock::time_point deadline) { return shared_->
 
 void Sampler::SetScope(const SamplingScope& scope) { shared_->SetScope(scope); }
 
-void Sampler::ReadLastErrors(const SamplingScope& scope, Clock::time_point deadline) { shared_->ReadLastErrors(scope, deadline); }
+void Sampler::ReadLastErrors(const SamplingScope& scope, Clock::time_point deadline) {
+  shared_->ReadLastErrors(scope, deadline);
+}
 
 Sampler::Report Sampler::Check() { return shared_->Check(); }
 

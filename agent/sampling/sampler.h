@@ -33,7 +33,8 @@ class Sampler {
   // Also takes a sample at once, so that samples line up with the start and end of a run's phases.
   void SetScope(const SamplingScope& scope);
 
-  // For a probe that counts errors: sets the scope, and waits until it has been read. Otherwise it does nothing.
+  // For a probe that counts errors: sets the scope, and waits until it has been read. Otherwise it does
+  // nothing.
   void ReadLastErrors(const SamplingScope& scope, std::chrono::steady_clock::time_point deadline);
 
   // Returns the probe's state. A read that has hung counts as a problem.

@@ -95,7 +95,9 @@ def scrape(server: Server) -> None:
 
 def fetch_page(server: Server, path: str) -> None:
     token = (server.home / "owner.token").read_text().strip()
-    request = urllib.request.Request(server.status["web_url"] + path, headers={"Authorization": f"Bearer {token}"})
+    request = urllib.request.Request(
+        server.status["web_url"] + path, headers={"Authorization": f"Bearer {token}"}
+    )
     with urllib.request.urlopen(request) as answer:
         answer.read()
 

@@ -40,22 +40,28 @@ Action DeclareAdvise(CLI::App& command) {
   const auto results = DeclareResultSelection(command);
   const auto typed = std::make_shared<AdviceText>();
   const auto workload = std::make_shared<std::string>();
-  AddFilterOption(command, "--demand", typed->demand, "AMOUNT", "The work in each period, or once without a period");
+  AddFilterOption(command, "--demand", typed->demand, "AMOUNT",
+                  "The work in each period, or once without a period");
   command.add_option("--within", typed->limits, "Limits that a point must keep; may be repeated")
       ->type_name("LIMITS")
       ->allow_extra_args(false);
-  AddFilterOption(command, "--deadline", typed->deadline, "DURATION", "The time in which each period's work must be done");
+  AddFilterOption(command, "--deadline", typed->deadline, "DURATION",
+                  "The time in which each period's work must be done");
   AddFilterOption(command, "--months", typed->months, "N", "The horizon (default: 12)");
   AddFilterOption(command, "--max-utilisation", typed->max_utilisation, "SHARE",
                   "How busy a machine may be, to leave room for peaks (default: 100%)");
-  command.add_flag("--prorate", typed->prorate, "Take a machine's other devices to do as much as the measured ones");
+  command.add_flag("--prorate", typed->prorate,
+                   "Take a machine's other devices to do as much as the measured ones");
   AddFilterOption(command, "--workload", *workload, "NAME", "Only the jobs' results of this workload");
-  command.add_option("--across", typed->across, "Parameters that define the work, and may differ all the same")
+  command
+      .add_option("--across", typed->across, "Parameters that define the work, and may differ all the same")
       ->type_name("NAME")
       ->delimiter(',')
       ->allow_extra_args(false);
-  AddFilterOption(command, "--baseline", typed->baseline, "MACHINE", "The machine whose score is 1 (default: the slowest)");
-  command.add_option("--weight", typed->weights, "A workload's weight in a score (default: 1); may be repeated")
+  AddFilterOption(command, "--baseline", typed->baseline, "MACHINE",
+                  "The machine whose score is 1 (default: the slowest)");
+  command
+      .add_option("--weight", typed->weights, "A workload's weight in a score (default: 1); may be repeated")
       ->type_name("WORKLOAD=N")
       ->allow_extra_args(false);
   return [results, typed, workload](const Globals& globals) {
@@ -65,7 +71,9 @@ Action DeclareAdvise(CLI::App& command) {
   };
 }
 
-const Registration<Command> kAdviseCommand({.name = "advise", .order = {CommandGroup::kResults, 22}, .declare = DeclareAdvise});
+const Registration<Command> kAdviseCommand({.name = "advise",
+                                            .order = {CommandGroup::kResults, 22},
+                                            .declare = DeclareAdvise});
 
 }  // namespace
 }  // namespace regatta

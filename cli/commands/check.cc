@@ -1,12 +1,12 @@
 #include "cli/client/client.h"
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/job_filter.h"
+#include "cli/commands/support/links.h"
 #include "cli/terminal/terminal.h"
 #include "core/plan/stopping.h"
 #include "core/types/annotations.h"
-#include "present/sheets/check_report.h"
-#include "cli/commands/support/links.h"
 #include "core/types/page_paths.h"
+#include "present/sheets/check_report.h"
 
 namespace regatta {
 namespace {

@@ -1,11 +1,11 @@
 #include "cli/client/client.h"
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/compare_request.h"
+#include "cli/commands/support/links.h"
 #include "cli/terminal/terminal.h"
+#include "present/html/page_queries.h"
 #include "present/json/json.h"
 #include "present/text/comparison_view.h"
-#include "cli/commands/support/links.h"
-#include "present/html/page_queries.h"
 
 namespace regatta {
 namespace {

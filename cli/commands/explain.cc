@@ -1,10 +1,10 @@
 #include "cli/client/client.h"
 #include "cli/commands/support/command.h"
+#include "cli/commands/support/links.h"
 #include "cli/terminal/terminal.h"
+#include "core/types/page_paths.h"
 #include "present/json/json.h"
 #include "present/text/finding_view.h"
-#include "cli/commands/support/links.h"
-#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {

@@ -1,6 +1,6 @@
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <memory>
 
 #include "cli/commands/support/command.h"
@@ -20,7 +20,8 @@ void TellWhatWasDrained(std::span<const MachineHealth> machines) {
   for (const auto& [machine, report] : machines) {
     for (const v1::DeviceHealth& device : report.devices()) {
       if (device.verdict() == health::kFail)
-        PrintMessage(fmt::format("Drained {} of {}. `regatta undrain {}` puts it back in service.", device.device(), machine, machine));
+        PrintMessage(fmt::format("Drained {} of {}. `regatta undrain {}` puts it back in service.",
+                                 device.device(), machine, machine));
     }
   }
 }
@@ -46,7 +47,8 @@ int CheckFleetsHealth(const HealthOptions& options, const std::string& selector,
 }
 
 Action DeclareHealth(CLI::App& command) {
-  command.description("Say whether each device is healthy and as it should be. Exits with 1 on `fail` or `unknown`");
+  command.description(
+      "Say whether each device is healthy and as it should be. Exits with 1 on `fail` or `unknown`");
   command.footer(R"(Examples:
   regatta health --on name=gpu-7
   regatta health --on name=gpu-1 --level full --save h100.yaml
@@ -58,10 +60,14 @@ Action DeclareHealth(CLI::App& command) {
   AddSelectorOption(command, *selector, "A label selector, or `all` (default: every agent that is online)");
   options->Declare(command);
   command.add_flag("--drain", options->drain, "Take each device that fails out of service");
-  return [options, selector](const Globals& globals) { return CheckFleetsHealth(*options, selector->value_or(""), globals); };
+  return [options, selector](const Globals& globals) {
+    return CheckFleetsHealth(*options, selector->value_or(""), globals);
+  };
 }
 
-const Registration<Command> kHealthCommand({.name = "health", .order = {CommandGroup::kFleet, 45}, .declare = DeclareHealth});
+const Registration<Command> kHealthCommand({.name = "health",
+                                            .order = {CommandGroup::kFleet, 45},
+                                            .declare = DeclareHealth});
 
 }  // namespace
 }  // namespace regatta

@@ -3,15 +3,15 @@
 #include "cli/client/client.h"
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/job_filter.h"
+#include "cli/commands/support/links.h"
 #include "cli/terminal/terminal.h"
 #include "core/history/by_commit.h"
 #include "core/types/annotations.h"
+#include "present/html/page_queries.h"
 #include "present/json/json.h"
 #include "present/text/history_view.h"
 #include "spec/benchmark_text.h"
 #include "spec/past_time.h"
-#include "cli/commands/support/links.h"
-#include "present/html/page_queries.h"
 
 namespace regatta {
 namespace {

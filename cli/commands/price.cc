@@ -33,7 +33,8 @@ struct PriceFlags {
 };
 
 v1::Ownership TypedOwnership(const PriceFlags& options, const Currency& currency) {
-  if (!options.amount.empty()) throw Invalid("an owned machine has no hourly price; it follows from the other options");
+  if (!options.amount.empty())
+    throw Invalid("an owned machine has no hourly price; it follows from the other options");
   if (options.purchase.empty() || options.months.empty() || options.kwh_price.empty())
     throw Invalid("an owned machine needs --purchase, --months and --kwh-price, which may be 0");
   v1::Ownership owned;
@@ -66,7 +67,8 @@ v1::Price TypedPrice(const PriceFlags& options) {
 
 std::vector<v1::Price> PricesInFile(const PriceFlags& options) {
   ImportedPrices imported =
-      ReadPriceFile(ReadTextFile(options.file), {.region = options.region, .currency = Currency(options.currency, options.rate)});
+      ReadPriceFile(ReadTextFile(options.file),
+                    {.region = options.region, .currency = Currency(options.currency, options.rate)});
   for (const std::string& note : imported.notes) PrintMessage(note);
   for (v1::Price& price : imported.prices) {
     if (price.date().empty()) price.set_date(options.date);
@@ -76,7 +78,8 @@ std::vector<v1::Price> PricesInFile(const PriceFlags& options) {
 
 std::string DescribeOwnership(const v1::Ownership& owned) {
   return fmt::format("{} over {:g} months, {}{} a kWh", FormatMoney(owned.purchase_usd()), owned.months(),
-                     owned.has_watts() ? FormatQuantity(owned.watts(), "W") + " at " : "", FormatMoney(owned.usd_per_kwh()));
+                     owned.has_watts() ? FormatQuantity(owned.watts(), "W") + " at " : "",
+                     FormatMoney(owned.usd_per_kwh()));
 }
 
 std::string RenderPrices(const std::vector<v1::Price>& prices) {
@@ -94,35 +97,47 @@ std::string RenderPrices(const std::vector<v1::Price>& prices) {
 }
 
 void DeclareCurrency(CLI::App& command, PriceFlags& options) {
-  command.add_option("--currency", options.currency, "The currency of the amounts, such as EUR (default: USD)")->type_name("CODE");
+  command
+      .add_option("--currency", options.currency, "The currency of the amounts, such as EUR (default: USD)")
+      ->type_name("CODE");
   command.add_option("--rate", options.rate, "The USD for one of that currency")->type_name("USD");
 }
 
 CLI::App* DeclarePriceSet(CLI::App& command, PriceFlags& options) {
   CLI::App* set = command.add_subcommand("set", "Set one price. Runs that have ended keep theirs");
-  set->add_option("SUBJECT", options.subject, "An agent's name, or an instance type as in the label `instance`")
+  set->add_option("SUBJECT", options.subject,
+                  "An agent's name, or an instance type as in the label `instance`")
       ->type_name("")
       ->required();
-  set->add_option("USD", options.amount, "The price of the whole machine for an hour, unless it is owned")->type_name("");
-  set->add_option("--plan", options.plan, "on-demand (the default), reserved, spot or owned")->type_name("PLAN");
+  set->add_option("USD", options.amount, "The price of the whole machine for an hour, unless it is owned")
+      ->type_name("");
+  set->add_option("--plan", options.plan, "on-demand (the default), reserved, spot or owned")
+      ->type_name("PLAN");
   set->add_option("--date", options.date, "From when it holds (default: today)")->type_name("DATE");
   set->add_option("--source", options.source, "Where the figure comes from");
   set->add_option("--purchase", options.purchase, "What an owned machine cost")->type_name("AMOUNT");
   set->add_option("--months", options.months, "Its life, over which that is written off")->type_name("N");
   set->add_option("--kwh-price", options.kwh_price, "The price of its electricity")->type_name("AMOUNT");
-  set->add_option("--watts", options.watts, "What it draws at work, for where that is not measured")->type_name("N");
+  set->add_option("--watts", options.watts, "What it draws at work, for where that is not measured")
+      ->type_name("N");
   DeclareCurrency(*set, options);
   return set;
 }
 
 void DeclarePriceImport(CLI::App& command, PriceFlags& options) {
-  CLI::App* import = command.add_subcommand("import", "Set the prices of a table, or of SkyPilot's or AWS's catalogue");
-  import->add_option("FILE", options.file, "A table has the columns instance and price_per_hour, and may have plan and date")
+  CLI::App* import =
+      command.add_subcommand("import", "Set the prices of a table, or of SkyPilot's or AWS's catalogue");
+  import
+      ->add_option("FILE", options.file,
+                   "A table has the columns instance and price_per_hour, and may have plan and date")
       ->type_name("")
       ->required();
-  import->add_option("--region", options.region, "A catalogue's region or zone (default: wherever each price is lowest)")
+  import
+      ->add_option("--region", options.region,
+                   "A catalogue's region or zone (default: wherever each price is lowest)")
       ->type_name("REGION");
-  import->add_option("--date", options.date, "The date of prices that have none in the file (default: today)")->type_name("DATE");
+  import->add_option("--date", options.date, "The date of prices that have none in the file (default: today)")
+      ->type_name("DATE");
   DeclareCurrency(*import, options);
 }
 
@@ -154,7 +169,9 @@ Action DeclarePrice(CLI::App& command) {
   };
 }
 
-const Registration<Command> kPriceCommand({.name = "price", .order = {CommandGroup::kFleet, 40}, .declare = DeclarePrice});
+const Registration<Command> kPriceCommand({.name = "price",
+                                           .order = {CommandGroup::kFleet, 40},
+                                           .declare = DeclarePrice});
 
 }  // namespace
 }  // namespace regatta

@@ -29,7 +29,8 @@ std::string MakeReport(Client& client, const v1::CompareRequest& request, const 
   KeepRunsOfReport(runs, request, comparison);
   PageData data;
   data.AddText("title", title.empty() ? ReportTitle(request) : title);
-  AddReport(data, comparison, runs, ReadCurves(runs, kMostCurves, [&](RunId run) { return client.GetTelemetry(run); }));
+  AddReport(data, comparison, runs,
+            ReadCurves(runs, kMostCurves, [&](RunId run) { return client.GetTelemetry(run); }));
   return RenderReportFile(data);
 }
 

@@ -6,12 +6,12 @@
 #include "cli/stack/stack.h"
 #include "cli/stack/status_view.h"
 #include "cli/terminal/terminal.h"
+#include "core/types/http_url.h"
 #include "present/json/json.h"
 #include "rpc/address.h"
 #include "spec/endpoint_options.h"
 #include "spec/secret_options.h"
 #include "system/home.h"
-#include "core/types/http_url.h"
 
 namespace regatta {
 namespace {
@@ -43,8 +43,10 @@ Action DeclareUp(CLI::App& command) {
           "--advertise", [changes](const std::string& text) { changes->advertise = WithPort(text); },
           "The address that they reach it by, if that is another")
       ->type_name("ADDRESS");
-  command.add_option_function<std::string>(
-          "--web-url", [changes](const std::string& text) { changes->web_url = text == "off" ? "" : ParseWebUrl(text); },
+  command
+      .add_option_function<std::string>(
+          "--web-url",
+          [changes](const std::string& text) { changes->web_url = text == "off" ? "" : ParseWebUrl(text); },
           "From now on, the address at which a proxy serves the pages; `off` ends that")
       ->type_name("URL");
   command.add_option("--name", changes->name, "The agent's name from now on (at first: the host's)");

@@ -98,7 +98,8 @@ void Stack::Up(const StackChanges& changes) const {
     if (!address.empty()) ParseAddresses(address);
   }
   // These variables would point the stack's programs at another server.
-  for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE", "REGATTA_WEB_URL"}) unsetenv(name);
+  for (const char* name : {"REGATTA_TOKEN", "REGATTA_TOKEN_FILE", "REGATTA_ADVERTISE", "REGATTA_WEB_URL"})
+    unsetenv(name);
   std::filesystem::create_directories(home_ / "run");
   const Descriptor lock = Lock(home_);
   const StackConfig config = Prepare(changes);
@@ -195,7 +196,8 @@ StackConfig Stack::Prepare(const StackChanges& changes) const {
     }
   }
   if (changes.listen.value_or(config.listen) != config.listen ||
-      changes.advertise.value_or(config.advertise) != config.advertise || changes.web_url.value_or(config.web_url) != config.web_url) {
+      changes.advertise.value_or(config.advertise) != config.advertise ||
+      changes.web_url.value_or(config.web_url) != config.web_url) {
     server_.Stop(SIGTERM);
     config.listen = changes.listen.value_or(config.listen);
     config.advertise = changes.advertise.value_or(config.advertise);

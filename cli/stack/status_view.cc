@@ -57,8 +57,11 @@ std::string RenderStatus(const StackState& stack, const std::optional<v1::GetSta
   }
   if (!fleet || fleet->web_url().empty() || fleet->web_is_shared()) return table.Render(screen);
   return table.Render(screen) +
-         screen.Paint("To share the pages beyond the server's machine, it needs a certificate that browsers trust, or "
-                      "--web-url behind a proxy.", Tone::kFaint) + "\n";
+         screen.Paint(
+             "To share the pages beyond the server's machine, it needs a certificate that browsers trust, or "
+             "--web-url behind a proxy.",
+             Tone::kFaint) +
+         "\n";
 }
 
 std::string StatusJson(const StackState& stack, const std::optional<v1::GetStatusResponse>& fleet) {

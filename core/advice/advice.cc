@@ -20,11 +20,14 @@ v1::Advice Advise(std::vector<v1::Run> runs, const v1::AdviseRequest& request, c
     const Sizing sizing(Demand(options.demand()), options, limits.on_latency());
     advice.set_months(sizing.months());
     advice.set_once(!sizing.demand().period_seconds());
-    const std::vector<MeasuredOption> found = FindOptions(points.rows(), sizing, limits, options, list, advice);
+    const std::vector<MeasuredOption> found =
+        FindOptions(points.rows(), sizing, limits, options, list, advice);
     for (const MeasuredOption& each : found) *advice.add_options() = each.option;
     Recommend(sizing, advice);
-    for (std::string& note : ListAssumptions(found, sizing, options.prorate())) advice.add_notes(std::move(note));
-  } else if (!options.deadline().empty() || options.has_months() || options.has_max_utilisation() || options.prorate()) {
+    for (std::string& note : ListAssumptions(found, sizing, options.prorate()))
+      advice.add_notes(std::move(note));
+  } else if (!options.deadline().empty() || options.has_months() || options.has_max_utilisation() ||
+             options.prorate()) {
     throw Invalid("a deadline, a horizon, a highest utilisation and --prorate each need a demand");
   }
   if (options.demand().empty() || !options.baseline().empty() || !options.weights().empty())

@@ -9,6 +9,7 @@
 namespace regatta {
 
 // What the options' figures rest on, in sentences: the method first, then the prices, then the measurements.
-std::vector<std::string> ListAssumptions(std::span<const MeasuredOption> options, const Sizing& sizing, bool prorate);
+std::vector<std::string> ListAssumptions(std::span<const MeasuredOption> options, const Sizing& sizing,
+                                         bool prorate);
 
 }  // namespace regatta

@@ -81,7 +81,8 @@ Demand::Demand(std::string_view text) {
   const UnitInfo unit = DescribeUnit(absl::AsciiStrToLower(unit_));
   amount_ *= unit.factor;
   unit_ = RE2::FullMatch(unit.base, "(run|training)s?") ? "runs" : unit.base;
-  if (amount_ <= 0 || amount_ > 1e24) throw Invalid("a demand must be above 0 and at most 1e24, unlike '{}'", text);
+  if (amount_ <= 0 || amount_ > 1e24)
+    throw Invalid("a demand must be above 0 and at most 1e24, unlike '{}'", text);
   if (period.empty()) return;
   for (const Period& each : kPeriods) {
     if (!RE2::FullMatch(absl::AsciiStrToLower(period), each.spellings)) continue;
@@ -89,7 +90,8 @@ Demand::Demand(std::string_view text) {
     period_seconds_ = each.seconds;
     return;
   }
-  throw Invalid("'{}' is not a period; a demand is for a second, minute, hour, day, week, month or year", period);
+  throw Invalid("'{}' is not a period; a demand is for a second, minute, hour, day, week, month or year",
+                period);
 }
 
 std::optional<v1::Metric> Demand::RateIn(const Metrics& metrics) const {

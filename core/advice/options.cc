@@ -15,8 +15,8 @@ namespace {
 
 // These say what the work is. Any other parameter, such as `batch`, only says how it is done.
 constexpr std::array kParametersOfTheWork = {
-    "model", "weights", "hub",    "file", "command", "adapter", "prompt", "output", "shared_prefix", "length",
-    "input", "size",    "window", "data", "n",       "op",      "mib",    "epoch_size"};
+    "model",  "weights", "hub",  "file",   "command", "adapter", "prompt", "output", "shared_prefix",
+    "length", "input",   "size", "window", "data",    "n",       "op",     "mib",    "epoch_size"};
 constexpr std::array kParametersOfATraining = {"until", "target", "epochs"};
 
 struct RatedPoint {
@@ -25,22 +25,25 @@ struct RatedPoint {
   double parts = 1;  // How many times the measured devices the whole machine has.
 };
 
-void RequireSameWork(const std::vector<RatedPoint>& points, const Demand& demand, const v1::AdviceOptions& options) {
+void RequireSameWork(const std::vector<RatedPoint>& points, const Demand& demand,
+                     const v1::AdviceOptions& options) {
   std::set<std::string> workloads;
   for (const RatedPoint& point : points) workloads.insert(point.row->summary.workload());
   if (workloads.size() > 1)
     throw Invalid("{} all count {}; choose one with --workload", fmt::join(workloads, ", "), demand.unit());
   std::vector<std::string> names(kParametersOfTheWork.begin(), kParametersOfTheWork.end());
-  if (demand.unit() == "runs") names.insert(names.end(), kParametersOfATraining.begin(), kParametersOfATraining.end());
+  if (demand.unit() == "runs")
+    names.insert(names.end(), kParametersOfATraining.begin(), kParametersOfATraining.end());
   for (const std::string& allowed : options.across()) std::erase(names, absl::AsciiStrToLower(allowed));
   for (const std::string& name : names) {
     std::set<std::string> values;
     for (const RatedPoint& point : points) values.insert(Lookup(point.row->summary.params(), name));
     values.erase("");
     if (values.size() > 1)
-      throw Invalid("the results differ in {0} ({1}), so they are not of the same work; choose one with {0}=VALUE, "
-                    "or let it differ with --across {0}",
-                    name, fmt::join(values, "; "));
+      throw Invalid(
+          "the results differ in {0} ({1}), so they are not of the same work; choose one with {0}=VALUE, "
+          "or let it differ with --across {0}",
+          name, fmt::join(values, "; "));
   }
 }
 
@@ -70,10 +73,12 @@ std::vector<RatedPoint> RatePoints(const RowGroup& rows, const Demand& demand, b
     const std::optional<v1::Metric> rate = demand.RateIn(row.summary.metrics());
     if (!rate || (has_target && !row.Find("time_to_target"))) continue;
     const v1::Portion& portion = row.summary.portion();
-    const double parts = prorate && portion.used() > 0 ? static_cast<double>(portion.total()) / portion.used() : 1;
+    const double parts =
+        prorate && portion.used() > 0 ? static_cast<double>(portion.total()) / portion.used() : 1;
     points.push_back({.row = &row, .rate = Scale(*rate, parts, rate->unit()), .parts = parts});
   }
-  if (points.empty()) throw Invalid("{}", has_target ? "no training reached its target" : WhyNoRate(rows, demand));
+  if (points.empty())
+    throw Invalid("{}", has_target ? "no training reached its target" : WhyNoRate(rows, demand));
   std::ranges::stable_sort(points, std::greater(), [](const RatedPoint& each) { return each.rate.value(); });
   return points;
 }
@@ -93,7 +98,8 @@ bool SetPower(const RatedPoint& point, v1::Advice::Option& option) {
 }
 
 // Absent for an owned machine whose power is not known.
-std::optional<v1::Advice::Option> MakeOption(const RatedPoint& point, const v1::Price& price, const Sizing& sizing) {
+std::optional<v1::Advice::Option> MakeOption(const RatedPoint& point, const v1::Price& price,
+                                             const Sizing& sizing) {
   v1::Advice::Option option;
   *option.mutable_price() = price;
   if (price.has_owned() && !SetPower(point, option)) return std::nullopt;
@@ -130,16 +136,18 @@ std::vector<RatedPoint> AdmittedPoints(const std::vector<RatedPoint>& points, co
   for (const RatedPoint& point : points) {
     // The slowest point has the lightest load, and so comes nearest to a latency limit.
     if (const std::string why = limits.WhyMissed(*point.row); !why.empty()) {
-      nearest_miss = points.size() > 1 ? fmt::format("none of its {} points keeps the limits; at the lowest rate, {}",
-                                                     points.size(), why)
-                                       : why;
+      nearest_miss = points.size() > 1
+                         ? fmt::format("none of its {} points keeps the limits; at the lowest rate, {}",
+                                       points.size(), why)
+                         : why;
     } else if (const std::string slow = sizing.WhyTooSlow(point.rate.value() / point.parts); !slow.empty()) {
       if (too_slow.empty()) too_slow = slow;
     } else {
       admitted.push_back(point);
     }
   }
-  if (admitted.empty()) Exclude(advice, points[0].row->summary.machine(), too_slow.empty() ? nearest_miss : too_slow);
+  if (admitted.empty())
+    Exclude(advice, points[0].row->summary.machine(), too_slow.empty() ? nearest_miss : too_slow);
   return admitted;
 }
 
@@ -153,12 +161,15 @@ std::vector<MeasuredOption> OptionsOfMachine(const std::vector<RatedPoint>& poin
       const std::optional<v1::Advice::Option> option = MakeOption(point, price, sizing);
       lacks_power |= !option;
       if (!option) continue;
-      MeasuredOption& best = by_plan.try_emplace(option->plan(), MeasuredOption{*option, point.row}).first->second;
-      if (option->cost_per_month().value() < best.option.cost_per_month().value()) best = {*option, point.row};
+      MeasuredOption& best =
+          by_plan.try_emplace(option->plan(), MeasuredOption{*option, point.row}).first->second;
+      if (option->cost_per_month().value() < best.option.cost_per_month().value())
+        best = {*option, point.row};
     }
   }
   if (lacks_power && !by_plan.contains("owned")) {
-    Exclude(advice, machine, "as owned, it has no cost of electricity: no power was measured, and its price has no --watts");
+    Exclude(advice, machine,
+            "as owned, it has no cost of electricity: no power was measured, and its price has no --watts");
   } else if (by_plan.empty()) {
     Exclude(advice, machine,
             points[0].row->runs[0]->result().environment().contains(kRemoteServer)
@@ -188,9 +199,11 @@ std::vector<v1::Price> PricesOf(const ComparisonRow& row, const PriceList& list)
   for (const std::string_view plan : kPlans) {
     // A gang's price is a sum over its nodes, and cannot be looked up.
     if (const v1::Price* price =
-            run.gang() > 0 ? nullptr : FindPrice(list.prices, run.machine(), facts, std::string(plan), list.today)) {
+            run.gang() > 0 ? nullptr
+                           : FindPrice(list.prices, run.machine(), facts, std::string(plan), list.today)) {
       prices.push_back(*price);
-    } else if (row.summary.has_price() && plan == (kept_plan.empty() ? "on-demand" : kept_plan) && plan != "owned") {
+    } else if (row.summary.has_price() && plan == (kept_plan.empty() ? "on-demand" : kept_plan) &&
+               plan != "owned") {
       prices.push_back(row.summary.price());
       prices.back().clear_owned();
     }
@@ -199,21 +212,24 @@ std::vector<v1::Price> PricesOf(const ComparisonRow& row, const PriceList& list)
 }
 
 std::vector<MeasuredOption> FindOptions(const RowGroup& rows, const Sizing& sizing, const PointLimits& limits,
-                                        const v1::AdviceOptions& options, const PriceList& list, v1::Advice& advice) {
+                                        const v1::AdviceOptions& options, const PriceList& list,
+                                        v1::Advice& advice) {
   const std::vector<RatedPoint> points = RatePoints(rows, sizing.demand(), options.prorate());
   RequireSameWork(points, sizing.demand(), options);
   std::set<std::string> unrated;
   for (const ComparisonRow& row : rows) unrated.insert(row.summary.machine());
 
   std::vector<MeasuredOption> found;
-  for (const auto& of_machine : Partition(points, [](const RatedPoint& each) { return each.row->summary.machine(); })) {
+  for (const auto& of_machine :
+       Partition(points, [](const RatedPoint& each) { return each.row->summary.machine(); })) {
     unrated.erase(of_machine[0].row->summary.machine());
     const std::vector<RatedPoint> admitted = AdmittedPoints(of_machine, sizing, limits, advice);
     if (!admitted.empty())
       std::ranges::move(OptionsOfMachine(admitted, sizing, list, advice), std::back_inserter(found));
   }
   for (const std::string& machine : unrated)
-    Exclude(advice, machine, fmt::format("none of its results says how long {} would take", sizing.demand().Describe()));
+    Exclude(advice, machine,
+            fmt::format("none of its results says how long {} would take", sizing.demand().Describe()));
   for (auto& [option, row] : found) {
     if (absl::CivilDay date; absl::ParseCivilTime(option.price().date(), &date))
       option.set_price_age_days(static_cast<int>(list.today - date));
@@ -221,7 +237,8 @@ std::vector<MeasuredOption> FindOptions(const RowGroup& rows, const Sizing& sizi
       if (limits.Bounds(name)) (*option.mutable_limited())[name] = metric;
     }
   }
-  std::ranges::stable_sort(found, {}, [](const MeasuredOption& each) { return each.option.cost_per_month().value(); });
+  std::ranges::stable_sort(found, {},
+                           [](const MeasuredOption& each) { return each.option.cost_per_month().value(); });
   return found;
 }
 

@@ -52,7 +52,8 @@ std::vector<v1::Run> EachLoadOf(std::vector<v1::Run> runs) {
 
 std::string ParameterOf(const v1::Run& run, const std::string& name) {
   if (name == "device") return run.task().device();
-  if (name == "until" && run.task().stopping().has_until()) return FormatTarget(run.task().stopping().until());
+  if (name == "until" && run.task().stopping().has_until())
+    return FormatTarget(run.task().stopping().until());
   return Lookup(run.task().params(), name);
 }
 
@@ -86,7 +87,8 @@ std::string PointLimits::WhyMissed(const ComparisonRow& row) const {
                          FormatQuantity(found->second.value(), found->second.unit()), text);
     }
     if (!on_latency() && MissedItsOwnLimits(*run)) return "it missed the latency limits that it was run with";
-    if (const double errors = ValueOf(metrics, "error_rate").value_or(0); errors > kMostErrors && !Bounds("error_rate"))
+    if (const double errors = ValueOf(metrics, "error_rate").value_or(0);
+        errors > kMostErrors && !Bounds("error_rate"))
       return fmt::format("{} of its requests failed", FormatQuantity(errors, "fraction"));
   }
   return "";
@@ -105,12 +107,14 @@ AdvicePoints::AdvicePoints(std::vector<v1::Run> runs, const v1::AdviseRequest& r
     : runs_(EachLoadOf(std::move(runs))) {
   if (!request.workload().empty()) {
     Drop([&](const v1::Run& run) {
-      return absl::EqualsIgnoreCase(run.task().workload(), request.workload()) ? ""
-                                                                               : "it did not run " + request.workload();
+      return absl::EqualsIgnoreCase(run.task().workload(), request.workload())
+                 ? ""
+                 : "it did not run " + request.workload();
     });
     if (runs_.empty()) throw NotFound("none of these results is of the workload '{}'", request.workload());
   }
-  for (const auto& param : std::map<std::string, std::string>(request.params().begin(), request.params().end())) {
+  for (const auto& param :
+       std::map<std::string, std::string>(request.params().begin(), request.params().end())) {
     std::set<std::string> measured;
     Drop([&](const v1::Run& run) {
       const std::string value = ParameterOf(run, absl::AsciiStrToLower(param.first));
@@ -136,13 +140,14 @@ AdvicePoints::AdvicePoints(std::vector<v1::Run> runs, const v1::AdviseRequest& r
   AlignMetrics(runs_, notes);
   const RowGroup all = MakeRows(runs_, /*drop_extremes=*/false, notes);
   if (all.size() > limits::kRowsRanked)
-    throw Invalid("advice may rest on {} points, not {}; narrow it with --on or NAME=VALUE", limits::kRowsRanked,
-                  all.size());
+    throw Invalid("advice may rest on {} points, not {}; narrow it with --on or NAME=VALUE",
+                  limits::kRowsRanked, all.size());
   for (const RowGroup& same : Partition(all, [](const ComparisonRow& row) {
          return std::tuple(row.summary.machine(), row.summary.device(), row.summary.workload(),
                            FormatParams(row.summary.params()));
        })) {
-    rows_.push_back(*std::ranges::max_element(same, {}, [](const ComparisonRow& row) { return row.summary.job_id(); }));
+    rows_.push_back(
+        *std::ranges::max_element(same, {}, [](const ComparisonRow& row) { return row.summary.job_id(); }));
     missing_.erase(rows_.back().summary.machine());
     if (same.size() > 1) notes.insert("Where several jobs measured a point, the newest counts.");
   }

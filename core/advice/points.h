@@ -7,7 +7,7 @@
 
 #include "core/compare/bound.h"
 #include "core/compare/comparison_row.h"
-#include "regatta/v1/result_service.pb.h"
+#include "regatta/v1/advice.pb.h"
 
 namespace regatta {
 

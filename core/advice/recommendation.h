@@ -7,7 +7,8 @@
 
 namespace regatta {
 
-// Adds the lead, the hours from which owning beats renting, and the conclusions, all from the advice's options.
+// Adds the lead, the hours from which owning beats renting, and the conclusions, all from the advice's
+// options.
 void Recommend(const Sizing& sizing, v1::Advice& advice);
 
 // "$0.983", "$54.58" or "$23,922".

@@ -64,8 +64,9 @@ SpeedByMachine SpeedsAt(RowGroup point, const std::set<std::string>& machines, c
   }
   if (lacking.empty()) return speeds;
   const auto& [machine, why] = *lacking.begin();
-  Exclude(advice, "", fmt::format("{} is in no score: {} on {}{}", name, why, machine,
-                                  lacking.size() > 1 ? fmt::format(" and {} more", lacking.size() - 1) : ""));
+  Exclude(advice, "",
+          fmt::format("{} is in no score: {} on {}{}", name, why, machine,
+                      lacking.size() > 1 ? fmt::format(" and {} more", lacking.size() - 1) : ""));
   return {};
 }
 
@@ -77,7 +78,8 @@ std::map<std::string, double> WeightsOf(const RowGroup& rows, const v1::AdviceOp
   }
   for (const auto& [name, weight] : options.weights()) {
     const auto found = weights.find(absl::AsciiStrToLower(name));
-    if (found == weights.end()) throw Invalid("no result is of the workload '{}'; {}", name, Suggest(name, names));
+    if (found == weights.end())
+      throw Invalid("no result is of the workload '{}'; {}", name, Suggest(name, names));
     if (!std::isfinite(weight) || weight < 0 || weight > 1e9)
       throw Invalid("a weight takes 0 to 1e9, not {}", weight);
     found->second = weight;
@@ -88,21 +90,25 @@ std::map<std::string, double> WeightsOf(const RowGroup& rows, const v1::AdviceOp
 void ConcludeScores(std::size_t points, v1::Advice& advice) {
   const v1::Advice::Score& best = advice.scores(0);
   if (advice.scores_size() == 1) {
-    advice.add_conclusions(fmt::format("Only {} has results, so there is nothing to score it against.", best.machine()));
+    advice.add_conclusions(
+        fmt::format("Only {} has results, so there is nothing to score it against.", best.machine()));
     return;
   }
-  std::string sentence = fmt::format("Over {}, {} has the highest score: {} times {}.", Count(points, "point"),
-                                     best.machine(), FormatQuantity(best.score().value(), ""), advice.baseline());
+  std::string sentence =
+      fmt::format("Over {}, {} has the highest score: {} times {}.", Count(points, "point"), best.machine(),
+                  FormatQuantity(best.score().value(), ""), advice.baseline());
   const auto rivals = std::ranges::subrange(advice.scores().begin() + 1, advice.scores().end());
   const auto rival = std::ranges::find_if(rivals, [&](const v1::Advice::Score& each) {
     return each.score().value() == best.score().value() ||
            (best.score().has_low() && each.score().has_high() && each.score().high() >= best.score().low());
   });
-  const bool tested = std::ranges::all_of(advice.scores(), [](const auto& each) { return each.score().has_low(); });
+  const bool tested =
+      std::ranges::all_of(advice.scores(), [](const auto& each) { return each.score().has_low(); });
   const bool holds = rival == rivals.end();
   advice.add_conclusions(std::move(sentence));
   if (!holds) {
-    advice.add_conclusions(fmt::format("It is a tie: within the measurements' intervals, {} could be as fast.", rival->machine()));
+    advice.add_conclusions(fmt::format(
+        "It is a tie: within the measurements' intervals, {} could be as fast.", rival->machine()));
   } else {
     advice.add_conclusions(tested ? "That holds across the measurements' intervals."
                                   : "Some results have no interval, so whether that holds is untested.");
@@ -132,8 +138,9 @@ SuiteSpeeds AverageSpeeds(const RowGroup& rows, const PointLimits& limits, const
       shared[workload].push_back(std::move(speeds));
   }
   if (shared.empty())
-    throw Invalid("no point was run by all of {}, so they have no score; leave some out with --on, or give --demand",
-                  fmt::join(machines, ", "));
+    throw Invalid(
+        "no point was run by all of {}, so they have no score; leave some out with --on, or give --demand",
+        fmt::join(machines, ", "));
   double total_weight = 0;
   for (const auto& [workload, points] : shared) total_weight += weights.at(workload);
   SuiteSpeeds suite;
@@ -149,8 +156,9 @@ SuiteSpeeds AverageSpeeds(const RowGroup& rows, const PointLimits& limits, const
       }
     }
   }
-  notes.insert(fmt::format("A score is a geometric mean of speed-ups, each on the machine's fastest device. The weights are: {}.",
-                           fmt::join(shares, ", ")));
+  notes.insert(fmt::format(
+      "A score is a geometric mean of speed-ups, each on the machine's fastest device. The weights are: {}.",
+      fmt::join(shares, ", ")));
   return suite;
 }
 
@@ -161,10 +169,12 @@ void AddScores(const RowGroup& rows, const PointLimits& limits, const v1::Advice
   const SuiteSpeeds suite = AverageSpeeds(rows, limits, options, advice, notes);
   std::vector<std::string> machines;
   for (const auto& [machine, speed] : suite.overall) machines.push_back(machine);
-  std::ranges::stable_sort(machines, std::greater(), [&](const std::string& each) { return suite.overall.at(each).value; });
+  std::ranges::stable_sort(machines, std::greater(),
+                           [&](const std::string& each) { return suite.overall.at(each).value; });
   advice.set_baseline(options.baseline().empty() ? machines.back() : options.baseline());
   if (!suite.overall.contains(advice.baseline()))
-    throw Invalid("no result is from the machine '{}'; {}", advice.baseline(), Suggest(advice.baseline(), machines));
+    throw Invalid("no result is from the machine '{}'; {}", advice.baseline(),
+                  Suggest(advice.baseline(), machines));
 
   const double base = suite.overall.at(advice.baseline()).value;
   for (const std::string& machine : machines) {
@@ -178,14 +188,19 @@ void AddScores(const RowGroup& rows, const PointLimits& limits, const v1::Advice
       score.mutable_score()->set_high(std::exp(speed.high - base));
     }
     for (const auto& [workload, speeds] : suite.workloads)
-      (*score.mutable_workloads())[workload] = std::exp(speeds.at(machine).value - speeds.at(advice.baseline()).value);
-    const auto row = std::ranges::find(rows, machine, [](const ComparisonRow& each) { return each.summary.machine(); });
-    if (const std::vector<v1::Price> prices = PricesOf(*row, list); !prices.empty()) *score.mutable_price() = prices[0];
+      (*score.mutable_workloads())[workload] =
+          std::exp(speeds.at(machine).value - speeds.at(advice.baseline()).value);
+    const auto row =
+        std::ranges::find(rows, machine, [](const ComparisonRow& each) { return each.summary.machine(); });
+    if (const std::vector<v1::Price> prices = PricesOf(*row, list); !prices.empty())
+      *score.mutable_price() = prices[0];
   }
   for (const ComparisonRow& row : rows) {
-    if (!row.summary.imported_from().empty()) notes.insert("Imported results were not measured by this server.");
+    if (!row.summary.imported_from().empty())
+      notes.insert("Imported results were not measured by this server.");
     if (!row.summary.flags().empty())
-      notes.insert(fmt::format("A result of {} is flagged: {}.", row.summary.machine(), fmt::join(row.summary.flags(), ", ")));
+      notes.insert(fmt::format("A result of {} is flagged: {}.", row.summary.machine(),
+                               fmt::join(row.summary.flags(), ", ")));
   }
   ConcludeScores(suite.points, advice);
 }

@@ -20,7 +20,9 @@ constexpr double kMostMachines = 1e12;
 
 }  // namespace
 
-double Sizing::Size::utilisation() const { return busy_hours / (static_cast<double>(count) * kHoursInAMonth); }
+double Sizing::Size::utilisation() const {
+  return busy_hours / (static_cast<double>(count) * kHoursInAMonth);
+}
 
 Sizing::Sizing(Demand demand, const v1::AdviceOptions& options, bool always_up)
     : demand_(std::move(demand)),
@@ -33,11 +35,13 @@ Sizing::Sizing(Demand demand, const v1::AdviceOptions& options, bool always_up)
   if (std::isnan(max_utilisation_) || max_utilisation_ < 0.01 || max_utilisation_ > 1)
     throw Invalid("the highest utilisation must lie between 1% and 100%");
   if (options.deadline().empty()) return;
-  const double deadline =
-      At("the deadline", [&] { return Seconds(ParseDuration(options.deadline(), std::chrono::years(100))).count(); });
+  const double deadline = At("the deadline", [&] {
+    return Seconds(ParseDuration(options.deadline(), std::chrono::years(100))).count();
+  });
   if (deadline > period_seconds_)
     throw Invalid("the deadline of {} is longer than {}", options.deadline(),
-                  demand_.period_seconds() ? "the demand's period, so work would pile up" : "the horizon; raise --months");
+                  demand_.period_seconds() ? "the demand's period, so work would pile up"
+                                           : "the horizon; raise --months");
   deadline_seconds_ = deadline;
 }
 
@@ -57,7 +61,8 @@ std::string Sizing::WhyTooSlow(double rate) const {
 
 Sizing::Size Sizing::SizeAt(double rate) const {
   const double work_seconds = demand_.amount() / rate;
-  const double available = std::min(deadline_seconds_.value_or(period_seconds_), period_seconds_ * max_utilisation_);
+  const double available =
+      std::min(deadline_seconds_.value_or(period_seconds_), period_seconds_ * max_utilisation_);
   double count = std::max(std::ceil(work_seconds / available * (1 - kRoundingSlack)), 1.0);
   double seconds = work_seconds / count;
   if (const double piece = IndivisibleAmount(); piece > 0) {
@@ -82,6 +87,8 @@ double Sizing::CostPerMonth(double rate, const v1::Price& price, double watts) c
 
 double WriteOffPerMonth(const v1::Ownership& owned) { return owned.purchase_usd() / owned.months(); }
 
-double ElectricityPerHour(const v1::Ownership& owned, double watts) { return watts / 1000 * owned.usd_per_kwh(); }
+double ElectricityPerHour(const v1::Ownership& owned, double watts) {
+  return watts / 1000 * owned.usd_per_kwh();
+}
 
 }  // namespace regatta

@@ -11,9 +11,13 @@ namespace regatta {
 namespace {
 
 constexpr const char* kSlowDevice =
-    "See that nothing else runs on it, and that it is cool and not capped. If it stays slow, have it replaced.";
-constexpr const char* kSlowSlot = "Reseat the card or its riser, or move it to a full slot. If it is rented, ask for another machine.";
-constexpr const char* kSlowFabric = "Check the bridges, the fabric manager and that peer access is on. If it is rented, ask for another machine.";
+    "See that nothing else runs on it, and that it is cool and not capped. If it stays slow, have it "
+    "replaced.";
+constexpr const char* kSlowSlot =
+    "Reseat the card or its riser, or move it to a full slot. If it is rented, ask for another machine.";
+constexpr const char* kSlowFabric =
+    "Check the bridges, the fabric manager and that peer access is on. If it is rented, ask for another "
+    "machine.";
 constexpr const char* kOtherHardware = "Compare it with what was ordered.";
 
 using enum ComparedValue::Kind;
@@ -22,9 +26,12 @@ constexpr auto kComparedValues = std::to_array<ComparedValue>({
     {"cpus", "", kCount, "Compare it with what was ordered, and with the container's limit."},
     {"memory", "bytes", kSize, kOtherHardware},
     {"pcie_width", "", kCount, kSlowSlot},
-    {"pcie_generation", "", kCount, "The slot, the host or its firmware is older than the card, which slows only copies to and from the host."},
+    {"pcie_generation", "", kCount,
+     "The slot, the host or its firmware is older than the card, which slows only copies to and from the "
+     "host."},
     {"fabric_links", "", kCount, kSlowFabric},
-    {"power_limit", "W", kSize, "Somebody capped it. Raise it with nvidia-smi -pl or amd-smi set, or ask the machine's owner."},
+    {"power_limit", "W", kSize,
+     "Somebody capped it. Raise it with nvidia-smi -pl or amd-smi set, or ask the machine's owner."},
     {"fp64", "GFLOP/s", kProduct, kSlowDevice},
     {"fp32", "GFLOP/s", kProduct, kSlowDevice},
     {"tf32", "GFLOP/s", kProduct, kSlowDevice},
@@ -40,7 +47,8 @@ constexpr auto kComparedValues = std::to_array<ComparedValue>({
 }  // namespace
 
 bool IsWorseVerdict(std::string_view verdict, std::string_view than) {
-  constexpr std::array<std::string_view, 5> kBestFirst = {"", health::kPass, health::kWarn, health::kUnknown, health::kFail};
+  constexpr std::array<std::string_view, 5> kBestFirst = {"", health::kPass, health::kWarn, health::kUnknown,
+                                                          health::kFail};
   return std::ranges::find(kBestFirst, verdict) > std::ranges::find(kBestFirst, than);
 }
 
@@ -70,7 +78,8 @@ std::string SummarizeHealth(const v1::HealthReport& report) {
   for (const v1::DeviceHealth& device : report.devices()) {
     for (const HealthCheck& check : device.checks()) {
       if (check.verdict() == report.verdict())
-        parts.push_back(fmt::format("{} {}: {}", device.device(), check.name(), check.evidence().substr(0, check.evidence().find('\n'))));
+        parts.push_back(fmt::format("{} {}: {}", device.device(), check.name(),
+                                    check.evidence().substr(0, check.evidence().find('\n'))));
     }
   }
   if (parts.size() > kMostListed) {

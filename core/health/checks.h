@@ -30,7 +30,8 @@ HealthCheck& AddCheck(v1::DeviceHealth& device, std::string_view name, std::stri
 
 std::optional<double> HealthValue(const v1::DeviceHealth& device, std::string_view name);
 
-// The checks that have the report's own verdict, as in "cuda:3 fp16: 91 TFLOP/s, 36% of …". It lists only a few.
+// The checks that have the report's own verdict, as in "cuda:3 fp16: 91 TFLOP/s, 36% of …". It lists only a
+// few.
 std::string SummarizeHealth(const v1::HealthReport& report);
 
 // A number that is held against an expected one. More is always better.

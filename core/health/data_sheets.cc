@@ -52,10 +52,10 @@ const DataSheet* FindDataSheet(std::string_view model) {
 
 std::optional<v1::ExpectedHardware::Entry> HardwareOfInstance(const std::string& instance) {
   static const std::map<std::string, std::pair<const char*, int>> kInstances = {
-      {"p3.2xlarge", {"V100", 1}},    {"p3.8xlarge", {"V100", 4}},        {"p3.16xlarge", {"V100", 8}},
-      {"p3dn.24xlarge", {"V100 32GB", 8}}, {"p4d.24xlarge", {"A100", 8}},     {"p4de.24xlarge", {"A100 80GB", 8}},
-      {"p5.48xlarge", {"H100", 8}},   {"p5e.48xlarge", {"H200", 8}},      {"g5.xlarge", {"A10G", 1}},
-      {"g5.12xlarge", {"A10G", 4}},   {"g5.48xlarge", {"A10G", 8}},       {"dl1.24xlarge", {"HL-205", 8}}};
+      {"p3.2xlarge", {"V100", 1}},         {"p3.8xlarge", {"V100", 4}},   {"p3.16xlarge", {"V100", 8}},
+      {"p3dn.24xlarge", {"V100 32GB", 8}}, {"p4d.24xlarge", {"A100", 8}}, {"p4de.24xlarge", {"A100 80GB", 8}},
+      {"p5.48xlarge", {"H100", 8}},        {"p5e.48xlarge", {"H200", 8}}, {"g5.xlarge", {"A10G", 1}},
+      {"g5.12xlarge", {"A10G", 4}},        {"g5.48xlarge", {"A10G", 8}},  {"dl1.24xlarge", {"HL-205", 8}}};
   const auto found = kInstances.find(instance);
   if (found == kInstances.end()) return std::nullopt;
   v1::ExpectedHardware::Entry entry;

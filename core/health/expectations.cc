@@ -35,7 +35,8 @@ Expectation NearMeasured(const ComparedValue& compared, const v1::DeviceHealth& 
 }
 
 std::optional<Expectation> FromEntries(const ComparedValue& compared, const v1::DeviceHealth& device,
-                                       const v1::ExpectedHardware& expected, const char* source, const char* description) {
+                                       const v1::ExpectedHardware& expected, const char* source,
+                                       const char* description) {
   const v1::ExpectedHardware::Entry* entry = FindEntry(expected, device.model());
   if (entry == nullptr || !entry->values().contains(compared.name)) return std::nullopt;
   Expectation expectation = NearMeasured(compared, device, entry->values().at(compared.name));
@@ -64,7 +65,8 @@ std::optional<Expectation> FromPeers(const ComparedValue& compared, const v1::De
     if (report.software() == own.software()) gather(report);
   }
   // Hosts with the same CPU are sold with any amount of memory.
-  if (values.size() < 2 || (device.device() == "cpu" && compared.kind == ValueKind::kSize)) return std::nullopt;
+  if (values.size() < 2 || (device.device() == "cpu" && compared.kind == ValueKind::kSize))
+    return std::nullopt;
   Expectation expectation = NearMeasured(compared, device, Median(values));
   // A good machine may have slots of half the width, and cards with fewer bridges.
   if (compared.kind == ValueKind::kCount || compared.kind == ValueKind::kLink) expectation.fail_below = 0.4;
@@ -82,8 +84,10 @@ Expectation NearPeak(const ComparedValue& compared, const DataSheet& sheet) {
     return Expectation{.value = 1000 * teraflops, .fail_below = kShareOfReached * sheet.reached};
   };
   // Without a fabric, a copy between cards may pass through the host.
-  const Expectation peer = sheet.peer_gb_per_s > 0 ? Expectation{.value = sheet.peer_gb_per_s, .warn_below = 0.6, .fail_below = 0.4}
-                                                   : Expectation{.value = pcie_gb_per_s, .warn_below = 0.15, .fail_below = 0.05};
+  const Expectation peer =
+      sheet.peer_gb_per_s > 0
+          ? Expectation{.value = sheet.peer_gb_per_s, .warn_below = 0.6, .fail_below = 0.4}
+          : Expectation{.value = pcie_gb_per_s, .warn_below = 0.15, .fail_below = 0.05};
   const std::map<std::string_view, Expectation> by_name = {
       {"fp32", product(sheet.fp32)},
       {"tf32", product(sheet.tf32)},
@@ -105,7 +109,8 @@ Expectation NearPeak(const ComparedValue& compared, const DataSheet& sheet) {
 
 std::optional<Expectation> FromVendor(const ComparedValue& compared, const v1::DeviceHealth& device) {
   // Boards of one model are sold with different limits, so the card's own comes first.
-  if (const auto usual = HealthValue(device, "default_power_limit"); usual > 0 && compared.name == std::string_view("power_limit")) {
+  if (const auto usual = HealthValue(device, "default_power_limit");
+      usual > 0 && compared.name == std::string_view("power_limit")) {
     Expectation expectation = NearMeasured(compared, device, usual.value_or(0));
     expectation.source = "driver";
     expectation.description = "the card's own default";
@@ -122,9 +127,11 @@ std::optional<Expectation> FromVendor(const ComparedValue& compared, const v1::D
 }  // namespace
 
 std::optional<Expectation> FindExpectation(const ComparedValue& compared, const v1::DeviceHealth& device,
-                                           const v1::HealthReport& report, const HealthReferences& references) {
+                                           const v1::HealthReport& report,
+                                           const HealthReferences& references) {
   if (auto found = FromEntries(compared, device, references.file, "file", "the file")) return found;
-  if (auto found = FromEntries(compared, device, references.accepted, "accepted", "the accepted run")) return found;
+  if (auto found = FromEntries(compared, device, references.accepted, "accepted", "the accepted run"))
+    return found;
   std::optional<Expectation> peers = FromPeers(compared, device, report, references);
   std::optional<Expectation> vendor = FromVendor(compared, device);
   if (peers && (!vendor || peers->value >= vendor->fail_below * vendor->value)) return peers;

@@ -26,10 +26,11 @@ struct Expectation {
   std::string description;  // Such as "the accepted run".
 };
 
-// From the first that has one of: the file, the accepted run, alike devices, and the data sheet. Alike devices
-// count only if there are two, and if they would not themselves fail against the data sheet. `device` is one of
-// the report's.
+// From the first that has one of: the file, the accepted run, alike devices, and the data sheet. Alike
+// devices count only if there are two, and if they would not themselves fail against the data sheet. `device`
+// is one of the report's.
 std::optional<Expectation> FindExpectation(const ComparedValue& compared, const v1::DeviceHealth& device,
-                                           const v1::HealthReport& report, const HealthReferences& references);
+                                           const v1::HealthReport& report,
+                                           const HealthReferences& references);
 
 }  // namespace regatta

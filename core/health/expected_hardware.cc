@@ -37,7 +37,8 @@ bool MatchesModel(const v1::ExpectedHardware::Entry& entry, std::string_view mod
 const v1::ExpectedHardware::Entry* FindEntry(const v1::ExpectedHardware& expected, std::string_view model) {
   const v1::ExpectedHardware::Entry* best = nullptr;
   for (const auto& entry : expected.devices()) {
-    if (MatchesModel(entry, model) && (best == nullptr || entry.model().size() > best->model().size())) best = &entry;
+    if (MatchesModel(entry, model) && (best == nullptr || entry.model().size() > best->model().size()))
+      best = &entry;
   }
   return best;
 }
@@ -46,19 +47,22 @@ void CheckExpectedHardware(const v1::ExpectedHardware& expected) {
   constexpr int kMostEntries = 64;
   constexpr std::size_t kLongestModel = 200;
   if (expected.devices().empty() || expected.devices_size() > kMostEntries)
-    throw Invalid("the expected hardware takes 1 to {} models, not {}", kMostEntries, expected.devices_size());
+    throw Invalid("the expected hardware takes 1 to {} models, not {}", kMostEntries,
+                  expected.devices_size());
   if (expected.has_tolerance() && !(expected.tolerance() > 0 && expected.tolerance() < 1))
     throw Invalid("the tolerance must lie between 0 and 100%");
   std::set<std::set<std::string>> models;
   for (const auto& entry : expected.devices()) {
     if (entry.model().size() > kLongestModel || WordsOfModel(entry.model()).empty())
       throw Invalid("each expected device needs a `model` of at most {} bytes", kLongestModel);
-    if (!models.insert(WordsOfModel(entry.model())).second) throw Invalid("'{}' is given twice", entry.model());
+    if (!models.insert(WordsOfModel(entry.model())).second)
+      throw Invalid("'{}' is given twice", entry.model());
     if (entry.count() < 0) throw Invalid("the count of '{}' is negative", entry.model());
     for (const auto& value : entry.values()) {
       if (std::ranges::count(ComparedValues(), value.first, &ComparedValue::name) == 0)
         throw Invalid("there is no check '{}'", value.first.substr(0, kLongestModel));
-      if (!std::isfinite(value.second) || value.second <= 0) throw Invalid("{} of '{}' must be above zero", value.first, entry.model());
+      if (!std::isfinite(value.second) || value.second <= 0)
+        throw Invalid("{} of '{}' must be above zero", value.first, entry.model());
     }
   }
 }
@@ -72,10 +76,12 @@ v1::ExpectedHardware ExpectedFrom(std::span<const v1::HealthReport> reports) {
       if (!HealthValue(device, "memory_bandwidth")) continue;
       v1::ExpectedHardware::Entry& entry = entries[device.model()];
       entry.set_model(device.model());
-      if (device.device() != "cpu") entry.set_count(static_cast<int>(HealthValue(device, "alike_devices").value_or(0)));
+      if (device.device() != "cpu")
+        entry.set_count(static_cast<int>(HealthValue(device, "alike_devices").value_or(0)));
       const double number = HealthValue(device, "cpus").value_or(entry.count());
       if (numbers.try_emplace(device.model(), number).first->second != number)
-        throw Invalid("these machines have different numbers of '{}'; choose one kind with --on", device.model());
+        throw Invalid("these machines have different numbers of '{}'; choose one kind with --on",
+                      device.model());
       KeepLowestValues(device, entry);
     }
   }

@@ -16,19 +16,24 @@ namespace {
 
 constexpr const char* kReplaceIt = "Do not train on it. Have it replaced, or ask for another machine.";
 constexpr const char* kCoolIt = "Check its fans, its airflow and its power supply.";
-constexpr const char* kNotReported = "Its driver or platform does not report this. Use the vendor's own tool, and then --allow-unknown.";
+constexpr const char* kNotReported =
+    "Its driver or platform does not report this. Use the vendor's own tool, and then --allow-unknown.";
 
-double ValueOrZero(const v1::DeviceHealth& device, std::string_view name) { return HealthValue(device, name).value_or(0); }
+double ValueOrZero(const v1::DeviceHealth& device, std::string_view name) {
+  return HealthValue(device, name).value_or(0);
+}
 
 void CheckPatterns(v1::DeviceHealth& device) {
   const double wrong = ValueOrZero(device, "memory_errors");
   const double tested = ValueOrZero(device, "memory_tested");
   if (tested == 0) {
-    AddCheck(device, "memory_patterns", health::kUnknown, "it had no free memory", "Stop what else runs on it.");
+    AddCheck(device, "memory_patterns", health::kUnknown, "it had no free memory",
+             "Stop what else runs on it.");
     return;
   }
   AddCheck(device, "memory_patterns", wrong > 0 ? health::kFail : health::kPass,
-           fmt::format("{} read back wrong, in {}", Count(static_cast<std::size_t>(wrong), "word"), FormatQuantity(tested, "bytes")),
+           fmt::format("{} read back wrong, in {}", Count(static_cast<std::size_t>(wrong), "word"),
+                       FormatQuantity(tested, "bytes")),
            kReplaceIt);
 }
 
@@ -42,7 +47,8 @@ void CheckRepeats(v1::DeviceHealth& device) {
 
 void CheckLinkErrors(v1::DeviceHealth& device) {
   if (const double wrong = ValueOrZero(device, "copy_errors"); wrong > 0)
-    AddCheck(device, "copies", health::kFail, fmt::format("{:.0f} words arrived wrong over its links", wrong), kReplaceIt);
+    AddCheck(device, "copies", health::kFail, fmt::format("{:.0f} words arrived wrong over its links", wrong),
+             kReplaceIt);
 }
 
 // A shared CPU's rate dips for seconds at a time, so there only a long load can fail.
@@ -55,8 +61,9 @@ void CheckFade(v1::DeviceHealth& device) {
   const char* verdict = share < (is_cpu ? 0.75 : 0.88) ? health::kWarn : health::kPass;
   if (is_cpu ? share < 0.6 && seconds >= kShortestFailingOnACpu : share < 0.75) verdict = health::kFail;
   AddCheck(device, "sustained_load", verdict,
-           fmt::format("over {} its rate was at least {:.0f}% of the first, and lowest after {}", FormatQuantity(seconds, "s"),
-                       100 * std::min(share, 1.0), FormatQuantity(ValueOrZero(device, "lowest_rate_time"), "s")),
+           fmt::format("over {} its rate was at least {:.0f}% of the first, and lowest after {}",
+                       FormatQuantity(seconds, "s"), 100 * std::min(share, 1.0),
+                       FormatQuantity(ValueOrZero(device, "lowest_rate_time"), "s")),
            kCoolIt);
 }
 
@@ -64,15 +71,18 @@ void CheckFade(v1::DeviceHealth& device) {
 void CheckHeat(v1::DeviceHealth& device, bool is_expected) {
   const std::optional<double> throttled = HealthValue(device, "throttled");
   if (!throttled) {
-    if (is_expected) AddCheck(device, "heat", health::kUnknown, "whether it throttles could not be read", kNotReported);
+    if (is_expected)
+      AddCheck(device, "heat", health::kUnknown, "whether it throttles could not be read", kNotReported);
     return;
   }
   std::string evidence = fmt::format("throttled for {:.0f}% of the load", 100 * *throttled);
-  if (const auto degrees = HealthValue(device, "temperature")) evidence += fmt::format(", at up to {:.0f} °C", *degrees);
+  if (const auto degrees = HealthValue(device, "temperature"))
+    evidence += fmt::format(", at up to {:.0f} °C", *degrees);
   const double clock = ValueOrZero(device, "clock");
   const double highest = ValueOrZero(device, "highest_clock");
   if (clock > 0) evidence += fmt::format(", with a mean clock of {:.0f} of {:.0f} MHz", clock, highest);
-  const bool clock_fell = is_expected && clock > 0 && clock < 0.7 * highest && HealthValue(device, "power_capped") == 0;
+  const bool clock_fell =
+      is_expected && clock > 0 && clock < 0.7 * highest && HealthValue(device, "power_capped") == 0;
   const char* verdict = *throttled > 0.02 || clock_fell ? health::kWarn : health::kPass;
   AddCheck(device, "heat", *throttled > 0.2 && is_expected ? health::kFail : verdict, evidence, kCoolIt);
 }
@@ -89,21 +99,27 @@ void CheckCounters(v1::DeviceHealth& device) {
     const double rise = ValueOrZero(device, counter.quantity.name);
     if (rise == 0) continue;
     const char* unless_failing = rise / minutes > counter.normal_a_minute ? health::kWarn : health::kPass;
-    note(rise / minutes > counter.failing_a_minute ? health::kFail : unless_failing, Count(static_cast<std::size_t>(rise), counter.noun));
+    note(rise / minutes > counter.failing_a_minute ? health::kFail : unless_failing,
+         Count(static_cast<std::size_t>(rise), counter.noun));
   }
   if (const auto xid = static_cast<int>(ValueOrZero(device, "xid")); xid > 0)
     note(IsFatalXid(xid) ? health::kFail : health::kWarn, DescribeXid(xid));
   if (ValueOrZero(device, "needs_reset") > 0) note(health::kFail, "the driver asks for a reset");
-  if (ValueOrZero(device, "remap_failed") > 0) note(health::kFail, "bad memory could not be taken out of use");
+  if (ValueOrZero(device, "remap_failed") > 0)
+    note(health::kFail, "bad memory could not be taken out of use");
 
   const DataSheet* sheet = FindDataSheet(device.model());
-  const bool should_have_ecc = sheet != nullptr ? sheet->has_ecc : !device.model().starts_with("NVIDIA GeForce");
+  const bool should_have_ecc =
+      sheet != nullptr ? sheet->has_ecc : !device.model().starts_with("NVIDIA GeForce");
   const bool has_ecc = HealthValue(device, "ecc_uncorrected").has_value();
   if (!has_ecc && (should_have_ecc || !HealthValue(device, "pcie_replays")))
-    note(health::kUnknown, should_have_ecc ? "ECC is off, or its errors could not be read" : "no error counter could be read");
-  AddCheck(device, "error_counters", verdict, seen.empty() ? "none moved" : fmt::to_string(fmt::join(seen, ", ")),
-           verdict == std::string_view(health::kUnknown) ? kNotReported
-               : "Reset the card or restart the machine, and check it again. If this returns, have it replaced.");
+    note(health::kUnknown,
+         should_have_ecc ? "ECC is off, or its errors could not be read" : "no error counter could be read");
+  AddCheck(
+      device, "error_counters", verdict, seen.empty() ? "none moved" : fmt::to_string(fmt::join(seen, ", ")),
+      verdict == std::string_view(health::kUnknown)
+          ? kNotReported
+          : "Reset the card or restart the machine, and check it again. If this returns, have it replaced.");
 }
 
 }  // namespace

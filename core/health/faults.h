@@ -4,7 +4,8 @@
 
 namespace regatta {
 
-// Adds the checks that need no expected value: wrong results, a falling rate, heat, and the driver's counters.
+// Adds the checks that need no expected value: wrong results, a falling rate, heat, and the driver's
+// counters.
 void AddFaultChecks(v1::DeviceHealth& device);
 
 }  // namespace regatta

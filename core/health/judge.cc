@@ -18,13 +18,15 @@ namespace regatta {
 namespace {
 
 constexpr const char* kNothingExpected =
-    "If you trust this machine, --accept makes its values the expected ones. Otherwise give --expect a file that --save wrote on a good one.";
+    "If you trust this machine, --accept makes its values the expected ones. Otherwise give --expect a file "
+    "that --save wrote on a good one.";
 
 // "8 × NVIDIA A100".
 std::string DescribeModels(const std::vector<std::pair<std::string, int>>& counts) {
   std::vector<std::string> parts;
   parts.reserve(counts.size());
-  for (const auto& [model, count] : counts) parts.push_back(count > 0 ? fmt::format("{} × {}", count, model) : model);
+  for (const auto& [model, count] : counts)
+    parts.push_back(count > 0 ? fmt::format("{} × {}", count, model) : model);
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
@@ -48,20 +50,26 @@ v1::ExpectedHardware AcceleratorsOf(v1::ExpectedHardware expected, const FoundHa
 void CheckInventory(const FoundHardware& found, const HealthReferences& references, v1::DeviceHealth& host) {
   std::map<std::string, int> counts;
   for (const v1::Device& device : found.accelerators) ++counts[device.model()];
-  std::string evidence = counts.empty() ? found.cpu + " and no accelerator" : DescribeModels({counts.begin(), counts.end()});
-  if (found.unreachable > 0) evidence += fmt::format(", and {} that the driver cannot open", found.unreachable);
+  std::string evidence =
+      counts.empty() ? found.cpu + " and no accelerator" : DescribeModels({counts.begin(), counts.end()});
+  if (found.unreachable > 0)
+    evidence += fmt::format(", and {} that the driver cannot open", found.unreachable);
 
   v1::ExpectedHardware of_instance;
   if (const auto entry = HardwareOfInstance(references.instance)) *of_instance.add_devices() = *entry;
   // A file may describe several kinds of machine, and an accepted run describes only this one.
   const v1::ExpectedHardware file = counts.empty() ? references.file : AcceleratorsOf(references.file, found);
   const v1::ExpectedHardware accepted_cards = AcceleratorsOf(references.accepted, found);
-  const v1::ExpectedHardware& accepted = counts.empty() && accepted_cards.devices().empty() ? references.accepted : accepted_cards;
+  const v1::ExpectedHardware& accepted =
+      counts.empty() && accepted_cards.devices().empty() ? references.accepted : accepted_cards;
   const std::vector<std::tuple<const v1::ExpectedHardware*, const char*, std::string>> sources = {
-      {&file, "file", "the file has"}, {&accepted, "accepted", "the accepted run had"}, {&of_instance, "data-sheet", references.instance + " comes with"}};
+      {&file, "file", "the file has"},
+      {&accepted, "accepted", "the accepted run had"},
+      {&of_instance, "data-sheet", references.instance + " comes with"}};
 
   bool is_right = found.unreachable == 0;
-  const auto source = std::ranges::find_if(sources, [](const auto& each) { return !std::get<0>(each)->devices().empty(); });
+  const auto source =
+      std::ranges::find_if(sources, [](const auto& each) { return !std::get<0>(each)->devices().empty(); });
   if (source != sources.end()) {
     const auto& [expected, name, words] = *source;
     std::vector<std::pair<std::string, int>> wanted;
@@ -72,41 +80,50 @@ void CheckInventory(const FoundHardware& found, const HealthReferences& referenc
     evidence += "; only --expect can say whether that is what you ordered";
   }
   AddCheck(host, "inventory", is_right ? health::kPass : health::kFail, evidence,
-           "See what the vendor's tool and the kernel's log say, and restart the machine. If it is rented, ask for another.")
+           "See what the vendor's tool and the kernel's log say, and restart the machine. If it is rented, "
+           "ask for another.")
       .set_source(source != sources.end() ? std::get<1>(*source) : "driver");
 }
 
 // Whether a device of its kind should have the value, so that its absence is a gap.
-bool IsAlwaysChecked(const ComparedValue& compared, const v1::DeviceHealth& device, std::size_t measured_devices) {
+bool IsAlwaysChecked(const ComparedValue& compared, const v1::DeviceHealth& device,
+                     std::size_t measured_devices) {
   const std::string kind = KindOf(device.device());
   const std::string_view name = compared.name;
   if (kind == "cpu" || kind == "mps") return false;
   if (name == "peer_link") return measured_devices > 1;
-  return name == "host_link" || (kind == "cuda" && (name == "pcie_width" || name == "pcie_generation" || name == "power_limit"));
+  return name == "host_link" ||
+         (kind == "cuda" && (name == "pcie_width" || name == "pcie_generation" || name == "power_limit"));
 }
 
 std::string FormatCompared(const ComparedValue& compared, double value) {
   if (compared.name == std::string_view("pcie_width")) return fmt::format("x{:g}", value);
-  return compared.kind == ComparedValue::Kind::kCount ? fmt::format("{:g}", value) : FormatQuantity(value, compared.unit);
+  return compared.kind == ComparedValue::Kind::kCount ? fmt::format("{:g}", value)
+                                                      : FormatQuantity(value, compared.unit);
 }
 
-void CompareValue(const ComparedValue& compared, double value, const Expectation& expected, v1::DeviceHealth& device) {
+void CompareValue(const ComparedValue& compared, double value, const Expectation& expected,
+                  v1::DeviceHealth& device) {
   const double share = value / expected.value;
   const char* verdict = share < expected.warn_below ? health::kWarn : health::kPass;
   if (share < expected.fail_below) verdict = health::kFail;
-  std::string evidence = compared.kind == ComparedValue::Kind::kCount
-      ? fmt::format("{}, against {} from {}", FormatCompared(compared, value), FormatCompared(compared, expected.value), expected.description)
-      : fmt::format("{}, {:.0f}% of {} from {}", FormatCompared(compared, value), 100 * share,
-                    FormatCompared(compared, expected.value), expected.description);
+  std::string evidence =
+      compared.kind == ComparedValue::Kind::kCount
+          ? fmt::format("{}, against {} from {}", FormatCompared(compared, value),
+                        FormatCompared(compared, expected.value), expected.description)
+          : fmt::format("{}, {:.0f}% of {} from {}", FormatCompared(compared, value), 100 * share,
+                        FormatCompared(compared, expected.value), expected.description);
   if (verdict != std::string_view(health::kPass) && compared.kind != ComparedValue::Kind::kCount)
     evidence += fmt::format("; under {:.0f}% fails", 100 * expected.fail_below);
   std::string remedy = compared.remedy;
-  const bool is_speed = compared.kind != ComparedValue::Kind::kSize && compared.kind != ComparedValue::Kind::kCount;
+  const bool is_speed =
+      compared.kind != ComparedValue::Kind::kSize && compared.kind != ComparedValue::Kind::kCount;
   if (share < expected.fail_below && is_speed && HealthValue(device, "processes") > 0) {
     verdict = health::kUnknown;
     remedy = "Another process was on it. Stop that, and check again.";
   }
-  for (const auto& [other, rate] : std::map<std::string, double>(device.peer_links().begin(), device.peer_links().end())) {
+  for (const auto& [other, rate] :
+       std::map<std::string, double>(device.peer_links().begin(), device.peer_links().end())) {
     if (compared.name != std::string_view("slowest_peer_link") || rate != value) continue;
     evidence = fmt::format("with {}, {}", other, evidence);
     break;
@@ -116,8 +133,8 @@ void CompareValue(const ComparedValue& compared, double value, const Expectation
   check.set_source(expected.source);
 }
 
-void CheckValue(const ComparedValue& compared, const HealthReferences& references, const v1::HealthReport& report,
-                std::size_t measured_devices, v1::DeviceHealth& device) {
+void CheckValue(const ComparedValue& compared, const HealthReferences& references,
+                const v1::HealthReport& report, std::size_t measured_devices, v1::DeviceHealth& device) {
   const std::optional<double> value = HealthValue(device, compared.name);
   const std::optional<Expectation> expected = FindExpectation(compared, device, report, references);
   const std::string_view name = compared.name;
@@ -127,7 +144,8 @@ void CheckValue(const ComparedValue& compared, const HealthReferences& reference
     const bool was_asked_for = expected && (expected->source == "file" || expected->source == "accepted");
     if (was_asked_for || IsAlwaysChecked(compared, device, measured_devices))
       AddCheck(device, name, health::kUnknown, "it could not be measured here",
-               "Its driver, platform or PyTorch does not offer this. Use the vendor's own tool, and then --allow-unknown.");
+               "Its driver, platform or PyTorch does not offer this. Use the vendor's own tool, and then "
+               "--allow-unknown.");
     return;
   }
   if (expected) {
@@ -137,7 +155,8 @@ void CheckValue(const ComparedValue& compared, const HealthReferences& reference
   } else if (device.device() == "cpu" && name == "memory") {
     return;  // Nothing but the user can say how much a host should have.
   } else {
-    AddCheck(device, name, health::kUnknown, FormatCompared(compared, *value) + ", and nothing to compare it with", kNothingExpected);
+    AddCheck(device, name, health::kUnknown,
+             FormatCompared(compared, *value) + ", and nothing to compare it with", kNothingExpected);
   }
   HealthCheck& check = *device.mutable_checks()->rbegin();
   check.set_value(*value);
@@ -152,25 +171,30 @@ void SummarizePeerLinks(const HealthReferences& references, v1::HealthReport& re
     std::ranges::sort(rates);
     if (!rates.empty()) (*device.mutable_values())["peer_link"] = rates[rates.size() / 2];
   }
-  const ComparedValue& compared = *std::ranges::find(ComparedValues(), std::string_view("peer_link"), &ComparedValue::name);
+  const ComparedValue& compared =
+      *std::ranges::find(ComparedValues(), std::string_view("peer_link"), &ComparedValue::name);
   std::set<std::string> slow;
   for (const v1::DeviceHealth& device : report.devices()) {
     const std::optional<Expectation> expected = FindExpectation(compared, device, report, references);
-    if (expected && HealthValue(device, "peer_link") < expected->warn_below * expected->value) slow.insert(device.device());
+    if (expected && HealthValue(device, "peer_link") < expected->warn_below * expected->value)
+      slow.insert(device.device());
   }
   for (v1::DeviceHealth& device : *report.mutable_devices()) {
     std::vector<double> rates;
     for (const auto& [other, rate] : device.peer_links()) {
       if (slow.contains(device.device()) || !slow.contains(other)) rates.push_back(rate);
     }
-    if (device.peer_links().size() > 1 && !rates.empty()) (*device.mutable_values())["slowest_peer_link"] = std::ranges::min(rates);
+    if (device.peer_links().size() > 1 && !rates.empty())
+      (*device.mutable_values())["slowest_peer_link"] = std::ranges::min(rates);
   }
 }
 
 }  // namespace
 
 void JudgeHealth(const FoundHardware& found, const HealthReferences& references, v1::HealthReport& report) {
-  const auto was_measured = [](const v1::DeviceHealth& device) { return HealthValue(device, "memory_bandwidth").has_value(); };
+  const auto was_measured = [](const v1::DeviceHealth& device) {
+    return HealthValue(device, "memory_bandwidth").has_value();
+  };
   auto& devices = *report.mutable_devices();
   if (devices.empty() || !found.accelerators.empty() || devices[0].device() != "cpu") {
     devices.Add()->set_device(kHost);
@@ -181,7 +205,8 @@ void JudgeHealth(const FoundHardware& found, const HealthReferences& references,
   const auto measured_devices = static_cast<std::size_t>(std::ranges::count_if(devices, was_measured));
   for (v1::DeviceHealth& device : devices) {
     if (was_measured(device)) {
-      for (const ComparedValue& compared : ComparedValues()) CheckValue(compared, references, report, measured_devices, device);
+      for (const ComparedValue& compared : ComparedValues())
+        CheckValue(compared, references, report, measured_devices, device);
     }
     AddFaultChecks(device);
     if (IsWorseVerdict(device.verdict(), report.verdict())) report.set_verdict(device.verdict());

@@ -13,14 +13,17 @@ std::vector<MachineHealth> HealthOfRuns(std::span<const v1::Run> runs) {
   std::vector<MachineHealth> machines;
   for (const v1::Run& run : runs) {
     if (run.task().workload() != kHealth) continue;
-    v1::HealthReport& report = machines.emplace_back(MachineHealth{run.machine(), run.result().health()}).report;
+    v1::HealthReport& report =
+        machines.emplace_back(MachineHealth{run.machine(), run.result().health()}).report;
     if (!report.devices().empty()) continue;
     v1::DeviceHealth& host = *report.add_devices();
     host.set_device(kHost);
     AddCheck(host, "run", health::kUnknown,
-             fmt::format("the check's run is {}{}{}", StateName(run.state()), run.message().empty() ? "" : ": ", run.message()),
-             run.reason() == reason::kDrained ? "Undrain it first, or run `regatta-agent health` on the machine."
-                                              : "Put that right, and check again.");
+             fmt::format("the check's run is {}{}{}", StateName(run.state()),
+                         run.message().empty() ? "" : ": ", run.message()),
+             run.reason() == reason::kDrained
+                 ? "Undrain it first, or run `regatta-agent health` on the machine."
+                 : "Put that right, and check again.");
     report.set_verdict(host.verdict());
   }
   return machines;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/partition.h"
 #include "base/robust_statistics.h"
 #include "core/types/annotations.h"
 #include "core/types/params.h"
-#include "base/error.h"
 
 namespace regatta {
 
@@ -40,7 +40,8 @@ std::vector<v1::MetricHistory> GroupEachByCommit(std::vector<v1::MetricHistory> 
   for (v1::MetricHistory& each : series) each = GroupByCommit(std::move(each));
   std::erase_if(series, [](const v1::MetricHistory& each) { return each.entries().empty(); });
   if (series.empty())
-    throw NotFound("none of these jobs is of a clean commit; use --upload in a git checkout, or --tag commit=SHA");
+    throw NotFound(
+        "none of these jobs is of a clean commit; use --upload in a git checkout, or --tag commit=SHA");
   return series;
 }
 

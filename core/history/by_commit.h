@@ -1,7 +1,8 @@
 #pragma once
 
-#include "regatta/v1/history.pb.h"
 #include <vector>
+
+#include "regatta/v1/history.pb.h"
 
 namespace regatta {
 

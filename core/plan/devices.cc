@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/plan/ranks.h"
 #include "core/types/workload_names.h"
-#include <ranges>
 
 namespace regatta {
 
@@ -20,7 +20,9 @@ AssignedDevices::AssignedDevices(const v1::Agent& agent, const v1::Task& task)
     return agent.drained().contains(device.name()) || std::ranges::count(task.drained(), device.name()) > 0;
   };
   if (task.workload() == kHealth && reached) {
-    const auto in_service = std::ranges::count_if(agent.devices(), [&](const v1::Device& each) { return KindOf(each.name()) == kind && !is_drained(each); });
+    const auto in_service = std::ranges::count_if(agent.devices(), [&](const v1::Device& each) {
+      return KindOf(each.name()) == kind && !is_drained(each);
+    });
     wanted = std::max(static_cast<int>(in_service), 1);
   }
   for (const v1::Device& device : agent.devices()) {

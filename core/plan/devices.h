@@ -22,7 +22,8 @@ inline constexpr const char* kAmd = "amd";
 // The accelerators that a task is given.
 struct AssignedDevices {
   // The card that it names, or else the first of its kind, and as many after that as its parameter `devices`
-  // asks. A health check gets all of its kind. It passes over drained ones. There are none for a CPU, nor where no probe found any.
+  // asks. A health check gets all of its kind. It passes over drained ones. There are none for a CPU, nor
+  // where no probe found any.
   AssignedDevices(const v1::Agent& agent, const v1::Task& task);
 
   std::vector<std::string> Names() const;

@@ -39,7 +39,7 @@ constexpr auto kFeatures = std::to_array<Feature>(
      {"llm-formats", "--parse llama-bench and --parse vllm", ParsesLanguageModelTools},
      {"llm-serve", "llm-serve", PutsLoadOnAServer},
      {"command-extras", "--as, --env, --secret, --setup and --keep", UsesCommandExtras},
-{"health", "a health check", ChecksHealth}});
+     {"health", "a health check", ChecksHealth}});
 
 }  // namespace
 

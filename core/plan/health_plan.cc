@@ -15,9 +15,11 @@ bool AsksToDrain(const v1::Benchmark& benchmark) {
   const auto is_word = [](std::string_view text, std::string_view word) {
     return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(text), word);
   };
-  return is_word(benchmark.workload(), kHealth) && std::ranges::any_of(benchmark.sweep(), [&](const v1::Axis& axis) {
+  return is_word(benchmark.workload(), kHealth) &&
+         std::ranges::any_of(benchmark.sweep(), [&](const v1::Axis& axis) {
            return is_word(axis.name(), "drain") &&
-                  !std::ranges::all_of(axis.values(), [&](const std::string& value) { return is_word(value, "no"); });
+                  !std::ranges::all_of(axis.values(),
+                                       [&](const std::string& value) { return is_word(value, "no"); });
          });
 }
 

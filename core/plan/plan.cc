@@ -17,6 +17,7 @@
 #include "core/plan/devices.h"
 #include "core/plan/features.h"
 #include "core/plan/gangs.h"
+#include "core/plan/health_plan.h"
 #include "core/plan/newer_choices.h"
 #include "core/plan/ranks.h"
 #include "core/plan/runtimes.h"
@@ -26,7 +27,6 @@
 #include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
-#include "core/plan/health_plan.h"
 
 namespace regatta {
 namespace {
@@ -118,9 +118,9 @@ class SweepsByAgent {
     At(benchmark.origin(), [&] {
       if (accepted_ == nullptr) throw UnknownWorkload(benchmark.workload(), agents);
       for (const v1::Task& task : accepted_->tasks) {
-CheckRuntime(task, agents);
-CheckHealthTask(benchmark, task);
-}
+        CheckRuntime(task, agents);
+        CheckHealthTask(benchmark, task);
+      }
     });
   }
 

@@ -74,8 +74,8 @@ std::string WhyCodeIsForbidden(const v1::Agent& agent, const v1::Runtime& runtim
 // A built-in workload has one process for each chip, and torch_xla joins those only across whole machines.
 // Empty if the task is not one that this rules out.
 std::string WhyTpusCannotJoin(const v1::Agent& agent, const v1::Task& task, const AssignedDevices& assigned) {
-  if (!UsesPyTorch(task.workload()) || task.workload() == kHealth || assigned.kind != "xla" || assigned.devices.empty() ||
-      (assigned.wanted == 1 && Nodes(task) == 1))
+  if (!UsesPyTorch(task.workload()) || task.workload() == kHealth || assigned.kind != "xla" ||
+      assigned.devices.empty() || (assigned.wanted == 1 && Nodes(task) == 1))
     return "";
   if (const std::string& model = assigned.devices[0].model(); model == "TPU v2" || model == "TPU v3") {
     return fmt::format(

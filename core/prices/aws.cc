@@ -4,10 +4,10 @@
 #include <absl/strings/match.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/origin.h"
@@ -81,7 +81,9 @@ void AddProduct(const AwsJson& product, const AwsJson& on_demand, const AwsJson&
       by_payment[terms.value("PurchaseOption", "")] = HourlyPriceOf(term, currency);
   }
   if (!reserved.empty())
-    catalogue.Note("A reserved price is that of a standard term of one year, with no payment up front if that is offered.");
+    catalogue.Note(
+        "A reserved price is that of a standard term of one year, with no payment up front if that is "
+        "offered.");
   if (by_payment.empty()) return;
   const auto chosen = by_payment.contains("No Upfront") ? by_payment.find("No Upfront") : by_payment.begin();
   offer.plan = "reserved";
@@ -136,7 +138,8 @@ ImportedPrices ReadSpotHistory(const AwsJson& history, const PriceImportOptions&
 
 ImportedPrices ReadAwsDocument(const AwsJson& json, const PriceImportOptions& options) {
   if (json.contains("SpotPriceHistory")) return ReadSpotHistory(json["SpotPriceHistory"], options);
-  if (json.is_array() && !json.empty() && json[0].contains("SpotPrice")) return ReadSpotHistory(json, options);
+  if (json.is_array() && !json.empty() && json[0].contains("SpotPrice"))
+    return ReadSpotHistory(json, options);
   Catalogue catalogue("AWS's price list", options);
   if (json.contains("products")) {
     AddOfferFile(json, options.currency, catalogue);
@@ -148,7 +151,8 @@ ImportedPrices ReadAwsDocument(const AwsJson& json, const PriceImportOptions& op
   } else {
     throw Invalid("it has no PriceList, products or SpotPriceHistory, so it is not one of AWS's");
   }
-  if (json.contains("NextToken") && json["NextToken"].is_string() && !json["NextToken"].get<std::string>().empty())
+  if (json.contains("NextToken") && json["NextToken"].is_string() &&
+      !json["NextToken"].get<std::string>().empty())
     catalogue.Note("The file has a NextToken, so it is only one page of AWS's answer.");
   return catalogue.Finish();
 }

@@ -30,8 +30,8 @@ ImportedPrices Catalogue::Finish() const {
         "The file has {} regions, and each price is the lowest in any of them. --region chooses one.",
         regions_.size()));
   for (const auto& [key, offer] : lowest_) {
-    std::vector<std::string> source = {name_, offer.plan == "spot" && !offer.zone.empty() ? offer.zone : offer.region,
-                                       offer.terms};
+    std::vector<std::string> source = {
+        name_, offer.plan == "spot" && !offer.zone.empty() ? offer.zone : offer.region, offer.terms};
     std::erase(source, "");
     v1::Price& price = imported.prices.emplace_back();
     price.set_subject(offer.instance);

@@ -36,7 +36,8 @@ class Catalogue {
   };
 
   // `name` becomes the start of each price's source.
-  Catalogue(std::string name, const PriceImportOptions& options) : name_(std::move(name)), options_(options) {}
+  Catalogue(std::string name, const PriceImportOptions& options)
+      : name_(std::move(name)), options_(options) {}
 
   // Ignores an offer in another region, and a price of zero, which catalogues give for what cannot be rented.
   void Add(const Offer& offer);

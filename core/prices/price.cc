@@ -82,7 +82,8 @@ v1::Price CompletePrice(v1::Price price, absl::CivilDay today) {
   }
   price.set_plan(price.plan().empty() ? std::string(kPlans[0]) : ParsePlan(price.plan()));
   if (price.has_owned() != (price.plan() == "owned"))
-    throw Invalid("the plan `owned`, and no other, takes a purchase price, a life and a price of electricity");
+    throw Invalid(
+        "the plan `owned`, and no other, takes a purchase price, a life and a price of electricity");
   if (price.has_owned()) PriceOwnership(price);
   if (!IsPossiblePrice(price.usd_per_hour())) {
     throw Invalid("a price cannot be {} USD an hour; it is 0, or from 0.000001 to 1,000,000",

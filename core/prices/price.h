@@ -2,13 +2,13 @@
 
 #include <absl/time/civil_time.h>
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "core/types/params.h"
 #include "regatta/v1/price.pb.h"
-#include <array>
 #include "regatta/v1/run.pb.h"
 
 namespace regatta {

@@ -13,7 +13,8 @@ ImportedPrices ReadPriceFile(const TextFile& file, const PriceImportOptions& opt
   static const RE2 kJson(R"(\A\s*(\{|\[\s*[{"\]]))", RE2::Latin1);
   if (RE2::PartialMatch(file.text, kJson)) return ReadAwsPrices(file, options);
   if (IsSkyPilotCatalogue(file)) return ReadSkyPilotCatalogue(file, options);
-  if (!options.region.empty()) throw Invalid("--region is for a cloud's catalogue, and {} is a plain table", file.name);
+  if (!options.region.empty())
+    throw Invalid("--region is for a cloud's catalogue, and {} is a plain table", file.name);
   return {.prices = ReadPriceSheet(file, options.currency)};
 }
 

@@ -25,7 +25,8 @@ std::vector<v1::Price> ReadPriceSheet(const TextFile& file, const Currency& curr
     const std::string code = absl::AsciiStrToUpper(sheet.Text(sheet.Find("currency")));
     const Currency used = code == "USD" || code == "$" ? Currency() : currency;
     if (!used.Strip(code).empty())
-      throw Invalid("this price is in {}, and not in {}; --currency and --rate say how to convert it", code, used.code());
+      throw Invalid("this price is in {}, and not in {}; --currency and --rate say how to convert it", code,
+                    used.code());
     const std::optional<double> dollars = sheet.Dollars(sheet.Find("price_per_hour"), used);
     if (price.subject().empty() || !dollars) throw Invalid("a row needs an instance and a price_per_hour");
     if (absl::EqualsIgnoreCase(price.subject(), "total"))
@@ -34,7 +35,8 @@ std::vector<v1::Price> ReadPriceSheet(const TextFile& file, const Currency& curr
     price.set_source(used.AddRateTo(sheet.Text(sheet.Find("source"))));
     const std::string plan = sheet.Text(sheet.Find("plan"));
     price.set_plan(ParsePlan(plan.empty() ? "on-demand" : plan));
-    if (price.plan() == "owned") throw Invalid("an owned machine has no hourly price; use `regatta price set`");
+    if (price.plan() == "owned")
+      throw Invalid("an owned machine has no hourly price; use `regatta price set`");
     if (const std::string date = sheet.Text(sheet.Find("date")); !date.empty())
       price.set_date(absl::FormatCivilTime(ParseDate(date)));
     const double first =

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/formats/text/currency.h"
 #include "core/formats/text/text_file.h"
 #include "regatta/v1/price.pb.h"
-#include "core/formats/text/currency.h"
 
 namespace regatta {
 

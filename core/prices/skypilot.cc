@@ -27,8 +27,9 @@ std::optional<Accelerators> GpusBuiltInto(const std::string& instance) {
   static const RE2 kCounted(R"((a\d-[a-z]+)-(\d+)g)");
   static const RE2 kGpuFamily(R"([ag]\d+x?-.*)");
   static const std::map<std::string, std::string> kFamilies = {
-      {"a2-highgpu", "a100"},      {"a2-megagpu", "a100"},  {"a2-ultragpu", "a100-80gb"}, {"a3-highgpu", "h100"},
-      {"a3-megagpu", "h100-mega"}, {"a3-ultragpu", "h200"}, {"a4-highgpu", "b200"}};
+      {"a2-highgpu", "a100"}, {"a2-megagpu", "a100"},      {"a2-ultragpu", "a100-80gb"},
+      {"a3-highgpu", "h100"}, {"a3-megagpu", "h100-mega"}, {"a3-ultragpu", "h200"},
+      {"a4-highgpu", "b200"}};
   static const std::map<std::string, double> kL4s = {
       {"g2-standard-4", 1},  {"g2-standard-8", 1},  {"g2-standard-12", 1}, {"g2-standard-16", 1},
       {"g2-standard-32", 1}, {"g2-standard-24", 2}, {"g2-standard-48", 4}, {"g2-standard-96", 8}};
@@ -81,7 +82,8 @@ ImportedPrices ReadSkyPilotCatalogue(const TextFile& file, const PriceImportOpti
   Catalogue catalogue("SkyPilot's catalogue", options);
   if (!separate_gpus.empty())
     catalogue.Note(
-        "This catalogue prices GPUs apart. They were added to the types that always have them, and a type whose "
+        "This catalogue prices GPUs apart. They were added to the types that always have them, and a type "
+        "whose "
         "GPUs have no price was left out. The price of any other type, such as an n1, is without GPUs.");
   for (auto [offer, accelerators] : rows) {
     if (offer.instance.empty() && accelerators.first.starts_with("tpu-")) {

@@ -6,8 +6,8 @@
 
 #include "core/metrics/quantity.h"
 #include "core/metrics/values.h"
-#include "core/types/params.h"
 #include "core/telemetry/device_errors.h"
+#include "core/types/params.h"
 
 namespace regatta {
 namespace {

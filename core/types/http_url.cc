@@ -32,8 +32,11 @@ bool HttpUrl::loopback() const {
 std::string ParseWebUrl(std::string_view text) {
   const HttpUrl url(text);
   if (!url.path.empty() && url.path != "/")
-    throw Invalid("--web-url takes no path, since the pages need a host name of their own; write it like https://regatta.example.com");
-  return fmt::format("{}://{}", url.tls ? "https" : "http", url.port == (url.tls ? 443 : 80) ? url.host : url.address());
+    throw Invalid(
+        "--web-url takes no path, since the pages need a host name of their own; write it like "
+        "https://regatta.example.com");
+  return fmt::format("{}://{}", url.tls ? "https" : "http",
+                     url.port == (url.tls ? 443 : 80) ? url.host : url.address());
 }
 
 }  // namespace regatta

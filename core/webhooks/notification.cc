@@ -9,9 +9,9 @@
 
 #include "base/printable.h"
 #include "core/metrics/quantity.h"
+#include "core/types/page_paths.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
-#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {

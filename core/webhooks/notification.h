@@ -25,7 +25,7 @@ struct Notification {
   std::string title;
   std::vector<std::string> lines;  // For people.
   std::string data = "{}";         // For programs: a JSON object.
-  std::string page;  // The path of the page that it is about, if there is one.
+  std::string page;                // The path of the page that it is about, if there is one.
 };
 
 // A body with a link at the end of its text. One in the format `json` also gets the link as `url`.

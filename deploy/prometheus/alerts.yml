@@ -44,3 +44,29 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Heat or its power supply slows {{ $labels.device }} of {{ $labels.machine }}."
+
+      - alert: RegattaDeviceErrors
+        expr: >-
+          max by (machine, device, kind) (increase(regatta_device_errors_total{kind=~"ecc_uncorrected|remapped_rows|xid_events"}[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.machine }} counted new {{ $labels.kind }}. Check it with `regatta health`."
+
+      - alert: RegattaLinkErrors
+        expr: >-
+          max by (machine, device, kind) (rate(regatta_device_errors_total{kind=~"fabric_errors|pcie_replays"}[10m])) * 60 > 8
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.machine }} keeps counting {{ $labels.kind }}. Check it with `regatta health`."
+
+      - alert: RegattaDeviceNeedsReset
+        expr: max by (machine, device) (regatta_device_needs_reset == 1 or regatta_device_remap_failed == 1)
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.machine }} has bad memory, or its driver asks for a reset."
+
+      - alert: RegattaUnhealthy
+        expr: max by (machine, device) (regatta_device_health{verdict="fail"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.machine }} failed its latest health check. A check that passes ends this alert."

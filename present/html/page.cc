@@ -23,13 +23,15 @@ std::string SharedScript() {
 
 std::string SiteScript() {
   std::string script = SharedScript();
-  for (const char* name : {"controls", "fleet", "jobs", "job", "compare", "history", "findings", "advice", "start"})
+  for (const char* name :
+       {"controls", "fleet", "jobs", "job", "compare", "history", "findings", "advice", "start"})
     script += Asset(name, SiteAssets());
   return script;
 }
 
 SiteFile MakeSiteFile(std::string_view name, const char* type, std::string_view text) {
-  return {.path = absl::StrCat("/assets/", Sha256(text).substr(0, 16), "/", name), .type = type, .text = text};
+  return {
+      .path = absl::StrCat("/assets/", Sha256(text).substr(0, 16), "/", name), .type = type, .text = text};
 }
 
 // The style, the script and the chart library.
@@ -68,9 +70,10 @@ std::string RenderReportFile(const PageData& data) {
 
 std::string RenderPage(const PageData& data) {
   const auto& [style, script, library] = SiteFiles();
-  return absl::StrReplaceAll(
-      Asset("page", SiteAssets()),
-      {{"/*STYLE*/", style.path}, {"/*DATA*/", data.ToJson()}, {"/*LIBRARY*/", library.path}, {"/*SCRIPT*/", script.path}});
+  return absl::StrReplaceAll(Asset("page", SiteAssets()), {{"/*STYLE*/", style.path},
+                                                           {"/*DATA*/", data.ToJson()},
+                                                           {"/*LIBRARY*/", library.path},
+                                                           {"/*SCRIPT*/", script.path}});
 }
 
 const SiteFile* FindSiteFile(std::string_view path) {

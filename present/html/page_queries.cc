@@ -93,7 +93,8 @@ int ReadLimit(const Query& query, const char* name) {
 
 std::int64_t ReadWholeNumber(const Query& query, const char* name) {
   std::int64_t number = 0;
-  if (const std::string text = query.Get(name); !text.empty() && (!absl::SimpleAtoi(text, &number) || number < 0))
+  if (const std::string text = query.Get(name);
+      !text.empty() && (!absl::SimpleAtoi(text, &number) || number < 0))
     throw Invalid("{} takes a whole number, not '{}'", name, text);
   return number;
 }
@@ -127,7 +128,8 @@ std::string AdvicePage(const v1::AdviseRequest& request) {
   Query query = SelectionQuery(request).Add("demand", options.demand());
   for (const std::string& limit : options.limits()) query.Add("within", limit);
   for (const std::string& name : options.across()) query.Add("across", name);
-  for (const auto& [name, weight] : std::map<std::string, double>(options.weights().begin(), options.weights().end()))
+  for (const auto& [name, weight] :
+       std::map<std::string, double>(options.weights().begin(), options.weights().end()))
     query.Add("weight", fmt::format("{}={}", name, weight));
   return query.Add("deadline", options.deadline())
       .Add("months", options.has_months() ? fmt::to_string(options.months()) : "")

@@ -1,10 +1,9 @@
 #include "present/html/query.h"
 
 #include <absl/strings/ascii.h>
-
 #include <boost/url/encode.hpp>
-#include <boost/url/parse_query.hpp>
 #include <boost/url/params_view.hpp>
+#include <boost/url/parse_query.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "base/error.h"
@@ -15,7 +14,8 @@ namespace regatta {
 Query::Query(std::string_view encoded) {
   namespace urls = boost::urls;
   // Browsers leave a few characters, such as `|`, as they were typed.
-  const std::string escaped = urls::encode(encoded, urls::unreserved_chars + urls::grammar::lut_chars("%&=+"));
+  const std::string escaped =
+      urls::encode(encoded, urls::unreserved_chars + urls::grammar::lut_chars("%&=+"));
   const auto parsed = urls::parse_query(escaped);
   if (!parsed) throw Invalid("the address has a % without two hexadecimal digits after it");
   for (const urls::param& field : urls::params_view(parsed->buffer(), {/*space_as_plus_=*/true})) {

@@ -8,7 +8,8 @@
 
 namespace regatta {
 
-void KeepRunsOfReport(std::vector<v1::Run>& runs, const v1::CompareRequest& request, const v1::Comparison& comparison) {
+void KeepRunsOfReport(std::vector<v1::Run>& runs, const v1::CompareRequest& request,
+                      const v1::Comparison& comparison) {
   std::set<std::int64_t> ranked;
   std::set<std::pair<std::string, std::string>> curves;
   for (const v1::Comparison::Row& row : comparison.rows()) {
@@ -23,7 +24,8 @@ void KeepRunsOfReport(std::vector<v1::Run>& runs, const v1::CompareRequest& requ
   });
 }
 
-RawData ReadCurves(std::span<const v1::Run> runs, std::size_t most_runs, const std::function<v1::Telemetry(RunId)>& read) {
+RawData ReadCurves(std::span<const v1::Run> runs, std::size_t most_runs,
+                   const std::function<v1::Telemetry(RunId)>& read) {
   RawData raw_data;
   for (const v1::Run& run : runs) {
     if (!run.has_result() || run.repeat() > 1 || raw_data.telemetry.size() == most_runs) continue;
@@ -41,8 +43,11 @@ std::string ReportTitle(const v1::CompareRequest& request) {
   return fmt::format("Job{} {}", request.job_ids_size() > 1 ? "s" : "", fmt::join(request.job_ids(), ", "));
 }
 
-void AddReport(PageData& data, const v1::Comparison& comparison, std::span<const v1::Run> runs, const RawData& raw_data) {
-  const auto speed_and_cost = [](const MetricDefinition* cost) { return Json::array({cost->cost_of, cost->name}); };
+void AddReport(PageData& data, const v1::Comparison& comparison, std::span<const v1::Run> runs,
+               const RawData& raw_data) {
+  const auto speed_and_cost = [](const MetricDefinition* cost) {
+    return Json::array({cost->cost_of, cost->name});
+  };
   data.AddJson("figures", Dump(MetricsIn(kInReport)));
   data.AddJson("costs", Dump(Array(CostMetrics(), speed_and_cost)));
   data.AddJson("comparison", ComparisonJson(comparison));

@@ -10,10 +10,10 @@
 #include "core/telemetry/curve.h"
 #include "core/types/params.h"
 #include "core/types/run_state.h"
+#include "present/json/health_json.h"
 #include "present/json/json_parts.h"
 #include "present/text/job_view.h"
 #include "spec/benchmark_text.h"
-#include "present/json/health_json.h"
 
 namespace regatta {
 namespace {
@@ -117,7 +117,7 @@ Json LoadJson(const v1::Load& load) {
 Json RunJson(const v1::Run& run) {
   const v1::Result& result = run.result();
   Json json = {{"id", IdJson(run.id())},
-{"job", IdJson(run.job_id())},
+               {"job", IdJson(run.job_id())},
                {"workload", run.task().workload()},
                {"machine", If(!run.machine().empty(), run.machine())},
                {"device", If(!run.task().device().empty(), run.task().device())},
@@ -253,7 +253,9 @@ std::string JobJson(const v1::Job& job, std::span<const v1::Run> runs, const Raw
   return Dump(json);
 }
 
-std::string RunsJson(std::span<const v1::Run> runs, const RawData& raw_data) { return Dump(RunsWithRawData(runs, raw_data)); }
+std::string RunsJson(std::span<const v1::Run> runs, const RawData& raw_data) {
+  return Dump(RunsWithRawData(runs, raw_data));
+}
 
 std::string PageLinkJson(const std::string& url, const std::string& sign_in_url) {
   return Dump({{"url", url}, {"sign_in_url", sign_in_url}});

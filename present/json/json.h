@@ -11,13 +11,13 @@
 #include "core/types/ids.h"
 #include "core/watch/outliers.h"
 #include "regatta/v1/access.pb.h"
+#include "regatta/v1/advice.pb.h"
 #include "regatta/v1/comparison.pb.h"
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/history.pb.h"
 #include "regatta/v1/job_service.pb.h"
 #include "regatta/v1/schedule.pb.h"
 #include "regatta/v1/webhook.pb.h"
-#include "regatta/v1/advice.pb.h"
 
 // Every document that --json prints. Scripts rely on these, so a key is never renamed or removed.
 namespace regatta {

@@ -71,14 +71,16 @@ inline Json MeasuredPointJson(const v1::MeasuredPoint& point) {
 
 inline Json PriceJson(const v1::Price& price) {
   Json json = {{"subject", price.subject()},
-          {"usd_per_hour", price.usd_per_hour()},
-          {"plan", If(!price.plan().empty(), price.plan())},
-          {"date", If(!price.date().empty(), price.date())},
-          {"source", price.source()}};
+               {"usd_per_hour", price.usd_per_hour()},
+               {"plan", If(!price.plan().empty(), price.plan())},
+               {"date", If(!price.date().empty(), price.date())},
+               {"source", price.source()}};
   if (!price.has_owned()) return json;
   const v1::Ownership& owned = price.owned();
-  json["owned"] = {{"purchase_usd", owned.purchase_usd()}, {"months", owned.months()},
-                   {"watts", If(owned.has_watts(), owned.watts())}, {"usd_per_kwh", owned.usd_per_kwh()}};
+  json["owned"] = {{"purchase_usd", owned.purchase_usd()},
+                   {"months", owned.months()},
+                   {"watts", If(owned.has_watts(), owned.watts())},
+                   {"usd_per_kwh", owned.usd_per_kwh()}};
   return json;
 }
 

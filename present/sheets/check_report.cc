@@ -130,7 +130,8 @@ std::string CheckReport::ToTable(const Screen& screen) const {
   }
   return fmt::format("{}\n\n{}\n{}\n{}", screen.Paint(CheckTitle(request), Tone::kStrong),
                      table.Render(screen, 2),
-                     screen.Paint(Conclusion(), ExitStatus() == 0 ? Tone::kPlain : Tone::kBad), url.empty() ? "" : screen.Paint("Link: " + url) + "\n");
+                     screen.Paint(Conclusion(), ExitStatus() == 0 ? Tone::kPlain : Tone::kBad),
+                     url.empty() ? "" : screen.Paint("Link: " + url) + "\n");
 }
 
 std::string CheckReport::ToMarkdownComment() const {
@@ -146,7 +147,8 @@ std::string CheckReport::ToMarkdownComment() const {
       "### Regatta: {}\n\n{}\n\n{}{}", EscapeMarkdown(CheckTitle(request)), Conclusion(), ToMarkdown(grid),
       points.size() > kMostRows ? fmt::format("\nAnd {} more.\n", points.size() - kMostRows) : "");
   // In a pull request, `@name` would notify somebody. A space of no width keeps it text.
-  return absl::StrReplaceAll(text, {{"@", "@&#8203;"}, {"_", "\\_"}, {"~", "\\~"}, {"$", "\\$"}}) + (url.empty() ? "" : fmt::format("\n[The job's page]({})\n", url));
+  return absl::StrReplaceAll(text, {{"@", "@&#8203;"}, {"_", "\\_"}, {"~", "\\~"}, {"$", "\\$"}}) +
+         (url.empty() ? "" : fmt::format("\n[The job's page]({})\n", url));
 }
 
 std::string CheckReport::ToJunit() const {
@@ -198,7 +200,7 @@ std::string CheckReport::ToJson() const {
                {"allowed_loss", request.allowed_loss()},
                {"gate_tripped", ExitStatus() != 0},
                {"conclusion", Conclusion()},
-{"url", If(!url.empty(), url)},
+               {"url", If(!url.empty(), url)},
                {"points", Array(points, point_json)}});
 }
 

@@ -22,7 +22,8 @@ std::string RenderOptions(const v1::Advice& advice, const Screen& screen) {
     table.Set("machine", {option.machine(), &option == &advice.options(0) ? Tone::kStrong : Tone::kPlain});
     table.Set("plan", {option.plan()});
     table.SetNumber("count", FormatQuantity(static_cast<double>(option.count()), "count"));
-    table.SetNumber("busy", fmt::format("{:.{}f}%", 100 * option.utilisation(), option.utilisation() < 0.1 ? 1 : 0));
+    table.SetNumber("busy",
+                    fmt::format("{:.{}f}%", 100 * option.utilisation(), option.utilisation() < 0.1 ? 1 : 0));
     table.SetNumber("a month", advice.once() ? "" : FormatMoney(option.cost_per_month().value()));
     table.SetNumber(advice.once() ? "cost" : fmt::format("over {:g} months", advice.months()),
                     FormatMoney(option.total_cost()));
@@ -31,7 +32,8 @@ std::string RenderOptions(const v1::Advice& advice, const Screen& screen) {
     table.SetNumber("each does", FormatQuantity(option.rate().value(), option.rate().unit()));
     table.Set("#margin", {FormatMargin(option.rate()), Tone::kFaint});
     columns.Set(table, option.params());
-    for (const auto& [name, metric] : std::map<std::string, v1::Metric>(option.limited().begin(), option.limited().end()))
+    for (const auto& [name, metric] :
+         std::map<std::string, v1::Metric>(option.limited().begin(), option.limited().end()))
       table.SetNumber(name, FormatQuantity(metric.value(), metric.unit()));
   }
   return columns.Title(advice.options(0).workload(), screen) + table.Render(screen, 2);
@@ -44,8 +46,10 @@ std::string RenderScores(const v1::Advice& advice, const Screen& screen) {
     table.Set("machine", {each.machine()});
     table.SetNumber("score", FormatQuantity(each.score().value(), "x"));
     table.Set("#margin", {FormatMargin(each.score()), Tone::kFaint});
-    table.Set("#bar", {.tone = Tone::kAccent, .bar = each.score().value() / advice.scores(0).score().value()});
-    for (const auto& [workload, score] : std::map<std::string, double>(each.workloads().begin(), each.workloads().end()))
+    table.Set("#bar",
+              {.tone = Tone::kAccent, .bar = each.score().value() / advice.scores(0).score().value()});
+    for (const auto& [workload, score] :
+         std::map<std::string, double>(each.workloads().begin(), each.workloads().end()))
       table.SetNumber(workload + "#workload", each.workloads().size() > 1 ? FormatQuantity(score, "x") : "");
     table.SetNumber("price", each.has_price() ? FormatMoney(each.price().usd_per_hour()) + "/h" : "");
   }

@@ -19,7 +19,8 @@ Tone ToneOfHealth(const std::string& verdict) {
   return verdict == health::kFail ? Tone::kBad : Tone::kWarning;
 }
 
-std::string RenderDeviceHealth(const std::string& machine, const v1::DeviceHealth& device, bool details, const Screen& screen) {
+std::string RenderDeviceHealth(const std::string& machine, const v1::DeviceHealth& device, bool details,
+                               const Screen& screen) {
   Table table;
   std::set<std::string> sources;
   for (const HealthCheck& check : device.checks()) {
@@ -31,10 +32,12 @@ std::string RenderDeviceHealth(const std::string& machine, const v1::DeviceHealt
     table.Set("#evidence", {check.evidence()});
   }
   const std::string against = sources.empty() ? "" : fmt::format(", against: {}", fmt::join(sources, ", "));
-  return fmt::format("{} {}  {}\n{}", screen.Paint(fmt::format("{} {}:", machine, device.device()), Tone::kStrong),
+  return fmt::format("{} {}  {}\n{}",
+                     screen.Paint(fmt::format("{} {}:", machine, device.device()), Tone::kStrong),
                      screen.Paint(device.verdict(), ToneOfHealth(device.verdict())),
                      screen.Paint(fmt::format("{}{}{}{}", device.model(), device.model().empty() ? "" : ", ",
-                                              Count(device.checks_size(), "check"), against), Tone::kFaint),
+                                              Count(device.checks_size(), "check"), against),
+                                  Tone::kFaint),
                      table.Render(screen, 2));
 }
 
@@ -42,7 +45,8 @@ std::string RenderDeviceHealth(const std::string& machine, const v1::DeviceHealt
 std::string RenderRemedies(std::span<const MachineHealth> machines, const Screen& screen) {
   std::vector<std::pair<std::string, std::vector<std::string>>> remedies;
   const auto add = [&](const HealthCheck& check) {
-    auto found = std::ranges::find_if(remedies, [&](const auto& each) { return each.first == check.remedy(); });
+    auto found =
+        std::ranges::find_if(remedies, [&](const auto& each) { return each.first == check.remedy(); });
     if (found == remedies.end()) found = remedies.insert(found, {check.remedy(), {}});
     if (std::ranges::count(found->second, check.name()) == 0) found->second.push_back(check.name());
   };
@@ -55,7 +59,8 @@ std::string RenderRemedies(std::span<const MachineHealth> machines, const Screen
   }
   std::string text;
   for (const auto& [remedy, names] : remedies)
-    text += fmt::format("{} {}\n", screen.Paint(fmt::format("{}:", fmt::join(names, ", ")), Tone::kWarning), screen.Paint(remedy));
+    text += fmt::format("{} {}\n", screen.Paint(fmt::format("{}:", fmt::join(names, ", ")), Tone::kWarning),
+                        screen.Paint(remedy));
   return text.empty() ? "" : "\n" + text;
 }
 
@@ -65,8 +70,10 @@ std::string RenderHealth(std::span<const MachineHealth> machines, bool details, 
   details |= machines.size() == 1 && machines[0].report.devices_size() <= 2;
   std::string text;
   for (const auto& [machine, report] : machines) {
-    for (const v1::DeviceHealth& device : report.devices()) text += RenderDeviceHealth(machine, device, details, screen);
-    if (report.accepted()) text += screen.Paint(fmt::format("{} is held to these values from now on.", machine)) + "\n";
+    for (const v1::DeviceHealth& device : report.devices())
+      text += RenderDeviceHealth(machine, device, details, screen);
+    if (report.accepted())
+      text += screen.Paint(fmt::format("{} is held to these values from now on.", machine)) + "\n";
   }
   return text + RenderRemedies(machines, screen);
 }

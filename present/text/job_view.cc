@@ -14,10 +14,10 @@
 #include "core/results/loads.h"
 #include "core/types/annotations.h"
 #include "core/types/run_state.h"
+#include "present/text/health_view.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
 #include "present/text/verdict_view.h"
-#include "present/text/health_view.h"
 
 namespace regatta {
 namespace {

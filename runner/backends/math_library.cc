@@ -4,6 +4,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
 #include <ATen/cpu/Utils.h>
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <torch/version.h>
 
 #include <cstdlib>
@@ -12,7 +13,6 @@
 #include "runner/harness/failure.h"
 #include "runner/kernels/kernels.h"
 #include "runner/nn/onednn.h"
-#include <ATen/detail/CUDAHooksInterface.h>
 
 namespace regatta::runner {
 namespace {

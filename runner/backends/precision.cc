@@ -50,8 +50,9 @@ c10::ScalarType UsePrecision(const Device& device, const std::string& dtype) {
   }
   // AMD's cards multiply fp8 in a format of their own.
   const bool has_fp8 = place.is_cuda() && !at::detail::getCUDAHooks().hasROCM();
-  if ((tf32 && !(place.is_cuda() && RoundsLikeTf32(place))) || (dtype == "fp64" && (place.is_mps() || device.defers())) ||
-      (dtype == "fp8" && !has_fp8) || (dtype == "int8" && !place.is_cuda() && !place.is_cpu()) || (dtype != "fp32" && place.is_lazy())) {
+  if ((tf32 && !(place.is_cuda() && RoundsLikeTf32(place))) ||
+      (dtype == "fp64" && (place.is_mps() || device.defers())) || (dtype == "fp8" && !has_fp8) ||
+      (dtype == "int8" && !place.is_cuda() && !place.is_cpu()) || (dtype != "fp32" && place.is_lazy())) {
     throw Failure(kUnsupported, "this ", device.kind(), " device has no ", dtype,
                   dtype == "fp8" ? ", which needs CUDA of compute capability 8.9 or later" : "");
   }
@@ -66,7 +67,8 @@ c10::ScalarType ApplyPrecision(const Context& context) {
   const std::string& dtype = context.params.Word("dtype");
   if (context.device.torch().is_cuda()) {
     if (IsEmulated(context.device, dtype))
-      context.events.Flag("emulated-precision", "this GPU has no bf16 instructions, so PyTorch emulates them", "Use dtype=fp16 here.");
+      context.events.Flag("emulated-precision", "this GPU has no bf16 instructions, so PyTorch emulates them",
+                          "Use dtype=fp16 here.");
     context.events.Environment("tf32", dtype == "tf32" ? "on" : "off");
   }
   return UsePrecision(context.device, dtype);

@@ -82,7 +82,7 @@ struct Request {
   bool profile = false;
   std::string turns;  // A FIFO with a `t` for each turn, and then anything else. Empty if it runs alone.
   Stopping stopping;
-  std::string part;  // Of a health check: `devices` or `links`. Empty means both.
+  std::string part;      // Of a health check: `devices` or `links`. Empty means both.
   std::string tuned_as;  // The strategy that `mode=tuned` takes without choosing. Empty if it chooses.
 };
 

@@ -76,7 +76,9 @@ Factors FactorsToCheck(const Device& device, const std::string& dtype) {
   return RandomFactors(on_cpu ? 1024 : side, UsePrecision(device, dtype), device.torch());
 }
 
-double GigaflopOf(const Factors& factors) { return 2 * std::pow(static_cast<double>(factors.a.size(0)), 3) / 1e9; }
+double GigaflopOf(const Factors& factors) {
+  return 2 * std::pow(static_cast<double>(factors.a.size(0)), 3) / 1e9;
+}
 
 std::vector<TimedWork> PrepareProducts(const Device& device) {
   std::vector<TimedWork> products;
@@ -87,13 +89,17 @@ std::vector<TimedWork> PrepareProducts(const Device& device) {
       at::Tensor product = factors.UnwrittenProduct();
       factors.MultiplyInto(product);
       CheckProduct(factors.a, factors.b, product, dtype);
-      products.push_back({.name = dtype, .dtype = dtype, .unit = "GFLOP/s", .amount = GigaflopOf(factors),
+      products.push_back({.name = dtype,
+                          .dtype = dtype,
+                          .unit = "GFLOP/s",
+                          .amount = GigaflopOf(factors),
                           .step = [factors, product]() mutable { factors.MultiplyInto(product); }});
     } catch (const std::exception&) {
       if (std::string_view(CurrentFailure().reason()) != kUnsupported) throw;
     }
   }
-  if (products.empty()) throw Failure(kUnsupported, "this ", device.kind(), " device multiplies in none of the precisions");
+  if (products.empty())
+    throw Failure(kUnsupported, "this ", device.kind(), " device multiplies in none of the precisions");
   return products;
 }
 
@@ -101,8 +107,12 @@ std::vector<TimedWork> PrepareProducts(const Device& device) {
 TimedWork PrepareTriad(const Device& device) {
   const at::Tensor source = at::ones({1 << 26}, at::device(device.torch()));
   const at::Tensor addend = at::ones_like(source);
-  return {.name = "memory_bandwidth", .unit = "GB/s", .amount = 3 * static_cast<double>(source.nbytes()) / 1e9,
-          .step = [source, addend, target = at::zeros_like(source)]() mutable { at::add_out(target, source, addend, 3); }};
+  return {.name = "memory_bandwidth",
+          .unit = "GB/s",
+          .amount = 3 * static_cast<double>(source.nbytes()) / 1e9,
+          .step = [source, addend, target = at::zeros_like(source)]() mutable {
+            at::add_out(target, source, addend, 3);
+          }};
 }
 
 // The works take turns, so that a disturbance of a few seconds spoils only some windows of each. Disturbances
@@ -118,7 +128,8 @@ std::string MeasureRates(const Context& context, int rounds) {
       if (round < 0) work.rates.clear();
     }
   }
-  for (const TimedWork& work : works) context.events.Metric(work.name, QuantileOf(work.rates, 0.9), work.unit);
+  for (const TimedWork& work : works)
+    context.events.Metric(work.name, QuantileOf(work.rates, 0.9), work.unit);
   return heaviest;
 }
 
@@ -152,10 +163,16 @@ void ReportFade(const std::vector<double>& rates, Seconds elapsed, Events& event
   };
   const std::ptrdiff_t tenth = std::max<std::ptrdiff_t>(std::ssize(rates) / 10, 1);
   std::pair<double, std::ptrdiff_t> lowest(INFINITY, 0);
-  for (std::ptrdiff_t from = 0; from + tenth <= std::ssize(rates); from += tenth) lowest = std::min(lowest, {median_of(from, tenth), from});
-  events.Metric("first_rate", median_of(0, std::min(tenth, static_cast<std::ptrdiff_t>(std::chrono::seconds(15) / kHealthWindow))), "GFLOP/s");
+  for (std::ptrdiff_t from = 0; from + tenth <= std::ssize(rates); from += tenth)
+    lowest = std::min(lowest, {median_of(from, tenth), from});
+  events.Metric(
+      "first_rate",
+      median_of(0, std::min(tenth, static_cast<std::ptrdiff_t>(std::chrono::seconds(15) / kHealthWindow))),
+      "GFLOP/s");
   events.Metric("lowest_rate", lowest.first, "GFLOP/s");
-  events.Metric("lowest_rate_time", elapsed.count() * static_cast<double>(lowest.second + tenth) / static_cast<double>(rates.size()), "s");
+  events.Metric(
+      "lowest_rate_time",
+      elapsed.count() * static_cast<double>(lowest.second + tenth) / static_cast<double>(rates.size()), "s");
   events.Metric("sustained_time", elapsed.count(), "s");
 }
 
@@ -171,13 +188,14 @@ void SustainLoad(const Context& context, const std::string& dtype, Seconds durat
   at::Tensor differing = at::zeros({}, at::device(context.device.torch()).dtype(at::kInt));
   double repeats = 0;
   TimedWork load{.dtype = dtype, .amount = GigaflopOf(factors), .step = [&] {
-    factors.MultiplyInto(product);
-    differing += product.ne(first).any();
-    ++repeats;
-  }};
+                   factors.MultiplyInto(product);
+                   differing += product.ne(first).any();
+                   ++repeats;
+                 }};
   Seconds elapsed{};
   for (int window = 0; elapsed < duration || (load.rates.empty() && window < 10); ++window) {
-    if (window % 4 == 0) context.events.Progress("measure", std::min(elapsed / duration, 1.0), "sustained load");
+    if (window % 4 == 0)
+      context.events.Progress("measure", std::min(elapsed / duration, 1.0), "sustained load");
     elapsed += load.TakeWindow(context.device);
   }
   context.events.Progress("check");
@@ -191,7 +209,8 @@ void SustainLoad(const Context& context, const std::string& dtype, Seconds durat
 void MeasureDeviceHealth(const Context& context, const HealthLevel& level) {
   context.events.Progress("setup");
   if (context.device.torch().is_cpu())
-    context.events.Metric("memory", static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), "bytes");
+    context.events.Metric("memory", static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                          "bytes");
   const std::string dtype = MeasureRates(context, level.rounds);
   SustainLoad(context, dtype, level.sustained);
   TestMemory(context, level);  // While the device is hot, and weak cells show.

@@ -44,10 +44,12 @@ void MeasureLinks(const Context& context, Seconds each) {
   std::vector<double> errors(static_cast<std::size_t>(torch::cuda::device_count()));
   context.events.Progress("measure", {}, "links");
   for (std::size_t i = 0; i < errors.size(); ++i) {
-    own.push_back(at::zeros({kWords}, at::device({at::kCUDA, static_cast<c10::DeviceIndex>(i)}).dtype(at::kInt)));
+    own.push_back(
+        at::zeros({kWords}, at::device({at::kCUDA, static_cast<c10::DeviceIndex>(i)}).dtype(at::kInt)));
     received.push_back(at::zeros_like(own[i]));
     const double to_device = TimeCopies(sent, own[i], each);
-    context.events.Metric(Text("host_link_", i), std::min(to_device, TimeCopies(own[i], returned, each)), "GB/s");
+    context.events.Metric(Text("host_link_", i), std::min(to_device, TimeCopies(own[i], returned, each)),
+                          "GB/s");
     if (!returned.equal(sent)) errors[i] += returned.ne(sent).count_nonzero().item<double>();
   }
   // A card whose own array arrived wrong would pass the blame on.
@@ -55,12 +57,14 @@ void MeasureLinks(const Context& context, Seconds each) {
   for (std::size_t i = 0; i < own.size(); ++i) {
     for (std::size_t j = i + 1; j < own.size(); ++j) {
       const double there = TimeCopies(own[i], received[j], each / 4);
-      context.events.Metric(Text("peer_link_", i, "_", j), std::min(there, TimeCopies(own[j], received[i], each / 4)), "GB/s");
+      context.events.Metric(Text("peer_link_", i, "_", j),
+                            std::min(there, TimeCopies(own[j], received[i], each / 4)), "GB/s");
       if (from_host[i] + from_host[j] > 0) continue;
       for (const std::size_t k : {i, j}) errors[k] += received[k].ne(own[k]).count_nonzero().item<double>();
     }
   }
-  for (std::size_t i = 0; i < errors.size(); ++i) context.events.Metric(Text("copy_errors_", i), errors[i], "count");
+  for (std::size_t i = 0; i < errors.size(); ++i)
+    context.events.Metric(Text("copy_errors_", i), errors[i], "count");
 }
 
 }  // namespace regatta::runner

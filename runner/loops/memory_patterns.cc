@@ -21,17 +21,21 @@ MemoryPatterns::MemoryPatterns(const Device& device, double most_bytes) : device
   constexpr std::size_t kPiecesLeftForWork = 4;
   try {
     noise_ = at::randint(INT32_MIN, INT32_MAX, {words}, at::kInt).to(device.torch());
-    while (bytes() + static_cast<double>(noise_.nbytes()) <= most_bytes) pieces_.push_back(at::empty_like(noise_));
+    while (bytes() + static_cast<double>(noise_.nbytes()) <= most_bytes)
+      pieces_.push_back(at::empty_like(noise_));
   } catch (const std::exception&) {
     if (std::string_view(CurrentFailure().reason()) != kOutOfMemory) throw;
     pieces_.resize(pieces_.size() - std::min(pieces_.size(), kPiecesLeftForWork));
   }
 }
 
-double MemoryPatterns::bytes() const { return pieces_.empty() ? 0 : static_cast<double>(pieces_.size() * noise_.nbytes()); }
+double MemoryPatterns::bytes() const {
+  return pieces_.empty() ? 0 : static_cast<double>(pieces_.size() * noise_.nbytes());
+}
 
 void MemoryPatterns::Write(std::int32_t key) {
-  for (std::size_t i = 0; i < pieces_.size(); ++i) at::bitwise_xor_out(pieces_[i], noise_, KeyOfPiece(key, i));
+  for (std::size_t i = 0; i < pieces_.size(); ++i)
+    at::bitwise_xor_out(pieces_[i], noise_, KeyOfPiece(key, i));
   device_.Synchronize();
 }
 

@@ -9,8 +9,8 @@
 
 namespace regatta::runner {
 
-// Holds a device's free memory, to write patterns over it and read them back. Each word depends on its place, so
-// that two addresses which reach one cell are noticed too.
+// Holds a device's free memory, to write patterns over it and read them back. Each word depends on its place,
+// so that two addresses which reach one cell are noticed too.
 class MemoryPatterns {
  public:
   // Takes up to this many bytes, and leaves a little for its own work.

@@ -22,13 +22,18 @@ void MeasureHealth(const Context& context, const Request& request) {
 }
 
 CatalogEntry HealthEntry() {
-  return {.description = {.name = "health",
-                          .summary = "Checks each device's speed, memory, links and counters; see `regatta health`",
-                          .parameters = {ChoiceParameter("level", "How thorough it is; burn-in needs a duration", {"quick", "full", "burn-in"}),
-                                         ChoiceParameter("accept", "Whether the machine is held to these values from now on", {"no", "yes"}),
-                                         ChoiceParameter("drain", "Whether a device that fails is taken out of service", {"no", "yes"})},
-                          .metrics = {{"failed_devices", "count", "How many devices failed"}}},
-          .measure = MeasureHealth};
+  return {
+      .description =
+          {.name = "health",
+           .summary = "Checks each device's speed, memory, links and counters; see `regatta health`",
+           .parameters = {ChoiceParameter("level", "How thorough it is; burn-in needs a duration",
+                                          {"quick", "full", "burn-in"}),
+                          ChoiceParameter("accept", "Whether the machine is held to these values from now on",
+                                          {"no", "yes"}),
+                          ChoiceParameter("drain", "Whether a device that fails is taken out of service",
+                                          {"no", "yes"})},
+           .metrics = {{"failed_devices", "count", "How many devices failed"}}},
+      .measure = MeasureHealth};
 }
 
 const Registration kHealth(HealthEntry);

@@ -63,7 +63,8 @@ std::unique_ptr<UnaryService> MakeAccessService(const Backend& backend) {
       });
 
   service->Add<v1::CreateSignInCodeRequest, v1::CreateSignInCodeResponse>(
-      Permission::kView, [&backend](const Caller& caller, const v1::CreateSignInCodeRequest&, v1::CreateSignInCodeResponse& response) {
+      Permission::kView, [&backend](const Caller& caller, const v1::CreateSignInCodeRequest&,
+                                    v1::CreateSignInCodeResponse& response) {
         response.set_code(store::CreateSignInCode(backend.database, caller.credential().id()));
       });
 

@@ -33,8 +33,8 @@ std::unique_ptr<UnaryService> MakeFleetService(const Backend& backend) {
       [&backend](const Caller&, const v1::GetStatusRequest& request, v1::GetStatusResponse& response) {
         const store::FleetCounts counts = store::CountFleet(backend.database);
         response.set_version(REGATTA_VERSION);
- response.set_web_url(backend.web.url);
- response.set_web_is_shared(backend.web.is_shared);
+        response.set_web_url(backend.web.url);
+        response.set_web_is_shared(backend.web.is_shared);
         response.set_agents_online(counts.agents_online);
         response.set_agents_offline(counts.agents_offline);
         response.set_runs_queued(counts.runs_queued);

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/error.h"
+#include "core/health/expected_hardware.h"
+#include "core/plan/health_plan.h"
 #include "core/plan/own_code.h"
 #include "core/plan/plan.h"
 #include "core/results/peak_shares.h"
@@ -18,8 +20,6 @@
 #include "server/store/jobs/uploads.h"
 #include "server/store/results/runs.h"
 #include "server/store/results/telemetry.h"
-#include "core/plan/health_plan.h"
-#include "core/health/expected_hardware.h"
 
 namespace regatta {
 namespace {

@@ -64,8 +64,7 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
 // A cloud's catalogue has thousands of prices, so only those that could apply are read.
 std::vector<v1::Price> PricesFor(store::Database& database, std::span<const v1::Run> runs) {
   std::set<std::string> subjects;
-  for (const v1::Run& run : runs)
-    subjects.insert({run.machine(), Lookup(PriceFactsOf(run), "instance")});
+  for (const v1::Run& run : runs) subjects.insert({run.machine(), Lookup(PriceFactsOf(run), "instance")});
   return store::ListPricesOf(database, {subjects.begin(), subjects.end()});
 }
 
@@ -77,7 +76,8 @@ std::vector<v1::Run> ReadRunsToCompare(store::Database& database, const v1::Comp
   return runs;
 }
 
-v1::Comparison CompareRuns(store::Database& database, std::vector<v1::Run> runs, const v1::CompareOptions& options) {
+v1::Comparison CompareRuns(store::Database& database, std::vector<v1::Run> runs,
+                           const v1::CompareOptions& options) {
   AddPeakShares(runs, store::ListPeaksBeside(database, runs));
   const std::vector<v1::Price> prices = PricesFor(database, runs);
   return Compare(std::move(runs), options, {.prices = prices, .today = store::Today(database)});

@@ -12,7 +12,8 @@ namespace regatta {
 // The runs that the request names, narrowed by its selector and parameters.
 std::vector<v1::Run> ReadRunsToCompare(store::Database& database, const v1::CompareRequest& request);
 
-v1::Comparison CompareRuns(store::Database& database, std::vector<v1::Run> runs, const v1::CompareOptions& options);
+v1::Comparison CompareRuns(store::Database& database, std::vector<v1::Run> runs,
+                           const v1::CompareOptions& options);
 
 v1::Advice ReadAdvice(store::Database& database, const v1::AdviseRequest& request);
 

@@ -3,17 +3,16 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
-
 #include "base/error.h"
 #include "core/plan/stopping.h"
-#include "core/results/archive.h"
 #include "core/prices/price.h"
+#include "core/results/archive.h"
 #include "core/types/limits.h"
+#include "server/api/result_queries.h"
 #include "server/store/fleet/prices.h"
 #include "server/store/history/baselines.h"
 #include "server/store/jobs/imports.h"
 #include "server/store/jobs/jobs.h"
-#include "server/api/result_queries.h"
 
 namespace regatta {
 namespace {
@@ -36,7 +35,8 @@ std::unique_ptr<UnaryService> MakeResultService(const Backend& backend) {
   service->Add<v1::CompareRequest, v1::CompareResponse>(
       Permission::kView,
       [&backend](const Caller&, const v1::CompareRequest& request, v1::CompareResponse& response) {
-        *response.mutable_comparison() = CompareRuns(backend.database, ReadRunsToCompare(backend.database, request), request.options());
+        *response.mutable_comparison() =
+            CompareRuns(backend.database, ReadRunsToCompare(backend.database, request), request.options());
       },
       CallLength::kLong);
 

@@ -11,9 +11,9 @@
 #include "rpc/endpoint.h"
 #include "server/backend/caller.h"
 #include "server/backend/long_calls.h"
+#include "server/backend/web_address.h"
 #include "server/monitoring/server_metrics.h"
 #include "server/store/database/database.h"
-#include "server/backend/web_address.h"
 
 namespace regatta {
 

@@ -12,14 +12,16 @@ namespace {
 v1::Credential CredentialOf(store::Database& database, std::string_view authorization) {
   if (authorization.empty())
     throw UnknownCaller("this server needs a token; use `regatta login`, or set REGATTA_TOKEN");
-  const auto found = store::FindCredential(database, authorization.substr(authorization.find_last_of(" /") + 1));
+  const auto found =
+      store::FindCredential(database, authorization.substr(authorization.find_last_of(" /") + 1));
   if (!found) throw UnknownCaller("this server does not know that token");
   return *found;
 }
 
 }  // namespace
 
-Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer, Permission permission)
+Caller::Caller(const Backend& backend, std::string_view authorization, std::string peer,
+               Permission permission)
     : Caller(backend, CredentialOf(backend.database, authorization), std::move(peer), permission) {}
 
 Caller::Caller(const Backend& backend, v1::Credential credential, std::string peer, Permission permission)

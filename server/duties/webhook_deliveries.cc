@@ -15,7 +15,8 @@ namespace {
 // holds no connection to the database.
 class WebhookSender {
  public:
-  WebhookSender(store::Database& database, std::string web_url) : database_(database), web_url_(std::move(web_url)) {}
+  WebhookSender(store::Database& database, std::string web_url)
+      : database_(database), web_url_(std::move(web_url)) {}
   WebhookSender(const WebhookSender&) = delete;
   WebhookSender& operator=(const WebhookSender&) = delete;
   ~WebhookSender() { stopping_.request_stop(); }

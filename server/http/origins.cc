@@ -19,8 +19,8 @@ bool IsOwnHost(const HttpRequest& request, const std::string& web_url) {
 
 bool IsFromOwnPage(const HttpRequest& request, const std::string& web_url) {
   const std::string origin = request.Header("origin");
-  return origin.empty() || absl::EqualsIgnoreCase(origin, web_url) || origin == "http://" + request.Header("host") ||
-         origin == "https://" + request.Header("host");
+  return origin.empty() || absl::EqualsIgnoreCase(origin, web_url) ||
+         origin == "http://" + request.Header("host") || origin == "https://" + request.Header("host");
 }
 
 std::string OwnPathOrRoot(const std::string& next) {

@@ -1,6 +1,7 @@
 #include "server/http/pages.h"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 
 #include <array>
 
@@ -21,7 +22,6 @@
 #include "server/store/results/runs.h"
 #include "server/store/results/telemetry.h"
 #include "server/store/watch/findings.h"
-#include <absl/strings/str_replace.h>
 
 namespace regatta {
 namespace {
@@ -32,18 +32,21 @@ constexpr std::size_t kCurvesOnAPage = 12;
 
 std::int64_t NumberOf(const std::string& text, const char* noun) {
   std::int64_t number = 0;
-  if (!absl::SimpleAtoi(text, &number) || number <= 0) throw NotFound("'{}' is not a {}'s number", text, noun);
+  if (!absl::SimpleAtoi(text, &number) || number <= 0)
+    throw NotFound("'{}' is not a {}'s number", text, noun);
   return number;
 }
 
 JobFinder JobFinderFor(const PageRequest& request) {
   return [&request](const std::string& text) {
-    return LooksLikeNumber(text) ? NumberOf(text, "job") : FindJobFor(request.database, request.viewer, text).value;
+    return LooksLikeNumber(text) ? NumberOf(text, "job")
+                                 : FindJobFor(request.database, request.viewer, text).value;
   };
 }
 
 RawData ReadCurvesOf(store::Database& database, std::span<const v1::Run> runs) {
-  return ReadCurves(runs, kCurvesOnAPage, [&](RunId run) { return store::GetTelemetry(database, run).value_or(v1::Telemetry()); });
+  return ReadCurves(runs, kCurvesOnAPage,
+                    [&](RunId run) { return store::GetTelemetry(database, run).value_or(v1::Telemetry()); });
 }
 
 void FillFleet(const PageRequest& request, PageData& data) {
@@ -52,7 +55,8 @@ void FillFleet(const PageRequest& request, PageData& data) {
       fleet.empty() ? std::vector<const v1::Agent*>() : SelectAgents(request.query.Get("on"), fleet);
   std::vector<v1::Agent> shown;
   std::vector<std::int64_t> runs;
-  for (const v1::Agent* agent : std::span(selected).first(std::min(selected.size(), limits::kAgentsOnAPage))) {
+  for (const v1::Agent* agent :
+       std::span(selected).first(std::min(selected.size(), limits::kAgentsOnAPage))) {
     shown.push_back(*agent);
     if (agent->has_run_id()) runs.push_back(agent->run_id());
   }
@@ -63,8 +67,8 @@ void FillFleet(const PageRequest& request, PageData& data) {
 
 void FillJobs(const PageRequest& request, PageData& data) {
   const std::int64_t before = ReadWholeNumber(request.query, "before");
-  data.AddJson("list", JobsJson(store::ListJobs(request.database, {before > 0 ? before : INT64_MAX}, kJobsOnAPage,
-                                                ReadJobsQuery(request.query))));
+  data.AddJson("list", JobsJson(store::ListJobs(request.database, {before > 0 ? before : INT64_MAX},
+                                                kJobsOnAPage, ReadJobsQuery(request.query))));
   data.AddNumber("page_size", kJobsOnAPage);
 }
 
@@ -123,7 +127,8 @@ void FillRun(const PageRequest& request, PageData& data) {
   if (runs.empty()) throw NotFound("there is no run {}", id.value);
   AddPeakShares(runs, store::ListPeaksBeside(request.database, runs));
   RawData raw_data;
-  if (auto telemetry = store::GetTelemetry(request.database, id)) raw_data.telemetry[id] = std::move(*telemetry);
+  if (auto telemetry = store::GetTelemetry(request.database, id))
+    raw_data.telemetry[id] = std::move(*telemetry);
   AddReport(data, {}, runs, raw_data);
   AddLog(request, runs[0], data);
 }
@@ -145,15 +150,19 @@ void FillHistory(const PageRequest& request, PageData& data) {
   if (request.query.Get("workload").empty()) return;
   const v1::GetHistoryResponse history = ReadHistory(request.database, ReadHistoryQuery(request.query));
   const std::vector<v1::MetricHistory> series(history.series().begin(), history.series().end());
-  data.AddJson("history", HistoryJson(request.query.Get("by") == "commit" ? GroupEachByCommit(series) : series, history.more()));
+  data.AddJson(
+      "history",
+      HistoryJson(request.query.Get("by") == "commit" ? GroupEachByCommit(series) : series, history.more()));
 }
 
 void FillFindings(const PageRequest& request, PageData& data) {
-  data.AddJson("list", FindingsJson(store::ListFindings(request.database, /*only_open=*/request.query.Get("all").empty())));
+  data.AddJson("list", FindingsJson(store::ListFindings(request.database,
+                                                        /*only_open=*/request.query.Get("all").empty())));
 }
 
 void FillFinding(const PageRequest& request, PageData& data) {
-  data.AddJson("finding", FindingJson(store::ExplainFinding(request.database, NumberOf(request.subject, "finding"))));
+  data.AddJson("finding",
+               FindingJson(store::ExplainFinding(request.database, NumberOf(request.subject, "finding"))));
 }
 
 void FillAdvice(const PageRequest& request, PageData& data) {
@@ -185,7 +194,8 @@ const Page* FindPage(std::string_view path) {
 
 std::string SubjectOf(const Page& page, std::string_view path) {
   // A path is encoded as a field is, except that these two stand for themselves.
-  return Query("subject=" + absl::StrReplaceAll(path.substr(page.path.size()), {{"+", "%2B"}, {"&", "%26"}})).Get("subject");
+  return Query("subject=" + absl::StrReplaceAll(path.substr(page.path.size()), {{"+", "%2B"}, {"&", "%26"}}))
+      .Get("subject");
 }
 
 }  // namespace regatta

@@ -9,7 +9,8 @@ namespace {
 
 // The digest is that of an empty style element, which Plotly adds and then fills through the DOM.
 constexpr const char* kContentPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self' 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='; "
+    "default-src 'none'; script-src 'self'; style-src 'self' "
+    "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='; "
     "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 int HttpStatusOf(const std::exception& error) {
@@ -57,7 +58,9 @@ HttpResponse ErrorResponse(const HttpRequest& request, const std::exception& err
 }
 
 HttpResponse FileResponse(const SiteFile& file) {
-  return {.body = std::string(file.text), .type = file.type, .headers = {{"Cache-Control", "max-age=31536000, immutable"}}};
+  return {.body = std::string(file.text),
+          .type = file.type,
+          .headers = {{"Cache-Control", "max-age=31536000, immutable"}}};
 }
 
 }  // namespace regatta

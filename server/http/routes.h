@@ -13,7 +13,10 @@ class Routes {
  public:
   // `healthy` says whether the database answers.
   Routes(const Backend& backend, bool metrics_need_token, std::function<bool()> healthy)
-      : backend_(backend), metrics_need_token_(metrics_need_token), healthy_(std::move(healthy)), sign_in_(backend) {}
+      : backend_(backend),
+        metrics_need_token_(metrics_need_token),
+        healthy_(std::move(healthy)),
+        sign_in_(backend) {}
 
   void Answer(const HttpRequest& request, const HttpReply& reply);
 

@@ -38,8 +38,10 @@ HttpResponse SignIn::WithCode(const HttpRequest& request) {
     // A HEAD request is a program that checks the link, and must not spend the code.
     if (query.Get("code").empty() || request.method != "GET") throw UnknownCaller("");
     CountAttempt(request);
-    const std::optional<v1::Credential> credential = store::SpendSignInCode(backend_.database, query.Get("code"));
-    if (!credential) throw UnknownCaller("that link has been used or is too old; `regatta open` makes a new one");
+    const std::optional<v1::Credential> credential =
+        store::SpendSignInCode(backend_.database, query.Get("code"));
+    if (!credential)
+      throw UnknownCaller("that link has been used or is too old; `regatta open` makes a new one");
     return Admit(Caller(backend_, *credential, request.peer, Permission::kView), next);
   });
 }
@@ -60,7 +62,8 @@ HttpResponse SignIn::End(const HttpRequest& request) const {
 
 Caller SignIn::Identify(const HttpRequest& request) const {
   // A proxy in front may use this header for a password of its own.
-  if (const std::string header = request.Header("authorization"); header.starts_with("Bearer ") && SecretIn(request).empty())
+  if (const std::string header = request.Header("authorization");
+      header.starts_with("Bearer ") && SecretIn(request).empty())
     return {backend_, header, request.peer, Permission::kView};
   if (SecretIn(request).empty()) throw UnknownCaller("");
   const std::optional<v1::Credential> credential = store::FindSignIn(backend_.database, SecretIn(request));
@@ -83,10 +86,12 @@ HttpResponse SignIn::Admit(const Caller& caller, const std::string& next) const 
 
 // Without a secret it deletes the cookie. Lax lets a link in a chat or a pull request open signed in.
 HttpResponse SignIn::Redirect(const std::string& path, const std::string& secret) const {
-  const std::string cookie = fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name_, secret,
-                                         secret.empty() ? 0 : std::chrono::seconds(store::kSignInLifetime).count(),
-                                         HttpUrl(backend_.web.url).tls ? "; Secure" : "");
-  return {.status = 303, .headers = {{"Location", path}, {"Set-Cookie", cookie}, {"Cache-Control", "no-store"}}};
+  const std::string cookie =
+      fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name_, secret,
+                  secret.empty() ? 0 : std::chrono::seconds(store::kSignInLifetime).count(),
+                  HttpUrl(backend_.web.url).tls ? "; Secure" : "");
+  return {.status = 303,
+          .headers = {{"Location", path}, {"Set-Cookie", cookie}, {"Cache-Control", "no-store"}}};
 }
 
 std::string SignIn::SecretIn(const HttpRequest& request) const {

@@ -8,8 +8,8 @@
 
 namespace regatta {
 
-// Gives browsers a cookie that stands for a credential, and finds the credential again. Its functions block on
-// the database.
+// Gives browsers a cookie that stands for a credential, and finds the credential again. Its functions block
+// on the database.
 class SignIn {
  public:
   explicit SignIn(const Backend& backend);

@@ -1,10 +1,15 @@
 #include "server/http/web_server.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/read.hpp>
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -14,14 +19,10 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 
-#include "base/error.h"
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <boost/asio/read.hpp>
-#include <boost/asio/post.hpp>
 #include <atomic>
 #include <thread>
+
+#include "base/error.h"
 
 namespace regatta {
 namespace {
@@ -43,7 +44,8 @@ std::optional<HttpRequest> ParseHead(std::string_view head, std::uint64_t& body_
   boost::system::error_code error;
   parser.put(asio::buffer(head), error);
   if (error || parser.chunked()) return std::nullopt;
-  const std::pair<std::string, std::string> target = absl::StrSplit(std::string_view(parser.get().target()), absl::MaxSplits('?', 1));
+  const std::pair<std::string, std::string> target =
+      absl::StrSplit(std::string_view(parser.get().target()), absl::MaxSplits('?', 1));
   HttpRequest request{.method = parser.get().method_string(), .path = target.first, .query = target.second};
   for (const auto& field : parser.get()) {
     std::string& value = request.headers[absl::AsciiStrToLower(std::string_view(field.name_string()))];
@@ -57,8 +59,8 @@ std::string FormatHead(const HttpResponse& response) {
   std::string head = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}; charset=utf-8\r\nContent-Length: {}\r\n"
       "X-Content-Type-Options: nosniff\r\nConnection: close\r\n",
-      response.status, std::string_view(http::obsolete_reason(static_cast<http::status>(response.status))), response.type,
-      response.body.size());
+      response.status, std::string_view(http::obsolete_reason(static_cast<http::status>(response.status))),
+      response.type, response.body.size());
   for (const auto& [name, value] : response.headers) absl::StrAppend(&head, name, ": ", value, "\r\n");
   return head + "\r\n";
 }
@@ -119,16 +121,18 @@ class WebServer::Listener {
   }
 
   template <typename Stream>
-  asio::awaitable<void> Exchange(Stream* stream, std::string peer, std::function<void(std::chrono::seconds)> close_after) {
+  asio::awaitable<void> Exchange(Stream* stream, std::string peer,
+                                 std::function<void(std::chrono::seconds)> close_after) {
     std::string bytes;
-    const auto [error, head_size] =
-        co_await asio::async_read_until(*stream, asio::dynamic_buffer(bytes, kLongestHead), "\r\n\r\n", asio::as_tuple);
+    const auto [error, head_size] = co_await asio::async_read_until(
+        *stream, asio::dynamic_buffer(bytes, kLongestHead), "\r\n\r\n", asio::as_tuple);
     if (error && error != asio::error::not_found) co_return;
     std::uint64_t body_size = 0;
     std::optional<HttpRequest> request = ParseHead(std::string_view(bytes).substr(0, head_size), body_size);
     HttpResponse response{400, "that is no request that this server reads\n"};
     if (error || body_size > kLongestBody) {
-      response = {error ? 431 : 413, fmt::format("a request may have {} bytes of headers and {} of a form\n", kLongestHead, kLongestBody)};
+      response = {error ? 431 : 413, fmt::format("a request may have {} bytes of headers and {} of a form\n",
+                                                 kLongestHead, kLongestBody)};
     } else if (request) {
       request->peer = std::move(peer);
       request->body = bytes.substr(head_size, body_size);
@@ -138,7 +142,8 @@ class WebServer::Listener {
       response = co_await Answer(*request);
     }
     if (response.status == 200) close_after(kLongestDownload);
-    const std::string text = FormatHead(response) + (request && request->method == "HEAD" ? "" : response.body);
+    const std::string text =
+        FormatHead(response) + (request && request->method == "HEAD" ? "" : response.body);
     co_await asio::async_write(*stream, asio::buffer(text));
   }
 

@@ -7,15 +7,15 @@
 #include "base/digest.h"
 #include "core/plan/devices.h"
 #include "core/prices/price.h"
+#include "core/telemetry/device_errors.h"
 #include "core/telemetry/reading.h"
 #include "core/types/params.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/fleet/fleet_counts.h"
 #include "server/store/fleet/prices.h"
+#include "server/store/results/health_reports.h"
 #include "server/store/watch/findings.h"
 #include "server/store/watch/schedules.h"
-#include "core/telemetry/device_errors.h"
-#include "server/store/results/health_reports.h"
 
 namespace regatta {
 namespace {
@@ -43,8 +43,10 @@ constexpr auto kExposed = std::to_array<Exposed>({
     {quantity::kThrottled, "regatta_device_throttled_ratio",
      "Whether heat or its power supply slows a device."},
     {quantity::kNeedsReset, "regatta_device_needs_reset", "Whether a device's driver asks for a reset."},
-    {quantity::kRemapFailed, "regatta_device_remap_failed", "Whether a device has bad memory that it could not take out of use."},
-    {quantity::kXid, "regatta_device_xid", "The code of a GPU's latest fatal Xid, or else of its latest other one. 0 if it had none."},
+    {quantity::kRemapFailed, "regatta_device_remap_failed",
+     "Whether a device has bad memory that it could not take out of use."},
+    {quantity::kXid, "regatta_device_xid",
+     "The code of a GPU's latest fatal Xid, or else of its latest other one. 0 if it had none."},
     {quantity::kPowerLimit, "regatta_device_power_limit_watts", "The most that a device may draw."},
 });
 
@@ -80,7 +82,10 @@ void AddErrorCounters(const v1::Agent& agent, Gauges& gauges) {
       const std::optional<double> value = ReadingOf(agent.state(), device.name(), counter.quantity);
       if (!value) continue;
       gauges.Set(kName, "Errors that a device's driver has counted.",
-                 {{"machine", agent.name()}, {"device", device.name()}, {"kind", std::string(counter.quantity.name)}}, 0);
+                 {{"machine", agent.name()},
+                  {"device", device.name()},
+                  {"kind", std::string(counter.quantity.name)}},
+                 0);
       prometheus::MetricFamily& family = gauges.families[kName];
       family.type = prometheus::MetricType::Counter;
       family.metric.back().counter.value = *value;
@@ -186,7 +191,8 @@ void Gauges::Set(const std::string& name, const char* help, Labels labels, doubl
 
 Gauges DescribeFleet(store::Database& database) {
   Gauges gauges;
-  for (const auto add : {AddCounts, AddAgents, AddHealth, AddResults, AddSchedules, AddFindings}) add(database, gauges);
+  for (const auto add : {AddCounts, AddAgents, AddHealth, AddResults, AddSchedules, AddFindings})
+    add(database, gauges);
   return gauges;
 }
 

@@ -1,4 +1,4 @@
-"""The runner on a real NVIDIA GPU. `./dev gpu-check` builds one and runs these.
+"""The runner on a real GPU. `./dev gpu-check` builds one and runs these.
 
 They need only PyTorch and the standard library, since a machine with a GPU may have nothing else. With
 `--device cpu` they run on the CPU, without what only a GPU has.
@@ -192,6 +192,16 @@ class SharingTheDevice(RunnerTest):
 
 
 class AloneOnTheDevice(RunnerTest):
+    @only_on_gpu
+    def test_a_health_check_finds_no_fault_and_times_every_link(self):
+        (run,) = self.runs(["health"])
+        print("health:", {name: round(value, 1) for name, value in run.metrics.items()})
+        cards = torch.cuda.device_count()
+        errors = ["memory_errors", "differing_products", *(f"copy_errors_{i}" for i in range(cards))]
+        assert [run.metrics[name] for name in errors] == [0] * len(errors)
+        assert run.metrics["memory_tested"] > 0.7 * torch.cuda.get_device_properties(0).total_memory
+        assert sum("_link_" in name for name in run.metrics) == cards * (cards + 1) // 2
+
     @only_on_gpu
     def test_a_tiny_product_is_launch_bound_and_a_large_one_is_not(self):
         for side, flagged in [(32, True), (8192, False)]:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from fleet import BIN, ROOT, Fleet
+from fleet import ROOT, Fleet
 from receiver import GIT_IDENTITY, Receiver, code_blocks, is_signed, shell_of
 
 RATE = ("--metric", r"throughput:images/s=rate (\S+)")

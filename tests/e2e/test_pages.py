@@ -78,7 +78,7 @@ def press_enter(browser):
 def test_the_fleet_shows_what_each_device_does_and_keeps_up(fleet, browser):
     box = Mimic(fleet, "box").gpus(GPU, "A100, GPU-0, 312, 90, 8192, 40960, 61").start()
     browser.open(fleet.pages)
-    browser.wait_until("document.body.innerText.includes('312.0 W')")
+    browser.wait_until("document.body.innerText.includes('312 W')")
     job = fleet.submit(*ENDLESS, "--on", "name=one")
     browser.wait_until(f"document.body.innerText.includes('of job {job}')")
     fleet.cli("cancel", job)
@@ -88,12 +88,22 @@ def test_the_fleet_shows_what_each_device_does_and_keeps_up(fleet, browser):
 
 def test_a_running_job_and_its_log_are_followed_to_their_end(fleet, browser, tmp_path):
     script = f"echo started; until [ -e {tmp_path}/go ]; do sleep 0.1; done; echo rate 7"
-    job = fleet.submit("command", "--metric", r"throughput=rate (\S+)", "--", "sh", "-c", script)
+    job = fleet.submit(
+        "command",
+        "--on=name=one",
+        "--timeout=90s",
+        "--metric",
+        r"throughput=rate (\S+)",
+        "--",
+        "sh",
+        "-c",
+        script,
+    )
     browser.open(f"{fleet.pages}/runs/{fleet.runs(job)[0]['id']}")
     browser.wait_until("document.querySelector('pre')?.innerText.trim() === 'started'")
     assert "1 running" in browser.open(f"{fleet.pages}/jobs/{job}")
     (tmp_path / "go").touch()
-    browser.wait_until("document.body.innerText.includes('7.000')")
+    browser.wait_until("document.body.innerText.includes('succeeded · 1 run')")
 
 
 def test_jobs_are_found_ticked_and_compared_from_the_keyboard(fleet, browser):
@@ -118,7 +128,7 @@ def test_the_links_of_commands_gates_and_webhooks_lead_to_their_pages(fleet, bro
     assert "Ranking" in browser.open(link_of(fleet.cli("compare", "first", "second", "--by", "total_time")))
     assert "finding 1" in browser.open(link_of(fleet.cli("history", "rated")))
     assert charts_in(browser)
-    assert "went from 80.00 to 40.00" in browser.open(fleet.finding["url"])
+    assert "went from 80 to 40" in browser.open(fleet.finding["url"])
     assert fleet.finding["url"] in fleet.finding["text"]
     fleet.cli("run", *QUICK, "--job-name", "third")
     gate = fleet.json("check", "third", "--against", "first", "--fail-if-slower", "99%")
@@ -132,13 +142,17 @@ def test_the_advice_form_gives_the_commands_answer(fleet, browser):
     assert "Bad demand 'plenty'" in press_enter(browser)
     tab_to(browser, "[name=demand]")
     browser.call("Input.insertText", text="1e6 GFLOP/day")
-    assert fleet.json("advise", "first", "--demand", "1e6 GFLOP/day")["conclusions"][0] in press_enter(browser)
+    assert fleet.json("advise", "first", "--demand", "1e6 GFLOP/day")["conclusions"][0] in press_enter(
+        browser
+    )
 
 
 def test_users_text_stays_text(fleet, browser, tmp_path):
     job = fleet.json("run", "command", "--note", MARKUP, "--tag", f"a={MARKUP}", "--", "echo", MARKUP)
     rows = [f"{MARKUP}{i},{MARKUP},{MARKUP},{i},images/s,1" for i in (1, 2)]
-    (tmp_path / "rows.csv").write_text("\n".join(["machine,workload,p,throughput,unit,price_per_hour", *rows]))
+    (tmp_path / "rows.csv").write_text(
+        "\n".join(["machine,workload,p,throughput,unit,price_per_hour", *rows])
+    )
     imported = fleet.json("import", tmp_path / "rows.csv")["job"]
     for path in [
         "/jobs",
@@ -171,7 +185,9 @@ def test_a_page_fits_a_phone_in_the_dark(fleet, browser, path):
     browser.set_screen(375, 700, dark=True)
     browser.open(fleet.pages + path)
     assert browser.evaluate("document.documentElement.scrollWidth") <= 375
-    background = browser.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number)")
+    background = browser.evaluate(
+        "getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number)"
+    )
     assert 0 < max(background) < 64
 
 
@@ -188,8 +204,12 @@ def test_the_how_to_page_ends_in_a_link_with_the_recommendation(tmp_path):
     fleet = Fleet(tmp_path / "home")
     script = "".join(code_blocks("how-to/choose-a-machine.md", "sh"))
     try:
-        output = shell_of(fleet, script, tmp_path, SERVER=f"{sys.executable} {scripted_server.__file__} {{port}} 0")
-        (answer,) = [line for line in output.splitlines() if line.startswith("For 2,000,000,000 tokens a day")]
+        output = shell_of(
+            fleet, script, tmp_path, SERVER=f"{sys.executable} {scripted_server.__file__} {{port}} 0"
+        )
+        (answer,) = [
+            line for line in output.splitlines() if line.startswith("For 2,000,000,000 tokens a day")
+        ]
         with Chromium() as browser:
             assert answer in browser.open(next(word for word in output.split() if "/sign-in?" in word))
     finally:

@@ -102,7 +102,7 @@ def test_other_sites_are_kept_out(solo):
         ("/jobs?before=x", 400),
         ("/jobs?search=%00", 400),
         ("/jobs?search=%ff", 400),
-        ("/jobs?search=%27;--", 200),
+        ("/jobs?search=%27;--or", 200),
         ("/history?workload=gemm&limit=5000", 400),
         ("/jobs?search=" + "x" * 17000, 431),
     ],

@@ -18,7 +18,8 @@ pytestmark = needs_prometheus
 DASHBOARDS = sorted((DEPLOY / "grafana" / "dashboards").glob("*.json"))
 GPU = (
     "name, uuid, power.draw, utilization.gpu, memory.used, memory.total, temperature.gpu, clocks.sm, "
-    "clocks_event_reasons.active"
+    "clocks_event_reasons.active, ecc.errors.uncorrected.volatile.total, remapped_rows.uncorrectable, "
+    "pcie.replays, enforced.power.limit"
 )
 # A command that reports as a training script on a GPU would.
 EPOCHS = "".join(
@@ -132,7 +133,17 @@ def test_the_reader_has_only_the_views(slowed, statement):
 def choices(slowed):
     """What to choose in each dashboard's variables. Only a GPU has a power to show."""
     slowed.cli("price", "set", "box", "3.06")
-    box = Mimic(slowed, "box").gpus(GPU, "A100, GPU-0, 300, 90, 8192, 40960, 60, 1410, 0x0").start()
+    box = (
+        Mimic(slowed, "box")
+        .gpus(GPU, "A100, GPU-0, 300, 90, 8192, 40960, 60, 1410, 0x0, 0, 0, 0, 400")
+        .start()
+    )
+    checked = Mimic(slowed, "checked").gpus(
+        GPU, "A100, GPU-0, 300, 90, 8192, 40960, 60, 1410, 0x0, 0, 0, 0, 400"
+    )
+    checked.env["PLANTED_FAULTS"] = str(checked.write("faults.json", "{}").folder / "faults.json")
+    checked.start("--runner", ROOT / "tests/stand_ins/health_runner.py")
+    slowed.cli("health", "--on=name=checked", "--allow-unknown")
     run = box.run(f"sleep 1; printf '%s' '{EPOCHS}{RATE}\n' >$REGATTA_EVENTS")
     wait_for(lambda: slowed.prometheus.values("regatta_device_power_watts"))
     slowed.cli("price", "set", "one", "1")

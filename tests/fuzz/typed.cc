@@ -8,6 +8,7 @@
 #include "base/standard/latency_limits.h"
 #include "base/utf8.h"
 #include "cli/files/import_files.h"
+#include "core/advice/demand.h"
 #include "core/formats/common/format.h"
 #include "core/plan/selector.h"
 #include "core/plan/stopping.h"
@@ -23,14 +24,14 @@
 #include "core/webhooks/webhook.h"
 #include "loadgen/completion.h"
 #include "loadgen/prompt_file.h"
+#include "present/html/page_queries.h"
 #include "rpc/endpoint.h"
 #include "spec/benchmark_text.h"
+#include "spec/expected_hardware_file.h"
 #include "spec/schedule_file.h"
 #include "spec/suite_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
-#include "core/advice/demand.h"
-#include "present/html/page_queries.h"
 
 namespace regatta::fuzz {
 namespace {
@@ -103,11 +104,14 @@ Targets TypedTargets() {
       {"url", [](const std::string& text) { HttpUrl(text).loopback(); }},
       {"price-sheet", [](const std::string& text) { ReadPriceFile(ReadTextFile(AsFile(text))); }},
       {"demand", [](const std::string& text) { Demand(text).Describe(); }},
-      {"page-query", [](const std::string& text) {
+      {"page-query",
+       [](const std::string& text) {
          const Query query(text);
          AdvicePage(ReadAdviceQuery(query, [](const std::string&) { return 1; }));
          HistoryPage(ReadHistoryQuery(query), "", false);
        }},
+      {"expected-hardware",
+       [](const std::string& text) { FormatExpectedHardware(ParseExpectedHardware(text, "x")); }},
       {"schedule-file", [](const std::string& text) { LoadSchedules(AsFile(text)); }},
       {"selector", [](const std::string& text) { Selector(text).Matches(ExampleAgent("a").labels()); }},
       {"suite", [](const std::string& text) { ParseSuite(text, "suite.yaml"); }},

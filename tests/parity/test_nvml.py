@@ -15,5 +15,6 @@ def test_constants_layouts_and_signatures_are_those_of_nvml_h():
     compile_only = ["c++", "-std=c++20", "-fsyntax-only", "-w", "-x", "c++"]
     subprocess.run([*compile_only, f"-I{ROOT}", f"-I{header.parent}", checks], check=True)
 
-    called = set(re.findall(r'"(nvml[A-Z]\w+)"', (ROOT / "agent/probes/nvidia.cc").read_text()))
+    probes = "".join(file.read_text() for file in (ROOT / "agent/probes").rglob("*.cc"))
+    called = set(re.findall(r'"(nvml[A-Z]\w+)"', probes))
     assert called == set(re.findall(r"^CALL\((\w+)", checks.read_text(), re.MULTILINE))

@@ -1,7 +1,8 @@
 // Stands in for libnvidia-ml.so.1. It answers from the file that NVML_STAND_IN names, which is CSV as
 // `nvidia-smi --query-gpu` prints it, and is read afresh for each call. A word such as [N/A] becomes its
-// error. Three more columns may be there: `energy.rate` in watts, `process.memory` in bytes, and
-// `mig.instances`. Without a column `power.draw.instant`, that field is `power.draw`.
+// error. More columns may be there: `energy.rate` in watts, `process.memory` in bytes, `mig.instances`,
+// `handle`, `pcie.replays`, `nvlink.up`, `nvlink.errors`, and `xid`, whose every change is an event.
+// Without a column `power.draw.instant`, that field is `power.draw`.
 
 #include "agent/probes/support/nvml.h"
 
@@ -12,8 +13,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <span>
 #include <sstream>
+#include <utility>
 
 #include "base/standard/delimited.h"
 
@@ -24,6 +27,8 @@ using regatta::Nvml;
 // A handle is a place in this array: a board's row, or that plus kBoards for each MIG instance on.
 constexpr std::ptrdiff_t kBoards = 32;
 std::array<char, 8 * kBoards> handles;
+
+std::map<void*, unsigned long long> last_xids;
 
 std::ptrdiff_t InstanceOf(void* handle) { return (static_cast<char*>(handle) - handles.data()) / kBoards; }
 
@@ -77,7 +82,7 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** handle) {
   *handle = &handles.at(index);
-  return Nvml::kSuccess;
+  return Cell(*handle, "handle") == "[GPU is lost]" ? Nvml::kLostGpu : Nvml::kSuccess;
 }
 
 int nvmlDeviceGetName(void* handle, char* buffer, unsigned size) {
@@ -156,6 +161,75 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(void* handle, unsigned long long* 
 int nvmlDeviceGetComputeRunningProcesses_v3(void* handle, unsigned* count, Nvml::Process* processes) {
   *count = Answer(handle, "process.memory", 1, &processes->memory) == Nvml::kSuccess ? 1 : 0;
   return Nvml::kSuccess;
+}
+
+int nvmlDeviceGetTotalEccErrors(void* handle, int type, int /*counter*/, unsigned long long* count) {
+  return Answer(handle,
+                type == Nvml::kCorrected ? "ecc.errors.corrected.volatile.total"
+                                         : "ecc.errors.uncorrected.volatile.total",
+                1, count);
+}
+
+int nvmlDeviceGetRemappedRows(void* handle, unsigned* corrected, unsigned* uncorrected, unsigned* pending,
+                              unsigned* failed) {
+  Answer(handle, "remapped_rows.correctable", 1, corrected);
+  Answer(handle, "remapped_rows.pending", 1, pending);
+  Answer(handle, "remapped_rows.failure", 1, failed);
+  return Answer(handle, "remapped_rows.uncorrectable", 1, uncorrected);
+}
+
+int nvmlDeviceGetPcieReplayCounter(void* handle, unsigned* count) {
+  return Answer(handle, "pcie.replays", 1, count);
+}
+
+int nvmlDeviceGetCurrPcieLinkWidth(void* handle, unsigned* lanes) {
+  return Answer(handle, "pcie.link.width.current", 1, lanes);
+}
+
+int nvmlDeviceGetCurrPcieLinkGeneration(void* handle, unsigned* generation) {
+  return Answer(handle, "pcie.link.gen.current", 1, generation);
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(void* handle, unsigned* milliwatts) {
+  return Answer(handle, "enforced.power.limit", 1000, milliwatts);
+}
+
+int nvmlDeviceGetPowerManagementDefaultLimit(void* handle, unsigned* milliwatts) {
+  return Answer(handle, "power.default_limit", 1000, milliwatts);
+}
+
+int nvmlDeviceGetNvLinkState(void* handle, unsigned link, int* is_up) {
+  unsigned links = 0;
+  const int status = Answer(handle, "nvlink.up", 1, &links);
+  *is_up = link < links ? 1 : 0;
+  return link < 12 ? status : Nvml::kNotSupported;
+}
+
+int nvmlDeviceGetNvLinkErrorCounter(void* handle, unsigned link, int counter, unsigned long long* count) {
+  return link == 0 && counter == 0 ? Answer(handle, "nvlink.errors", 1, count) : Nvml::kNotSupported;
+}
+
+int nvmlEventSetCreate(void** set) {
+  *set = &last_xids;
+  return Nvml::kSuccess;
+}
+
+int nvmlDeviceRegisterEvents(void* handle, unsigned long long /*types*/, void* /*set*/) {
+  unsigned long long xid = 0;
+  const int status = Answer(handle, "xid", 1, &xid);
+  if (status == Nvml::kSuccess) last_xids[handle] = xid;
+  return status;
+}
+
+int nvmlEventSetWait_v2(void* /*set*/, Nvml::Event* event, unsigned /*milliseconds*/) {
+  constexpr int kTimedOut = 10;
+  for (auto& [handle, last] : last_xids) {
+    event->device = handle;
+    if (Answer(handle, "xid", 1, &event->data) == Nvml::kSuccess &&
+        std::exchange(last, event->data) != event->data)
+      return Nvml::kSuccess;
+  }
+  return kTimedOut;
 }
 
 }  // extern "C"

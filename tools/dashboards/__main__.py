@@ -50,6 +50,38 @@ def fleet() -> Dashboard:
     return made
 
 
+def health() -> Dashboard:
+    made = board("health", "Devices' health", "24h").refresh("1m")
+    made.with_variable(variable("machine", "label_values(regatta_agent_up, machine)", several=True))
+
+    def of(metric: str, more: str = "") -> str:
+        return f'regatta_device_{metric}{{machine=~"$machine"{more}}}'
+
+    def errors(kinds: str) -> str:
+        return "increase(" + of("errors_total", f', kind=~"{kinds}"') + "[1h])"
+
+    for verdict in ("fail", "unknown", "warn", "pass"):
+        devices = "max by (machine, device) (" + of("health", f', verdict="{verdict}"') + ")"
+        made.with_panel(number(f"Latest check: {verdict}", f"count({devices}) or vector(0)").span(6))
+    for title, expression, label, unit in [
+        ("Latest verdicts", of("health"), "verdict", "none"),
+        ("Time since the latest check", "time() - " + of("health_timestamp_seconds"), "", "s"),
+        (
+            "Memory errors and Xid events in an hour",
+            errors("ecc_.*|remapped_rows|xid_events"),
+            "kind",
+            "none",
+        ),
+        ("Link errors and PCIe replays in an hour", errors("fabric_errors|pcie_replays"), "kind", "none"),
+        ("Needs a reset", of("needs_reset"), "", "bool_yes_no"),
+        ("Power limit", of("power_limit_watts"), "", "watt"),
+    ]:
+        labels = ["machine", "device", *filter(None, [label])]
+        legend = " ".join("{{" + each + "}}" for each in labels)
+        made.with_panel(graph(title, f"max by ({', '.join(labels)}) ({expression})", legend, unit))
+    return made
+
+
 def choose_point(made: Dashboard) -> Dashboard:
     points = "SELECT DISTINCT params FROM latest_result WHERE workload = ${workload:sqlstring} ORDER BY 1"
     made.with_variable(variable("workload", "SELECT DISTINCT workload FROM latest_result ORDER BY 1"))
@@ -257,7 +289,7 @@ def service() -> Dashboard:
 
 
 def main() -> None:
-    for make in (fleet, leaderboard, language_models, serving, history, run, service):
+    for make in (fleet, health, leaderboard, language_models, serving, history, run, service):
         path = FOLDER / f"{make.__name__}.json"
         text = JSONEncoder(sort_keys=True, indent=1).encode(make().build()) + "\n"
         if "--check" not in sys.argv:

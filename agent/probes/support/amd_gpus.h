@@ -13,7 +13,8 @@ struct AmdGpu {
   std::filesystem::path sensors;  // Its hwmon folder.
 };
 
-// The GPUs that ROCm would use, in its order and after its variables. A processor's own small GPU is left out.
+// The GPUs that ROCm would use, in its order and after its variables. A processor's own small GPU is left
+// out.
 std::vector<AmdGpu> ListAmdGpus(const std::filesystem::path& root);
 
 }  // namespace regatta

@@ -15,10 +15,13 @@ bool IsOfferedToCuda(const std::string& uuid, unsigned index) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (visible == nullptr) return true;
   const std::vector<std::string> names = absl::StrSplit(visible, ',', absl::SkipEmpty());
-  return std::ranges::any_of(names, [&](const std::string& each) { return each == std::to_string(index) || uuid.starts_with(each); });
+  return std::ranges::any_of(names, [&](const std::string& each) {
+    return each == std::to_string(index) || uuid.starts_with(each);
+  });
 }
 
-void AddNvidiaGpu(Nvml& nvml, Nvml::Handle board, Nvml::Handle own, unsigned index, std::vector<NvidiaGpu>& gpus) {
+void AddNvidiaGpu(Nvml& nvml, Nvml::Handle board, Nvml::Handle own, unsigned index,
+                  std::vector<NvidiaGpu>& gpus) {
   v1::Device device;
   device.set_name(fmt::format("cuda:{}", gpus.size()));
   device.set_id(nvml.Text("nvmlDeviceGetUUID", own));
@@ -57,7 +60,8 @@ NvidiaGpus ListNvidiaGpus(Nvml& nvml) {
   for (unsigned index = 0; gpus.status == Nvml::kSuccess && index < count; ++index) {
     Nvml::Handle board = nullptr;
     const int status = nvml.Call("nvmlDeviceGetHandleByIndex_v2", index, &board);
-    status == Nvml::kSuccess ? AddNvidiaBoard(nvml, board, index, gpus.offered) : gpus.unreachable.push_back(status);
+    status == Nvml::kSuccess ? AddNvidiaBoard(nvml, board, index, gpus.offered)
+                             : gpus.unreachable.push_back(status);
   }
   return gpus;
 }

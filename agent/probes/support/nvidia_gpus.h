@@ -17,7 +17,7 @@ struct NvidiaGpu {
 };
 
 struct NvidiaGpus {
-  int status = Nvml::kSuccess;  // Of starting NVML.
+  int status = Nvml::kSuccess;     // Of starting NVML.
   std::vector<NvidiaGpu> offered;  // Those that CUDA_VISIBLE_DEVICES allows.
   std::vector<int> unreachable;    // The status of each board that the driver counts and cannot open.
 };

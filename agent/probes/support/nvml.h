@@ -60,7 +60,7 @@ class Nvml {
 
   // One question to nvmlDeviceGetFieldValues, and its answer.
   struct Field {
-    static constexpr unsigned kInstantPower = 186;  // In milliwatts.
+    static constexpr unsigned kInstantPower = 186;    // In milliwatts.
     static constexpr unsigned kRecoveryAction = 230;  // Zero if the card needs none.
     static constexpr int kUnsignedType = 1;
 

@@ -7,16 +7,16 @@
 #include <thread>
 
 #include "base/error.h"
+#include "cli/commands/support/links.h"
 #include "cli/terminal/progress_view.h"
 #include "cli/terminal/terminal.h"
 #include "core/metrics/quantity.h"
+#include "core/types/page_paths.h"
 #include "core/types/run_state.h"
 #include "present/json/json.h"
 #include "present/text/curves_view.h"
 #include "present/text/job_view.h"
 #include "present/text/run_view.h"
-#include "cli/commands/support/links.h"
-#include "core/types/page_paths.h"
 
 namespace regatta {
 namespace {

@@ -1,6 +1,5 @@
 #include "cli/commands/support/job_filter.h"
 
-
 #include "base/error.h"
 
 namespace regatta {

@@ -17,7 +17,7 @@ namespace {
 // As a regular expression.
 std::string SignsOf(const std::string& code) {
   static const std::map<std::string, std::string> kSigns = {
-      {"EUR", "€"}, {"GBP", "£"}, {"JPY", "¥|円"},         {"CNY", "¥|元|RMB"},
+      {"EUR", "€"}, {"GBP", "£"}, {"JPY", "¥|円"},          {"CNY", "¥|元|RMB"},
       {"INR", "₹"}, {"KRW", "₩"}, {"CAD", R"((?:CA?)?\$)"}, {"AUD", R"((?:AU?)?\$)"}};
   const auto found = kSigns.find(code);
   return found == kSigns.end() ? code : code + "|" + found->second;
@@ -38,8 +38,9 @@ Currency::Currency(std::string_view code, std::string_view rate)
 
 std::string Currency::Strip(std::string_view text) const {
   if (is_usd()) return std::string(StripDollars(text));
-  const RE2 price(fmt::format(
-      R"((?i)(?:{0})?[\s\x{{a0}}]*(.*?)[\s\x{{a0}}]*(?:{0})?(?:\s*(?:/|per )\s*h(?:r|our)?)?)", SignsOf(code_)));
+  const RE2 price(
+      fmt::format(R"((?i)(?:{0})?[\s\x{{a0}}]*(.*?)[\s\x{{a0}}]*(?:{0})?(?:\s*(?:/|per )\s*h(?:r|our)?)?)",
+                  SignsOf(code_)));
   std::string amount(text);
   RE2::FullMatch(text, price, &amount);
   return amount;

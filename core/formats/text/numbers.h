@@ -28,6 +28,4 @@ std::string_view StripDollars(std::string_view text);
 // A number that was typed on the command line or into a form.
 double ParseTypedNumber(std::string_view text);
 
-
-
 }  // namespace regatta

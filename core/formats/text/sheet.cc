@@ -77,7 +77,8 @@ Sheet::Column ReadHeading(const std::string& field, std::span<const Sheet::Synon
 
 }  // namespace
 
-Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional, std::size_t longest_cell)
+Sheet::Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional,
+             std::size_t longest_cell)
     : file_(file), longest_cell_(longest_cell) {
   RequireUtf8(file);
   const std::optional<std::string> markdown = MarkdownAsTabs(file.text);
@@ -167,8 +168,7 @@ const Sheet::Column* Sheet::Find(std::string_view name) const {
 
 void Sheet::ForEachRow(const std::function<void()>& read) {
   // An export has command lines, with their quotes.
-  const std::size_t longest_cell =
-      Find("regatta_run") != nullptr ? 4 * limits::kCommandBytes : longest_cell_;
+  const std::size_t longest_cell = Find("regatta_run") != nullptr ? 4 * limits::kCommandBytes : longest_cell_;
   for (const DelimitedRow& row : rows_) {
     row_ = &row;
     At(file_.Place(row.line), [&] {

@@ -9,9 +9,9 @@
 
 #include "base/standard/delimited.h"
 #include "core/formats/text/amounts.h"
+#include "core/formats/text/currency.h"
 #include "core/formats/text/numbers.h"
 #include "core/formats/text/text_file.h"
-#include "core/formats/text/currency.h"
 #include "core/types/limits.h"
 
 namespace regatta {
@@ -30,7 +30,8 @@ class Sheet {
   using Synonyms = std::vector<std::string_view>;
 
   // Its header is the first row that has all of `required`. Throws if there is none, or nothing beneath it.
-  Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional, std::size_t longest_cell = limits::kValueBytes);
+  Sheet(const TextFile& file, std::span<const Synonyms> required, std::span<const Synonyms> optional,
+        std::size_t longest_cell = limits::kValueBytes);
 
   const std::vector<Column>& columns() const { return columns_; }
 

@@ -87,7 +87,10 @@ function table(items, columns) {
   return box;
 }
 
-const list = (className, texts) => texts.length && element("ul", className, texts.map((text) => element("li", "", text)));
+// The server's messages put commands between backticks.
+const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? element("code", "", part) : part));
+
+const list = (className, items) => items.length && element("ul", className, items.map((item) => element("li", "", typeof item === "string" ? withCode(item) : item)));
 const grid = (cells) => cells.length && element("div", "grid", cells);
 
 // One with nothing to show is left out.

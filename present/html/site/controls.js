@@ -83,8 +83,6 @@ function form(path, button, fields, more = []) {
 
 const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
-// The server's messages put commands between backticks.
-const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? element("code", "", part) : part));
 const hint = (text) => element("p", "faint", withCode(text));
 const errorOf = ({ error }) => error && withProperties(element("p", "error", withCode(sentence(error))), { role: "alert" });
 

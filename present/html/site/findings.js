@@ -16,7 +16,7 @@ PAGES.findings = ({ list: { findings } }) => {
   const found = findings.length && listing(findings, [
     ["finding", (finding) => link(`/findings/${finding.id}`, finding.id)],
     ["worst change", (finding) => link(`/findings/${finding.id}`, `${worst(finding).metric} ${changeInPercent(worst(finding))}`)],
-    ["workloads", names("workload")], ["machines", names("machine")], ["state", (finding) => state(finding.state)], ["since", (finding) => when(finding.since), "optional"],
+    ["workloads", names("workload"), "optional"], ["machines", names("machine")], ["state", (finding) => state(finding.state)], ["since", (finding) => when(finding.since), "optional"],
   ]);
   const content = [
     element("h1", "", "Findings"),

@@ -23,8 +23,11 @@ function deviceTable(agent) {
     return busy && [progressBar(busy.value, `use of ${device.name}`), `${Math.round(100 * busy.value)}%`];
   };
   const remarks = ({ name }) => [name in agent.drained && "drained", agent.readings[name]?.throttled?.value > 0 && "throttled"].filter(Boolean).join(", ");
-  return table([{ name: "cpu", model: agent.labels.cpu ?? "" }, ...agent.accelerators], [
-    ["device", (device) => [device.name, " ", element("span", "faint", shorten(device.model, 26)), " ", element("span", "warning", remarks(device))]],
+  const devices = [...(agent.readings.cpu ? [{ name: "cpu", model: agent.labels.cpu ?? "" }] : []), ...agent.accelerators];
+  // Eight cards of one model name it once.
+  const model = (device) => devices[devices.indexOf(device) - 1]?.model !== device.model && shorten(device.model.replace(/^(NVIDIA|AMD) /, ""), 26);
+  return devices.length && table(devices, [
+    ["device", (device) => [device.name, " ", element("span", "faint", model(device)), " ", element("span", "warning", remarks(device))]],
     ["use", use, "nowrap"],
     ["memory", reading("memory"), "number"],
     ["power", reading("power"), "number"],
@@ -33,7 +36,7 @@ function deviceTable(agent) {
 }
 
 function agentCard(agent, run) {
-  const labels = Object.entries(agent.labels).filter(([name]) => !["name", "cpu"].includes(name));
+  const labels = Object.entries(agent.labels).filter(([name]) => !["name", "cpu", "model"].includes(name));
   const tags = labels.map(([name, value]) => link(address("/", { on: `${name}=${value}` }), `${name}=${value}`, "tag"));
   const name = link(address("/jobs", { machine: agent.name }), agent.name);
   return element("article", "card", element("h2", "", name, stateOfAgent(agent)), activityOf(agent, run),

@@ -4,7 +4,7 @@ const runsLeft = ({ counts }) => counts.queued + counts.running;
 
 function jobProgress({ job, running }) {
   const total = Object.values(job.counts).reduce((sum, each) => sum + each);
-  const facts = [state(job.state), ` · ${countsOf(job)} · submitted `, when(job.submitted_at), job.submitted_by && ` by ${job.submitted_by}`, job.spend && ` · spent ${money(job.spend)}`];
+  const facts = [state(job.state), ` · ${countsOf(job).includes(",") ? countsOf(job) : count(total, "run")} · submitted `, when(job.submitted_at), job.submitted_by && ` by ${job.submitted_by}`, job.spend && ` · spent ${money(job.spend)}`];
   return [
     element("p", "", facts),
     runsLeft(job) && progressBar(1 - runsLeft(job) / total, "runs that have ended", "whole"),
@@ -97,8 +97,8 @@ PAGES.run = (data) => {
     element("p", "", jobLink(run.job, `Job ${run.job}`), run.machine && ` · ${run.machine} ${run.device ?? ""}`, " · ", progress),
     run.reason && errorOf({ error: `${run.reason}: ${run.message}` }),
     section("Metrics", metrics.length && table(metrics, [
-      ["metric", ([name]) => (run.imported_from ? name : link(historyAddress(run, name), name))], ["value", ([, metric]) => quantity(metric), "number"],
-      ["95% interval", ([, metric]) => interval(metric), "number faint"],
+      ["metric", ([name]) => (run.imported_from ? name : link(historyAddress(run, name), name))], ["value", ([, metric]) => quantity(metric), "number wraps"],
+      ["95% interval", ([, metric]) => interval(metric), "number faint optional"],
     ]), list("notes", run.assumptions)),
     log,
     reportSections({ ...data, runs: [{ ...run, reason: null }] }),

@@ -20,7 +20,7 @@ function jobsToTick(jobs) {
     ["what", what, "text"],
     ["state", runs],
     ["runs", (job) => digits(Object.values(job.counts).reduce((sum, each) => sum + each)), "number optional"],
-    ["by", (job) => job.submitted_by, "optional"],
+    ["by", (job) => job.submitted_by, "optional nowrap"],
     ["submitted", (job) => when(job.submitted_at), "optional"],
   ]));
   const enableButtons = () => {

@@ -43,6 +43,8 @@ function replaceContent(box, content) {
 
 // The library is large, so only a page with charts loads it, and the text does not wait for it.
 function loadChartLibrary() {
+  // Unless an element has this id, Plotly adds styles for its maps, which the content policy would refuse.
+  document.head.append(withProperties(element("style"), { id: "9f215cf04c5486422605d13261cb87401f4e7763b6296af81e98efbc0130da53" }));
   return new Promise((onload) => document.head.append(withProperties(element("script"), { src: chartLibrary, onload })));
 }
 

@@ -18,12 +18,15 @@ constexpr std::string_view kAddSignIn =
     "INSERT INTO sign_ins VALUES ($1, $2, $3::integer::boolean, now() + $4::interval)";
 
 constexpr std::string_view kFindSignIn =
-    "SELECT credential_id FROM sign_ins WHERE secret_hash = $1 AND (NOT is_code AND expires_at > now()) IS TRUE";
+    "SELECT credential_id FROM sign_ins WHERE secret_hash = $1 AND (NOT is_code AND expires_at > now()) IS "
+    "TRUE";
 
 constexpr std::string_view kSpendCode =
-    "DELETE FROM sign_ins WHERE secret_hash = $1 AND (is_code AND expires_at > now()) IS TRUE RETURNING credential_id";
+    "DELETE FROM sign_ins WHERE secret_hash = $1 AND (is_code AND expires_at > now()) IS TRUE RETURNING "
+    "credential_id";
 
-std::string AddSignIn(Database& database, std::int64_t credential, bool is_code, std::chrono::milliseconds lifetime) {
+std::string AddSignIn(Database& database, std::int64_t credential, bool is_code,
+                      std::chrono::milliseconds lifetime) {
   std::string secret = RandomSecret();
   database.Transact([&](Transaction& tx) {
     tx.Exec(kForgetSignIns, credential, is_code ? 1 : 0);
@@ -32,7 +35,8 @@ std::string AddSignIn(Database& database, std::int64_t credential, bool is_code,
   return secret;
 }
 
-std::optional<v1::Credential> CredentialBehind(Database& database, std::string_view statement, std::string_view secret) {
+std::optional<v1::Credential> CredentialBehind(Database& database, std::string_view statement,
+                                               std::string_view secret) {
   return Transact(database, [&](Transaction& tx) {
     const std::vector<std::int64_t> ids = ReadIds(tx.Exec(statement, Sha256(secret)));
     return ids.empty() ? std::nullopt : std::optional(GetCredential(tx, ids[0]));
@@ -58,7 +62,8 @@ std::optional<v1::Credential> SpendSignInCode(Database& database, std::string_vi
 }
 
 void EndSignIn(Database& database, std::string_view secret) {
-  database.Transact([&](Transaction& tx) { tx.Exec("DELETE FROM sign_ins WHERE secret_hash = $1", Sha256(secret)); });
+  database.Transact(
+      [&](Transaction& tx) { tx.Exec("DELETE FROM sign_ins WHERE secret_hash = $1", Sha256(secret)); });
 }
 
 }  // namespace regatta::store

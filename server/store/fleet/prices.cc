@@ -54,7 +54,9 @@ std::vector<v1::Price> ListPrices(Database& database) {
 std::vector<v1::Price> ListPricesOf(Database& database, const std::vector<std::string>& subjects) {
   return Transact(database, [&](Transaction& tx) {
     return tx.Query<v1::Price>(
-        "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT lower(unnest($1::text[]))))", subjects);
+        "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT "
+        "lower(unnest($1::text[]))))",
+        subjects);
   });
 }
 

@@ -4,12 +4,12 @@
 #include "core/plan/command_extras.h"
 #include "core/plan/devices.h"
 #include "core/plan/runtimes.h"
+#include "core/types/workload_names.h"
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/jobs/gangs.h"
 #include "server/store/jobs/jobs.h"
 #include "server/store/results/health_reports.h"
-#include "core/types/workload_names.h"
 
 namespace regatta::store {
 namespace {
@@ -131,7 +131,8 @@ Lease ReadLease(Transaction& tx, const pqxx::row_ref& row, const AgentId& agent,
     tx.Exec("UPDATE runs SET device = $2 WHERE id = $1", lease.attempt.run_id(), lease.task.device());
   }
   if (lease.task.workload() == kHealth) {
-    for (v1::HealthReport& peer : ListPeersHealth(tx, agent)) *lease.task.mutable_health()->add_peers() = std::move(peer);
+    for (v1::HealthReport& peer : ListPeersHealth(tx, agent))
+      *lease.task.mutable_health()->add_peers() = std::move(peer);
   }
   for (const auto& entry : drains.drained()) {
     lease.task.add_drained(entry.first);

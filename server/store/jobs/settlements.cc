@@ -7,14 +7,14 @@
 #include "core/plan/gangs.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
+#include "core/types/workload_names.h"
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/prices.h"
 #include "server/store/jobs/gangs.h"
+#include "server/store/results/health_reports.h"
 #include "server/store/results/kept_files.h"
 #include "server/store/results/metric_definitions.h"
 #include "server/store/results/telemetry.h"
-#include "server/store/results/health_reports.h"
-#include "core/types/workload_names.h"
 
 namespace regatta::store {
 namespace {
@@ -169,7 +169,8 @@ std::optional<Settlement> Settle(Transaction& tx, const AgentId& agent, const v1
     if (outcome.has_result() && node == 0)
       Charge(in_gang ? PriceOf(tx, AgentsOfGang(tx, run)) : price, *outcome.mutable_result());
     FinishRun(tx, run, outcome);
-    if (settlement.workload == kHealth) RecordHealth(tx, agent, outcome.result().health(), held[0][6].as<bool>(false));
+    if (settlement.workload == kHealth)
+      RecordHealth(tx, agent, outcome.result().health(), held[0][6].as<bool>(false));
     if (outcome.reason() == reason::kOutOfMemory)
       settlement.skipped = tx.Exec(kSkipLargerBatches, run).affected_rows();
   }

@@ -39,8 +39,11 @@ void RecordHealth(Transaction& tx, const AgentId& agent, const v1::HealthReport&
     v1::HealthReport of_device;
     of_device.set_verdict(health::kFail);
     *of_device.add_devices() = device;
-    tx.Exec("UPDATE agents SET drained = drained || jsonb_build_object(left($2, 64), left($3, 300)) WHERE id = $1", agent,
-            device.device() == "cpu" ? std::string(kHost) : device.device(), "failed a health check: " + SummarizeHealth(of_device));
+    tx.Exec(
+        "UPDATE agents SET drained = drained || jsonb_build_object(left($2, 64), left($3, 300)) WHERE id = "
+        "$1",
+        agent, device.device() == "cpu" ? std::string(kHost) : device.device(),
+        "failed a health check: " + SummarizeHealth(of_device));
   }
 }
 
@@ -63,7 +66,8 @@ std::vector<LatestHealth> ListLatestHealth(Database& database) {
     std::vector<LatestHealth> devices;
     const pqxx::result rows = tx.Exec(kLatestHealth);
     for (const auto row : rows)
-      devices.push_back({row[0].as<std::string>(), row[1].as<std::string>(), row[2].as<std::string>(""), row[3].as<double>()});
+      devices.push_back({row[0].as<std::string>(), row[1].as<std::string>(), row[2].as<std::string>(""),
+                         row[3].as<double>()});
     return devices;
   });
 }

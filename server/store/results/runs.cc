@@ -76,7 +76,9 @@ std::vector<v1::Run> ListPeaksBeside(Database& database, std::span<const v1::Run
 }
 
 std::vector<v1::Run> FindRuns(Database& database, std::span<const std::int64_t> ids) {
-  return Transact(database, [&](Transaction& tx) { return tx.Query<v1::Run>(SelectRuns("id = ANY ($1::bigint[])"), ids, INT32_MAX); });
+  return Transact(database, [&](Transaction& tx) {
+    return tx.Query<v1::Run>(SelectRuns("id = ANY ($1::bigint[])"), ids, INT32_MAX);
+  });
 }
 
 v1::Run GetRun(Transaction& tx, RunId run) { return tx.Query<v1::Run>(SelectRuns("id = $1"), run, 1).at(0); }

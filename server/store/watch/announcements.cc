@@ -1,10 +1,10 @@
 #include "server/store/watch/announcements.h"
 
+#include "core/health/checks.h"
 #include "server/store/database/transaction.h"
 #include "server/store/results/runs.h"
 #include "server/store/watch/findings.h"
 #include "server/store/webhooks/outbox.h"
-#include "core/health/checks.h"
 
 namespace regatta::store {
 namespace {

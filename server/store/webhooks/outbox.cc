@@ -32,7 +32,8 @@ constexpr std::string_view kSetNextTry = R"(
 
 void Enqueue(Transaction& tx, const Notification& notification) {
   const absl::Time now = tx.Now();
-  tx.Exec(kEnqueue, notification.event, notification.Body("slack", now), notification.Body("json", now), notification.page);
+  tx.Exec(kEnqueue, notification.event, notification.Body("slack", now), notification.Body("json", now),
+          notification.page);
 }
 
 std::vector<Delivery> ClaimDeliveries(Database& database, const std::string& web_url) {

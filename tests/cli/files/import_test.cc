@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "cli/files/import_files.h"
-#include "core/results/archive.h"
 #include "core/prices/price_sheet.h"
+#include "core/results/archive.h"
 #include "present/sheets/grid.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"

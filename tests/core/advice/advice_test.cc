@@ -43,7 +43,8 @@ class AdviceTest : public testing::Test {
     metric.set_high(rate + margin);
   }
 
-  void AddPrice(const std::string& machine, const std::string& plan, double usd, const std::string& more = "") {
+  void AddPrice(const std::string& machine, const std::string& plan, double usd,
+                const std::string& more = "") {
     v1::Price price = FromText<v1::Price>(more);
     price.set_subject(machine);
     price.set_plan(plan);
@@ -83,8 +84,9 @@ TEST_F(AdviceTest, ChargesEachPlanForItsOwnHours) {
   AddPrice("a", "reserved", 1);
   AddPrice("a", "owned", 0, "owned { purchase_usd: 7200 months: 36 watts: 500 usd_per_kwh: 0.2 }");
   const v1::Advice advice = Ask("demand: '21.6M images/day' months: 6");
-  EXPECT_THAT(Options(advice), ElementsAre("3 a owned: $782.50, 83.3%", "3 a spot: $912.50, 83.3%",
-                                           "3 a reserved: $2190.00, 83.3%", "3 a on-demand: $3650.00, 83.3%"));
+  EXPECT_THAT(Options(advice),
+              ElementsAre("3 a owned: $782.50, 83.3%", "3 a spot: $912.50, 83.3%",
+                          "3 a reserved: $2190.00, 83.3%", "3 a on-demand: $3650.00, 83.3%"));
   EXPECT_DOUBLE_EQ(advice.options(0).total_cost(), 6 * 782.5);
   EXPECT_THAT(advice.notes(), Contains(HasSubstr("given, not measured")));
 
@@ -100,7 +102,8 @@ TEST_F(AdviceTest, AddsAMachineOnlyWhenTheWorkDoesNotFit) {
   EXPECT_THAT(Options(Ask("demand: '0.3 images/s'")), ElementsAre("3 a on-demand: $2190.00, 100.0%"));
   EXPECT_THAT(Options(Ask("demand: '0.3 images/s' max_utilisation: 0.5")),
               ElementsAre("6 a on-demand: $2190.00, 50.0%"));
-  EXPECT_THAT(Options(Ask("demand: '8640 images/day' deadline: '6h'")), ElementsAre("4 a on-demand: $730.00, 25.0%"));
+  EXPECT_THAT(Options(Ask("demand: '8640 images/day' deadline: '6h'")),
+              ElementsAre("4 a on-demand: $730.00, 25.0%"));
   EXPECT_REFUSED(Ask("demand: '8640 images/day' deadline: '2d'"), "work would pile up");
 }
 
@@ -117,7 +120,8 @@ TEST_F(AdviceTest, KeepsMachinesUpForALatencyLimitAndSaysWhichMissIt) {
   EXPECT_EQ(advice.options(0).params().at("batch"), "8");
   EXPECT_THAT(Exclusions(advice),
               testing::UnorderedElementsAre("slow: latency_p99 is 300.0 ms, which misses latency_p99<100ms",
-                                            "unknown: latency_p99 was not measured", HasSubstr("unpriced: it has no price")));
+                                            "unknown: latency_p99 was not measured",
+                                            HasSubstr("unpriced: it has no price")));
   EXPECT_THAT(Options(Ask("demand: '150 images/s'")), Contains("1 a on-demand: $273.75, 37.5%"));
 }
 
@@ -179,7 +183,8 @@ TEST_F(AdviceTest, RefusesToMixDifferentWorkAndTakesTheNewestJob) {
   AddPrice("a", "on-demand", 1, "date: '2026-03-01'");
   EXPECT_REFUSED(Ask("demand: '10 images/s'"), "differ in size");
   EXPECT_REFUSED(Ask("demand: '10 tokens/s'"), "give the demand in images");
-  EXPECT_THAT(Options(Ask("demand: '10 images/s' across: 'size'")), ElementsAre("1 a on-demand: $73.00, 10.0%"));
+  EXPECT_THAT(Options(Ask("demand: '10 images/s' across: 'size'")),
+              ElementsAre("1 a on-demand: $73.00, 10.0%"));
   const v1::Advice advice = Ask("demand: '10 images/s'", "params { key: 'size' value: '640' }");
   EXPECT_THAT(Options(advice), ElementsAre("1 a on-demand: $365.00, 50.0%"));
   EXPECT_THAT(advice.notes(), Contains("The prices are 10 days old."));

@@ -9,8 +9,9 @@ namespace regatta {
 namespace {
 
 TEST(Demand, IsTheSameHoweverItIsTyped) {
-  for (const char* text : {"2e9 tokens/day", "2B tokens per day", "2 billion generated tokens a day", " 2bn tok/d ",
-                           "2,000,000,000 Tokens / Day", "2000M tokens daily", "2 000 000 000 tokens each day"}) {
+  for (const char* text :
+       {"2e9 tokens/day", "2B tokens per day", "2 billion generated tokens a day", " 2bn tok/d ",
+        "2,000,000,000 Tokens / Day", "2000M tokens daily", "2 000 000 000 tokens each day"}) {
     const Demand demand(text);
     EXPECT_EQ(std::tuple(demand.amount(), demand.unit(), demand.period_seconds()),
               std::tuple(2e9, std::string("tokens"), std::optional(86400.0)))
@@ -36,8 +37,14 @@ TEST(Demand, RefusesWhatItCannotRead) {
 
 TEST(Demand, CountsTheTimeOfPromptsInALanguageModelsTokens) {
   const auto result = FromText<v1::Result>(R"pb(
-    metrics { key: "throughput" value { value: 100 unit: "tokens/s" } }
-    metrics { key: "token_throughput" value { value: 40 unit: "tokens/s" } })pb");
+    metrics {
+      key: "throughput"
+      value { value: 100 unit: "tokens/s" }
+    }
+    metrics {
+      key: "token_throughput"
+      value { value: 40 unit: "tokens/s" }
+    })pb");
   EXPECT_EQ(Demand("1 token/s").RateIn(result.metrics()).value_or(v1::Metric()).value(), 40);
   EXPECT_FALSE(Demand("1 image/s").RateIn(result.metrics()));
 }

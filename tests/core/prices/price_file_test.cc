@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
+
 #include <string>
 #include <vector>
 
@@ -15,19 +15,22 @@ using testing::ElementsAre;
 std::vector<std::string> PricesOfFile(const std::string& text, const PriceImportOptions& options = {}) {
   std::vector<std::string> lines;
   for (const v1::Price& price : ReadPriceFile(MakeTextFile("prices", text), options).prices)
-    lines.push_back(fmt::format("{} {} {:g} {}", price.subject(), price.plan(), price.usd_per_hour(), price.date()));
+    lines.push_back(
+        fmt::format("{} {} {:g} {}", price.subject(), price.plan(), price.usd_per_hour(), price.date()));
   return lines;
 }
 
 constexpr const char* kSkyPilotHeading =
-    "InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB,GpuInfo,Price,SpotPrice,Region,AvailabilityZone\n";
+    "InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB,GpuInfo,Price,SpotPrice,Region,"
+    "AvailabilityZone\n";
 
 TEST(SkyPilotCatalogue, GivesTheLowestPriceOrThatOfOneRegion) {
-  const std::string text = std::string(kSkyPilotHeading) +
-                           "g9.big,A10G,1.0,4.0,16.0,\"{'Gpus': [{'Name': 'A10G', 'Count': 1}]}\",1.2,0.5,north-1,n1\n"
-                           "g9.big,A10G,1.0,4.0,16.0,,1.2,0.4,north-1,n2\n"
-                           "g9.big,A10G,1.0,4.0,16.0,,1.0,,south-1,s1\n"
-                           "g9.rare,A10G,1.0,4.0,16.0,,0.0,,south-1,s1\n";
+  const std::string text =
+      std::string(kSkyPilotHeading) +
+      "g9.big,A10G,1.0,4.0,16.0,\"{'Gpus': [{'Name': 'A10G', 'Count': 1}]}\",1.2,0.5,north-1,n1\n"
+      "g9.big,A10G,1.0,4.0,16.0,,1.2,0.4,north-1,n2\n"
+      "g9.big,A10G,1.0,4.0,16.0,,1.0,,south-1,s1\n"
+      "g9.rare,A10G,1.0,4.0,16.0,,0.0,,south-1,s1\n";
   EXPECT_THAT(PricesOfFile(text), ElementsAre("g9.big on-demand 1 ", "g9.big spot 0.4 "));
   EXPECT_THAT(PricesOfFile(text, {.region = "N1"}), ElementsAre("g9.big on-demand 1.2 ", "g9.big spot 0.5 "));
   EXPECT_REFUSED(PricesOfFile(text, {.region = "north1"}), "north-1");
@@ -52,7 +55,8 @@ nlohmann::json AwsProduct(const std::string& system, const std::string& usd) {
             "priceDimensions": {"h": {"unit": "Hrs", "pricePerUnit": {"USD": "0.25"}},
                                 "q": {"unit": "Quantity", "pricePerUnit": {"USD": "4380"}}}}}}})");
   product["product"]["attributes"]["operatingSystem"] = system;
-  product["terms"]["OnDemand"]["a"]["priceDimensions"]["h"] = {{"unit", "Hrs"}, {"pricePerUnit", {{"USD", usd}}}};
+  product["terms"]["OnDemand"]["a"]["priceDimensions"]["h"] = {{"unit", "Hrs"},
+                                                               {"pricePerUnit", {{"USD", usd}}}};
   return product;
 }
 
@@ -64,7 +68,8 @@ TEST(AwsPrices, AreThoseOfLinuxWithAFeeSpreadOverItsYear) {
 
   nlohmann::json offer_file = {{"publicationDate", linux_product["publicationDate"]}};
   offer_file["products"]["SKU"] = linux_product["product"];
-  for (const char* kind : {"OnDemand", "Reserved"}) offer_file["terms"][kind]["SKU"] = linux_product["terms"][kind];
+  for (const char* kind : {"OnDemand", "Reserved"})
+    offer_file["terms"][kind]["SKU"] = linux_product["terms"][kind];
   EXPECT_THAT(PricesOfFile(offer_file.dump()), expected);
 
   EXPECT_REFUSED(PricesOfFile(AwsProduct("Windows", "1").dump()), "no price of a Linux machine");
@@ -74,8 +79,9 @@ TEST(AwsPrices, AreThoseOfLinuxWithAFeeSpreadOverItsYear) {
 
 TEST(AwsPrices, TakeEachZonesNewestSpotPrice) {
   nlohmann::json history;
-  for (const auto& [zone, day, usd] : {std::tuple("north-1a", "01", "0.1"), std::tuple("north-1a", "05", "0.6"),
-                                       std::tuple("north-1b", "04", "0.5"), std::tuple("south-1a", "04", "0.3")}) {
+  for (const auto& [zone, day, usd] :
+       {std::tuple("north-1a", "01", "0.1"), std::tuple("north-1a", "05", "0.6"),
+        std::tuple("north-1b", "04", "0.5"), std::tuple("south-1a", "04", "0.3")}) {
     history["SpotPriceHistory"].push_back({{"AvailabilityZone", zone},
                                            {"InstanceType", "g9.big"},
                                            {"SpotPrice", usd},
@@ -88,7 +94,8 @@ TEST(AwsPrices, TakeEachZonesNewestSpotPrice) {
 TEST(Currency, IsConvertedOnEntryAtTheGivenRate) {
   const Currency euro("eur", "1.25");
   EXPECT_EQ(euro.Parse("2,40 €"), 3);
-  EXPECT_THAT(PricesOfFile("instance;price\nbox;€2,40\n", {.currency = euro}), ElementsAre("box on-demand 3 "));
+  EXPECT_THAT(PricesOfFile("instance;price\nbox;€2,40\n", {.currency = euro}),
+              ElementsAre("box on-demand 3 "));
   EXPECT_REFUSED(euro.Parse("$3"), "not a price in EUR");
   EXPECT_REFUSED(Currency().Parse("€3"), "give --currency and --rate");
   EXPECT_REFUSED(Currency("EUR", ""), "give --rate");

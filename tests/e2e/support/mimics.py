@@ -36,6 +36,22 @@ HL_SMI = """for index in 0 1 2 3 4 5 6 7; do
   esac
 done"""
 
+AMD_FILES = {
+    "device": "0x74a1",
+    "gpu_busy_percent": "97",
+    "mem_info_vram_used": str(3 << 30),
+    "pcie_replay_count": "0",
+    "ras/umc_err_count": "ue: 0\nce: 4",
+    "ras/xgmi_wafl_err_count": "ue: 0\nce: 0",
+    "ras/gpu_vram_bad_pages": "",
+    "hwmon/hwmon3/power1_input": "600000000",
+    "hwmon/hwmon3/power1_cap": "750000000",
+    "hwmon/hwmon3/power1_cap_default": "750000000",
+    "hwmon/hwmon3/freq1_input": "1900000000",
+    "hwmon/hwmon3/temp2_input": "71000",
+    "hwmon/hwmon3/temp2_crit": "100000",
+}
+
 
 class Mimic:
     def __init__(self, fleet, name):
@@ -70,6 +86,27 @@ class Mimic:
         self.write("gpus.csv", "\n".join([header, *rows]))
         (self.folder / "libnvidia-ml.so.1").symlink_to(STAND_INS / "libnvml_stand_in.so")
         self.env |= {"LD_LIBRARY_PATH": str(self.folder), "NVML_STAND_IN": str(self.folder / "gpus.csv")}
+        return self
+
+    def amd_gpus(self, count):
+        """MI300Xs behind a port each, after a processor's own small GPU."""
+        nodes = "root/sys/class/kfd/kfd/topology/nodes"
+        self.write(f"{nodes}/0/properties", "cpu_cores_count 96\nsimd_count 0")
+        for card in range(count + 1):
+            port = f"root/sys/devices/pci0000:00/0000:00:0{card}.0"
+            device = f"{port}/0000:0{card}:00.0"
+            properties = f"simd_count 1216\ndrm_render_minor {128 + card}\nunique_id {card and 0xF0 + card}"
+            self.write(f"{nodes}/{card + 1}/properties", properties)
+            for folder in (port, device):
+                self.write(f"{folder}/current_link_width", "16").write(
+                    f"{folder}/current_link_speed", "32.0 GT/s PCIe"
+                )
+            for file, text in AMD_FILES.items():
+                self.write(f"{device}/{file}", text)
+            self.write(f"{device}/mem_info_vram_total", str((192 << 30) if card else (512 << 20)))
+            link = self.folder / f"root/sys/class/drm/renderD{128 + card}/device"
+            link.parent.mkdir(parents=True)
+            link.symlink_to(self.folder / device)
         return self
 
     def container_engine(self, name):

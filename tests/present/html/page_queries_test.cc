@@ -1,9 +1,8 @@
-#include "present/html/page_queries.h"
-
 #include <google/protobuf/util/message_differencer.h>
 
 #include <string>
 
+#include "present/html/page_queries.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 
@@ -18,20 +17,37 @@ std::int64_t JobByNumber(const std::string& text) { return std::stoll(text); }
 
 TEST(PageAddress, StandsForItsWholeRequest) {
   const auto advice = FromText<v1::AdviseRequest>(R"pb(
-    job_ids: [ 17, 18 ] workload: "llm-serve" selector: "room in (a,b)"
+    job_ids: [ 17, 18 ]
+    workload: "llm-serve"
+    selector: "room in (a,b)"
     params { key: "command" value: "run.sh a=1 & b=+2 #é" }
     options {
-      demand: "2e+9 tokens/day" limits: "ttft_p99<2s,tpot_p99<100ms" deadline: "8h" months: 0.5
-      max_utilisation: 0.7 prorate: true across: "model" baseline: "8x A100" weights { key: "gemm" value: 2.5 }
+      demand: "2e+9 tokens/day"
+      limits: "ttft_p99<2s,tpot_p99<100ms"
+      deadline: "8h"
+      months: 0.5
+      max_utilisation: 0.7
+      prorate: true
+      across: "model"
+      baseline: "8x A100"
+      weights { key: "gemm" value: 2.5 }
     })pb");
-  EXPECT_TRUE(MessageDifferencer::ApproximatelyEquals(ReadAdviceQuery(QueryOf(AdvicePage(advice)), JobByNumber), advice))
+  EXPECT_TRUE(MessageDifferencer::ApproximatelyEquals(
+      ReadAdviceQuery(QueryOf(AdvicePage(advice)), JobByNumber), advice))
       << AdvicePage(advice);
 
   const auto comparison = FromText<v1::CompareRequest>(R"pb(
     job_ids: 3
-    options { by: "power" baseline: "a" plan: "spot" bounds: "power<5" drop_extremes: true across_commands: true })pb");
-  EXPECT_TRUE(
-      MessageDifferencer::Equals(ReadComparisonQuery(QueryOf(ComparisonPage(comparison)), JobByNumber), comparison));
+    options {
+      by: "power"
+      baseline: "a"
+      plan: "spot"
+      bounds: "power<5"
+      drop_extremes: true
+      across_commands: true
+    })pb");
+  EXPECT_TRUE(MessageDifferencer::Equals(
+      ReadComparisonQuery(QueryOf(ComparisonPage(comparison)), JobByNumber), comparison));
 }
 
 TEST(PageAddress, KeepsItsSpellingBecausePeopleKeepIt) {
@@ -42,9 +58,11 @@ TEST(PageAddress, KeepsItsSpellingBecausePeopleKeepIt) {
 }
 
 TEST(PageAddress, TakesListsAsTheyAreTypedIntoAForm) {
-  const v1::CompareRequest request = ReadComparisonQuery(Query("job=17,+18+19&param=N%3D64+dtype%3Dbf16"), JobByNumber);
+  const v1::CompareRequest request =
+      ReadComparisonQuery(Query("job=17,+18+19&param=N%3D64+dtype%3Dbf16"), JobByNumber);
   EXPECT_THAT(request.job_ids(), testing::ElementsAre(17, 18, 19));
-  EXPECT_THAT(request.params(), testing::UnorderedElementsAre(testing::Pair("n", "64"), testing::Pair("dtype", "bf16")));
+  EXPECT_THAT(request.params(),
+              testing::UnorderedElementsAre(testing::Pair("n", "64"), testing::Pair("dtype", "bf16")));
   EXPECT_REFUSED(ReadComparisonQuery(Query("param=64"), JobByNumber), "such as batch=64");
   EXPECT_REFUSED(ReadHistoryQuery(Query("limit=-1")), "whole number");
 }

@@ -59,6 +59,7 @@ constexpr std::array kRows = {
     "INSERT INTO import_parts VALUES (gen_random_uuid(), 0, now(), '')",
     "",  // Only a view and functions.
     R"(UPDATE jobs SET job_name = 'first', tags = '{"branch": "main"}' WHERE id = 1)",
+    "INSERT INTO sign_ins VALUES ('hash', 1, false, now())",
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {
