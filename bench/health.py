@@ -13,7 +13,7 @@ from support.stack import BIN, BUILD
 
 
 def check(folder: Path, *options: object, **faults: object) -> tuple[str, str, float]:
-    """Returns the verdict, each speed's share of the expected one with the checks that failed, and the seconds."""
+    """Returns the verdict, the speeds' shares of the expected ones with any troubles, and the seconds."""
     runner = folder / "runner"
     preload = [f"LD_PRELOAD={BUILD}/bench/libslow_sgemm.so"] if faults else []
     variables = " ".join([*preload, *(f"{name}={value}" for name, value in faults.items())])
@@ -68,9 +68,8 @@ def main() -> None:
             print(f"{kind}: {verdict} in {seconds:.0f} s ({details})", flush=True)
             verdicts.setdefault(kind, Counter())[verdict] += 1
         for kind, counts in verdicts.items():
-            print(
-                f"{kind}: {dict(counts)} (target: {'no fail and no unknown' if kind == 'good' else 'all fail'})"
-            )
+            target = "no fail and no unknown" if kind == "good" else "all fail"
+            print(f"{kind}: {dict(counts)} (target: {target})")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ USES = {
     "present": ["base", "core", "spec"],
     "server": [*LIBRARIES, "present"],
     "keeper": ["base", "system"],
-    "agent": LIBRARIES,
+    "agent": [*LIBRARIES, "present/text", "present/json"],
     "runner": ["base/standard"],
     "loadgen": ["base", "core", "system"],
     "cli": [*LIBRARIES, "present"],

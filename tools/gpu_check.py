@@ -1,4 +1,4 @@
-"""Builds the runner for this Python's PyTorch, runs tests/cuda, a health check and the benchmarks, and reports.
+"""Builds the runner for this Python's PyTorch, runs tests/cuda, a health check and benchmarks, and reports.
 
 It needs CMake, a C++20 compiler and the libraries of deploy/install-build-tools.sh, and no network.
 The variable PYTHON names another Python than python3.
