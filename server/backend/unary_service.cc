@@ -101,7 +101,10 @@ class UnaryCall final : public RawReactor {
 
 void UnaryService::Add(Method method) {
   const google::protobuf::Descriptor* request = method.request->GetDescriptor();
-  const google::protobuf::ServiceDescriptor& service = *request->file()->service(0);
+  // A request may be defined beside the types that it shares with other code, but a response never is.
+  const google::protobuf::FileDescriptor& file = *method.response->GetDescriptor()->file();
+  if (file.service_count() != 1) throw Failed("{} does not define exactly one service", file.name());
+  const google::protobuf::ServiceDescriptor& service = *file.service(0);
   for (int i = 0; i < service.method_count(); ++i) {
     if (service.method(i)->input_type() != request) continue;
     const std::string name(service.method(i)->name());

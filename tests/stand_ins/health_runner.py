@@ -14,16 +14,17 @@ from pathlib import Path
 A100 = {"fp32": 19000, "tf32": 130000, "fp16": 260000, "bf16": 265000, "memory_bandwidth": 1380}
 MI300X = {"fp32": 110000, "fp16": 600000, "bf16": 620000, "memory_bandwidth": 3900}
 
-if sys.argv[1] == "describe":
-    runtime = json.loads(subprocess.check_output(["regatta-runner", "describe"]))
-    print(json.dumps(runtime | {"devices": ["cuda", "cpu"]}))
-    sys.exit()
-
 
 def report(**event):
     with Path(os.environ["REGATTA_EVENTS"]).open("a") as events:
         print(json.dumps(event), file=events)
 
+
+if sys.argv[1] == "describe":
+    to_stdout = {name: value for name, value in os.environ.items() if name != "REGATTA_EVENTS"}
+    runtime = json.loads(subprocess.check_output(["regatta-runner", "describe"], env=to_stdout))
+    report(**runtime | {"devices": ["cuda", "cpu"]})
+    sys.exit()
 
 settings = dict(word.split("=", 1) for word in sys.argv if "=" in word)
 is_amd = "ROCR_VISIBLE_DEVICES" in os.environ
