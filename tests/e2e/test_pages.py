@@ -1,6 +1,7 @@
 """The server's pages, in Chromium."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -101,7 +102,7 @@ def test_a_running_job_and_its_log_are_followed_to_their_end(fleet, browser, tmp
     )
     browser.open(f"{fleet.pages}/runs/{fleet.runs(job)[0]['id']}")
     browser.wait_until("document.querySelector('pre')?.innerText.trim() === 'started'")
-    assert "1 running" in browser.open(f"{fleet.pages}/jobs/{job}")
+    assert "running now" in browser.open(f"{fleet.pages}/jobs/{job}")
     (tmp_path / "go").touch()
     browser.wait_until("document.body.innerText.includes('succeeded · 1 run')")
 
@@ -128,7 +129,7 @@ def test_the_links_of_commands_gates_and_webhooks_lead_to_their_pages(fleet, bro
     assert "Ranking" in browser.open(link_of(fleet.cli("compare", "first", "second", "--by", "total_time")))
     assert "finding 1" in browser.open(link_of(fleet.cli("history", "rated")))
     assert charts_in(browser)
-    assert "went from 80 to 40" in browser.open(fleet.finding["url"])
+    assert re.search(r"went from 80\S* to 40\S* \(−50.0%\)", browser.open(fleet.finding["url"]))
     assert fleet.finding["url"] in fleet.finding["text"]
     fleet.cli("run", *QUICK, "--job-name", "third")
     gate = fleet.json("check", "third", "--against", "first", "--fail-if-slower", "99%")
