@@ -16,6 +16,7 @@ v1::AdviceOptions ParseAdviceOptions(const AdviceText& typed) {
   options.set_deadline(typed.deadline);
   options.set_prorate(typed.prorate);
   options.mutable_across()->Assign(typed.across.begin(), typed.across.end());
+  options.mutable_plans()->Assign(typed.plans.begin(), typed.plans.end());
   options.set_baseline(typed.baseline);
   if (!typed.months.empty()) options.set_months(At("months", [&] { return ParseTypedNumber(typed.months); }));
   if (std::string_view share = typed.max_utilisation; !share.empty()) {

@@ -16,6 +16,7 @@ struct AdviceText {
   std::string max_utilisation;
   bool prorate = false;
   std::vector<std::string> across;
+  std::vector<std::string> plans;
   std::string baseline;
   std::vector<std::string> weights;  // WORKLOAD=NUMBER.
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <vector>
 
@@ -52,11 +53,15 @@ v1::JobSpec HealthOptions::MakeSpec() const {
 }
 
 std::string HealthOptions::Save(std::span<const MachineHealth> machines) const {
-  if (save.empty()) return "";
-  if (WorstVerdict(machines) == health::kFail)
-    return fmt::format("{} was not written, since the check failed.", save);
   std::vector<v1::HealthReport> reports;
-  for (const MachineHealth& each : machines) reports.push_back(each.report);
+  for (const auto& [machine, report] : machines) {
+    reports.push_back(report);
+    const std::string why = WhyNoGoodValues(report);
+    if (why.empty()) continue;
+    if (!save.empty()) return fmt::format("{} was not written, since {} on {}.", save, why, machine);
+    if (accept) return fmt::format("{} was not accepted, since {}.", machine, why);
+  }
+  if (save.empty() || reports.empty()) return "";
   const std::string text = FormatExpectedHardware(ExpectedFrom(reports));
   ReplaceFile(std::filesystem::absolute(save), text);
   // A service under another user may have to read it.
@@ -66,7 +71,11 @@ std::string HealthOptions::Save(std::span<const MachineHealth> machines) const {
 }
 
 int HealthOptions::ExitStatus(std::span<const MachineHealth> machines) const {
-  return IsAcceptableVerdict(WorstVerdict(machines), allow_unknown) ? 0 : 1;
+  const bool each_was_checked =
+      !machines.empty() && std::ranges::all_of(machines, [](const MachineHealth& each) {
+        return std::ranges::any_of(each.report.devices(), WasMeasured);
+      });
+  return IsAcceptableVerdict(WorstVerdict(machines), allow_unknown && each_was_checked) ? 0 : 1;
 }
 
 }  // namespace regatta

@@ -36,4 +36,10 @@ google::protobuf::Timestamp ParsePastTime(const std::string& text) {
       text);
 }
 
+google::protobuf::Timestamp ParseEndTime(const std::string& text) {
+  static const RE2 kDateAlone(R"(\d+[-/]\d+[-/]\d+)");
+  const google::protobuf::Timestamp start = ParsePastTime(text);
+  return RE2::FullMatch(text, kDateAlone) ? ParsePastTime(text + " 23:59:59.999999") : start;
+}
+
 }  // namespace regatta

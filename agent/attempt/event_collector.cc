@@ -137,7 +137,7 @@ void EventCollector::Apply(v1::Event event) {
   if (event.has_load()) AddLoad(std::move(*event.mutable_load()));
   if (event.has_candidate()) AddCandidate(std::move(*event.mutable_candidate()));
   if (!event.assumption().empty()) AddAssumption(result_, event.assumption());
-  if (event.has_flag()) *result_.add_flags() = std::move(*event.mutable_flag());
+  if (event.has_flag()) AddFlag(result_, event.flag().name(), event.flag().detail(), event.flag().remedy());
 }
 
 std::optional<v1::Progress> EventCollector::TakeProgress() {
@@ -186,6 +186,8 @@ v1::Outcome EventCollector::Succeed(HostConditions conditions) const {
   if (!result_.epochs().empty()) result.clear_epochs();
   result.MergeFrom(result_);
   if (has_steps_) {
+    if (steps_.seconds_size() > 0 && result_.metrics().contains("throughput"))
+      AddAssumption(result, "The throughput is that of the steps, in place of the one that was reported.");
     Summarize(steps_, result);
     *outcome.mutable_steps() = steps_;
   }

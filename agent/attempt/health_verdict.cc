@@ -49,6 +49,27 @@ void Accept(const std::filesystem::path& file, const FoundHardware& found, v1::H
   report.set_accepted(true);
 }
 
+// The earlier accepted values are replaced, so they cannot fail this check. It warns if they would have.
+void JudgeAndAccept(const std::filesystem::path& file, const FoundHardware& found,
+                    HealthReferences references, v1::HealthReport& report) {
+  v1::HealthReport against_earlier = report;
+  JudgeHealth(found, references, against_earlier);
+  references.accepted.Clear();
+  JudgeHealth(found, references, report);
+  if (!WhyNoGoodValues(report).empty()) return;
+  Accept(file, found, report);
+  for (v1::DeviceHealth& device : *report.mutable_devices()) {
+    for (HealthCheck& check : *device.mutable_checks()) {
+      if (check.has_value() && !check.has_expected()) check.clear_remedy();  // It advises --accept.
+    }
+  }
+  if (against_earlier.verdict() != health::kFail) return;
+  AddCheck(*report.mutable_devices(0), "accepted_run", health::kWarn,
+           "it fails against the values that this check has replaced: " + SummarizeHealth(against_earlier),
+           "Unless the machine was changed on purpose, repair it and accept it again.");
+  if (IsWorseVerdict(health::kWarn, report.verdict())) report.set_verdict(health::kWarn);
+}
+
 void AddReadings(const Recorder& recorder, v1::DeviceHealth& device) {
   const std::string& name = device.device();
   const auto set = [&](std::string_view key, std::optional<double> value) {
@@ -66,6 +87,7 @@ void AddReadings(const Recorder& recorder, v1::DeviceHealth& device) {
     if (recorder.First(name, counter.quantity))
       set(counter.quantity.name, RiseOf(recorder, name, counter.quantity));
   }
+  set("earlier_ecc_uncorrected", recorder.First(name, quantity::kEccUncorrected));
   set("highest_clock", recorder.Peak(name, quantity::kClock));
   set("processes", recorder.First(name, quantity::kProcesses));
   if (recorder.Peak(name, quantity::kLost) > 0)
@@ -123,19 +145,16 @@ void AddHealthVerdict(const AttemptContext& context, const v1::Task& task, const
   const FoundHardware found{.accelerators = inventory.devices,
                             .unreachable = inventory.unreachable_devices,
                             .cpu = Lookup(inventory.facts, "cpu")};
-  const bool accepts = Lookup(task.params(), "accept") == "yes";
   const std::filesystem::path file = context.settings.state / kAcceptedFile;
-  JudgeHealth(found,
-              {.file = task.health().expected(),
-               .accepted = accepts ? v1::ExpectedHardware() : ReadAccepted(file),
-               .peers = {task.health().peers().begin(), task.health().peers().end()},
-               .instance = Lookup(context.agent.labels(), "instance")},
-              report);
-  const auto was_measured = [](const v1::DeviceHealth& device) {
-    return HealthValue(device, "memory_bandwidth").has_value();
-  };
-  if (accepts && report.verdict() != health::kFail && std::ranges::any_of(report.devices(), was_measured))
-    Accept(file, found, report);
+  HealthReferences references{.file = task.health().expected(),
+                              .accepted = ReadAccepted(file),
+                              .peers = {task.health().peers().begin(), task.health().peers().end()},
+                              .instance = Lookup(context.agent.labels(), "instance")};
+  if (Lookup(task.params(), "accept") == "yes") {
+    JudgeAndAccept(file, found, std::move(references), report);
+  } else {
+    JudgeHealth(found, references, report);
+  }
   SetValue(
       result, "failed_devices",
       static_cast<double>(std::ranges::count(report.devices(), health::kFail, &v1::DeviceHealth::verdict)),

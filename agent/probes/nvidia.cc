@@ -39,7 +39,7 @@ class NvidiaProbe final : public Probe {
       // A container or a Slurm job has no permission for the cards that it was not given.
       if (status != Nvml::kNoPermission) ++inventory.unreachable_devices;
     }
-    if (gpus_.empty()) return false;
+    if (gpus_.empty()) return inventory.unreachable_devices > 0;
     for (const Gpu& gpu : gpus_) inventory.devices.push_back(gpu.device);
     inventory.labels["accelerator"] = "nvidia";
     inventory.facts["driver"] = nvml_.Text("nvmlSystemGetDriverVersion");

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
@@ -16,7 +17,8 @@ SecretMask::SecretMask(const std::map<std::string, std::string>& secrets) {
   for (const auto& [name, value] : secrets) {
     const std::string quoted =
         nlohmann::json(value).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-    texts.insert({value, quoted.substr(1, quoted.size() - 2)});
+    // As it is, as JSON, and as Python prints it in a list or a dictionary.
+    texts.insert({value, quoted.substr(1, quoted.size() - 2), absl::StrReplaceAll(value, {{"\\", "\\\\"}})});
     for (std::string_view line : absl::StrSplit(value, '\n')) {
       line = absl::StripAsciiWhitespace(line);
       if (line.size() >= kShortestLine) texts.emplace(line);

@@ -50,6 +50,11 @@ Action DeclareAdvise(CLI::App& command) {
   AddFilterOption(command, "--months", typed->months, "N", "The horizon (default: 12)");
   AddFilterOption(command, "--max-utilisation", typed->max_utilisation, "SHARE",
                   "How busy a machine may be, to leave room for peaks (default: 100%)");
+  command
+      .add_option("--plan", typed->plans, "Only these of on-demand, reserved, spot and owned (default: all)")
+      ->type_name("PLAN")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--prorate", typed->prorate,
                    "Take a machine's other devices to do as much as the measured ones");
   AddFilterOption(command, "--workload", *workload, "NAME", "Only the jobs' results of this workload");

@@ -47,7 +47,7 @@ int PrintJobs(const JobsFlags& options, const Globals& globals) {
   v1::JobFilter& filter = *request.mutable_filter();
   *filter.mutable_tags() = ParseTags(options.tags);
   if (!options.since.empty()) *filter.mutable_since() = ParsePastTime(options.since);
-  if (!options.until.empty()) *filter.mutable_until() = ParsePastTime(options.until);
+  if (!options.until.empty()) *filter.mutable_until() = ParseEndTime(options.until);
 
   const std::vector<v1::Job> jobs = globals.Connect().ListJobs(request);
   if (jobs.empty()) {

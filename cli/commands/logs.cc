@@ -60,6 +60,7 @@ Action DeclareLogs(CLI::App& command) {
   return [argument, follow](const Globals& globals) {
     Client client = globals.Connect();
     const JobId job = argument(client);
+    if (client.GetJob(job).job().has_raw_data_pruned_at()) PrintMessage("This job's logs have been pruned.");
     LogReader reader(client, job, globals.json);
     reader.ReadNew();
     if (*follow) {

@@ -1,5 +1,9 @@
 #include "core/prices/price.h"
 
+#include <absl/strings/ascii.h>
+
+#include <map>
+
 #include "base/error.h"
 #include "base/origin.h"
 #include "cli/client/client.h"
@@ -96,6 +100,24 @@ std::string RenderPrices(const std::vector<v1::Price>& prices) {
   return table.Render(StandardOutput());
 }
 
+// The newest price holds, so one with an older date may change nothing.
+void NoteLaterPrices(const std::vector<v1::Price>& given, const std::vector<v1::Price>& all) {
+  std::map<std::pair<std::string, std::string>, std::string> newest_given;
+  for (const v1::Price& price : given) {
+    std::string& date = newest_given[{absl::AsciiStrToLower(price.subject()), price.plan()}];
+    date = std::max(date, price.date());
+  }
+  std::vector<const v1::Price*> later;
+  for (const v1::Price& price : all) {
+    const auto found = newest_given.find({absl::AsciiStrToLower(price.subject()), price.plan()});
+    if (found != newest_given.end() && price.date() > found->second) later.push_back(&price);
+  }
+  if (later.empty()) return;
+  PrintMessage(fmt::format("The {} price of {} from {} is later, and still holds from that day.{}",
+                           later[0]->plan(), later[0]->subject(), later[0]->date(),
+                           later.size() > 1 ? fmt::format(" So do {} more.", later.size() - 1) : ""));
+}
+
 void DeclareCurrency(CLI::App& command, PriceFlags& options) {
   command
       .add_option("--currency", options.currency, "The currency of the amounts, such as EUR (default: USD)")
@@ -160,6 +182,7 @@ Action DeclarePrice(CLI::App& command) {
     if (!list->parsed()) prices = set->parsed() ? std::vector{TypedPrice(*options)} : PricesInFile(*options);
     Client client = globals.Connect();
     prices = list->parsed() ? client.ListPrices() : client.SetPrices(prices);
+    if (!list->parsed()) NoteLaterPrices(prices, client.ListPrices());
     if (globals.json || list->parsed() || prices.size() <= kMostListedAfterImport) {
       Print(globals.json ? PricesJson(prices) : RenderPrices(prices));
     } else {

@@ -146,6 +146,7 @@ void Stack::BackUp(const std::string& file) const {
 
 std::string Stack::Restore(const std::string& file, bool overwrite) const {
   if (!ReadFile(file, 1)) throw Invalid("{}", SystemError("read " + file).what());
+  ReadSecrets(StackConfig::Load(config_file_).secrets);  // The agent could not start again without them.
   Up({});
   Client before(Owner());
   // The restore would refuse this too, but only after the stack had been stopped for it.
@@ -171,7 +172,11 @@ std::string Stack::Restore(const std::string& file, bool overwrite) const {
   } catch (const Error&) {
     failure = std::current_exception();
   }
-  Up({});
+  try {
+    Up({});
+  } catch (const Error& error) {
+    if (!failure) throw Failed("{} was restored, but {}", file, error.what());
+  }
   if (failure) std::rethrow_exception(failure);
   return replaced;
 }

@@ -27,8 +27,8 @@ v1::Advice Advise(std::vector<v1::Run> runs, const v1::AdviseRequest& request, c
     for (std::string& note : ListAssumptions(found, sizing, options.prorate()))
       advice.add_notes(std::move(note));
   } else if (!options.deadline().empty() || options.has_months() || options.has_max_utilisation() ||
-             options.prorate()) {
-    throw Invalid("a deadline, a horizon, a highest utilisation and --prorate each need a demand");
+             options.prorate() || !options.plans().empty()) {
+    throw Invalid("a deadline, a horizon, a highest utilisation, --plan and --prorate each need a demand");
   }
   if (options.demand().empty() || !options.baseline().empty() || !options.weights().empty())
     AddScores(points.rows(), limits, options, list, advice, notes);

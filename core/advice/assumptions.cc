@@ -25,7 +25,10 @@ void NoteMethod(const Sizing& sizing, Sentences& notes) {
                   sizing.always_up()
                       ? "So is one on demand or spot, since a latency limit means that it must always be up."
                       : "One on demand or spot is paid for the hours that it works, without its start-up."));
-  if (sizing.always_up())
+  if (sizing.max_utilisation() < 1)
+    notes.push_back(
+        fmt::format("A machine works at most {:.3g}% of the time.", 100 * sizing.max_utilisation()));
+  else if (sizing.always_up())
     notes.emplace_back("The load is taken to be even. To leave room for peaks, give --max-utilisation.");
   if (sizing.demand().unit() == "epochs" || sizing.demand().unit() == "runs")
     notes.emplace_back(
@@ -70,7 +73,11 @@ void NotePriceAges(std::span<const MeasuredOption> options, Sentences& notes) {
       AddOnce(notes, fmt::format("The {} price of {} dates from {}, and may no longer hold.", option.plan(),
                                  option.price().subject(), option.price().date()));
     if (option.plan() == "spot")
-      AddOnce(notes, "A spot machine can be taken away at any time. That cost is not counted.");
+      AddOnce(notes,
+              "A spot machine can be taken away at any time, and that cost is not counted. --plan can leave "
+              "spot out.");
+    if (option.plan() == "reserved")
+      AddOnce(notes, "A reservation may bind for longer than the horizon. Only the horizon is counted.");
   }
 }
 
@@ -104,8 +111,8 @@ void NoteDifferences(std::span<const MeasuredOption> options, Sentences& notes) 
     values.erase("");
     if (values.size() > 1)
       notes.push_back(fmt::format(
-          "The options differ in {0} ({1}), which may change the answers' quality. {0}=VALUE fixes it.", name,
-          fmt::join(values, ", ")));
+          "The options differ in {0} ({1}), which may change the answers' quality. {0}=VALUE chooses one.",
+          name, fmt::join(values, ", ")));
   }
 }
 

@@ -63,14 +63,16 @@ std::optional<v1::Metric> FindRate(const Metrics& metrics, const std::string& un
 }  // namespace
 
 Demand::Demand(std::string_view text) {
-  static const RE2 kDemand(
-      R"((?i)([\d.,' ]*\d(?:e[-+]?\d+)?) ?(?:(k|m|b|bn|g|t|thousand|million|billion|trillion) )? *(?:generated |output )?)"
-      R"((\pL+)(?: *(?:/| per | an? | each | every | ) *(\pL+))?)");
+  static const RE2 kScaleWords("(?i)k|m|b|bn|g|t|thousand|million|billion|trillion");
+  static const RE2 kDemand(R"((?i)([\d.,' ]*\d(?:e[-+]?\d+)?) ?(?:()" + kScaleWords.pattern() +
+                           R"() )? *(?:generated |output )?)"
+                           R"((\pL+)(?: *(?:/| per | an? | each | every | ) *(\pL+))?)");
   std::string number;
   std::string scale;
   std::string period;
   if (text.size() > 100 ||
-      !RE2::FullMatch(absl::StripAsciiWhitespace(text), kDemand, &number, &scale, &unit_, &period))
+      !RE2::FullMatch(absl::StripAsciiWhitespace(text), kDemand, &number, &scale, &unit_, &period) ||
+      RE2::FullMatch(unit_, kScaleWords))
     throw Invalid("bad demand '{}'; write it like '2e9 tokens/day', '5M images/month' or '90 epochs'",
                   text.substr(0, 100));
   amount_ = At("the demand", [&] { return ParseTypedNumber(number); });
@@ -78,9 +80,16 @@ Demand::Demand(std::string_view text) {
   if (scale == "b" || scale == "bn") scale = "billion";
   amount_ *= ScaleOf(scale.size() == 1 ? absl::AsciiStrToUpper(scale) : scale).value_or(1);
 
-  const UnitInfo unit = DescribeUnit(absl::AsciiStrToLower(unit_));
+  absl::AsciiStrToLower(&unit_);
+  if (unit_ == "rps" || unit_ == "qps") unit_ = "requests/s";
+  if (unit_ == "fps") unit_ = "images/s";
+  const UnitInfo unit = DescribeUnit(unit_);
   amount_ *= unit.factor;
   unit_ = RE2::FullMatch(unit.base, "(run|training)s?") ? "runs" : unit.base;
+  if (period.empty() && unit_.ends_with("/s")) {
+    unit_.resize(unit_.size() - 2);
+    period = "s";
+  }
   if (amount_ <= 0 || amount_ > 1e24)
     throw Invalid("a demand must be above 0 and at most 1e24, unlike '{}'", text);
   if (period.empty()) return;

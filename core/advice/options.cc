@@ -1,6 +1,7 @@
 #include "core/advice/options.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/time/time.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -34,7 +35,12 @@ void RequireSameWork(const std::vector<RatedPoint>& points, const Demand& demand
   std::vector<std::string> names(kParametersOfTheWork.begin(), kParametersOfTheWork.end());
   if (demand.unit() == "runs")
     names.insert(names.end(), kParametersOfATraining.begin(), kParametersOfATraining.end());
-  for (const std::string& allowed : options.across()) std::erase(names, absl::AsciiStrToLower(allowed));
+  for (const std::string& allowed : options.across()) {
+    const std::string name = absl::AsciiStrToLower(allowed);
+    const auto has_it = [&](const RatedPoint& point) { return point.row->summary.params().contains(name); };
+    if (std::erase(names, name) == 0 && std::ranges::none_of(points, has_it))
+      throw Invalid("no result has the parameter '{}'", allowed);
+  }
   for (const std::string& name : names) {
     std::set<std::string> values;
     for (const RatedPoint& point : points) values.insert(Lookup(point.row->summary.params(), name));
@@ -83,6 +89,20 @@ std::vector<RatedPoint> RatePoints(const RowGroup& rows, const Demand& demand, b
   return points;
 }
 
+std::string PlanOf(const v1::Price& price) { return price.plan().empty() ? "on-demand" : price.plan(); }
+
+// A price that came with an imported result is the user's own, and yields only to one that was set since.
+bool IsSupersededBy(const v1::Run& run, const v1::Price& kept, const v1::Price& listed,
+                    absl::CivilDay today) {
+  if (!kept.plan().empty()) return true;
+  const absl::CivilDay day =
+      run.attempts().empty()
+          ? today
+          : absl::ToCivilDay(absl::FromUnixSeconds(run.attempts(0).finished_at().seconds()),
+                             absl::UTCTimeZone());
+  return listed.date() >= absl::FormatCivilTime(day);
+}
+
 // Returns whether the power is known, or costs nothing.
 bool SetPower(const RatedPoint& point, v1::Advice::Option& option) {
   const v1::Ownership& owned = option.price().owned();
@@ -94,6 +114,8 @@ bool SetPower(const RatedPoint& point, v1::Advice::Option& option) {
     option.set_watts(owned.watts());
     option.set_energy_scope("given");
   }
+  option.mutable_price()->set_usd_per_hour((WriteOffPerMonth(owned) / kHoursInAMonth) +
+                                           ElectricityPerHour(owned, option.watts()));
   return option.has_watts() || owned.usd_per_kwh() == 0;
 }
 
@@ -107,7 +129,7 @@ std::optional<v1::Advice::Option> MakeOption(const RatedPoint& point, const v1::
   const Sizing::Size size = sizing.SizeAt(point.rate.value());
   option.set_machine(row.machine());
   option.set_device(row.device());
-  option.set_plan(price.plan().empty() ? "on-demand" : price.plan());
+  option.set_plan(PlanOf(price));
   option.set_count(size.count);
   option.set_utilisation(size.utilisation());
   option.set_seconds(size.seconds);
@@ -152,12 +174,14 @@ std::vector<RatedPoint> AdmittedPoints(const std::vector<RatedPoint>& points, co
 }
 
 std::vector<MeasuredOption> OptionsOfMachine(const std::vector<RatedPoint>& points, const Sizing& sizing,
-                                             const PriceList& list, v1::Advice& advice) {
+                                             const PriceList& list, const std::set<std::string>& plans,
+                                             v1::Advice& advice) {
   const std::string& machine = points[0].row->summary.machine();
   std::map<std::string, MeasuredOption> by_plan;
   bool lacks_power = false;
   for (const RatedPoint& point : points) {
     for (const v1::Price& price : PricesOf(*point.row, list)) {
+      if (!plans.empty() && !plans.contains(PlanOf(price))) continue;
       const std::optional<v1::Advice::Option> option = MakeOption(point, price, sizing);
       lacks_power |= !option;
       if (!option) continue;
@@ -174,7 +198,8 @@ std::vector<MeasuredOption> OptionsOfMachine(const std::vector<RatedPoint>& poin
     Exclude(advice, machine,
             points[0].row->runs[0]->result().environment().contains(kRemoteServer)
                 ? "it only sent requests to a server elsewhere, whose price is not known"
-                : "it has no price; `regatta price set` gives it one");
+                : fmt::format("it has no {}{}price; `regatta price set` gives it one",
+                              fmt::join(plans, " or "), plans.empty() ? "" : " "));
   }
   std::vector<MeasuredOption> options;
   options.reserve(by_plan.size());
@@ -195,16 +220,17 @@ std::vector<v1::Price> PricesOf(const ComparisonRow& row, const PriceList& list)
   std::vector<v1::Price> prices;
   if (run.result().environment().contains(kRemoteServer)) return prices;
   const Params facts = PriceFactsOf(run);
-  const std::string& kept_plan = row.summary.price().plan();
+  const v1::Price& kept = row.summary.price();
   for (const std::string_view plan : kPlans) {
     // A gang's price is a sum over its nodes, and cannot be looked up.
-    if (const v1::Price* price =
-            run.gang() > 0 ? nullptr
-                           : FindPrice(list.prices, run.machine(), facts, std::string(plan), list.today)) {
-      prices.push_back(*price);
-    } else if (row.summary.has_price() && plan == (kept_plan.empty() ? "on-demand" : kept_plan) &&
-               plan != "owned") {
-      prices.push_back(row.summary.price());
+    const v1::Price* listed =
+        run.gang() > 0 ? nullptr
+                       : FindPrice(list.prices, run.machine(), facts, std::string(plan), list.today);
+    const bool has_kept = row.summary.has_price() && plan == PlanOf(kept) && plan != "owned";
+    if (listed != nullptr && (!has_kept || IsSupersededBy(run, kept, *listed, list.today))) {
+      prices.push_back(*listed);
+    } else if (has_kept) {
+      prices.push_back(kept);
       prices.back().clear_owned();
     }
   }
@@ -219,13 +245,16 @@ std::vector<MeasuredOption> FindOptions(const RowGroup& rows, const Sizing& sizi
   std::set<std::string> unrated;
   for (const ComparisonRow& row : rows) unrated.insert(row.summary.machine());
 
+  std::set<std::string> plans;
+  for (const std::string& plan : options.plans()) plans.insert(ParsePlan(plan));
+
   std::vector<MeasuredOption> found;
   for (const auto& of_machine :
        Partition(points, [](const RatedPoint& each) { return each.row->summary.machine(); })) {
     unrated.erase(of_machine[0].row->summary.machine());
     const std::vector<RatedPoint> admitted = AdmittedPoints(of_machine, sizing, limits, advice);
     if (!admitted.empty())
-      std::ranges::move(OptionsOfMachine(admitted, sizing, list, advice), std::back_inserter(found));
+      std::ranges::move(OptionsOfMachine(admitted, sizing, list, plans, advice), std::back_inserter(found));
   }
   for (const std::string& machine : unrated)
     Exclude(advice, machine,

@@ -86,6 +86,10 @@ std::string PointLimits::WhyMissed(const ComparisonRow& row) const {
       return fmt::format("{} is {}, which misses {}", bound.metric(),
                          FormatQuantity(found->second.value(), found->second.unit()), text);
     }
+    // Failed requests make a load invalid too, and have a rule of their own below.
+    if (const auto flag = std::ranges::find(run->result().flags(), "invalid", &v1::Flag::name);
+        flag != run->result().flags().end() && !metrics.contains("error_rate"))
+      return fmt::format("its result is invalid: {}", flag->detail());
     if (!on_latency() && MissedItsOwnLimits(*run)) return "it missed the latency limits that it was run with";
     if (const double errors = ValueOf(metrics, "error_rate").value_or(0);
         errors > kMostErrors && !Bounds("error_rate"))

@@ -13,5 +13,7 @@ void Recommend(const Sizing& sizing, v1::Advice& advice);
 
 // "$0.983", "$54.58" or "$23,922".
 std::string FormatMoney(double usd);
+// "1 month" or "2.5 months".
+std::string FormatMonths(double months);
 
 }  // namespace regatta

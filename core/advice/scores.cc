@@ -84,6 +84,8 @@ std::map<std::string, double> WeightsOf(const RowGroup& rows, const v1::AdviceOp
       throw Invalid("a weight takes 0 to 1e9, not {}", weight);
     found->second = weight;
   }
+  if (std::ranges::all_of(weights, [](const auto& each) { return each.second == 0; }))
+    throw Invalid("every workload has the weight 0, so there is nothing to score");
   return weights;
 }
 
@@ -94,9 +96,11 @@ void ConcludeScores(std::size_t points, v1::Advice& advice) {
         fmt::format("Only {} has results, so there is nothing to score it against.", best.machine()));
     return;
   }
-  std::string sentence =
-      fmt::format("Over {}, {} has the highest score: {} times {}.", Count(points, "point"), best.machine(),
-                  FormatQuantity(best.score().value(), ""), advice.baseline());
+  std::string sentence = fmt::format(
+      "Over {}, {} has the highest score{}.", Count(points, "point"), best.machine(),
+      best.machine() == advice.baseline()
+          ? ""
+          : fmt::format(": {} times {}", FormatQuantity(best.score().value(), ""), advice.baseline()));
   const auto rivals = std::ranges::subrange(advice.scores().begin() + 1, advice.scores().end());
   const auto rival = std::ranges::find_if(rivals, [&](const v1::Advice::Score& each) {
     return each.score().value() == best.score().value() ||

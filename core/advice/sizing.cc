@@ -33,7 +33,7 @@ Sizing::Sizing(Demand demand, const v1::AdviceOptions& options, bool always_up)
   if (std::isnan(months_) || months_ < 0.01 || months_ > 1200)
     throw Invalid("the horizon takes 0.01 to 1,200 months, not {}", months_);
   if (std::isnan(max_utilisation_) || max_utilisation_ < 0.01 || max_utilisation_ > 1)
-    throw Invalid("the highest utilisation must lie between 1% and 100%");
+    throw Invalid("the highest utilisation must lie between 1% and 100%; write it like 70%");
   if (options.deadline().empty()) return;
   const double deadline = At("the deadline", [&] {
     return Seconds(ParseDuration(options.deadline(), std::chrono::years(100))).count();

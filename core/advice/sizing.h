@@ -24,6 +24,7 @@ class Sizing {
 
   const Demand& demand() const { return demand_; }
   double months() const { return months_; }
+  double max_utilisation() const { return max_utilisation_; }
   bool always_up() const { return always_up_; }
   std::optional<double> deadline_seconds() const { return deadline_seconds_; }
 

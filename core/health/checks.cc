@@ -72,6 +72,8 @@ std::optional<double> HealthValue(const v1::DeviceHealth& device, std::string_vi
   return found == device.values().end() ? std::nullopt : std::optional(found->second);
 }
 
+bool WasMeasured(const v1::DeviceHealth& device) { return device.values().contains("memory_bandwidth"); }
+
 std::string SummarizeHealth(const v1::HealthReport& report) {
   constexpr std::size_t kMostListed = 3;
   std::vector<std::string> parts;

@@ -30,6 +30,8 @@ HealthCheck& AddCheck(v1::DeviceHealth& device, std::string_view name, std::stri
 
 std::optional<double> HealthValue(const v1::DeviceHealth& device, std::string_view name);
 
+bool WasMeasured(const v1::DeviceHealth& device);
+
 // The checks that have the report's own verdict, as in "cuda:3 fp16: 91 TFLOP/s, 36% of …". It lists only a
 // few.
 std::string SummarizeHealth(const v1::HealthReport& report);

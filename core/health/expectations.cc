@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <string_view>
 
-#include "base/robust_statistics.h"
 #include "core/health/data_sheets.h"
 #include "core/health/expected_hardware.h"
 
@@ -67,12 +67,29 @@ std::optional<Expectation> FromPeers(const ComparedValue& compared, const v1::De
   // Hosts with the same CPU are sold with any amount of memory.
   if (values.size() < 2 || (device.device() == "cpu" && compared.kind == ValueKind::kSize))
     return std::nullopt;
-  Expectation expectation = NearMeasured(compared, device, Median(values));
+  // Of two middle values it takes the lower, so that one wrong reading cannot fail a good device.
+  std::ranges::sort(values);
+  Expectation expectation = NearMeasured(compared, device, values[(values.size() - 1) / 2]);
   // A good machine may have slots of half the width, and cards with fewer bridges.
   if (compared.kind == ValueKind::kCount || compared.kind == ValueKind::kLink) expectation.fail_below = 0.4;
   expectation.source = "peers";
   expectation.description = fmt::format("the median of {} alike devices", values.size());
   return expectation;
+}
+
+// It only warns, since one card is no standard. It shows a slow card where there are two, or where most are
+// slow.
+std::optional<Expectation> FromFastestCard(const ComparedValue& compared, const v1::DeviceHealth& device,
+                                           const v1::HealthReport& own) {
+  if (compared.kind != ValueKind::kProduct && compared.kind != ValueKind::kBandwidth) return std::nullopt;
+  Expectation fastest{.warn_below = 0.85, .source = "peers"};
+  for (const v1::DeviceHealth& other : own.devices()) {
+    const double value = HealthValue(other, compared.name).value_or(0);
+    if (other.model() != device.model() || value <= fastest.value) continue;
+    fastest.value = value;
+    fastest.description = other.device() + ", the fastest of its model here";
+  }
+  return fastest;
 }
 
 // The failing shares follow DCGM's and Azure's limits. A narrow or old link only warns until it is down to a
@@ -134,8 +151,13 @@ std::optional<Expectation> FindExpectation(const ComparedValue& compared, const 
     return found;
   std::optional<Expectation> peers = FromPeers(compared, device, report, references);
   std::optional<Expectation> vendor = FromVendor(compared, device);
-  if (peers && (!vendor || peers->value >= vendor->fail_below * vendor->value)) return peers;
-  return vendor;
+  std::optional<Expectation> first =
+      peers && (!vendor || peers->value >= vendor->fail_below * vendor->value) ? peers : vendor;
+  const std::optional<double> value = HealthValue(device, compared.name);
+  for (const auto& each : {first, vendor, FromFastestCard(compared, device, report)}) {
+    if (value && each && *value < std::max(each->warn_below, each->fail_below) * each->value) return each;
+  }
+  return first;
 }
 
 }  // namespace regatta

@@ -27,8 +27,9 @@ struct Expectation {
 };
 
 // From the first that has one of: the file, the accepted run, alike devices, and the data sheet. Alike
-// devices count only if there are two, and if they would not themselves fail against the data sheet. `device`
-// is one of the report's.
+// devices count only if there are two, and if they would not themselves fail against the data sheet. Alike
+// devices may share a fault, so a value that passes against them is also held against the data sheet and the
+// machine's fastest card. `device` is one of the report's.
 std::optional<Expectation> FindExpectation(const ComparedValue& compared, const v1::DeviceHealth& device,
                                            const v1::HealthReport& report,
                                            const HealthReferences& references);

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +17,12 @@ namespace regatta {
 namespace {
 
 std::set<std::string> WordsOfModel(std::string_view model) {
-  return absl::StrSplit(absl::AsciiStrToLower(model), absl::ByAnyChar(" -_(),\t"), absl::SkipEmpty());
+  static const RE2 kSize(R"((\d) *gi?b\b)");
+  static const RE2 kSocket(R"(\bsxm(\d)\b)");
+  std::string text = absl::AsciiStrToLower(model);
+  RE2::GlobalReplace(&text, kSize, R"(\1gb)");
+  RE2::GlobalReplace(&text, kSocket, R"(sxm sxm\1)");
+  return absl::StrSplit(text, absl::ByAnyChar(" -_(),\t"), absl::SkipEmpty());
 }
 
 void KeepLowestValues(const v1::DeviceHealth& device, v1::ExpectedHardware::Entry& entry) {
@@ -67,13 +73,25 @@ void CheckExpectedHardware(const v1::ExpectedHardware& expected) {
   }
 }
 
+std::string WhyNoGoodValues(const v1::HealthReport& report) {
+  if (report.verdict() == health::kFail) return "the check failed";
+  if (std::ranges::none_of(report.devices(), WasMeasured)) return "no device was measured";
+  for (const v1::DeviceHealth& device : report.devices()) {
+    const auto was_slowed = [](const HealthCheck& check) {
+      return check.verdict() == health::kUnknown && check.has_expected();
+    };
+    if (std::ranges::any_of(device.checks(), was_slowed)) return "another process slowed " + device.device();
+  }
+  return "";
+}
+
 v1::ExpectedHardware ExpectedFrom(std::span<const v1::HealthReport> reports) {
   std::map<std::string, v1::ExpectedHardware::Entry> entries;
   std::map<std::string, double> numbers;  // Of each model's cards, or of its CPUs.
   for (const v1::HealthReport& report : reports) {
-    if (report.verdict() == health::kFail) throw Invalid("a machine that fails has no good values");
+    if (const std::string why = WhyNoGoodValues(report); !why.empty()) throw Invalid("{}", why);
     for (const v1::DeviceHealth& device : report.devices()) {
-      if (!HealthValue(device, "memory_bandwidth")) continue;
+      if (!WasMeasured(device)) continue;
       v1::ExpectedHardware::Entry& entry = entries[device.model()];
       entry.set_model(device.model());
       if (device.device() != "cpu")
@@ -85,7 +103,6 @@ v1::ExpectedHardware ExpectedFrom(std::span<const v1::HealthReport> reports) {
       KeepLowestValues(device, entry);
     }
   }
-  if (entries.empty()) throw Invalid("no device was measured");
   v1::ExpectedHardware expected;
   for (auto& [model, entry] : entries) *expected.add_devices() = std::move(entry);
   return expected;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "regatta/v1/health.pb.h"
@@ -21,5 +22,8 @@ void CheckExpectedHardware(const v1::ExpectedHardware& expected);
 // pass against it. Throws if one failed, if nothing was measured, or if two have the same model in different
 // numbers.
 v1::ExpectedHardware ExpectedFrom(std::span<const v1::HealthReport> reports);
+
+// Why a report's values must not become the expected ones. Empty if they may.
+std::string WhyNoGoodValues(const v1::HealthReport& report);
 
 }  // namespace regatta

@@ -102,6 +102,9 @@ void CheckCounters(v1::DeviceHealth& device) {
     note(rise / minutes > counter.failing_a_minute ? health::kFail : unless_failing,
          Count(static_cast<std::size_t>(rise), counter.noun));
   }
+  if (const double earlier = ValueOrZero(device, "earlier_ecc_uncorrected"); earlier > 0)
+    note(health::kWarn, Count(static_cast<std::size_t>(earlier), "uncorrected ECC error") +
+                            " before the check, since the driver was loaded");
   if (const auto xid = static_cast<int>(ValueOrZero(device, "xid")); xid > 0)
     note(IsFatalXid(xid) ? health::kFail : health::kWarn, DescribeXid(xid));
   if (ValueOrZero(device, "needs_reset") > 0) note(health::kFail, "the driver asks for a reset");
@@ -126,7 +129,7 @@ void CheckCounters(v1::DeviceHealth& device) {
 
 void AddFaultChecks(v1::DeviceHealth& device) {
   const bool is_card = device.device() != "cpu" && !device.device().starts_with("mps");
-  if (HealthValue(device, "memory_bandwidth")) {
+  if (WasMeasured(device)) {
     CheckPatterns(device);
     CheckRepeats(device);
     CheckLinkErrors(device);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -22,18 +23,21 @@ constexpr const char* kNothingExpected =
     "that --save wrote on a good one.";
 
 // "8 × NVIDIA A100".
-std::string DescribeModels(const std::vector<std::pair<std::string, int>>& counts) {
+std::string DescribeModels(const std::vector<std::pair<std::string, int>>& counts,
+                           const char* separator = ", ") {
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [model, count] : counts)
     parts.push_back(count > 0 ? fmt::format("{} × {}", count, model) : model);
-  return fmt::to_string(fmt::join(parts, ", "));
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
-bool HasExpectedDevices(const FoundHardware& found, const v1::ExpectedHardware& expected) {
+bool HasExpectedDevices(const FoundHardware& found, const v1::ExpectedHardware& expected,
+                        bool needs_every_entry) {
   if (found.accelerators.empty()) return FindEntry(expected, found.cpu) != nullptr;
   std::map<const v1::ExpectedHardware::Entry*, int> counts;
   for (const v1::Device& device : found.accelerators) ++counts[FindEntry(expected, device.model())];
+  if (needs_every_entry && std::ssize(counts) < expected.devices_size()) return false;
   return std::ranges::all_of(counts, [](const auto& each) {
     return each.first != nullptr && (each.first->count() == 0 || each.first->count() == each.second);
   });
@@ -67,6 +71,9 @@ void CheckInventory(const FoundHardware& found, const HealthReferences& referenc
       {&accepted, "accepted", "the accepted run had"},
       {&of_instance, "data-sheet", references.instance + " comes with"}};
 
+  std::string remedy =
+      "See what the vendor's tool and the kernel's log say, and restart the machine. If it is rented, ask "
+      "for another.";
   bool is_right = found.unreachable == 0;
   const auto source =
       std::ranges::find_if(sources, [](const auto& each) { return !std::get<0>(each)->devices().empty(); });
@@ -74,14 +81,15 @@ void CheckInventory(const FoundHardware& found, const HealthReferences& referenc
     const auto& [expected, name, words] = *source;
     std::vector<std::pair<std::string, int>> wanted;
     for (const auto& entry : expected->devices()) wanted.emplace_back(entry.model(), entry.count());
-    is_right &= HasExpectedDevices(found, *expected);
-    evidence += fmt::format("; {} {}", words, DescribeModels(wanted));
+    is_right &= HasExpectedDevices(found, *expected, expected != &file);
+    evidence += fmt::format("; {} {}", words, DescribeModels(wanted, expected == &file ? " or " : ", "));
+    if (expected == &file)
+      remedy =
+          "Each word of the file's `model` must be in the driver's name, so check the file first. " + remedy;
   } else {
     evidence += "; only --expect can say whether that is what you ordered";
   }
-  AddCheck(host, "inventory", is_right ? health::kPass : health::kFail, evidence,
-           "See what the vendor's tool and the kernel's log say, and restart the machine. If it is rented, "
-           "ask for another.")
+  AddCheck(host, "inventory", is_right ? health::kPass : health::kFail, evidence, remedy)
       .set_source(source != sources.end() ? std::get<1>(*source) : "driver");
 }
 
@@ -111,10 +119,13 @@ void CompareValue(const ComparedValue& compared, double value, const Expectation
       compared.kind == ComparedValue::Kind::kCount
           ? fmt::format("{}, against {} from {}", FormatCompared(compared, value),
                         FormatCompared(compared, expected.value), expected.description)
-          : fmt::format("{}, {:.0f}% of {} from {}", FormatCompared(compared, value), 100 * share,
+          : fmt::format("{}, {:.0f}% of {} from {}", FormatCompared(compared, value),
+                        share < expected.fail_below ? std::floor((100 * share) + 1e-9) : 100 * share,
                         FormatCompared(compared, expected.value), expected.description);
-  if (verdict != std::string_view(health::kPass) && compared.kind != ComparedValue::Kind::kCount)
-    evidence += fmt::format("; under {:.0f}% fails", 100 * expected.fail_below);
+  if (verdict != std::string_view(health::kPass) && compared.kind != ComparedValue::Kind::kCount) {
+    evidence += share < expected.fail_below ? fmt::format("; under {:.0f}% fails", 100 * expected.fail_below)
+                                            : fmt::format("; under {:.0f}% warns", 100 * expected.warn_below);
+  }
   std::string remedy = compared.remedy;
   const bool is_speed =
       compared.kind != ComparedValue::Kind::kSize && compared.kind != ComparedValue::Kind::kCount;
@@ -192,9 +203,6 @@ void SummarizePeerLinks(const HealthReferences& references, v1::HealthReport& re
 }  // namespace
 
 void JudgeHealth(const FoundHardware& found, const HealthReferences& references, v1::HealthReport& report) {
-  const auto was_measured = [](const v1::DeviceHealth& device) {
-    return HealthValue(device, "memory_bandwidth").has_value();
-  };
   auto& devices = *report.mutable_devices();
   if (devices.empty() || !found.accelerators.empty() || devices[0].device() != "cpu") {
     devices.Add()->set_device(kHost);
@@ -202,9 +210,9 @@ void JudgeHealth(const FoundHardware& found, const HealthReferences& references,
   }
   CheckInventory(found, references, devices[0]);
   SummarizePeerLinks(references, report);
-  const auto measured_devices = static_cast<std::size_t>(std::ranges::count_if(devices, was_measured));
+  const auto measured_devices = static_cast<std::size_t>(std::ranges::count_if(devices, WasMeasured));
   for (v1::DeviceHealth& device : devices) {
-    if (was_measured(device)) {
+    if (WasMeasured(device)) {
       for (const ComparedValue& compared : ComparedValues())
         CheckValue(compared, references, report, measured_devices, device);
     }

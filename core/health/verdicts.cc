@@ -19,11 +19,11 @@ std::vector<MachineHealth> HealthOfRuns(std::span<const v1::Run> runs) {
     v1::DeviceHealth& host = *report.add_devices();
     host.set_device(kHost);
     AddCheck(host, "run", health::kUnknown,
-             fmt::format("the check's run is {}{}{}", StateName(run.state()),
+             fmt::format("the check gave no result ({}){}{}", StateName(run.state()),
                          run.message().empty() ? "" : ": ", run.message()),
              run.reason() == reason::kDrained
                  ? "Undrain it first, or run `regatta-agent health` on the machine."
-                 : "Put that right, and check again.");
+                 : "Remove that cause, and check again.");
     report.set_verdict(host.verdict());
   }
   return machines;

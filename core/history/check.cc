@@ -164,6 +164,10 @@ PendingCheck PrepareCheck(const RunsOfPoint& own, std::span<const v1::Run> basel
              std::ranges::any_of(pending.history, is_negative)) {
     check.set_verdict(check_verdict::kNoResult);
     check.set_detail("a loss cannot be measured in a metric that is negative, or has no direction");
+  } else if (const Better before = ValuesByJob(baseline, metric).better;
+             !pending.history.empty() && before != Better::kNeither && before != values.better) {
+    check.set_verdict(check_verdict::kNoBaseline);
+    check.set_detail("the baseline gives this metric the opposite direction");
   } else if (pending.history.empty()) {
     check.set_verdict(check_verdict::kNoBaseline);
     check.set_detail(timed_otherwise > 0 ? "the baseline's steps were timed in another way"

@@ -128,6 +128,7 @@ std::string AdvicePage(const v1::AdviseRequest& request) {
   Query query = SelectionQuery(request).Add("demand", options.demand());
   for (const std::string& limit : options.limits()) query.Add("within", limit);
   for (const std::string& name : options.across()) query.Add("across", name);
+  for (const std::string& plan : options.plans()) query.Add("plan", plan);
   for (const auto& [name, weight] :
        std::map<std::string, double>(options.weights().begin(), options.weights().end()))
     query.Add("weight", fmt::format("{}={}", name, weight));
@@ -149,6 +150,7 @@ v1::AdviseRequest ReadAdviceQuery(const Query& query, const JobFinder& find_job)
                                                    .max_utilisation = query.Get("max-utilisation"),
                                                    .prorate = IsTicked(query, "prorate"),
                                                    .across = ReadList(query, "across"),
+                                                   .plans = ReadList(query, "plan"),
                                                    .baseline = query.Get("baseline"),
                                                    .weights = ReadPairs(query, "weight")});
   return request;
@@ -191,7 +193,7 @@ v1::JobFilter ReadJobsQuery(const Query& query) {
   filter.set_state(query.Get("state"));
   *filter.mutable_tags() = ParseTags(ReadPairs(query, "tag"));
   if (!query.Get("since").empty()) *filter.mutable_since() = ParsePastTime(query.Get("since"));
-  if (!query.Get("until").empty()) *filter.mutable_until() = ParsePastTime(query.Get("until"));
+  if (!query.Get("until").empty()) *filter.mutable_until() = ParseEndTime(query.Get("until"));
   return filter;
 }
 

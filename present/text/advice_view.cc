@@ -22,10 +22,11 @@ std::string RenderOptions(const v1::Advice& advice, const Screen& screen) {
     table.Set("machine", {option.machine(), &option == &advice.options(0) ? Tone::kStrong : Tone::kPlain});
     table.Set("plan", {option.plan()});
     table.SetNumber("count", FormatQuantity(static_cast<double>(option.count()), "count"));
-    table.SetNumber("busy",
-                    fmt::format("{:.{}f}%", 100 * option.utilisation(), option.utilisation() < 0.1 ? 1 : 0));
+    if (!advice.once())
+      table.SetNumber(
+          "busy", fmt::format("{:.{}f}%", 100 * option.utilisation(), option.utilisation() < 0.1 ? 1 : 0));
     table.SetNumber("a month", advice.once() ? "" : FormatMoney(option.cost_per_month().value()));
-    table.SetNumber(advice.once() ? "cost" : fmt::format("over {:g} months", advice.months()),
+    table.SetNumber(advice.once() ? "cost" : "over " + FormatMonths(advice.months()),
                     FormatMoney(option.total_cost()));
     table.SetNumber("takes", advice.once() ? FormatQuantity(option.seconds(), "s") : "");
     table.SetNumber("price", FormatMoney(option.price().usd_per_hour()) + "/h");

@@ -75,7 +75,9 @@ std::string RenderHealth(std::span<const MachineHealth> machines, bool details, 
     if (report.accepted())
       text += screen.Paint(fmt::format("{} is held to these values from now on.", machine)) + "\n";
   }
-  return text + RenderRemedies(machines, screen);
+  const std::string verdict = WorstVerdict(machines);
+  return fmt::format("{}{}\nVerdict: {}\n", text, RenderRemedies(machines, screen),
+                     screen.Paint(verdict, ToneOfHealth(verdict)));
 }
 
 }  // namespace regatta

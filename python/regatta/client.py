@@ -52,7 +52,7 @@ def _option_words(options: Mapping[str, Any]) -> list[str]:
 
 
 def _frame(rows: list[dict[str, Any]], params: Iterable[str] = ()) -> DataFrame:
-    """The columns of the parameters become numbers, where all their values are."""
+    """The columns of the parameters become numbers, where all are numbers and none would be lost."""
     try:
         import pandas
     except ImportError as error:
@@ -60,7 +60,12 @@ def _frame(rows: list[dict[str, Any]], params: Iterable[str] = ()) -> DataFrame:
     frame = pandas.DataFrame(rows)
     for name in params:
         numbers = pandas.to_numeric(frame[name], errors="coerce")
-        if numbers.count() == frame[name].count():
+        is_padded = frame[name].str.match(r"0\d", na=False).any()
+        if (
+            numbers.count() == frame[name].count()
+            and numbers.nunique() == frame[name].nunique()
+            and not is_padded
+        ):
             frame[name] = numbers
     for name in {"time", "submitted_at"} & set(frame.columns) - set(params):
         if frame[name].dtype.kind != "f":  # A user's metric may be named `time`.
@@ -127,6 +132,8 @@ class Client:
         **options: Any,
     ) -> int:
         """Submits a workload, a `command` or a `suite`, and returns the job's number at once."""
+        if options.get("dry_run"):
+            raise ValueError('a dry run makes no job; use call("run", "--dry-run", …)')
         argv = shlex.split(command) if isinstance(command, str) else list(command)
         workload = workload or ("command" if argv else None)
         words = [*([workload] if workload else []), *_parameter_words(params or {}), *_option_words(options)]

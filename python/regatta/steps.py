@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 import sys
+import threading
 import time
 from contextlib import AbstractContextManager, nullcontext
 from typing import SupportsFloat
@@ -13,6 +14,12 @@ from regatta.events import is_reporting, write_event
 
 MOST_ENTRIES = 100_000  # Beyond this, neighbouring steps share an entry.
 SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
+ONE_WORKER = {
+    "name": "one-worker",
+    "detail": "the steps are those of one worker process, and no other worker's are added to them",
+    "remedy": "If several workers run at once, call step() in their parent as their results arrive.",
+}
+OVERLAP = "step() was called inside another step's `with` block; in threads, call it without `with`"
 
 
 def _wait_for_device() -> None:
@@ -35,6 +42,8 @@ class _Steps:
         self.seconds: list[float] = []
         self.work: list[float] = []
         self.count = 0
+        self.threads: set[int] = set()
+        self.is_in_block = False
         self.steps_in_an_entry = 1
         self.reported = 0
         self.last_sign_of_life = -float("inf")
@@ -61,6 +70,7 @@ class _Steps:
         if wait:
             _wait_for_device()
         now = time.perf_counter()
+        self.threads.add(threading.get_ident())
         self.add_pending()
         if self.last_end is not None:
             self.pending = (now - self.last_end, items)
@@ -81,9 +91,13 @@ class _Steps:
                 "seconds": self.seconds,
                 "work": self.work,
                 "warmup": max(entries // 10, 1) if entries >= 3 else 0,
-                "pooled": self.steps_in_an_entry > 1,
+                # The time between two threads' calls is no step's latency.
+                "pooled": self.steps_in_an_entry > 1 or len(self.threads) > 1,
             }
         )
+        multiprocessing = sys.modules.get("multiprocessing")
+        if multiprocessing and multiprocessing.parent_process() and "RANK" not in os.environ:
+            write_event(flag=ONE_WORKER)
         if int(os.environ.get("WORLD_SIZE", "1")) > 1:
             write_event(
                 assumption="Only rank 0 timed its steps, and its items were taken for those of all ranks."
@@ -97,10 +111,12 @@ class _Block:
         self.steps, self.items, self.wait = steps, items, wait
 
     def __enter__(self) -> None:
+        self.steps.is_in_block = True
         self.steps.pending = None
         self.steps.last_end = time.perf_counter()
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self.steps.is_in_block = False
         if error is None:
             self.steps.end_step(self.items, self.wait)
 
@@ -120,11 +136,16 @@ def step(
     global _steps
     if not is_reporting():
         return nullcontext()
+    unit = unit and unit.removesuffix("/s")
     if _steps is None or _steps.process != os.getpid():
         _steps = _Steps(unit or ("steps" if items == 1 else "items"))
         atexit.register(flush)
     if unit is not None and unit != _steps.unit:
         raise ValueError(f"a run has one unit of work, and this one began with {_steps.unit}, not {unit}")
+    if _steps.is_in_block:
+        # The exception alone would not fail the run if it only ended a thread.
+        write_event(failure={"reason": "bad-result", "message": OVERLAP})
+        raise RuntimeError(OVERLAP)
     _steps.end_step(float(items), wait)
     return _Block(_steps, float(items), wait)
 

@@ -30,7 +30,9 @@ std::vector<v1::Run> ReadRuns(store::Database& database, const v1::CompareReques
     runs = store::ListLatestRuns(database, workload, request.params(), kOneTooMany);
     // Any other result lets Narrow say which parameter is at fault.
     if (runs.empty()) runs = store::ListLatestRuns(database, workload, {}, limits::kRunsPerJob);
-    if (runs.empty()) throw NotFound("no agent has a result for the workload '{}'", request.workload());
+    if (runs.empty())
+      throw NotFound("no agent has a result for the workload '{}'; for imported results, name their job",
+                     request.workload());
   }
   for (const std::int64_t job : std::set(request.job_ids().begin(), request.job_ids().end())) {
     store::GetJob(database, {job});  // Throws if there is none.
@@ -45,8 +47,20 @@ void Narrow(std::vector<v1::Run>& runs, store::Database& database, const v1::Com
   if (!request.selector().empty()) {
     const std::vector<v1::Agent> fleet = store::ListAgents(database);
     std::set<std::string> agents;
-    for (const v1::Agent* agent : SelectAgents(request.selector(), fleet)) agents.insert(agent->id());
-    std::erase_if(runs, [&](const v1::Run& run) { return !agents.contains(run.agent_id()); });
+    // An imported result has no agent, and its machine's name is its only label.
+    const Selector selector(request.selector());
+    const auto is_chosen_import = [&](const v1::Run& run) {
+      Labels labels;
+      labels["name"] = run.machine();
+      return run.agent_id().empty() && !run.machine().empty() && selector.Matches(labels);
+    };
+    if (std::ranges::none_of(runs, is_chosen_import))
+      SelectAgents(request.selector(), fleet);  // Throws if none.
+    for (const v1::Agent& agent : fleet) {
+      if (selector.Matches(agent.labels())) agents.insert(agent.id());
+    }
+    std::erase_if(
+        runs, [&](const v1::Run& run) { return !agents.contains(run.agent_id()) && !is_chosen_import(run); });
     if (runs.empty())
       throw NotFound("none of these results is from an agent that matches '{}'", request.selector());
   }

@@ -63,6 +63,22 @@ def test_a_laptop_that_is_slower_than_the_cloud_pays_off_with_enough_use(solo, t
     assert f"/advice?job={job}&demand=" in shown.stderr
 
 
+def test_a_tables_own_price_yields_only_to_one_that_was_set_since(solo, tmp_path):
+    table = "machine,workload,throughput,unit,price_per_hour\nx1,w,10,images/s,0.9\nx2,w,10,images/s,2\n"
+    (tmp_path / "own.csv").write_text(table)
+    job = solo.json("import", tmp_path / "own.csv")["job"]
+
+    def costs(*options):
+        advice = solo.json("advise", job, "--demand", "10 images/s", *options)
+        return by_machine(advice["options"], "cost_per_month")
+
+    solo.cli("price", "set", "x1", 3, "--date", "2018-01-01")
+    assert costs() == pytest.approx({"x1": 657, "x2": 1460})
+    solo.cli("price", "set", "x1", 1)
+    assert "still holds" in solo.cli("price", "set", "x1", 5, "--date", "2019-01-01").stderr
+    assert costs("--on", "name!=x2") == pytest.approx({"x1": 730})
+
+
 def test_a_catalogue_prices_a_machine_that_was_measured_before(solo, tmp_path):
     solo.cli("up", "--label", "instance=g9.big")
     job = solo.json("run", *QUICK)

@@ -110,6 +110,7 @@ RATES = ["fp32", "tf32", "fp16", "bf16", "memory_bandwidth"]
         ({"enforced.power.limit": 250}, {}, {"power_limit": "fail"}),
         ({"clocks_event_reasons.active": "0x20"}, {}, {"heat": "fail"}),
         ({"remapped_rows.pending": 1}, {}, {"error_counters": "fail"}),
+        ({"ecc.errors.uncorrected.volatile.total": 57}, {}, {"error_counters": "warn"}),
         ({"nvlink.up": 11}, {}, {"fabric_links": "warn"}),
         ({"ecc.errors.uncorrected.volatile.total": "[N/A]"}, {}, {"error_counters": "unknown"}),
     ],
@@ -132,6 +133,32 @@ def test_one_slow_card_of_eight_and_one_slow_link_are_named(node):
 def test_cards_that_are_all_slow_do_not_vouch_for_each_other(node):
     report = node.a100s(3).plant(**{f"GPU_{i}": {"speed": 0.4} for i in range(3)}).health(status=1)
     assert check_of(report, "cuda:0", "fp16")["source"] == "data-sheet"
+
+
+@pytest.mark.parametrize(("count", "slow"), [(2, [1]), (4, [1, 2, 3])])
+def test_slow_cards_are_named_where_they_are_not_outnumbered(node, count, slow):
+    report = node.a100s(count).plant(**{f"GPU_{i}": {"speed": 0.7} for i in slow}).health(status=0)
+    assert troubles(report) == {(f"cuda:{i}", name): "warn" for i in slow for name in RATES}
+
+
+def test_cards_that_share_a_narrow_link_do_not_hide_it(node):
+    report = node.a100s(3, **{f"GPU_{i}": {"pcie.link.width.current": 8} for i in range(3)}).health(status=0)
+    assert troubles(report) == {(f"cuda:{i}", "pcie_width"): "warn" for i in range(3)}
+
+
+def test_a_machine_that_has_lost_its_only_card_fails(node):
+    node.options[node.options.index("--runner") + 1] = BIN / "regatta-runner"
+    report = node.a100s(1, GPU_0={"handle": "[GPU is lost]"}).health("--duration=1s", status=1)
+    assert troubles(report)["cpu", "inventory"] == "fail"
+
+
+def test_accepting_never_lowers_the_standard_in_silence(node, tmp_path):
+    node.a100s(1).health("--accept", status=0)
+    node.write("gpus.csv", "\n".join(node.table(1, GPU_0={"process.memory": 5}))).plant(GPU_0={"speed": 0.2})
+    done = node.agent("health", "--accept", "--allow-unknown")
+    assert "not accepted, since another process slowed cuda:0" in done.stderr
+    node.write("gpus.csv", "\n".join(node.table(1))).plant(GPU_0={"speed": 0.7})
+    assert troubles(node.health("--accept", status=0)) == {("host", "accepted_run"): "warn"}
 
 
 def test_a_fade_after_two_minutes_needs_the_full_level(node):
@@ -158,7 +185,7 @@ def test_a_missing_card_is_known_from_the_instance_the_driver_a_file_or_the_acce
 def test_the_file_comes_before_the_accepted_run_and_a_failed_check_is_never_kept(node, tmp_path):
     node.a100s(1).health("--accept", status=0)
     (tmp_path / "order.yaml").write_text(
-        "Devices:\n- {Model: a100 40gb, Count: 1, FP16: 400 TFLOPS, pcie-width: x16}"
+        "Devices:\n- {Model: a100 SXM 40 GB, Count: 1, FP16: 400 TFLOPS, pcie-width: x16}"
     )
     saved = tmp_path / "saved.yaml"
     report = node.health("--expect", tmp_path / "order.yaml", "--accept", "--save", saved, status=1)
@@ -197,7 +224,7 @@ def test_the_how_to_page_accepts_a_good_machine(node, tmp_path):
         ["bash", "-ec", script], cwd=tmp_path, env=node.environment(), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "against: accepted" in done.stdout.splitlines()[-1]
+    assert done.stdout.endswith("against: accepted\n\nVerdict: pass\n")
     assert yaml.safe_load((tmp_path / "good.yaml").read_text())["devices"][0]["count"] == 8
 
 
@@ -205,6 +232,7 @@ def test_what_cannot_be_checked_is_no_pass(node, tmp_path):
     node.a100s(1, GPU_0={"name": "NVIDIA Z9000"})
     assert set(troubles(node.health(status=1)).values()) == {"unknown"}
     node.health("--allow-unknown", status=0)
+    node.health("--allow-unknown", "--device", "cuda:7", status=1)
 
 
 def test_amd_cards_join_as_amd_with_telemetry_energy_and_health(trusting):

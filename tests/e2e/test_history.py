@@ -77,7 +77,7 @@ def test_filters_combine(trusting, tmp_path):
     failed = trusting.json("run", "command", *tag, "--", "false", status=1)["job"]
     (tmp_path / "far.csv").write_text("machine,workload,throughput\nFar-Away,alpha,3\n")
     imported = trusting.json("import", tmp_path / "far.csv", *tag)["job"]
-    trusting.sql(f"UPDATE jobs SET submitted_at = '2020-03-05' WHERE id = {failed}")
+    trusting.sql(f"UPDATE jobs SET submitted_at = '2020-03-05 12:00' WHERE id = {failed}")
     for filters, expected in [
         ((), [imported, failed, first]),
         (("--limit", 1), [imported]),
@@ -89,6 +89,7 @@ def test_filters_combine(trusting, tmp_path):
         (("--state", "running"), []),
         (("--since", "7d"), [imported, first]),
         (("--since", "2020-03-01", "--until", "2020/04/01 12:00"), [failed]),
+        (("--since", "2020-03-05", "--until", "2020-03-05"), [failed]),
         (("--search", "TRIAL driv"), [first]),
         (("--search", "false"), [failed]),
         (("--search", "x' OR '1"), []),

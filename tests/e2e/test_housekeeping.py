@@ -131,6 +131,23 @@ def test_a_backup_restores_elsewhere_with_agents_offline_and_webhooks_paused(fle
         ]
 
 
+def test_a_backup_replaces_no_other_file(fleet, tmp_path):
+    (tmp_path / "notes.txt").write_text("precious")
+    assert "is not a backup" in fleet.cli("backup", tmp_path / "notes.txt", status=2).stderr
+    assert (tmp_path / "notes.txt").read_text() == "precious"
+
+
+def test_a_restore_stops_nothing_if_the_agent_could_not_start_again(fleet, tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text("abcdefgh123")
+    fleet.cli("up", "--secret", f"KEY={secret}")
+    fleet.cli("backup", tmp_path / "backup")
+    measure(fleet, "trainer", 10)
+    secret.unlink()
+    assert "KEY" in fleet.cli("restore", tmp_path / "backup", "--yes", status=2).stderr
+    assert (jobs_of(fleet), fleet.online()) == ([1], ["one"])
+
+
 def test_a_restore_is_all_or_nothing(fleet, tmp_path):
     backup, bad = tmp_path / "backup", tmp_path / "bad"
     measure(fleet, "trainer", 10)

@@ -67,6 +67,20 @@ def test_steps_give_the_throughput(trusting, installed, loop, rate):
     assert (throughput["value"], throughput["unit"]) == (pytest.approx(rate), "images/s")
 
 
+def test_steps_that_run_side_by_side_give_no_wrong_figure(trusting, installed):
+    start = (
+        "import multiprocessing, regatta, threading, time\n"
+        "def work():\n for _ in range(20): time.sleep(0.01); regatta.step()\n regatta.flush()\n"
+        "workers = [{}(target=work) for _ in range(2)]\n"
+        "[each.start() for each in workers]; [each.join() for each in workers]"
+    )
+    threads = run_script(trusting, installed, start.format("threading.Thread"))["metrics"]
+    assert ("throughput" in threads, "latency_p50" in threads) == (True, False)
+    assert "one-worker" in run_script(trusting, installed, start.format("multiprocessing.Process"))["flags"]
+    nested = "import regatta\nwith regatta.step(), regatta.step(): pass"
+    assert "inside another step" in run_script(trusting, installed, nested, status=1)["message"]
+
+
 def test_a_metric_keeps_its_last_value_and_one_that_diverged_fails_the_run(trusting, installed):
     script = (
         "import regatta; regatta.metric('bleu', 1); regatta.metric('bleu', {}, 'points', better='higher')"
@@ -111,6 +125,8 @@ def test_the_client_returns_data_frames(trusting, installed, monkeypatch):
     assert client.results("from python").equals(results)
     assert list(client.jobs(tags={"study": "frames"})["name"]) == ["from python"]
     assert list(client.history("notebook", {"n": 2})["value"]) == [20]
+    versions = client.run(params={"v": ["1.10", "1.1"], "id": "007"}, command=["echo", "{v}", "{id}"])
+    assert (sorted(versions["v"]), set(versions["id"])) == (["1.1", "1.10"], {"007"})
     with pytest.raises(regatta.RegattaError, match="did you mean 'gemm'"):
         client.submit("gem")
 

@@ -35,7 +35,8 @@ std::optional<double> ParseClockTime(std::string_view text) {
 }
 
 std::optional<double> ScaleOf(std::string_view suffix) {
-  for (const auto& [word, scale] : {std::pair("thousand", 1e3), {"million", 1e6}, {"billion", 1e9}}) {
+  for (const auto& [word, scale] :
+       {std::pair("thousand", 1e3), {"million", 1e6}, {"billion", 1e9}, {"trillion", 1e12}}) {
     if (suffix == word) return scale;
   }
   const std::size_t place = suffix.size() == 1

@@ -7,7 +7,7 @@ function optionsOfAdvice({ options, once, months }) {
     value: scale * option.cost_per_month, unit: "USD",
     ...(option.cost_per_month_low !== null && { low: scale * option.cost_per_month_low, high: scale * option.cost_per_month_high }),
   });
-  const bars = options.map((option) => ({ name: `${option.count} × ${option.machine}, ${option.plan}`, metric: cost(option), colour: colourOf(option.machine) }));
+  const bars = options.map((option, place) => ({ name: `${option.count} × ${option.machine}, ${option.plan}`, metric: cost(option), colour: place ? "#9aa3ad" : PALETTE[0] }));
   const varying = unique(options.flatMap((option) => Object.keys(option.params))).filter((name) => options.some((option) => option.params[name] !== options[0].params[name]));
   const limited = unique(options.flatMap((option) => Object.keys(option.limited)));
   return section("Options", describe(options).heading(), bars.length > 1 && barChart(bars, once ? "cost" : "cost a month"), listing(options, [
@@ -15,9 +15,9 @@ function optionsOfAdvice({ options, once, months }) {
     ["plan", (option) => option.plan, "nowrap"],
     ["count", (option) => digits(option.count), "number"],
     ["a month", (option) => !once && money(option.cost_per_month), "number"],
-    [once ? "cost" : `over ${months} months`, (option) => money(option.total_cost), "number"],
+    [once ? "cost" : `over ${months} month${months === 1 ? "" : "s"}`, (option) => money(option.total_cost), "number"],
     ["takes", (option) => once && quantity({ value: option.seconds, unit: "s" }), "number"],
-    ["busy", (option) => percent(option.utilisation), "number"],
+    ["busy", (option) => !once && percent(option.utilisation), "number"],
     ["price", (option) => `${money(option.price.usd_per_hour)}/h`, "number"],
     ["each does", (option) => quantity(option.rate), "number"],
     ...limited.map((name) => [name, (option) => quantity(option.limited[name]), "number"]),
@@ -44,7 +44,7 @@ PAGES.advice = (data) => {
     field("demand", "Demand", "2e9 tokens/day, or 90 epochs", { wide: true, separator: "," }), field("within", "Limits", "ttft_p99<2s,tpot_p99<100ms", { wide: true, separator: "," }),
     field("months", "Horizon in months", "12"), selectionFields(), field("deadline", "Deadline", "8h"),
   ], [
-    field("max-utilisation", "Highest utilisation", "100%"), field("on", "Machines", "os=linux"), field("across", "May differ in", "model"),
+    field("max-utilisation", "Highest utilisation", "100%"), field("on", "Machines", "os=linux"), field("plan", "Plans", "on-demand,owned"), field("across", "May differ in", "model"),
     field("baseline", "Baseline of the scores", "the slowest"), field("weight", "Weights", "gemm=2"), tick("prorate", "Take idle devices to do as much as the measured ones"),
   ]);
   const heading = element("h1", "", "Which machine?");

@@ -17,7 +17,9 @@ function historyChart({ metric, unit, better, machine, points }, byCommit) {
                    textfont: { color: BAD }, marker: { color: BAD, size: 11, symbol: "diamond" } }),
   ];
   const labelled = points.filter((_, i) => i % Math.ceil(points.length / 8) === 0);
-  const xaxis = byCommit ? axis("commit", "", { tickvals: labelled.map(place), ticktext: labelled.map((point) => label(point.commit.slice(0, 7))), zeroline: false }) : axis("", "", { type: "date" });
+  const day = (offset) => place({ time: new Date(points[0].time).getTime() + offset * 864e5 });
+  const dates = { type: "date", ...(points.length === 1 && !byCommit && { range: [day(-1), day(1)] }) };
+  const xaxis = byCommit ? axis("commit", "", { tickvals: labelled.map(place), ticktext: labelled.map((point) => label(point.commit.slice(0, 7))), zeroline: false }) : axis("", "", dates);
   return chart(traces, { xaxis, yaxis: axis(better === "lower" ? `${metric}, lower is better` : metric, scale.unit, { rangemode: "tozero" }) }, 280);
 }
 

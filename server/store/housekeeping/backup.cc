@@ -111,6 +111,8 @@ void BackUp(const std::string& database_url, const std::filesystem::path& file) 
   ConnectForBackup(database_url, {"pg_dump"});
   if (std::filesystem::exists(file) && !std::filesystem::is_regular_file(file))
     throw Invalid("{} is not a file; give the backup's own name", file.string());
+  if (const std::string start = ReadFile(file, 5).value_or(""); !start.empty() && start != "PGDMP")
+    throw Invalid("{} exists and is not a backup, so it was left as it is; give another name", file.string());
   const std::filesystem::path draft = fmt::format("{}.{}.part", file.string(), getpid());
   const Descriptor output(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (output.get() < 0) throw Invalid("{}", SystemError("write " + file.string()).what());

@@ -21,5 +21,10 @@ TEST(SecretMaskTest, MasksEachLineOfAKeyAndHoldsNoOtherTextBack) {
   EXPECT_EQ(mask.Add("> second line of it\n50%"), "> ***\n50%");
 }
 
+TEST(SecretMaskTest, MasksAsPythonPrintsIt) {
+  SecretMask mask({{"KEY", R"(ab"cd\efgh)"}});
+  EXPECT_EQ(mask.Add(R"(['ab"cd\\efgh'])"), "['***']");
+}
+
 }  // namespace
 }  // namespace regatta

@@ -150,6 +150,33 @@ TEST_F(AdviceTest, BreaksEvenOnTheSameWorkAndNotTheSameHours) {
   EXPECT_THAT(advice.conclusions(), Contains(HasSubstr("never beats")));
 }
 
+// The desk costs $100 a month. One small machine holds the service for $0.50 an hour, although the big one
+// does more for its price.
+TEST_F(AdviceTest, BreaksEvenOnTheHoursThatAServiceIsUp) {
+  for (const auto& [machine, rate] : {std::pair("desk", 20), {"small", 20}, {"big", 2000}})
+    SetMetric(AddRun(machine, rate), "latency_p99", 0.01, "s");
+  AddPrice("desk", "owned", 0, "owned { purchase_usd: 2400 months: 24 }");
+  AddPrice("small", "on-demand", 0.5);
+  AddPrice("big", "on-demand", 3);
+  const v1::Advice advice = Ask("demand: '10 images/s' limits: 'latency_p99<1s' max_utilisation: 0.7");
+  EXPECT_EQ(advice.break_evens(0).rented(), "small");
+  EXPECT_DOUBLE_EQ(advice.break_evens(0).hours_per_month(), 200);
+  EXPECT_THAT(advice.conclusions(), Contains(HasSubstr("$2,400 up front")));
+  EXPECT_THAT(advice.notes(), Contains("A machine works at most 70% of the time."));
+}
+
+TEST_F(AdviceTest, RecommendsOnlyValidResultsAndTheChosenPlans) {
+  AddRun("a", 100);
+  AddRun("invalid", 900).mutable_result()->add_flags()->set_name("invalid");
+  for (const char* machine : {"a", "invalid"}) AddPrice(machine, "on-demand", 1);
+  AddPrice("a", "spot", 0.1);
+  const v1::Advice advice = Ask("demand: '10 images/s' plans: 'On Demand'");
+  EXPECT_THAT(Options(advice), ElementsAre("1 a on-demand: $73.00, 10.0%"));
+  EXPECT_THAT(Exclusions(advice), ElementsAre(HasSubstr("invalid: its result is invalid")));
+  EXPECT_THAT(Exclusions(Ask("demand: '10 images/s' plans: 'owned'")), Contains(HasSubstr("no owned price")));
+  EXPECT_REFUSED(Ask("demand: '10 images/s' across: 'nope'"), "no result has the parameter 'nope'");
+}
+
 TEST_F(AdviceTest, DoesNotShareOneTrainingBetweenMachines) {
   SetMetric(AddRun("fast", 1), "epoch_time", 60, "s");
   SetMetric(AddRun("cheap", 1), "epoch_time", 600, "s");

@@ -27,7 +27,17 @@ TEST(Demand, HasAMonthOf730HoursAndNoPeriodForWorkThatIsDoneOnce) {
   EXPECT_EQ(Demand("1 training").Describe(), "1 run");
 }
 
+TEST(Demand, KnowsEveryScaleAndTheShortNamesOfRates) {
+  for (const char* text :
+       {"2 trillion tokens a year", "2T tokens/year", "2000G tokens/y", "2e9 thousand tokens/y"})
+    EXPECT_EQ(Demand(text).amount(), 2e12) << text;
+  EXPECT_EQ(Demand("50 QPS").Describe(), "50 requests a second");
+  EXPECT_EQ(Demand("100 fps").Describe(), "100 images a second");
+  EXPECT_EQ(Demand("0.2 TFLOPS").Describe(), "200 GFLOP a second");
+}
+
 TEST(Demand, RefusesWhatItCannotRead) {
+  EXPECT_REFUSED(Demand("5M/day"), "bad demand");
   EXPECT_REFUSED(Demand("lots"), "bad demand 'lots'");
   EXPECT_REFUSED(Demand("-5 images/day"), "bad demand");
   EXPECT_REFUSED(Demand("0 images/day"), "above 0");

@@ -66,6 +66,19 @@ int FailuresAmong(int jobs, double noise, double loss_in_one_point) {
   return failures;
 }
 
+TEST(CheckTest, AMetricWhoseDirectionWasTurnedHasNoBaseline) {
+  PointToCheck point = PointWithHistory(SteadyJobs(10, 100), {50});
+  point.metrics = {"score"};
+  for (const auto& [runs, better] : {std::pair(&point.baseline, "higher"), {&point.runs, "lower"}}) {
+    for (v1::Run& run : *runs) {
+      v1::Metric& score = (*run.mutable_result()->mutable_metrics())["score"];
+      score.set_value(run.result().metrics().at("throughput").value());
+      score.set_better(better);
+    }
+  }
+  EXPECT_EQ(CheckOne(point).verdict(), "no-baseline");
+}
+
 TEST(CheckTest, NoiseFailsAtMostOneJobInAHundred) {
   EXPECT_LE(FailuresAmong(300, 0.01, 0), 3);
   EXPECT_LE(FailuresAmong(1000, 0.05, 0), 10);
