@@ -317,6 +317,11 @@ constexpr auto kDefinitions = std::to_array<MetricDefinition>({
      .better = kLower,
      .description = "The size of a language model's cache of keys and values."},
 
+    // Health checks.
+    {.name = "failed_devices",
+     .unit = "count",
+     .better = kLower,
+     .description = "How many devices failed a health check."},
     // Serving under load.
     {.name = "max_rate",
      .unit = "requests/s",

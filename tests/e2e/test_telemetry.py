@@ -45,6 +45,7 @@ def test_a_sample_takes_at_most_16_bytes_and_expires_without_its_result(tmp_path
         before = fleet.runs(job)
         fleet.sql("UPDATE run_telemetry SET stored_at = now() - interval '91 days'")
         fleet.cli("down")
+        fleet.env["REGATTA_TELEMETRY_DAYS"] = "90"
         fleet.cli("up")
         wait_for(lambda: fleet.sql("SELECT count(*) FROM telemetry") == "0")
         assert fleet.runs(job) == before
