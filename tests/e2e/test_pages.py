@@ -132,7 +132,7 @@ def test_the_links_of_commands_gates_and_webhooks_lead_to_their_pages(fleet, bro
     assert re.search(r"went from 80\b.* to 40\b.* \(−50.0%\)", browser.open(fleet.finding["url"]))
     assert fleet.finding["url"] in fleet.finding["text"]
     fleet.cli("run", *QUICK, "--job-name", "third")
-    gate = fleet.json("check", "third", "--against", "first", "--fail-if-slower", "99%")
+    gate = fleet.json("check", "third", "--against", "branch=main", "--fail-if-slower", "3%", status=2)
     assert "third" in browser.open(gate["url"])
 
 
