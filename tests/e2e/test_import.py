@@ -109,7 +109,8 @@ def test_an_export_arrives_whole_on_another_server(solo, stripes, tmp_path):
     def substance(fleet, job):
         runs = fleet.json("show", job, "--steps")["runs"]
         return [
-            {key: each for key, each in run.items() if key not in ("id", "job", "imported_from")} for run in runs
+            {key: each for key, each in run.items() if key not in ("id", "job", "imported_from")}
+            for run in runs
         ]
 
     with Fleet(tmp_path / "other") as other:

@@ -129,7 +129,9 @@ def test_the_links_of_commands_gates_and_webhooks_lead_to_their_pages(fleet, bro
     assert "Ranking" in browser.open(link_of(fleet.cli("compare", "first", "second", "--by", "total_time")))
     assert "finding 1" in browser.open(link_of(fleet.cli("history", "rated")))
     assert charts_in(browser)
-    assert re.search(r"went from 80\b.* to 40\b.* \(−50.0%\)", browser.open(fleet.finding["url"]))
+    assert re.search(
+        r"went from 80\b.* to 40\b.* \(\N{MINUS SIGN}50.0%\)", browser.open(fleet.finding["url"])
+    )
     assert fleet.finding["url"] in fleet.finding["text"]
     fleet.cli("run", *QUICK, "--job-name", "third")
     gate = fleet.json("check", "third", "--against", "branch=main", "--fail-if-slower", "3%", status=2)
