@@ -61,6 +61,24 @@ std::string DescribeSide(const v1::Sides::Side& side) {
   return fmt::to_string(fmt::join(words, " "));
 }
 
+std::string DescribeBenchmark(const v1::Benchmark& benchmark) {
+  std::vector<std::string> words;
+  words.push_back(benchmark.workload());
+  std::ranges::transform(benchmark.sweep(), std::back_inserter(words), DescribeAxis);
+  if (!benchmark.command().name().empty()) words.push_back("--as " + benchmark.command().name());
+  if (benchmark.has_sides()) {
+    words.push_back(fmt::format("--a '{}' --b '{}'", DescribeSide(benchmark.sides().a()),
+                                DescribeSide(benchmark.sides().b())));
+  }
+  if (benchmark.stopping().has_until()) {
+    words.push_back(fmt::format("--until '{}'", FormatTarget(benchmark.stopping().until())));
+  }
+  if (!benchmark.upload().folder().empty()) words.push_back("--upload " + benchmark.upload().folder());
+  if (!benchmark.command().parse().empty()) words.push_back("--parse " + benchmark.command().parse());
+  if (benchmark.repeat() > 1) words.push_back(fmt::format("--repeat {}", benchmark.repeat()));
+  return fmt::to_string(fmt::join(words, " "));
+}
+
 }  // namespace
 
 void AddValues(v1::Axis& axis, std::string_view text) {
@@ -167,19 +185,7 @@ std::string DescribeSpec(const v1::JobSpec& spec) {
     words.push_back("--suite " + spec.suite());
   } else {
     for (const v1::Benchmark& benchmark : spec.benchmarks()) {
-      words.push_back(benchmark.workload());
-      std::ranges::transform(benchmark.sweep(), std::back_inserter(words), DescribeAxis);
-      if (!benchmark.command().name().empty()) words.push_back("--as " + benchmark.command().name());
-      if (benchmark.has_sides()) {
-        words.push_back(fmt::format("--a '{}' --b '{}'", DescribeSide(benchmark.sides().a()),
-                                    DescribeSide(benchmark.sides().b())));
-      }
-      if (benchmark.stopping().has_until()) {
-        words.push_back(fmt::format("--until '{}'", FormatTarget(benchmark.stopping().until())));
-      }
-      if (!benchmark.upload().folder().empty()) words.push_back("--upload " + benchmark.upload().folder());
-      if (!benchmark.command().parse().empty()) words.push_back("--parse " + benchmark.command().parse());
-      if (benchmark.repeat() > 1) words.push_back(fmt::format("--repeat {}", benchmark.repeat()));
+      words.push_back(DescribeBenchmark(benchmark));
     }
   }
   if (!spec.selector().empty()) words.push_back(fmt::format("--on '{}'", spec.selector()));

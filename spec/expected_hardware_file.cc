@@ -45,7 +45,8 @@ v1::ExpectedHardware::Entry ReadExpectedEntry(YamlFile& yaml, const YAML::Node& 
   v1::ExpectedHardware::Entry entry;
   for (const YamlFile::Field& field : yaml.Fields(item, "a device, such as `model: H100`")) {
     const std::string key = absl::StrReplaceAll(field.key, {{"-", "_"}, {" ", "_"}});
-    const std::string text = yaml.Text(field);
+    // A model or a figure that was pasted from a data sheet often has no-break spaces.
+    const std::string text = absl::StrReplaceAll(yaml.Text(field), {{"\u00a0", " "}, {"\u202f", " "}});
     const auto compared = std::ranges::find(ComparedValues(), key, &ComparedValue::name);
     At(field.origin, [&] {
       if (key == "model") {

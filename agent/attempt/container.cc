@@ -28,6 +28,15 @@ std::string Engine(const AgentSettings& settings) {
   throw Failed("neither docker nor podman is on the agent's PATH");
 }
 
+// `cards` is "all", or a list with commas.
+Words NvidiaOptions(const std::string& cards, bool podman) {
+  if (!podman) return {cards == "all" ? "--gpus=all" : fmt::format(R"(--gpus="device={}")", cards)};
+  Words options;
+  for (const std::string_view card : absl::StrSplit(cards, ','))
+    options.push_back(fmt::format("--device=nvidia.com/gpu={}", card));
+  return options;
+}
+
 // The engine's options that pass the task's devices through. It may rewrite the variables that name them.
 Words DeviceOptions(const AttemptContext& context, const v1::Task& task, bool podman,
                     std::map<std::string, std::string>& variables) {
@@ -42,10 +51,7 @@ Words DeviceOptions(const AttemptContext& context, const v1::Task& task, bool po
     // WSL2 passes all of its GPUs or none, and there only CUDA_VISIBLE_DEVICES narrows them.
     const bool all =
         assigned.devices.empty() || Lookup(context.monitor.inventory().facts, "virtualization") == "wsl2";
-    const std::string cards = all ? "all" : variables.at("CUDA_VISIBLE_DEVICES");
-    if (!podman) return {all ? "--gpus=all" : fmt::format(R"(--gpus="device={}")", cards)};
-    for (const std::string_view card : absl::StrSplit(cards, ','))
-      options.push_back(fmt::format("--device=nvidia.com/gpu={}", card));
+    options = NvidiaOptions(all ? "all" : variables.at("CUDA_VISIBLE_DEVICES"), podman);
   } else if (assigned.kind == "hpu") {
     variables["HABANA_VISIBLE_DEVICES"] = "all";  // HABANA_VISIBLE_MODULES narrows them.
     variables["HABANA_LOGS"] = fmt::format("/regatta/{}", kGaudiLogs);

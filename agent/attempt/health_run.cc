@@ -98,7 +98,7 @@ void HealthRun::StartNext() {
                     [on_end = handlers_.on_end, outcome = stopped_.value_or(outcome)] { on_end(outcome); });
 }
 
-void HealthRun::Start(const std::string& name, v1::Task task) {
+void HealthRun::Start(const std::string& name, const v1::Task& task) {
   Handlers handlers = handlers_;
   handlers.on_progress = [this, name](v1::Progress progress) {
     // The links' phase is no part of the sustained load, by which heat is judged.

@@ -21,7 +21,7 @@ class HealthRun final : public Activity {
 
  private:
   void StartNext();
-  void Start(const std::string& name, v1::Task task);
+  void Start(const std::string& name, const v1::Task& task);
   void OnEnd(const std::string& name, const v1::Outcome& outcome);
   void TakeDevice(const v1::Outcome& outcome, v1::DeviceHealth& device);
   void TakeLinks(const v1::Outcome& outcome);

@@ -43,6 +43,7 @@ class FileCollector {
 
   std::vector<std::string> Remarks() const {
     std::vector<std::string> remarks;
+    remarks.reserve(left_out_.size() + patterns_.size());
     for (const auto& [why, files] : left_out_) {
       remarks.push_back(fmt::format("--keep left out {}{}, since {}.", files.first,
                                     files.second > 0 ? fmt::format(" and {} more", files.second) : "", why));

@@ -58,9 +58,9 @@ std::string WhyNoRate(const RowGroup& rows, const Demand& demand) {
   for (const ComparisonRow& row : rows) {
     if (const v1::Metric* rate = row.Find("throughput"); rate != nullptr && rate->unit().ends_with("/s"))
       units.insert(rate->unit().substr(0, rate->unit().size() - 2));
-    if (row.Find("request_rate")) units.insert("requests");
-    if (row.Find("epoch_time")) units.insert("epochs");
-    if (row.Find("time_to_target") || row.Find("total_time")) units.insert("runs");
+    if (row.Find("request_rate") != nullptr) units.insert("requests");
+    if (row.Find("epoch_time") != nullptr) units.insert("epochs");
+    if (row.Find("time_to_target") != nullptr || row.Find("total_time") != nullptr) units.insert("runs");
   }
   if (demand.unit() == "tokens" && units.contains("tokens"))
     return "no result has a token_throughput, which counts the time of the prompts too";
@@ -71,13 +71,14 @@ std::string WhyNoRate(const RowGroup& rows, const Demand& demand) {
 // The fastest first.
 std::vector<RatedPoint> RatePoints(const RowGroup& rows, const Demand& demand, bool prorate) {
   // A training that missed its target has a total time too, and must not count as a run.
-  const bool has_target = demand.unit() == "runs" && std::ranges::any_of(rows, [](const ComparisonRow& row) {
-                            return row.Find("time_to_target") || row.summary.params().contains("until");
-                          });
+  const bool has_target =
+      demand.unit() == "runs" && std::ranges::any_of(rows, [](const ComparisonRow& row) {
+        return row.Find("time_to_target") != nullptr || row.summary.params().contains("until");
+      });
   std::vector<RatedPoint> points;
   for (const ComparisonRow& row : rows) {
     const std::optional<v1::Metric> rate = demand.RateIn(row.summary.metrics());
-    if (!rate || (has_target && !row.Find("time_to_target"))) continue;
+    if (!rate || (has_target && row.Find("time_to_target") == nullptr)) continue;
     const v1::Portion& portion = row.summary.portion();
     const double parts =
         prorate && portion.used() > 0 ? static_cast<double>(portion.total()) / portion.used() : 1;

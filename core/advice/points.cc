@@ -107,8 +107,7 @@ void AdvicePoints::Drop(const WhyNot& why_not) {
   });
 }
 
-AdvicePoints::AdvicePoints(std::vector<v1::Run> runs, const v1::AdviseRequest& request, Notes& notes)
-    : runs_(EachLoadOf(std::move(runs))) {
+void AdvicePoints::KeepRequested(const v1::AdviseRequest& request) {
   if (!request.workload().empty()) {
     Drop([&](const v1::Run& run) {
       return absl::EqualsIgnoreCase(run.task().workload(), request.workload())
@@ -131,6 +130,11 @@ AdvicePoints::AdvicePoints(std::vector<v1::Run> runs, const v1::AdviseRequest& r
       throw NotFound("none of these results has {}={}{}{}", param.first, param.second,
                      measured.empty() ? "" : "; they have ", fmt::join(measured, ", "));
   }
+}
+
+AdvicePoints::AdvicePoints(std::vector<v1::Run> runs, const v1::AdviseRequest& request, Notes& notes)
+    : runs_(EachLoadOf(std::move(runs))) {
+  KeepRequested(request);
   const std::size_t count = runs_.size();
   Drop([](const v1::Run& run) {
     if (run.state() == v1::RUN_STATE_SUCCEEDED) return std::string();

@@ -44,6 +44,7 @@ class AdvicePoints {
   // Drops the runs for which `why_not` gives a reason.
   template <typename WhyNot>
   void Drop(const WhyNot& why_not);
+  void KeepRequested(const v1::AdviseRequest& request);
 
   std::vector<v1::Run> runs_;
   RowGroup rows_;

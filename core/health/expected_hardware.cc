@@ -55,8 +55,8 @@ void CheckExpectedHardware(const v1::ExpectedHardware& expected) {
   if (expected.devices().empty() || expected.devices_size() > kMostEntries)
     throw Invalid("the expected hardware takes 1 to {} models, not {}", kMostEntries,
                   expected.devices_size());
-  if (expected.has_tolerance() && !(expected.tolerance() > 0 && expected.tolerance() < 1))
-    throw Invalid("the tolerance must lie between 0 and 100%");
+  const bool is_share = expected.tolerance() > 0 && expected.tolerance() < 1;
+  if (expected.has_tolerance() && !is_share) throw Invalid("the tolerance must lie between 0 and 100%");
   std::set<std::set<std::string>> models;
   for (const auto& entry : expected.devices()) {
     if (entry.model().size() > kLongestModel || WordsOfModel(entry.model()).empty())

@@ -161,10 +161,8 @@ void CheckValue(const ComparedValue& compared, const HealthReferences& reference
   }
   if (expected) {
     CompareValue(compared, *value, *expected, device);
-  } else if (name == "fabric_links" && *value == 0) {
-    return;
-  } else if (device.device() == "cpu" && name == "memory") {
-    return;  // Nothing but the user can say how much a host should have.
+  } else if ((name == "fabric_links" && *value == 0) || (device.device() == "cpu" && name == "memory")) {
+    return;  // Only the user can say whether there should be links, or how much memory a host should have.
   } else {
     AddCheck(device, name, health::kUnknown,
              FormatCompared(compared, *value) + ", and nothing to compare it with", kNothingExpected);

@@ -96,4 +96,16 @@ MetricValues ValuesByJob(std::span<const v1::Run> runs, const std::string& metri
   return values;
 }
 
+std::vector<MetricValues> ValuesByUnit(std::vector<v1::Run> runs, const std::string& metric) {
+  std::vector<MetricValues> by_unit;
+  while (true) {
+    MetricValues values = ValuesByJob(runs, metric);
+    if (values.jobs.empty()) return by_unit;
+    std::erase_if(runs, [&](const v1::Run& run) {
+      return MetricIn(run.result().metrics(), metric, values.unit).has_value();
+    });
+    by_unit.push_back(std::move(values));
+  }
+}
+
 }  // namespace regatta

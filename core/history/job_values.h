@@ -48,4 +48,7 @@ struct MetricValues {
 MetricValues ValuesByJob(std::span<const v1::Run> runs, const std::string& metric,
                          const MetricValues* like = nullptr);
 
+// The same for every run: units that cannot be converted into each other get an entry each, the newest first.
+std::vector<MetricValues> ValuesByUnit(std::vector<v1::Run> runs, const std::string& metric);
+
 }  // namespace regatta

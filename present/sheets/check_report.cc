@@ -56,6 +56,7 @@ bool IsJudged(const v1::PointCheck& point) {
 // Those that fail come first, and then those that could not be judged.
 std::vector<const v1::PointCheck*> ByUrgency(const CheckReport& report) {
   std::vector<const v1::PointCheck*> points;
+  points.reserve(report.points.size());
   for (const v1::PointCheck& point : report.points) points.push_back(&point);
   std::ranges::stable_sort(points, {}, [&](const v1::PointCheck* point) {
     return std::pair(!FailsGate(*point, report.rules), IsJudged(*point));

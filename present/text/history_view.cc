@@ -47,7 +47,8 @@ std::string RenderChart(HistoryEntries entries, const std::string& unit, bool by
 
   std::string text;
   for (int row = kChartRows - 1; row >= 0; --row) {
-    const std::string label = row == 0 ? bottom : std::string(row == kChartRows - 1 ? top : "");
+    std::string label = row == 0 ? bottom : "";
+    if (row == kChartRows - 1) label = top;
     text += screen.Paint(fmt::format("{:>{}} {}", Printable(label), margin, label.empty() ? "│" : "┤"),
                          Tone::kFaint);
     std::string gap;

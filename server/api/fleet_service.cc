@@ -23,6 +23,26 @@ std::string WhyUnknown(const std::string& workload, const std::vector<std::strin
   return fmt::format("it is listed once an agent is started with --allow {}", AllowedAs(workload));
 }
 
+// Where agents describe a workload differently, the description of one that is online is used.
+v1::ListWorkloadsResponse MergeWorkloads(const std::vector<v1::Runtime>& runtimes,
+                                         const std::string& asked_for) {
+  v1::ListWorkloadsResponse response;
+  std::map<std::string, const v1::Workload*> workloads;
+  for (const v1::Runtime& runtime : runtimes) {
+    for (const v1::Workload& workload : runtime.workloads()) workloads.emplace(workload.name(), &workload);
+  }
+  const std::string wanted = absl::AsciiStrToLower(asked_for);
+  std::vector<std::string> names;
+  for (const auto& [name, workload] : workloads) {
+    names.push_back(name);
+    if (wanted.empty() || wanted == name) *response.add_workloads() = *workload;
+  }
+  if (!wanted.empty() && response.workloads().empty()) {
+    throw NotFound("unknown workload '{}'; {}", asked_for, WhyUnknown(wanted, names));
+  }
+  return response;
+}
+
 }  // namespace
 
 std::unique_ptr<UnaryService> MakeFleetService(const Backend& backend) {
@@ -56,22 +76,7 @@ std::unique_ptr<UnaryService> MakeFleetService(const Backend& backend) {
   service->Add<v1::ListWorkloadsRequest, v1::ListWorkloadsResponse>(
       Permission::kView, [&backend](const Caller&, const v1::ListWorkloadsRequest& request,
                                     v1::ListWorkloadsResponse& response) {
-        // Where agents describe a workload differently, the description of one that is online is used.
-        const std::vector<v1::Runtime> runtimes = store::ListRuntimes(backend.database);
-        std::map<std::string, const v1::Workload*> workloads;
-        for (const v1::Runtime& runtime : runtimes) {
-          for (const v1::Workload& workload : runtime.workloads())
-            workloads.emplace(workload.name(), &workload);
-        }
-        const std::string wanted = absl::AsciiStrToLower(request.name());
-        std::vector<std::string> names;
-        for (const auto& [name, workload] : workloads) {
-          names.push_back(name);
-          if (wanted.empty() || wanted == name) *response.add_workloads() = *workload;
-        }
-        if (!wanted.empty() && response.workloads().empty()) {
-          throw NotFound("unknown workload '{}'; {}", request.name(), WhyUnknown(wanted, names));
-        }
+        response = MergeWorkloads(store::ListRuntimes(backend.database), request.name());
       });
 
   service->Add<v1::RemoveAgentRequest, v1::RemoveAgentResponse>(

@@ -153,6 +153,17 @@ def test_history_has_a_value_for_each_job_or_commit(trusting):
         assert why in trusting.cli("history", "drawn", *options, status=2).stderr
 
 
+def test_history_keeps_results_in_an_older_unit_as_a_series_of_their_own(trusting):
+    for unit, rate in (("images/s", 640), ("steps/s", 20), ("steps/s", 21)):
+        metric = rf"throughput:{unit}=rate (\S+)"
+        trusting.cli("run", "command", "--as", "recounted", "--metric", metric, "--", "echo", "rate", rate)
+    series = trusting.json("history", "recounted")["series"]
+    assert [(each["unit"], [point["value"] for point in each["points"]]) for each in series] == [
+        ("steps/s", [20, 21]),
+        ("images/s", [640]),
+    ]
+
+
 def test_a_gate_judges_against_its_baseline_on_the_same_machine(trusting, tmp_path):
     def check(job, *options, status):
         return trusting.cli("check", job, "--against", "branch=main", *options, status=status).stdout

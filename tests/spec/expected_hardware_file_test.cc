@@ -31,6 +31,13 @@ TEST(ExpectedHardwareFile, ConvertsUnitsAndReadsWhatItWrites) {
   }
 }
 
+TEST(ExpectedHardwareFile, ReadsTextPastedFromADataSheet) {
+  const v1::ExpectedHardware expected =
+      ParseExpectedHardware("devices:\n  - model: H100\u00a0PCIe\n    memory: 80\u00a0GB\n", "x.yaml");
+  EXPECT_EQ(expected.devices(0).model(), "H100 PCIe");
+  EXPECT_DOUBLE_EQ(expected.devices(0).values().at("memory"), 80e9);
+}
+
 TEST(ExpectedHardwareFile, NamesTheLineAndTheCause) {
   EXPECT_REFUSED(WithLine("fp16: 312"), "x.yaml:3: '312' needs a unit such as GFLOP/s");
   EXPECT_REFUSED(WithLine("fp16: 312 GB/s"), "needs a unit");

@@ -73,19 +73,21 @@ class HistoryReader {
     const std::vector<std::string> gated = GatedMetrics(example);
     const std::string metric = request_.metric().empty() && !gated.empty() ? gated[0] : request_.metric();
     ReadEntries(jobs);
-    for (const auto& [params, load] : SplitByLoad(ReadPointRuns(tx_, point, jobs, {metric}, example))) {
-      const MetricValues values = ValuesByJob(load.runs, metric);
-      if (values.jobs.empty() || !HasParams(load.point, request_.params())) continue;
-      v1::MetricHistory& series = *response.add_series();
-      *series.mutable_point() = load.point;
-      series.set_metric(metric);
-      series.set_unit(values.unit);
-      series.set_better(ToText(values.better));
-      for (const JobValue& job : values.jobs) AddEntry(job, series);
-      MarkFindings(point, series);
-      // An imported job may be older than its id says.
-      std::ranges::stable_sort(*series.mutable_entries(), {},
-                               [](const v1::MetricHistory::Entry& entry) { return entry.time().seconds(); });
+    for (auto& [params, load] : SplitByLoad(ReadPointRuns(tx_, point, jobs, {metric}, example))) {
+      if (!HasParams(load.point, request_.params())) continue;
+      for (const MetricValues& values : ValuesByUnit(std::move(load.runs), metric)) {
+        v1::MetricHistory& series = *response.add_series();
+        *series.mutable_point() = load.point;
+        series.set_metric(metric);
+        series.set_unit(values.unit);
+        series.set_better(ToText(values.better));
+        for (const JobValue& job : values.jobs) AddEntry(job, series);
+        MarkFindings(point, series);
+        // An imported job may be older than its id says.
+        std::ranges::stable_sort(*series.mutable_entries(), {}, [](const v1::MetricHistory::Entry& entry) {
+          return entry.time().seconds();
+        });
+      }
     }
   }
 

@@ -45,7 +45,7 @@ class AdviceTest : public testing::Test {
 
   void AddPrice(const std::string& machine, const std::string& plan, double usd,
                 const std::string& more = "") {
-    v1::Price price = FromText<v1::Price>(more);
+    auto price = FromText<v1::Price>(more);
     price.set_subject(machine);
     price.set_plan(plan);
     price.set_usd_per_hour(usd);
