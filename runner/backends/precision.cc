@@ -35,7 +35,7 @@ bool IsEmulated(const Device& device, const std::string& dtype) {
   if (dtype != "bf16") return false;
   if (!device.torch().is_cpu()) return EmulatesBf16(device.torch());
 #ifdef __x86_64__
-  return !static_cast<bool>(__builtin_cpu_supports("avx512bf16"));
+  return !__builtin_cpu_supports("avx512bf16");
 #else
   return true;
 #endif
