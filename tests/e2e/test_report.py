@@ -38,3 +38,11 @@ def test_users_text_stays_text(pair, tmp_path):
     page = page[page.index("<main>") : page.index("</main>")]
     assert "&lt;/script&gt;&lt;img src=x" in page
     assert not any(tag in page for tag in ("<img", "<a ", "<b>", "font-weight:bold"))
+
+
+def test_a_long_sweep_has_few_enough_labels_to_read(pair, tmp_path):
+    rows = [f"desk,long,{batch},{10 + batch}" for batch in range(1, 201)]
+    (tmp_path / "in.csv").write_text("\n".join(["machine,workload,batch,throughput", *rows]))
+    scaling = sections(render(pair, tmp_path, pair.json("import", tmp_path / "in.csv")["job"]))["Scaling"]
+    assert scaling.count('class="point"') == 200
+    assert 3 <= scaling.count('class="xtick"') <= 20

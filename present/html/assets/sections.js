@@ -35,12 +35,16 @@ function costAgainstSpeed({ groups, costs }) {
   return cells.length ? [element("p", "faint", "Nothing beats a filled point on both speed and cost."), grid(cells)] : [];
 }
 
+// More labels than this would overlap, and a thousand take half a minute to lay out.
+const MOST_TICKS = 20;
+
 // For these values of a parameter, in rising order. Numbers that span a wide range get a logarithmic axis.
 function parameterAxis(name, values) {
   const numbers = values.map(Number);
   const wide = numbers[0] > 0 && numbers.at(-1) / numbers[0] >= 8;
-  const ticks = numbers.every(Number.isFinite) ? { type: wide ? "log" : "linear", tickvals: numbers, ticktext: values } : { type: "category" };
-  return axis(name, "", ticks);
+  if (!numbers.every(Number.isFinite)) return axis(name, "", { type: "category", nticks: MOST_TICKS });
+  const ticks = values.length <= MOST_TICKS ? { tickvals: numbers, ticktext: values } : { minorloglabels: "complete" };
+  return axis(name, "", { type: wide ? "log" : "linear", ...ticks });
 }
 
 const LANGUAGE_AXES = ["batch", "prompt"];
