@@ -38,9 +38,8 @@ def check(folder: Path, *options: object, **faults: object) -> tuple[str, str, f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--good", type=int, default=30, help="quick checks of the machine as it is")
-    parser.add_argument(
-        "--slowed", type=int, default=10, help="quick checks in which products take 30%% longer"
-    )
+    parser.add_argument("--slowed", type=int, default=10, help="quick checks with slower fp32 products")
+    parser.add_argument("--time-factor", type=float, default=1.3, help="how many times as long those take")
     parser.add_argument(
         "--fades", type=int, default=1, help="full checks whose rate halves after two minutes"
     )
@@ -62,9 +61,8 @@ def main() -> None:
                     folder, *expect, "--level=full", SGEMM_TIME_FACTOR=2, SGEMM_SLOW_AFTER=120
                 )
             else:
-                verdict, details, seconds = check(
-                    folder, *expect, **({"SGEMM_TIME_FACTOR": 1.3} if kind == "slowed" else {})
-                )
+                faults = {"SGEMM_TIME_FACTOR": options.time_factor} if kind == "slowed" else {}
+                verdict, details, seconds = check(folder, *expect, **faults)
             print(f"{kind}: {verdict} in {seconds:.0f} s ({details})", flush=True)
             verdicts.setdefault(kind, Counter())[verdict] += 1
         for kind, counts in verdicts.items():
