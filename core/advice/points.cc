@@ -52,9 +52,7 @@ std::vector<v1::Run> EachLoadOf(std::vector<v1::Run> runs) {
 
 std::string ParameterOf(const v1::Run& run, const std::string& name) {
   if (name == "device") return run.task().device();
-  if (name == "until" && run.task().stopping().has_until())
-    return FormatTarget(run.task().stopping().until());
-  return Lookup(run.task().params(), name);
+  return Lookup(PointParams(run.task()), name);
 }
 
 }  // namespace

@@ -17,13 +17,6 @@ namespace {
 
 using Repeats = std::vector<const v1::Run*>;
 
-// Runs with the same point did the same work.
-Params PointParamsOf(const v1::Run& run) {
-  Params point = run.task().params();
-  if (run.task().stopping().has_until()) point["until"] = FormatTarget(run.task().stopping().until());
-  return point;
-}
-
 double TimeToTarget(const v1::Run* run) {
   return ValueOf(run->result().metrics(), "time_to_target").value_or(INFINITY);
 }
@@ -65,7 +58,7 @@ ComparisonRow MakeRow(const Repeats& repeats) {
   row.set_device(first.task().device());
   row.set_workload(first.task().workload());
   row.set_imported_from(first.imported_from());
-  *row.mutable_params() = PointParamsOf(first);
+  *row.mutable_params() = PointParams(first.task());
   row.set_repeats(static_cast<int>(repeats.size()));
   if (first.result().has_price()) *row.mutable_price() = first.result().price();
   if (first.result().has_portion()) *row.mutable_portion() = first.result().portion();
@@ -93,7 +86,7 @@ RowGroup MakeRows(std::span<const v1::Run> succeeded, bool drop_extremes, Notes&
   const auto identity = [&](const v1::Run* run) {
     return std::tuple(
         drop_extremes ? 0 : run->job_id(), run->machine(), run->task().device(), run->task().workload(),
-        FormatParams(PointParamsOf(*run)), Lookup(run->result().environment(), "tf32"),
+        FormatParams(PointParams(run->task())), Lookup(run->result().environment(), "tf32"),
         Lookup(run->result().environment(), "timing"), run->imported_from(), run->task().upload());
   };
   RowGroup rows;

@@ -43,9 +43,7 @@ v1::MeasuredPoint PointOf(const v1::Run& run) {
   point.set_machine(run.machine());
   point.set_device(run.task().device());
   point.set_workload(run.task().workload());
-  *point.mutable_params() = run.task().params();
-  if (run.task().stopping().has_until())
-    (*point.mutable_params())["until"] = FormatTarget(run.task().stopping().until());
+  *point.mutable_params() = PointParams(run.task());
   return point;
 }
 

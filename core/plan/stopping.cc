@@ -80,6 +80,12 @@ std::string FormatTarget(const v1::Target& target) {
   return fmt::format("{}{}{}", target.metric(), target.comparison(), target.value());
 }
 
+Params PointParams(const v1::Task& task) {
+  Params point = task.params();
+  if (task.stopping().has_until()) point["until"] = FormatTarget(task.stopping().until());
+  return point;
+}
+
 bool IsShare(double share) { return share > 0 && share < 1; }
 
 void CheckDuration(std::string_view name, const google::protobuf::Duration& duration) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/types/params.h"
 #include "regatta/v1/run.pb.h"
 #include "regatta/v1/workload.pb.h"
 
@@ -12,6 +13,10 @@ namespace regatta {
 // Reads `val_accuracy>=0.88` or `val_accuracy >= 88%`.
 v1::Target ParseTarget(std::string_view text);
 std::string FormatTarget(const v1::Target& target);
+
+// The task's parameters, and `until` if it has a target. Runs of a workload with the same ones did the same
+// work.
+Params PointParams(const v1::Task& task);
 
 // Whether it lies between 0 and 1.
 bool IsShare(double share);
