@@ -1,6 +1,8 @@
 #pragma once
 
+#include <absl/time/time.h>
 #include <google/protobuf/duration.pb.h>
+#include <google/protobuf/timestamp.pb.h>
 
 #include <chrono>
 #include <string>
@@ -23,5 +25,9 @@ std::string FormatDuration(std::chrono::nanoseconds duration);
 
 google::protobuf::Duration ToProto(std::chrono::nanoseconds duration);
 std::chrono::nanoseconds FromProto(const google::protobuf::Duration& duration);
+
+// To the microsecond, as PostgreSQL keeps it.
+google::protobuf::Timestamp ToProto(absl::Time time);
+absl::Time FromProto(const google::protobuf::Timestamp& time);
 
 }  // namespace regatta

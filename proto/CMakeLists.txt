@@ -26,14 +26,14 @@ function(regatta_protos target package)
 endfunction()
 
 regatta_protos(regatta_proto regatta/v1 access advice agent archive comparison event finding health history job manifest price
-               result run schedule telemetry webhook workload)
+               rental result run schedule telemetry webhook workload)
 target_link_libraries(regatta_proto PUBLIC protobuf::libprotobuf)
 target_precompile_headers(regatta_proto PRIVATE
   <google/protobuf/descriptor.h> <google/protobuf/generated_message_tctable_impl.h> <google/protobuf/map_field.h>
   <google/protobuf/wire_format.h>)
 
 regatta_protos(regatta_services regatta/v1 access_service agent_service file_service finding_service fleet_service
-               housekeeping_service job_service result_service schedule_service webhook_service)
+               housekeeping_service job_service rental_service result_service schedule_service webhook_service)
 target_link_libraries(regatta_services PUBLIC regatta_proto gRPC::grpc++)
 target_precompile_headers(regatta_services PRIVATE <grpcpp/grpcpp.h> <grpcpp/impl/proto_utils.h>)
 

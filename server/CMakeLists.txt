@@ -11,7 +11,9 @@ target_precompile_headers(regatta_store PRIVATE ${REGATTA_COMMON_HEADERS} <pqxx/
 regatta_find_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(REMOVE_ITEM sources ${store} ${CMAKE_CURRENT_SOURCE_DIR}/main.cc)
 add_library(regatta_server STATIC ${sources})
-regatta_unity_build(regatta_server 5)
+regatta_unity_build(regatta_server 6)
+regatta_embed(TARGET regatta_server FUNCTION RentalScripts HEADER server/rentals/setup_script.h
+              GLOB ${CMAKE_CURRENT_SOURCE_DIR}/rentals/scripts/*.sh)
 # Optimising Asio's and Beast's templates takes most of a minute, and a scrape spends no time in them.
 set_source_files_properties(http/web_server.cc PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(regatta_server PUBLIC

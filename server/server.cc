@@ -22,6 +22,7 @@
 #include "server/api/housekeeping_service.h"
 #include "server/api/job_service.h"
 #include "server/api/reflection.h"
+#include "server/api/rental_service.h"
 #include "server/api/result_service.h"
 #include "server/api/schedule_service.h"
 #include "server/api/webhook_service.h"
@@ -131,7 +132,9 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                         .rate_limiter = rate_limiter,
                         .id = id,
                         .advertised = advertised,
-                        .web = AddressOfPages(options, advertised)};
+                        .authority = identity.authority,
+.web = AddressOfPages(options, advertised),
+.agent_archives = options.agent_archives};
   HealthService health;
   const Address web_address(options.metrics_listen);
   // A proxy in front of the pages would pass requests for /metrics on too.
@@ -149,11 +152,12 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const auto findings = MakeFindingService(backend);
   const auto webhooks = MakeWebhookService(backend);
   const auto housekeeping = MakeHousekeepingService(backend);
+  const auto rentals = MakeRentalService(backend);
   AgentConnections connections(backend);
   const auto server =
       Listen(options.listen, identity, backend,
              {jobs.get(), fleet.get(), results.get(), files.get(), access.get(), schedules.get(),
-              findings.get(), webhooks.get(), housekeeping.get(), &connections, &health});
+              findings.get(), webhooks.get(), housekeeping.get(), rentals.get(), &connections, &health});
   const absl::Cleanup drain = [&] {
     // Agents' streams never end by themselves, so the deadline is what ends them.
     server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
@@ -177,6 +181,7 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
   const Duty ticks = StartScheduleTicks(database);
   const Duty regressions = StartRegressionChecks(database);
   const Duty deliveries = StartWebhookDeliveries(database, backend.web.url);
+  const Duty renting = StartRentals(backend);
   const Duty memory = StartMemoryTrimming();
   spdlog::info("serving on {}, with pages at {} and metrics at {}://{}/metrics",
                fmt::join(options.listen, " and "), backend.web.url, web_address.tls ? "https" : "http",

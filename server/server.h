@@ -18,6 +18,7 @@ struct ServerOptions {
   std::string reader_password;  // Empty leaves the role alone.
   std::string metrics_listen;
   std::string web_url;  // Empty means the address of `metrics_listen`.
+  std::filesystem::path agent_archives;
   std::chrono::milliseconds lease{};
   int calls_per_second = 500;         // Of each credential.
   std::chrono::days telemetry_age{};  // Zero keeps it for ever.

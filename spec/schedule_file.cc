@@ -14,6 +14,7 @@
 #include "core/schedule/cron.h"
 #include "core/types/limits.h"
 #include "spec/benchmark_text.h"
+#include "spec/rent_options.h"
 #include "spec/yaml_file.h"
 #include "system/files.h"
 
@@ -47,7 +48,7 @@ Suite ReadJob(YamlFile& yaml, const std::vector<Field>& fields, const std::strin
       for (v1::Benchmark& benchmark : *suite.spec.mutable_benchmarks())
         At(field.origin, [&] { ApplySetting(benchmark, field.key, text); });
     } else if (field.key != "suite" && field.key != "description") {
-      std::vector<std::string> keys = {"name", "on", "any", "per_device"};
+      std::vector<std::string> keys = {"name", "on", "any", "per_device", "rent", "max_cost"};
       keys.insert(keys.end(), kScheduleSettings.begin(), kScheduleSettings.end());
       keys.insert(keys.end(), kSettings.begin(), kSettings.end());
       throw Invalid("{}: a schedule with a `suite` has no key '{}'; {}", field.origin, field.key,
@@ -60,11 +61,18 @@ Suite ReadJob(YamlFile& yaml, const std::vector<Field>& fields, const std::strin
 FiledSchedule ReadSchedule(YamlFile& yaml, const YAML::Node& item, const fs::path& folder) {
   v1::Schedule schedule;
   std::map<std::string, bool> switches = {{"any", false}, {"per_device", false}};
+  RentOptions rent;
   std::vector<Field> rest;
   for (const Field& field : yaml.Fields(item, "a schedule, with a `name` and a `cron`")) {
     const std::string key = absl::StrReplaceAll(field.key, {{"-", "_"}});
     if (key == "name") {
       schedule.set_name(yaml.Text(field));
+    } else if (key == "rent") {
+      if (!field.value.IsSequence()) rent.machines = {yaml.Text(field)};
+      for (const YAML::Node& each : field.value.IsSequence() ? field.value : YAML::Node())
+        rent.machines.push_back(yaml.Text({.key = key, .value = each, .origin = field.origin}));
+    } else if (key == "max_cost") {
+      rent.max_cost = yaml.Text(field);
     } else if (switches.contains(key)) {
       if (!absl::SimpleAtob(yaml.Text(field), &switches[key]))
         throw Invalid("{}: {} takes true or false", field.origin, key);
@@ -81,6 +89,7 @@ FiledSchedule ReadSchedule(YamlFile& yaml, const YAML::Node& item, const fs::pat
   *schedule.mutable_spec() = suite.spec;
   schedule.mutable_spec()->set_any(switches["any"]);
   schedule.mutable_spec()->set_per_device(switches["per_device"]);
+  At(yaml.Origin(item), [&] { rent.Apply(*schedule.mutable_spec()); });
   return {schedule, suite.folder};
 }
 

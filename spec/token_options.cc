@@ -17,6 +17,7 @@ void TokenOptions::Declare(CLI::App& command) {
       ->capture_default_str();
   command.add_flag("--allow-code", code_,
                    "Let it submit commands and models, which run on the agents that allow them");
+  command.add_flag("--allow-rent", rent_, "Let it rent machines, up to the providers' monthly caps");
   command.add_option("-o,--output", file_, "Write it to a file that only you can read")->type_name("FILE");
 }
 
@@ -26,6 +27,7 @@ v1::Credential TokenOptions::Token() const {
   token.set_name(name_);
   token.set_uses_left(uses_);
   token.set_may_run_code(code_);
+  token.set_may_rent(rent_);
   return token;
 }
 

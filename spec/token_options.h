@@ -34,6 +34,7 @@ class TokenOptions {
   std::string ttl_ = "1h";
   int uses_ = 1;
   bool code_ = false;
+  bool rent_ = false;
   std::string file_;
 };
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <thread>
 
 #include "system/files.h"
 #include "system/program.h"
@@ -23,7 +24,15 @@ Subprocess::Subprocess(std::vector<std::string> argv, Streams streams) {
                                      {streams.errors, STDERR_FILENO}}) {
     if (ours >= 0) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
   }
-  const int error = posix_spawnp(&pid_, argv[0].c_str(), &actions, nullptr, ToArgv(argv).data(), environ);
+  // The server blocks the signals that stop it, and a child would inherit that.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  const int error = posix_spawnp(&pid_, argv[0].c_str(), &actions, &attributes, ToArgv(argv).data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) throw SystemError("start " + argv[0]);
@@ -38,6 +47,17 @@ Subprocess::~Subprocess() {
 int Subprocess::Wait() {
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = 0;
+  return status;
+}
+
+std::optional<int> Subprocess::WaitFor(std::chrono::milliseconds time, const std::stop_token& stop) {
+  const auto deadline = std::chrono::steady_clock::now() + time;
+  int status = 0;
+  while (waitpid(pid_, &status, WNOHANG) != pid_) {
+    if (stop.stop_requested() || std::chrono::steady_clock::now() > deadline) return std::nullopt;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   pid_ = 0;
   return status;

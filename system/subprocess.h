@@ -2,7 +2,9 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -27,6 +29,8 @@ class Subprocess {
 
   // Returns its wait status.
   int Wait();
+  // The same, but absent if it is still running after that time, or when `stop` is requested.
+  std::optional<int> WaitFor(std::chrono::milliseconds time, const std::stop_token& stop);
 
  private:
   pid_t pid_ = 0;

@@ -16,7 +16,8 @@ from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 PREFIX = Path(os.environ["CONDA_PREFIX"]).resolve()
-LARGEST_BYTES = 40_000_000
+LARGEST_BYTES = {"agent": 40_000_000, "server": 80_000_000}
+AGENTS = Path("share/regatta/agents")  # Where a server finds the archives that it gives to rented machines.
 
 
 def output_of(*command: object) -> str:
@@ -62,23 +63,25 @@ def lay_out(component: str, root: Path) -> None:
     copy_licences(set(libraries.values()), root / "share" / "regatta" / "licenses")
 
 
-def main(component: str, folder: str) -> None:
+def pack(component: str, folder: Path) -> Path:
     version = output_of(BUILD / "bin" / "regatta-agent", "--version").strip()
-    archive = Path(folder) / f"regatta-{component}-{version}-linux-{platform.machine()}.tar.gz"
+    archive = folder / f"regatta-{component}-{version}-linux-{platform.machine()}.tar.gz"
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch) / f"regatta-{component}"
         lay_out(component, root)
+        if component == "server":
+            pack("agent", root / AGENTS)
         with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
             tar.add(
                 root,
                 root.name,
                 filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="", deep=False),
             )
-    if archive.stat().st_size > LARGEST_BYTES:
-        sys.exit(f"{archive} has {archive.stat().st_size} bytes, and may have {LARGEST_BYTES}")
-    print(archive)
+    if archive.stat().st_size > LARGEST_BYTES[component]:
+        sys.exit(f"{archive} has {archive.stat().st_size} bytes, and may have {LARGEST_BYTES[component]}")
+    return archive
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(pack(sys.argv[1], Path(sys.argv[2])))

@@ -114,7 +114,7 @@ applies_to() {
   esac
 }
 
-# Puts what the end-to-end tests need on PATH, and tells them where the old versions of PostgreSQL are.
+# Puts what the end-to-end tests need on PATH, and tells them where the AWS CLI and the old versions of PostgreSQL are.
 add_test_tools() {
   local platform version file prefix
   platform=$(this_platform)
@@ -125,6 +125,9 @@ add_test_tools() {
     export "REGATTA_TEST_POSTGRES_$version=$prefix/bin"
   done
   if applies_to tools/prometheus-environment.yml "$platform"; then add_tools tools/prometheus-environment.yml; fi
+  # Not on PATH, so that no test can reach a real cloud by chance.
+  prefix=$(environment tools/cloud-environment.yml) || exit
+  export REGATTA_TEST_CLOUD=$prefix/bin
   add_tools tools/llama-environment.yml
   add_tools tools/test-environment.yml
 }

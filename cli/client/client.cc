@@ -11,6 +11,7 @@
 #include "regatta/v1/fleet_service.grpc.pb.h"
 #include "regatta/v1/housekeeping_service.grpc.pb.h"
 #include "regatta/v1/job_service.grpc.pb.h"
+#include "regatta/v1/rental_service.grpc.pb.h"
 #include "regatta/v1/result_service.grpc.pb.h"
 #include "regatta/v1/schedule_service.grpc.pb.h"
 #include "regatta/v1/webhook_service.grpc.pb.h"
@@ -27,6 +28,7 @@ using FindingStub = v1::FindingService::Stub;
 using FleetStub = v1::FleetService::Stub;
 using HousekeepingStub = v1::HousekeepingService::Stub;
 using JobStub = v1::JobService::Stub;
+using RentalStub = v1::RentalService::Stub;
 using ResultStub = v1::ResultService::Stub;
 using ScheduleStub = v1::ScheduleService::Stub;
 using WebhookStub = v1::WebhookService::Stub;
@@ -67,6 +69,7 @@ v1::Job Client::SubmitJob(const v1::JobSpec& spec) {
   v1::SubmitJobRequest request;
   *request.mutable_spec() = spec;
   request.set_request_id(RandomUuid());
+  request.set_accept_cost(spec.has_rent());
   for (int tried = 1;; ++tried) {
     try {
       return connection_->Call(&JobStub::SubmitJob, request).job();
@@ -344,6 +347,50 @@ void Client::RemoveWebhook(const std::string& name) {
   v1::RemoveWebhookRequest request;
   request.set_name(name);
   connection_->Call(&WebhookStub::RemoveWebhook, request);
+}
+
+void Client::SetProvider(const v1::SetProviderRequest& request) { connection_->Call(&RentalStub::SetProvider, request); }
+
+std::vector<v1::Provider> Client::ListProviders() {
+  return ToVector(connection_->Call(&RentalStub::ListProviders, v1::ListProvidersRequest()).providers());
+}
+
+void Client::PauseProvider(const std::string& name, bool paused) {
+  v1::PauseProviderRequest request;
+  request.set_name(name);
+  request.set_paused(paused);
+  connection_->Call(&RentalStub::PauseProvider, request);
+}
+
+void Client::RemoveProvider(const std::string& name, bool abandon) {
+  v1::RemoveProviderRequest request;
+  request.set_name(name);
+  request.set_abandon(abandon);
+  connection_->Call(&RentalStub::RemoveProvider, request);
+}
+
+v1::PlanRentalsResponse Client::PlanRentals(const v1::JobSpec& spec) {
+  v1::PlanRentalsRequest request;
+  *request.mutable_spec() = spec;
+  return connection_->Call(&RentalStub::PlanRentals, request);
+}
+
+std::vector<v1::Rental> Client::ListRentals(int limit) {
+  v1::ListRentalsRequest request;
+  request.set_limit(limit);
+  return ToVector(connection_->Call(&RentalStub::ListRentals, request).rentals());
+}
+
+v1::Rental Client::GetRental(std::int64_t id) {
+  v1::ListRentalsRequest request;
+  request.set_id(id);
+  return connection_->Call(&RentalStub::ListRentals, request).rentals().at(0);
+}
+
+void Client::EndRental(std::int64_t id) {
+  v1::EndRentalRequest request;
+  request.set_id(id);
+  connection_->Call(&RentalStub::EndRental, request);
 }
 
 void Client::DeleteJob(JobId job) {

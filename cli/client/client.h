@@ -11,6 +11,7 @@
 #include "regatta/v1/fleet_service.pb.h"
 #include "regatta/v1/housekeeping_service.pb.h"
 #include "regatta/v1/job_service.pb.h"
+#include "regatta/v1/rental_service.pb.h"
 #include "regatta/v1/result_service.pb.h"
 #include "regatta/v1/schedule_service.pb.h"
 #include "regatta/v1/webhook.pb.h"
@@ -33,7 +34,7 @@ class Client {
   std::vector<v1::Agent> ListAgents(const std::string& selector);
   std::vector<v1::Workload> ListWorkloads(const std::string& name);
 
-  // Tries a few times under one request id, so that a lost answer never makes two jobs.
+  // Tries a few times under one request id, so that a lost answer never makes two jobs. The user must have agreed to any rent.
   v1::Job SubmitJob(const v1::JobSpec& spec);
   std::vector<v1::Run> PlanJob(const v1::JobSpec& spec);
   v1::GetJobResponse GetJob(JobId job);
@@ -90,6 +91,15 @@ class Client {
   void TestWebhook(const std::string& name);
   void PauseWebhook(const std::string& name, bool paused);
   void RemoveWebhook(const std::string& name);
+
+  void SetProvider(const v1::SetProviderRequest& request);
+  std::vector<v1::Provider> ListProviders();
+  void PauseProvider(const std::string& name, bool paused);
+  void RemoveProvider(const std::string& name, bool abandon);
+  v1::PlanRentalsResponse PlanRentals(const v1::JobSpec& spec);
+  std::vector<v1::Rental> ListRentals(int limit);
+  v1::Rental GetRental(std::int64_t id);
+  void EndRental(std::int64_t id);
 
   void DeleteJob(JobId job);
   v1::PlanPruneResponse PlanPrune(const v1::PlanPruneRequest& request);

@@ -66,7 +66,7 @@ int RunNotify(const std::string& verb, const NotifyFlags& options, const Globals
 
 Action DeclareNotify(CLI::App& command) {
   command.description(
-      "Tell Slack or another service of findings, recoveries, failed scheduled jobs and lost agents");
+      "Tell Slack or another service of findings, recoveries, failed scheduled jobs, lost agents and overdue rentals");
   command.footer(R"(Examples:
   regatta notify add team https://hooks.slack.com/services/T000/B000/XXXX
   regatta notify add pager https://ops.example.com/regatta --events failure,lost-agent
@@ -81,7 +81,7 @@ Action DeclareNotify(CLI::App& command) {
   CLI::App& add = verb("add", "Add a webhook, and print the secret of its signatures");
   add.add_option("URL", *options->webhook.mutable_url(), "Where to post")->type_name("")->required();
   add.add_option("--events", options->events,
-                 "Any of finding, recovery, failure and lost-agent (default: all)")
+                 "Any of finding, recovery, failure, lost-agent and overdue-rental (default: all)")
       ->delimiter(',')
       ->allow_extra_args(false);
   add.add_option("--format", *options->webhook.mutable_format(),

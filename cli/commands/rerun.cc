@@ -1,5 +1,6 @@
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/follow.h"
+#include "cli/commands/support/renting.h"
 #include "spec/annotation_options.h"
 
 namespace regatta {
@@ -16,14 +17,17 @@ Action DeclareRerun(CLI::App& command) {
   AddFailIfSkippedFlag(command, *fail_if_skipped);
   const auto annotations = std::make_shared<AnnotationOptions>();
   annotations->Declare(command);
+  const auto yes = std::make_shared<bool>(false);
+  AddYesFlag(command, *yes);
 
-  return [job, detach, fail_if_skipped, annotations](const Globals& globals) {
+  return [job, detach, fail_if_skipped, annotations, yes](const Globals& globals) {
     Client client = globals.Connect();
     const v1::Job earlier = client.GetJob(job(client)).job();
     v1::JobSpec spec = earlier.spec();
     spec.clear_annotations();
     *spec.mutable_annotations()->mutable_tags() = earlier.annotations().tags();
     annotations->Apply(spec);
+    AgreeToRent(client, spec, *yes);
     return SubmitJob(client, spec, globals, *detach, *fail_if_skipped);
   };
 }

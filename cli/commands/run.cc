@@ -6,6 +6,10 @@
 #include "present/json/json.h"
 #include "present/text/job_view.h"
 #include "present/text/units.h"
+#include "cli/commands/support/renting.h"
+#include "present/json/rental_json.h"
+#include "present/text/rental_view.h"
+#include "spec/rent_options.h"
 #include "spec/run_options.h"
 
 namespace regatta {
@@ -14,6 +18,8 @@ namespace {
 struct RunFlags {
   RunOptions what;
   std::optional<std::string> selector;
+  RentOptions rent;
+  bool yes = false;
   bool any = false;
   bool per_device = false;
   int priority = 0;
@@ -22,22 +28,32 @@ struct RunFlags {
   bool fail_if_skipped = false;
 };
 
+void PrintDryRun(Client& client, const v1::JobSpec& spec, const Globals& globals) {
+  const std::vector<v1::Run> runs = client.PlanJob(spec);
+  const std::string table = RenderRuns(runs, {}, StandardOutput());
+  if (!spec.has_rent()) {
+    Print(globals.json ? JobJson({}, runs) : fmt::format("This would make {}.\n{}", Count(runs.size(), "run"), table));
+    return;
+  }
+  const v1::PlanRentalsResponse plan = client.PlanRentals(spec);
+  Print(globals.json ? RentalPlanJson(plan, runs) : RenderRentalPlan(plan, StandardOutput()) + table);
+}
+
 int Run(const RunFlags& options, const Globals& globals) {
   Suite suite = options.what.MakeSuite(globals.command);
   if (options.selector) suite.spec.set_selector(*options.selector);
   suite.spec.set_any(options.any);
   suite.spec.set_per_device(options.per_device);
   suite.spec.set_priority(options.priority);
+  options.rent.Apply(suite.spec);
   Client client = globals.Connect();
   ResolveLocalFiles(client, suite.spec, suite.folder, /*send=*/!options.dry_run);
-  if (!options.dry_run)
-    return SubmitJob(client, suite.spec, globals, options.detach, options.fail_if_skipped);
-
-  const std::vector<v1::Run> runs = client.PlanJob(suite.spec);
-  Print(globals.json ? JobJson({}, runs)
-                     : fmt::format("This would make {}.\n{}", Count(runs.size(), "run"),
-                                   RenderRuns(runs, {}, StandardOutput())));
-  return 0;
+  if (options.dry_run) {
+    PrintDryRun(client, suite.spec, globals);
+    return 0;
+  }
+  AgreeToRent(client, suite.spec, options.yes);
+  return SubmitJob(client, suite.spec, globals, options.detach, options.fail_if_skipped);
 }
 
 Action DeclareRun(CLI::App& command) {
@@ -52,12 +68,15 @@ Action DeclareRun(CLI::App& command) {
   regatta run model file=ranker.pt input=f32:64x512 check=cpu
   regatta run llm-serve url=http://127.0.0.1:8000/v1 concurrency=1,4,16
   regatta run llm-serve rate=max --within 'ttft_p99<2s' -- vllm serve MODEL --port {port}
+  regatta run --suite llm --rent aws:p4d.24xlarge,aws:g5.xlarge --on name=laptop --max-cost 20
   regatta run gemm --duration 2s --detach
   regatta run --suite nightly.yaml --dry-run)");
   const auto options = std::make_shared<RunFlags>();
   options->what.Declare(command);
   AddSelectorOption(command, options->selector,
                     "A label selector, or `all` (default: every agent that is online)");
+  options->rent.Declare(command);
+  AddYesFlag(command, options->yes);
   command.add_flag("--any", options->any, "Use the first matching agent that is free, not every one");
   command.add_flag("--per-device", options->per_device,
                    "Make each run on every accelerator of an agent in turn");

@@ -13,6 +13,8 @@
 #include "core/types/annotations.h"
 #include "present/json/json.h"
 #include "present/text/schedule_view.h"
+#include "cli/commands/support/renting.h"
+#include "spec/rent_options.h"
 #include "spec/run_options.h"
 #include "spec/schedule_file.h"
 
@@ -24,6 +26,8 @@ struct ScheduleFlags {
   RunOptions what;
   std::map<std::string, std::string> settings;
   std::optional<std::string> selector;
+  RentOptions rent;
+  bool yes = false;
   bool any = false;
   bool per_device = false;
   bool replace = false;
@@ -43,6 +47,12 @@ void ResolveScheduledFiles(Client& client, v1::JobSpec& spec, const std::filesys
     spec.mutable_annotations()->mutable_tags()->erase(kBranchTag);
 }
 
+void AgreeToRentAtEachTick(Client& client, const v1::Schedule& schedule, bool yes) {
+  if (!schedule.spec().has_rent()) return;
+  PrintMessage(fmt::format("At each tick of {}:", schedule.name()));
+  AgreeToRent(client, schedule.spec(), yes, "Rent at each tick?");
+}
+
 void Add(Client& client, const ScheduleFlags& options, const Globals& globals) {
   v1::SetSchedulesRequest request;
   request.set_replace(options.replace);
@@ -54,7 +64,9 @@ void Add(Client& client, const ScheduleFlags& options, const Globals& globals) {
   if (options.selector) spec.set_selector(*options.selector);
   spec.set_any(options.any);
   spec.set_per_device(options.per_device);
+  options.rent.Apply(spec);
   ResolveScheduledFiles(client, spec, suite.folder);
+  AgreeToRentAtEachTick(client, schedule, options.yes);
   client.SetSchedules(request);
 }
 
@@ -63,6 +75,7 @@ void Apply(Client& client, const ScheduleFlags& options) {
   request.set_replace(true);
   for (const FiledSchedule& each : LoadSchedules(options.name))
     ResolveScheduledFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
+  for (const v1::Schedule& schedule : request.schedules()) AgreeToRentAtEachTick(client, schedule, options.yes);
   request.set_prune(options.prune);
   const v1::SetSchedulesResponse response = client.SetSchedules(request);
   for (const std::string& name : response.removed()) PrintMessage("Removed " + name + ".");
@@ -149,12 +162,15 @@ Action DeclareSchedule(CLI::App& command) {
              "For an agent that still has the last tick's work (default: skip)");
   AddSetting(add, *options, "min_change", "SHARE", "The smallest change that can be a finding (default: 2%)");
   AddSelectorOption(add, options->selector, "A label selector, resolved at each tick (default: all)");
+  options->rent.Declare(add);
+  AddYesFlag(add, options->yes);
   add.add_flag("--any", options->any, "Use the first matching agent that is free, not every one");
   add.add_flag("--per-device", options->per_device, "Make each run on every accelerator of an agent in turn");
   add.add_flag("--replace", options->replace, "Take the place of any with that name");
   options->what.Declare(add);
-  verb("apply", "Add or replace those of a YAML file: all of them, or none", "FILE")
-      .add_flag("--prune", options->prune, "Also remove every schedule that is not in it");
+  CLI::App& apply = verb("apply", "Add or replace those of a YAML file: all of them, or none", "FILE");
+  apply.add_flag("--prune", options->prune, "Also remove every schedule that is not in it");
+  AddYesFlag(apply, options->yes);
   command.add_subcommand("list", "List them");
   verb("show", "Show one, with its latest ticks");
   verb("pause", "Stop its ticks");

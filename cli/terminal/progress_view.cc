@@ -6,6 +6,8 @@
 
 #include "cli/terminal/terminal.h"
 #include "present/text/job_view.h"
+#include "core/rentals/budget.h"
+#include "present/text/rental_view.h"
 #include "present/text/task_columns.h"
 
 namespace regatta {
@@ -32,6 +34,11 @@ void ProgressView::Show(const v1::GetJobResponse& state) {
   const bool live = StandardError().is_terminal();
   std::vector<std::string> lines = {live ? fmt::format("Job {}  {}", job.id(), FormatCounts(job.counts()))
                                          : fmt::format("following job {}", job.id())};
+  for (const v1::Rental& rental : job.rentals()) {
+    const std::string stage = DescribeStage(rental);
+    lines.push_back(live ? fmt::format("  {}  {} of {}  {}", rental.machine(), FormatUsd(rental.spend()), FormatUsd(rental.budget()), stage)
+                         : fmt::format("rental {}, {}: {}", rental.id(), rental.machine(), stage));
+  }
   for (const v1::Run& run : state.running()) lines.push_back(DescribeRun(run, live));
   if (!job.waiting_for().empty()) {
     lines.push_back(fmt::format("waiting for {}", fmt::join(job.waiting_for(), ", ")));

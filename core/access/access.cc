@@ -24,6 +24,8 @@ std::string_view WhyNotAllowed(const v1::Credential& credential, Permission perm
       return submits ? "" : "a submitter's";
     case Permission::kRunCode:
       return submits && credential.may_run_code() ? "" : "one made with --allow-code";
+    case Permission::kRent:
+      return submits && credential.may_rent() ? "" : "one made with --allow-rent";
     case Permission::kAdminister:
       return admin ? "" : "an admin's";
     case Permission::kBeAnAgent:
@@ -51,6 +53,8 @@ void CheckNewToken(const v1::Credential& token) {
     throw Invalid("unknown role '{}'; {}", token.role(), Suggest(token.role(), roles));
   if (token.may_run_code() && token.role() != "submitter" && token.role() != "admin")
     throw Invalid("--allow-code goes with a submitter or an admin; an agent chooses for itself with --allow");
+  if (token.may_rent() && token.role() != "submitter" && token.role() != "admin")
+    throw Invalid("--allow-rent goes with a submitter or an admin");
   if (!token.name().empty() && !IsLabelWord(token.name()))
     throw Invalid("a token's name takes up to 63 letters, digits, '-', '_', '.' and '/'");
   if (token.has_uses_left() && token.uses_left() < 1) throw Invalid("a token has at least one use");

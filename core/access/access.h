@@ -15,6 +15,7 @@ enum class Permission : std::uint8_t {
   kView,
   kSubmit,
   kRunCode,
+  kRent,
   kAdminister,
   kBeAnAgent,  // An agent's own credential has this, and a join token does not.
 };

@@ -24,6 +24,7 @@ void CheckSchedule(const v1::Schedule& schedule, std::span<const v1::Agent> flee
     if (schedule.has_deadline()) CheckDuration("deadline", schedule.deadline());
     if (!IsShare(MinChangeOf(schedule))) throw Invalid("the smallest change must lie between 0 and 1");
     v1::JobSpec spec = SpecOf(schedule);
+    if (spec.selector().empty()) return;  // It only rents.
     const Selector selector(spec.selector());
     if (std::ranges::none_of(fleet, [&](const v1::Agent& agent) { return selector.Matches(agent.labels()); }))
       spec.set_selector("all");
@@ -33,7 +34,7 @@ void CheckSchedule(const v1::Schedule& schedule, std::span<const v1::Agent> flee
 
 v1::JobSpec SpecOf(const v1::Schedule& schedule) {
   v1::JobSpec spec = schedule.spec();
-  if (spec.selector().empty()) spec.set_selector("all");
+  if (spec.selector().empty() && !spec.has_rent()) spec.set_selector("all");
   return spec;
 }
 

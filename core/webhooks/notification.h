@@ -9,12 +9,13 @@
 #include <vector>
 
 #include "regatta/v1/finding.pb.h"
+#include "regatta/v1/rental.pb.h"
 #include "regatta/v1/run.pb.h"
 
 namespace regatta {
 
 // The events that a webhook may ask for.
-inline constexpr std::array kWebhookEvents = {"finding", "recovery", "failure", "lost-agent"};
+inline constexpr std::array kWebhookEvents = {"finding", "recovery", "failure", "lost-agent", "overdue-rental"};
 
 // What webhooks are told of one event.
 struct Notification {
@@ -41,6 +42,8 @@ Notification NotifyOfFailedJob(const std::string& schedule, std::int64_t job, st
 Notification NotifyOfFailedTick(const std::string& schedule, const std::string& why);
 
 Notification NotifyOfLostAgents(std::span<const std::string> names);
+
+Notification NotifyOfOverdueRental(const v1::Rental& rental);
 
 Notification NotifyOfTest(const std::string& webhook);
 

@@ -65,6 +65,19 @@ groups:
         annotations:
           summary: "{{ $labels.device }} of {{ $labels.machine }} has bad memory, or its driver asks for a reset."
 
+      - alert: RegattaRentalOverdue
+        expr: max by (rental, provider) (regatta_rental_overdue) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.provider }} has not said that rental {{ $labels.rental }} has ended, so it may still be billed."
+
+      - alert: RegattaProviderUnwatched
+        expr: max by (provider) (regatta_provider_watched) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.provider }} is paused or cannot be listed, so the server ends none of its machines. See `regatta provider list`."
+
       - alert: RegattaUnhealthy
         expr: max by (machine, device) (regatta_device_health{verdict="fail"})
         labels: {severity: warning}

@@ -9,6 +9,7 @@ Json CredentialObject(const v1::Credential& credential) {
           {"name", credential.name()},
           {"role", credential.role()},
           {"may_run_code", credential.may_run_code()},
+          {"may_rent", credential.may_rent()},
           {"state", credential.state()},
           {"uses_left", If(credential.has_uses_left(), credential.uses_left())},
           {"traded_for", IdJson(credential.token_id())},

@@ -12,6 +12,7 @@
 #include "core/types/run_state.h"
 #include "present/json/health_json.h"
 #include "present/json/json_parts.h"
+#include "present/json/rental_json.h"
 #include "present/text/job_view.h"
 #include "spec/benchmark_text.h"
 
@@ -174,6 +175,7 @@ Json SummaryJson(const v1::Job& job) {
           {"submitted_by", If(!job.submitted_by().empty(), job.submitted_by())},
           {"submitted_at", TimeJson(job.submitted_at())},
           {"spend", If(job.has_spend(), job.spend())},
+          {"rentals", Array(job.rentals(), RentalJson)},
           {"counts",
            {{"queued", counts.queued()},
             {"running", counts.running()},

@@ -15,6 +15,7 @@
 #include "core/types/annotations.h"
 #include "core/types/run_state.h"
 #include "present/text/health_view.h"
+#include "present/text/rental_view.h"
 #include "present/text/task_columns.h"
 #include "present/text/units.h"
 #include "present/text/verdict_view.h"
@@ -275,7 +276,9 @@ std::string RenderJob(const v1::Job& job, std::span<const v1::Run> runs, const L
                 screen.Paint(fmt::format("Waiting for {}.", fmt::join(job.waiting_for(), ", ")),
                              Tone::kWarning) +
                 "\n";
-  return RenderJobHeading(job, screen) + RenderRuns(runs, tails, screen) + waiting;
+  const std::vector<v1::Rental> rentals(job.rentals().begin(), job.rentals().end());
+  return RenderJobHeading(job, screen) + RenderRuns(runs, tails, screen) +
+         (rentals.empty() ? "" : "\n" + RenderRentals(rentals, /*within_job=*/true, screen)) + waiting;
 }
 
 }  // namespace regatta

@@ -28,8 +28,8 @@ v1::CreateTokenResponse MakeToken(store::Database& database, Endpoint server,
 }
 
 std::string DescribeToken(const v1::Credential& token) {
-  return fmt::format("token {} for {} as {}{}", token.id(), token.name(), token.role(),
-                     token.may_run_code() ? ", with code" : "");
+  return fmt::format("token {} for {} as {}{}{}", token.id(), token.name(), token.role(),
+                     token.may_run_code() ? ", with code" : "", token.may_rent() ? ", with renting" : "");
 }
 
 std::unique_ptr<UnaryService> MakeAccessService(const Backend& backend) {

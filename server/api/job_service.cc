@@ -9,15 +9,19 @@
 #include "core/plan/health_plan.h"
 #include "core/plan/own_code.h"
 #include "core/plan/plan.h"
+#include "core/rentals/budget.h"
+#include "core/rentals/rented_job.h"
 #include "core/results/peak_shares.h"
 #include "core/types/annotations.h"
 #include "core/types/limits.h"
 #include "core/types/run_state.h"
+#include "server/api/rental_service.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/jobs/annotations.h"
 #include "server/store/jobs/jobs.h"
 #include "server/store/jobs/logs.h"
 #include "server/store/jobs/uploads.h"
+#include "server/store/rentals/rentals.h"
 #include "server/store/results/runs.h"
 #include "server/store/results/telemetry.h"
 
@@ -35,6 +39,14 @@ void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Me
   for (Message& message : messages) field->Add(std::move(message));
 }
 
+std::optional<JobId> Create(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request, const Plan& plan) {
+  const std::string& submitter = caller.credential().name();
+  if (!request.spec().has_rent()) return store::CreateJob(backend.database, request.spec(), request.request_id(), plan, submitter);
+  if (!request.accept_cost()) throw Invalid("this job rents machines, so its request must accept the cost; upgrade `regatta`");
+  CheckRentals(backend, request.spec());
+  return store::CreateRentingJob(backend.database, request.spec(), request.request_id(), plan, submitter);
+}
+
 JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request) {
   if (request.request_id().size() > kRequestIdBytes)
     throw Invalid("a request id may have {} bytes", kRequestIdBytes);
@@ -43,10 +55,11 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
   // refused.
   for (;;) {
     if (const auto earlier = store::FindRequest(backend.database, request.request_id())) return *earlier;
-    const Plan plan = PlanJob(request.spec(), store::FleetFor(backend.database, request.spec()));
-    if (const auto job = store::CreateJob(backend.database, request.spec(), request.request_id(), plan,
-                                          caller.credential().name())) {
+    const Plan plan = PlanOwnAgents(request.spec(), store::FleetFor(backend.database, request.spec()));
+    if (const auto job = Create(backend, caller, request, plan)) {
       caller.Record("submit", fmt::format("job {}", job->value));
+      if (request.spec().has_rent())
+        caller.Record("rent", fmt::format("job {} for at most {}", job->value, FormatUsd(request.spec().rent().max_cost())));
       for (const v1::Run& run : plan.runs) {
         if (IsFinal(run.state())) backend.metrics.CountFinishedRun(run.task().workload(), run.state());
       }
@@ -70,6 +83,7 @@ JobId FindJobFor(store::Database& database, const v1::Credential& caller, const 
 
 void CheckSubmission(const Backend& backend, const Caller& caller, const v1::JobSpec& spec) {
   if (!spec.imported_files().empty()) throw Invalid("an imported job has nothing to run again");
+  if (spec.has_rent()) caller.Require(Permission::kRent);
   for (const v1::Benchmark& benchmark : spec.benchmarks()) {
     if (RunsOwnCode(benchmark)) caller.Require(Permission::kRunCode);
     if (AsksToDrain(benchmark)) caller.Require(Permission::kAdminister);
@@ -93,7 +107,7 @@ std::unique_ptr<UnaryService> MakeJobService(const Backend& backend) {
       Permission::kView,
       [&backend](const Caller&, const v1::PlanJobRequest& request, v1::PlanJobResponse& response) {
         MoveInto(response.mutable_runs(),
-                 regatta::PlanJob(request.spec(), store::FleetFor(backend.database, request.spec())).runs);
+                 PlanOwnAgents(request.spec(), store::FleetFor(backend.database, request.spec())).runs);
       },
       CallLength::kLong);
 

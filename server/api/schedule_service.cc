@@ -3,8 +3,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/origin.h"
 #include "core/schedule/schedule.h"
 #include "server/api/job_service.h"
+#include "server/api/rental_service.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/watch/schedules.h"
 #include "server/store/watch/ticks.h"
@@ -28,6 +30,7 @@ std::vector<std::string> Set(const Backend& backend, const Caller& caller,
     if (!names.insert(schedule.name()).second)
       throw Invalid("the schedule '{}' is given twice", schedule.name());
     CheckSubmission(backend, caller, schedule.spec());
+    if (schedule.spec().has_rent()) At(schedule.name(), [&] { CheckRentals(backend, schedule.spec()); });
   }
   std::vector<std::string> pruned;
   std::size_t total = names.size();
@@ -47,7 +50,7 @@ std::vector<std::string> Set(const Backend& backend, const Caller& caller,
   const std::vector<v1::Agent> fleet = store::FleetFor(backend.database, all);
   const std::vector<v1::Schedule> schedules(request.schedules().begin(), request.schedules().end());
   for (const v1::Schedule& schedule : schedules) CheckSchedule(schedule, fleet);
-  store::SetSchedules(backend.database, schedules, caller.credential().name(), request.replace(), pruned);
+  store::SetSchedules(backend.database, schedules, caller.credential(), request.replace(), pruned);
   for (const std::string& name : names) caller.Record("set-schedule", name);
   for (const std::string& name : pruned) caller.Record("remove-schedule", name);
   return pruned;

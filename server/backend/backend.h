@@ -5,6 +5,7 @@
 #include <grpcpp/support/server_callback.h>
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 
 #include "base/rate_limiter.h"
@@ -30,7 +31,9 @@ struct Backend {
   RateLimiter& rate_limiter;
   std::string id;       // A UUID, new at each start.
   Endpoint advertised;  // For tokens. It has no secret.
+  std::string authority;  // The certificate of the CA that `advertised` names. Empty if it names none.
   WebAddress web;
+  std::filesystem::path agent_archives;  // The folder of those that rented machines get.
 };
 
 // Empty if the call has no such header.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/backend/backend.h"
 #include "server/duties/duty.h"
 #include "server/store/database/database.h"
 #include "server/store/database/listener.h"
@@ -16,6 +17,9 @@ Duty StartRegressionChecks(store::Database& database);
 
 // Queues messages about findings and failed jobs, and sends whatever is queued for webhooks.
 Duty StartWebhookDeliveries(store::Database& database, const std::string& web_url);
+
+// Launches the machines that jobs rent, and ends those that should not exist.
+Duty StartRentals(const Backend& backend);
 
 // Notices when the database stops answering the listener's checks, and ends every wait for it. It tells
 // `on_look` several times a second whether the database answers.

@@ -18,6 +18,7 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
+#include <fcntl.h>
 
 #include <atomic>
 #include <thread>
@@ -35,6 +36,9 @@ constexpr std::chrono::seconds kLongestExchange{30};
 constexpr std::chrono::minutes kLongestDownload{3};  // For the chart library, on a phone.
 constexpr std::size_t kLongestHead = 16 << 10;
 constexpr std::size_t kLongestBody = 32 << 10;  // A form, with the address that it leads to.
+
+// Asio leaves its sockets to children, and a provider's program may outlast the server and keep the port.
+void CloseOnExec(int socket) { fcntl(socket, F_SETFD, FD_CLOEXEC); }
 
 // Beast only parses here, since its own reading and writing take long to compile. Absent if it is no request.
 std::optional<HttpRequest> ParseHead(std::string_view head, std::uint64_t& body_size) {
@@ -76,6 +80,7 @@ class WebServer::Listener {
                                  .resolve(absl::StripSuffix(absl::StripPrefix(address.host, "["), "]"),
                                           std::to_string(address.port))
                                  .begin()) {
+    CloseOnExec(acceptor_.native_handle());
     SSL_CTX_set_min_proto_version(tls_.native_handle(), TLS1_2_VERSION);
     tls_.use_certificate_chain(asio::buffer(identity.certificate));
     tls_.use_private_key(asio::buffer(identity.key), asio::ssl::context::pem);
@@ -97,6 +102,7 @@ class WebServer::Listener {
         co_await asio::steady_timer(threads_, std::chrono::milliseconds(100))
             .async_wait();  // Out of descriptors.
       } else {
+        CloseOnExec(socket.native_handle());
         asio::co_spawn(strand, Serve(std::move(socket)), asio::detached);
       }
     }

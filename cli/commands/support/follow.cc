@@ -11,6 +11,7 @@
 #include "cli/terminal/progress_view.h"
 #include "cli/terminal/terminal.h"
 #include "core/metrics/quantity.h"
+#include "core/rentals/lifecycle.h"
 #include "core/types/page_paths.h"
 #include "core/types/run_state.h"
 #include "present/json/json.h"
@@ -92,6 +93,7 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
   ProgressView view;
   bool detached = false;
   bool cancel = false;
+  Clock::time_point last_at_work = Clock::now();
   if (interrupted == 0) CatchOneInterrupt();
   Poll([&] {
     if (interrupted != 0) {
@@ -113,7 +115,9 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
       throw;
     }
     view.Show(state);
-    return IsOver(state.job());
+    if (!IsOver(state.job())) last_at_work = Clock::now();
+    return IsOver(state.job()) &&
+           (std::ranges::all_of(state.job().rentals(), HasEnded) || Clock::now() - last_at_work > kTimeToConfirmEnd);
   });
   view.Erase();
   std::signal(SIGINT, SIG_DFL);

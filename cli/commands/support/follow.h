@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -18,6 +19,9 @@ void Poll(const std::function<bool()>& look);
 
 // The exit status after detaching.
 inline constexpr int kInterrupted = 130;
+
+// How long a command waits for a provider to say that a machine has ended.
+inline constexpr std::chrono::minutes kTimeToConfirmEnd{2};
 
 enum class OnInterrupt : std::uint8_t {
   kDetach,

@@ -2,6 +2,8 @@
 
 const runsLeft = ({ counts }) => counts.queued + counts.running;
 
+const isRenting = ({ rentals }) => rentals.some((rental) => !rental.ended_at);
+
 function jobProgress({ job, running }) {
   const total = Object.values(job.counts).reduce((sum, each) => sum + each);
   const facts = [state(job.state), ` · ${countsOf(job).includes(",") ? countsOf(job) : count(total, "run")} · submitted `, when(job.submitted_at), job.submitted_by && ` by ${job.submitted_by}`, job.spend && ` · spent ${money(job.spend)}`];
@@ -10,6 +12,11 @@ function jobProgress({ job, running }) {
     runsLeft(job) && progressBar(1 - runsLeft(job) / total, "runs that have ended", "whole"),
     running.length && listing(running, [
       ["running now", (run) => [runLink(run.id, run.workload), " ", settings(run.params)], "text"], ["machine", (run) => run.machine], ["progress", progressOf, "text"],
+    ]),
+    job.rentals.length && listing(job.rentals, [
+      ["rented", (rental) => rental.machine],
+      ["state", (rental) => [element("span", rental.overdue ? "warning" : "", rental.overdue ? "overdue" : rental.state), " ", element("span", "faint", rental.message)], "text"],
+      ["spent", (rental) => money(rental.spend), "number"], ["at most", (rental) => money(rental.budget), "number optional"],
     ]),
   ];
 }
@@ -64,9 +71,9 @@ PAGES.job = (data) => {
     const now = await fetchData(`/jobs/${job.job}?part=progress`);
     replaceContent(progress, jobProgress(now));
     // New results mean new charts, which take a moment and lose their zoom.
-    if (!runsLeft(now.job) || (runsLeft(now.job) !== runsLeft(job) && Date.now() - drawnAt > 10000)) await show(await fetchData(location.href));
+    if ((!runsLeft(now.job) && (runsLeft(job) || !isRenting(now.job))) || (runsLeft(now.job) !== runsLeft(job) && Date.now() - drawnAt > 10000)) await show(await fetchData(location.href));
   };
-  return { title: `Job ${job.job}${job.name ? ` ${job.name}` : ""}`, content, refresh: runsLeft(job) && refresh };
+  return { title: `Job ${job.job}${job.name ? ` ${job.name}` : ""}`, content, refresh: (runsLeft(job) || isRenting(job)) && refresh };
 };
 
 // As a terminal would leave it: without colours, and with only the last state of a progress bar.

@@ -21,10 +21,11 @@ constexpr std::string_view kListAgents = R"(
     'run_id', (SELECT id FROM runs WHERE agent_id = agents.id AND runs.state = 'running')), runtime_set
   FROM agents WHERE departed_at IS NULL ORDER BY name)";
 
+// A rented machine works only for the job that pays for it.
 std::string SelectForPlan(std::string_view condition) {
   return fmt::format(R"(
     SELECT description || jsonb_build_object('online', online_until > now(), 'drained', drained), runtime_set
-    FROM agents WHERE {} ORDER BY name)",
+    FROM agents WHERE {} AND NOT EXISTS (SELECT FROM rentals WHERE agent_id = agents.id AND holds_agent) ORDER BY name)",
                      condition);
 }
 

@@ -20,8 +20,11 @@ constexpr std::string_view kReopen = R"(
     SELECT unnest(ARRAY(SELECT id FROM runs WHERE (job_id, agent_id) = (job_candidates.job_id, agents.id) AND finished_at IS NULL))
     FROM agents JOIN job_candidates ON agent_id = agents.id WHERE departed_at > now() - interval '7 days')))";
 
+// The runs of a rented machine wait for its retry, and are its rental's to fail.
 constexpr std::string_view kFailStranded = R"(
-  WITH gone AS (SELECT id FROM agents WHERE departed_at > now() - interval '7 days'),
+  WITH gone AS (
+    SELECT id FROM agents
+    WHERE departed_at > now() - interval '7 days' AND NOT EXISTS (SELECT FROM rentals WHERE agent_id = agents.id AND holds_agent)),
   own AS (
     SELECT queued.* FROM gone, LATERAL (SELECT id, job_id, gang FROM runs WHERE state = 'queued' AND agent_id = gone.id OFFSET 0) queued),
   unwanted AS (

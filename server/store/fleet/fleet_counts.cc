@@ -13,7 +13,8 @@ constexpr std::string_view kCountFleet = R"(
 constexpr std::string_view kLongestWait = R"(
   SELECT coalesce(extract(epoch FROM now() - min(submitted_at)), 0) FROM jobs WHERE id IN (
     SELECT job_id FROM agents JOIN runs ON runs.id = next_run(agents.id) WHERE online_until > now() AND holding_back IS NULL
-    UNION SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'))";
+    UNION SELECT job_id FROM runs WHERE agent_id IS NULL AND state = 'queued'
+                                    AND NOT EXISTS (SELECT FROM rentals WHERE placeholder_id = runs.id)))";
 
 constexpr std::string_view kClaimReporting = R"(
   INSERT INTO fleet_reporter AS old (server, until) VALUES ($1, now() + $2::interval)

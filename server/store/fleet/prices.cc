@@ -22,6 +22,8 @@ constexpr std::string_view kPricesOf = R"(
   WHERE id = $1)";
 
 std::optional<v1::Price> PriceOfOne(Transaction& tx, const AgentId& agent) {
+  if (auto rented = tx.Query<v1::Price>("SELECT price FROM rentals WHERE agent_id = $1 AND holds_agent", agent); !rented.empty())
+    return rented[0];
   const pqxx::result rows = tx.Exec(kPricesOf, agent);
   if (rows.empty()) return std::nullopt;
   v1::Agent machine;
@@ -51,13 +53,13 @@ std::vector<v1::Price> ListPrices(Database& database) {
   });
 }
 
+std::vector<v1::Price> ListPricesOf(Transaction& tx, const std::vector<std::string>& subjects) {
+  return tx.Query<v1::Price>(
+      "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT lower(unnest($1::text[]))))", subjects);
+}
+
 std::vector<v1::Price> ListPricesOf(Database& database, const std::vector<std::string>& subjects) {
-  return Transact(database, [&](Transaction& tx) {
-    return tx.Query<v1::Price>(
-        "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT "
-        "lower(unnest($1::text[]))))",
-        subjects);
-  });
+  return Transact(database, [&](Transaction& tx) { return ListPricesOf(tx, subjects); });
 }
 
 std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents) {

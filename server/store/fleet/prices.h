@@ -22,9 +22,10 @@ void SetPrices(Database& database, std::span<const v1::Price> prices);
 std::vector<v1::Price> ListPrices(Database& database);
 
 // Those of some machines or instance types, in any letter case.
+std::vector<v1::Price> ListPricesOf(Transaction& tx, const std::vector<std::string>& subjects);
 std::vector<v1::Price> ListPricesOf(Database& database, const std::vector<std::string>& subjects);
 
-// What the agents cost together today. Absent unless each has a price.
+// What the agents cost together today. Absent unless each has a price. A rented one has its rental's.
 std::optional<v1::Price> PriceOf(Transaction& tx, const std::vector<AgentId>& agents);
 
 }  // namespace regatta::store

@@ -28,7 +28,13 @@ constexpr std::string_view kSelectJobs = R"(
     'annotations', jsonb_build_object('name', job_name, 'note', note, 'tags', tags), 'raw_data_pruned_at', raw_data_pruned_at,
     'counts', (SELECT jsonb_object_agg(state, count)
                FROM (SELECT state, count(*) FROM runs WHERE job_id = jobs.id GROUP BY state) counts),
-    'spend', (SELECT sum((SELECT sum(spend) FROM attempts WHERE run_id = runs.id)) FROM runs WHERE job_id = jobs.id),
+    'spend', CASE WHEN spec ? 'rent' THEN (
+               SELECT sum(spend) FROM (
+                 SELECT spend FROM rentals WHERE job_id = jobs.id
+                 UNION ALL SELECT (SELECT sum(spend) FROM attempts WHERE run_id = runs.id) FROM runs
+                 WHERE job_id = jobs.id AND NOT EXISTS (SELECT FROM rentals WHERE agent_id = runs.agent_id)) parts)
+             ELSE (SELECT sum((SELECT sum(spend) FROM attempts WHERE run_id = runs.id)) FROM runs WHERE job_id = jobs.id) END,
+    'rentals', ARRAY(SELECT to_jsonb(rentals) - 'log' FROM rentals WHERE job_id = jobs.id ORDER BY rentals.id),
     'waiting_for', ARRAY(
       SELECT DISTINCT format('%s (%s)', name, why)
       FROM (SELECT DISTINCT ON (agent_id, task->>'workload') agent_id, task
@@ -57,7 +63,10 @@ std::optional<JobId> FirstId(const pqxx::result& rows) {
   return JobId{rows[0][0].as<std::int64_t>()};
 }
 
+}  // namespace
+
 void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
+  if (plan.runs.empty()) return;
   using Nullable = std::optional<std::string>;
   auto runs = pqxx::stream_to::table(tx.work(), {"runs"},
                                      {"job_id", "agent_id", "task", "device", "repeat", "priority", "state",
@@ -80,19 +89,20 @@ void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan) {
   candidates.complete();
 }
 
-}  // namespace
-
 Error NoSuchJob(JobId job) { return NotFound("there is no job {}; `regatta jobs` lists them", job.value); }
+
+std::optional<JobId> CreateJob(Transaction& tx, const v1::JobSpec& spec, const std::string& request_id,
+                               const Plan& plan, const std::string& submitter) {
+  const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec, submitter));
+  if (!job) return job;
+  InsertPlan(tx, *job, spec.priority(), plan);
+  if (spec.has_annotations()) SetAnnotations(tx, *job, spec.annotations());
+  return job;
+}
 
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
                                const Plan& plan, const std::string& submitter) {
-  return Transact(database, [&](Transaction& tx) {
-    const std::optional<JobId> job = FirstId(tx.Exec(kInsertJob, request_id, spec, submitter));
-    if (!job) return job;
-    InsertPlan(tx, *job, spec.priority(), plan);
-    if (spec.has_annotations()) SetAnnotations(tx, *job, spec.annotations());
-    return job;
-  });
+  return Transact(database, [&](Transaction& tx) { return CreateJob(tx, spec, request_id, plan, submitter); });
 }
 
 JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, const ScheduledJob& scheduled) {

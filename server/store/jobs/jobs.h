@@ -18,6 +18,11 @@ namespace regatta::store {
 // id.
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
                                const Plan& plan, const std::string& submitter = "");
+std::optional<JobId> CreateJob(Transaction& tx, const v1::JobSpec& spec, const std::string& request_id,
+                               const Plan& plan, const std::string& submitter);
+
+// Adds the plan's runs to a job.
+void InsertPlan(Transaction& tx, JobId job, int priority, const Plan& plan);
 
 // A job that a schedule makes, below every other in priority.
 struct ScheduledJob {

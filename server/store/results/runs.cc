@@ -10,7 +10,9 @@ std::string SelectRuns(std::string_view condition) {
   return fmt::format(R"(
     SELECT jsonb_build_object(
       'id', id, 'job_id', job_id, 'task', task || jsonb_build_object('device', device), 'repeat', repeat,
-      'agent_id', agent_id, 'machine', (SELECT name FROM agents WHERE id = runs.agent_id),
+      'agent_id', agent_id,
+      'machine', coalesce((SELECT name FROM agents WHERE id = runs.agent_id),
+                          (SELECT machine FROM rentals WHERE placeholder_id = runs.id LIMIT 1)),
       'state', 'RUN_STATE_' || upper(state), 'reason', reason, 'message', message, 'result', result,
       'gang', gang, 'node', node, 'epochs', epochs,
       'attempts', ARRAY(

@@ -21,6 +21,7 @@ constexpr std::string_view kSeriesLeftOut = R"(
   SELECT series.id, watch FROM series JOIN agents ON agents.id = agent_id
   WHERE schedule = $1 AND planned_by = (SELECT md5($2::jsonb::text)) AND agent_id NOT IN (SELECT unnest($3::uuid[]))
     AND last_run_id IS NOT NULL AND departed_at IS NULL AND drained = '{}'
+    AND NOT EXISTS (SELECT FROM rentals WHERE rentals.agent_id = agents.id)
     AND watch->'absence_reported' IS DISTINCT FROM 'true')";
 
 // Nothing is wrong with a run that somebody cancelled or drained, or with a laptop that is away.

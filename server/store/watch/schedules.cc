@@ -9,9 +9,10 @@ namespace regatta::store {
 namespace {
 
 constexpr std::string_view kSetSchedule = R"(
-  INSERT INTO schedules AS old (name, definition, owner, next_at) VALUES ($1, $2, $3, to_timestamp($4))
+  INSERT INTO schedules AS old (name, definition, owner, next_at, credential_id)
+  VALUES ($1, $2, $3, to_timestamp($4), nullif($6::bigint, 0))
   ON CONFLICT (name) DO UPDATE
-  SET definition = excluded.definition, owner = excluded.owner,
+  SET definition = excluded.definition, owner = excluded.owner, credential_id = excluded.credential_id,
       next_at = CASE WHEN old.next_at IS NULL OR (old.definition->'cron', old.definition->'zone') =
                                                  (excluded.definition->'cron', excluded.definition->'zone')
                      THEN old.next_at ELSE excluded.next_at END
@@ -47,12 +48,12 @@ bool Remove(Transaction& tx, const std::string& name) {
 
 }  // namespace
 
-void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, const std::string& owner,
+void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, const v1::Credential& owner,
                   bool replace, std::span<const std::string> to_remove) {
   database.Transact([&](Transaction& tx) {
     for (const std::string& name : to_remove) Remove(tx, name);
     for (const v1::Schedule& schedule : schedules) {
-      if (tx.Exec(kSetSchedule, schedule.name(), schedule, owner, NextTick(tx, schedule), replace ? 1 : 0)
+      if (tx.Exec(kSetSchedule, schedule.name(), schedule, owner.name(), NextTick(tx, schedule), replace ? 1 : 0, owner.id())
               .affected_rows() == 0)
         throw Invalid("there already is a schedule '{}'; --replace changes it", schedule.name());
     }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "regatta/v1/access.pb.h"
 #include "regatta/v1/schedule.pb.h"
 #include "server/store/database/database.h"
 
@@ -11,7 +12,7 @@ namespace regatta::store {
 
 // A schedule that is replaced keeps its ticks and its pause, and its next tick unless its times have changed.
 // Without `replace`, a name that is taken is an error.
-void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, const std::string& owner,
+void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, const v1::Credential& owner,
                   bool replace, std::span<const std::string> to_remove = {});
 
 // By name. Empty means all, and otherwise it throws kNotFound, as do the rest.

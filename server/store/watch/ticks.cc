@@ -3,6 +3,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/origin.h"
+#include "core/access/access.h"
+#include "core/rentals/rented_job.h"
+#include "server/store/access/credentials.h"
+#include "server/store/rentals/rentals.h"
 #include "core/metrics/quantity.h"
 #include "core/schedule/cron.h"
 #include "core/schedule/schedule.h"
@@ -28,7 +33,7 @@ std::string Skip(std::string_view condition, std::string_view message) {
       SELECT runs.id, job_id, gang
       FROM jobs, LATERAL (SELECT * FROM runs WHERE job_id = jobs.id AND finished_at IS NULL OFFSET 0) runs
       LEFT JOIN agents ON agents.id = agent_id
-      WHERE deadline IS NOT NULL AND runs.state = 'queued' AND {}),
+      WHERE jobs.deadline IS NOT NULL AND runs.state = 'queued' AND {}),
     skipped AS (
       UPDATE runs SET state = 'skipped', reason = 'missed', message = '{}', finished_at = now()
       WHERE (state = 'queued') IS TRUE AND id = ANY (ARRAY(
@@ -45,6 +50,13 @@ constexpr std::string_view kWasLost =
     "EXISTS (SELECT FROM attempts WHERE (run_id, number, attempts.reason) = (runs.id, runs.attempt, "
     "'agent-lost'))";
 
+// Its machine is on its way, or is about to be replaced.
+constexpr std::string_view kIsRented =
+    "EXISTS (SELECT FROM rentals WHERE holds_agent AND (placeholder_id = runs.id OR rentals.agent_id = runs.agent_id))";
+
+constexpr std::string_view kStillRenting = R"(
+  SELECT FROM rentals WHERE holds_agent AND (SELECT schedule FROM jobs WHERE id = job_id) = $1 LIMIT 1)";
+
 constexpr std::string_view kJudgeSkipped = R"(
   INSERT INTO unjudged SELECT DISTINCT job_id, agent_id FROM runs
   WHERE job_id = $1 AND state = 'skipped' AND agent_id IS NOT NULL)";
@@ -55,7 +67,8 @@ constexpr std::string_view kEndDeadlines = R"(
 
 constexpr std::string_view kBusyAgents = R"(
   SELECT DISTINCT agent_id FROM jobs JOIN runs ON job_id = jobs.id
-  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND finished_at IS NULL)";
+  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND finished_at IS NULL
+    AND NOT EXISTS (SELECT FROM rentals WHERE holds_agent AND (placeholder_id = runs.id OR rentals.agent_id = runs.agent_id)))";
 
 constexpr std::string_view kInsertTick = R"(
   INSERT INTO ticks VALUES ($1, 'epoch'::timestamptz + $2::bigint * interval '1 microsecond', $3, nullif($4::bigint, 0), $5, $6))";
@@ -90,12 +103,22 @@ void JudgeLeftOut(Transaction& tx, const v1::Schedule& schedule, const Plan& pla
                                             : "the tick made no job: " + tick.message());
 }
 
+// What this tick rents. The credential that set the schedule must still allow that.
+v1::PlanRentalsResponse PlanTickRentals(Transaction& tx, const v1::Schedule& schedule, v1::Tick& tick) {
+  if (!schedule.spec().has_rent()) return {};
+  const auto owner = tx.Exec("SELECT credential_id FROM schedules WHERE name = $1", schedule.name()).one_field().as<std::int64_t>(0);
+  At("the schedule may no longer rent, until it is added again", [&] { Require(GetCredential(tx, owner), Permission::kRent); });
+  if (schedule.allow_overlap() || tx.Exec(kStillRenting, schedule.name()).empty()) return PlanJobRentals(tx, schedule.spec());
+  tick.set_message("the machines of an earlier tick were still rented");
+  return {};
+}
+
 v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int missed) {
   // Skips what is still queued from earlier ticks, so that a machine which is offline never builds up a
   // backlog.
   tx.Exec(Skip(fmt::format("schedule = $1 AND (agent_id IS NULL OR {} OR missing_permission(task, agent_id) "
-                           "IS NOT NULL) AND NOT {}",
-                           kAway, kWasLost),
+                           "IS NOT NULL) AND NOT {} AND NOT {}",
+                           kAway, kWasLost, kIsRented),
                "its agent was still away at the next tick"),
           schedule.name());
   v1::Tick tick;
@@ -103,8 +126,11 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
   tick.set_missed(missed);
   Plan plan;
   const std::vector<v1::Agent> fleet = FleetFor(tx, SpecOf(schedule));
+  v1::PlanRentalsResponse rentals;
   try {
-    plan = PlanJob(SpecOf(schedule), fleet);
+    const Plan own = PlanOwnAgents(SpecOf(schedule), fleet);
+    rentals = PlanTickRentals(tx, schedule, tick);
+    plan = own;
   } catch (const Error& error) {
     tick.set_outcome("failed");
     tick.set_message(error.what());
@@ -114,12 +140,13 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
   if (tick.outcome().empty()) {
     if (const std::size_t busy = schedule.allow_overlap() ? 0 : LeaveOutBusy(tx, schedule, plan); busy > 0)
       tick.set_message(fmt::format("{} still had the work of an earlier tick", Count(busy, "agent")));
-    tick.set_outcome(plan.runs.empty() ? "overlap" : "fired");
+    tick.set_outcome(plan.runs.empty() && rentals.rentals().empty() ? "overlap" : "fired");
   }
-  if (!plan.runs.empty())
-    tick.set_job_id(
-        CreateJob(tx, SpecOf(schedule), plan, {.schedule = schedule.name(), .deadline = DeadlineOf(schedule)})
-            .value);
+  if (tick.outcome() == "fired") {
+    const JobId job = CreateJob(tx, SpecOf(schedule), plan, {.schedule = schedule.name(), .deadline = DeadlineOf(schedule)});
+    if (!rentals.rentals().empty()) RecordRentals(tx, job, SpecOf(schedule), kScheduledPriority, rentals);
+    tick.set_job_id(job.value);
+  }
   tx.Exec(kJudgeSkipped, tick.job_id());
   tx.Exec(kInsertTick, schedule.name(), absl::ToUnixMicros(due), tick.outcome(), tick.job_id(), missed,
           tick.message());

@@ -17,7 +17,7 @@ class SchedulesTest : public FleetTest {
     SetSchedules(database,
                  std::array{FromText<v1::Schedule>(
                      "name: 's' cron: '@yearly' spec { benchmarks { workload: 'gemm' } } " + more)},
-                 "ada", /*replace=*/true);
+                 FromText<v1::Credential>("name: 'ada'"), /*replace=*/true);
   }
 
   v1::ScheduleState State() { return ListSchedules(database, "s").at(0); }
