@@ -96,3 +96,18 @@ tests:
       - expr: count(ALERTS{machine="a", alertstate="firing"})
         eval_time: 29m
         exp_samples: [{value: 4}]
+
+  - interval: 1m
+    name: A machine that has not ended at once, and a provider that stays unwatched but not one failed list
+    input_series:
+      - {series: 'regatta_rental_overdue{rental="7", provider="aws"}', values: _x4 1x5 stale}
+      - {series: 'regatta_provider_watched{provider="aws"}', values: 1 0 1x10 0x15}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{provider="aws", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{alertname="RegattaRentalOverdue"}', value: 1}]
+      - expr: count by (alertname) (ALERTS{provider="aws", alertstate="firing"})
+        eval_time: 15m
+      - expr: count by (alertname) (ALERTS{provider="aws", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{labels: '{alertname="RegattaProviderUnwatched"}', value: 1}]

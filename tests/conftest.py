@@ -18,6 +18,10 @@ LONGEST_FILES = [
     "hosted_devices",
     "modes",
     "chaos",
+    "slurm",
+    "rental_chaos",
+    "renting",
+    "rental_failures",
 ]
 
 

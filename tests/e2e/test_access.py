@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from fleet import ENDLESS, QUICK, descendants, grpc, wait_for
 
-VIEWERS = {"viewer", "submitter", "coder", "admin"}
+VIEWERS = {"viewer", "submitter", "coder", "renter", "admin"}
 SUBMITTERS = VIEWERS - {"viewer"}
 ANYBODY = VIEWERS | {"invitation", "agent"}
 COMMAND = {"benchmarks": [{"workload": "Command", "command": {"argv": ["true"]}}]}
+RENTED = {"rent": {"machines": [{"provider": "none", "type": "none"}]}}
 
 # Each call, a request for it, and the callers that get past the door with that.
 CALLS = [
@@ -53,6 +54,16 @@ CALLS = [
     ("JobService/SubmitJob", {}, SUBMITTERS),
     ("JobService/SubmitJob", {"spec": COMMAND}, {"coder"}),
     ("JobService/SubmitJob", {"spec": {"benchmarks": [{"workload": "model"}]}}, {"coder"}),
+    ("JobService/SubmitJob", {"spec": RENTED}, {"renter"}),
+    ("RentalService/EndRental", {"id": 999}, SUBMITTERS),
+    ("RentalService/GetAgentArchive", {}, set()),
+    ("RentalService/ListProviders", {}, VIEWERS),
+    ("RentalService/ListRentals", {}, VIEWERS),
+    ("RentalService/PauseProvider", {}, {"admin"}),
+    ("RentalService/PlanRentals", {"spec": RENTED}, VIEWERS),
+    ("RentalService/RemoveProvider", {}, {"admin"}),
+    ("RentalService/ReportSetup", {}, set()),
+    ("RentalService/SetProvider", {}, {"admin"}),
     ("ResultService/Advise", {}, VIEWERS),
     ("ResultService/CheckJob", {}, VIEWERS),
     ("ResultService/Compare", {}, VIEWERS),
@@ -66,6 +77,7 @@ CALLS = [
     ("ScheduleService/RemoveSchedule", {}, SUBMITTERS),
     ("ScheduleService/SetSchedules", {}, SUBMITTERS),
     ("ScheduleService/SetSchedules", {"schedules": [{"spec": COMMAND}]}, {"coder"}),
+    ("ScheduleService/SetSchedules", {"schedules": [{"spec": RENTED}]}, {"renter"}),
     ("ScheduleService/TriggerSchedule", {}, SUBMITTERS),
     ("WebhookService/AddWebhook", {}, {"admin"}),
     ("WebhookService/ListWebhooks", {}, {"admin"}),
@@ -92,6 +104,7 @@ def enrol(fleet, server, identity):
 def callers(trusting, server):
     valid = {role: trusting.token(role) for role in ("viewer", "submitter", "admin")}
     valid |= {"coder": trusting.token("submitter", "--allow-code"), "invitation": trusting.token("agent")}
+    valid["renter"] = trusting.token("submitter", "--allow-rent")
     valid["agent"] = enrol(trusting, server, "table")[0]
     revoked = trusting.json("token", "create", "--role", "admin", "--allow-code")
     trusting.cli("token", "revoke", revoked["id"])

@@ -6,6 +6,7 @@
 #include "agent/probes/support/hl_smi.h"
 #include "core/formats/command_log.h"
 #include "core/results/cpu_fallback.h"
+#include "core/rentals/providers/provider_kind.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
 
@@ -56,6 +57,12 @@ Targets OutputTargets() {
       {"powermetrics", [](std::string text) { TakePowerRecords(text); }},
   };
   for (const std::string& format : LogFormats()) targets["log-" + format] = Log("parse: '" + format + "'");
+  for (const std::string kind : {"ec2", "skypilot", "slurm"}) {
+    targets["provider-" + kind] = [kind](const std::string& text) {
+      FindProviderKind(kind).read_refusal(text);
+      FindProviderKind(kind).read_list(text, "regatta-0");
+    };
+  }
   return targets;
 }
 

@@ -60,6 +60,7 @@ constexpr std::array kRows = {
     "",  // Only a view and functions.
     R"(UPDATE jobs SET job_name = 'first', tags = '{"branch": "main"}' WHERE id = 1)",
     "INSERT INTO sign_ins VALUES ('hash', 1, false, now())",
+    "INSERT INTO latest_health SELECT id, 'alike', '{}', '{}', now() FROM agents",
 };
 
 class UpgradeTest : public DatabaseTest, public testing::WithParamInterface<std::size_t> {

@@ -10,6 +10,7 @@ import re
 import socketserver
 import tempfile
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ AWS_ERRORS = {"no capacity": "InsufficientInstanceCapacity", "quota": "VcpuLimit
 # In SkyPilot's words, which tests/e2e/test_providers.py finds in its source.
 SKY_NO_CAPACITY = "Failed to provision all possible launchable resources."
 SPOT_REASON = "Server.SpotInstanceTermination"
+ENDED_STAY_LISTED = 60  # Seconds. On EC2 it is about an hour.
 LOST: Answer = (255, "Read timeout on endpoint URL\n")
 
 
@@ -97,6 +99,7 @@ class Cloud:
         if self.strike(machine, "terminate") == "lost request":
             return LOST
         machine.end("the server")
+        machine.removed = True
         return LOST if self.strike(machine, "terminated") == "lost reply" else (0, "{}")
 
     def listed(self) -> Iterator[Machine]:
@@ -125,6 +128,7 @@ class Cloud:
                 "Tags": [{"Key": key, "Value": value} for key, value in machine.tags.items()],
             }
             for machine in self.listed()
+            if not machine.ended_at or machine.ended_at > time.time() - ENDED_STAY_LISTED
         ]
         return 0, json.dumps({"Reservations": [{"Instances": instances}]})
 
@@ -143,7 +147,7 @@ class Cloud:
         clusters = [
             {"name": machine.name, "status": "STOPPED" if machine.ended_at else "UP"}
             for machine in self.listed()
-            if "by" in machine.tags and not (machine.ended_at and ["sky", "down", "--yes", machine.name] in self.calls)
+            if "by" in machine.tags and not machine.removed
         ]
         return 0, f"Starting a local API server.\n{json.dumps(clusters, indent=2)}\n"
 

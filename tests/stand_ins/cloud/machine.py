@@ -24,6 +24,7 @@ class Machine:
     launched_at: float = field(default_factory=time.time)
     ended_at: float | None = None
     ended_by: str = ""
+    removed: bool = False  # Whether a call to terminate it has arrived.
     hidden_from: int = 0  # How many more lists leave it out.
     timer: threading.Timer | None = None
     process: "subprocess.Popen[bytes] | None" = None
