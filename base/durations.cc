@@ -61,8 +61,12 @@ std::chrono::nanoseconds FromProto(const google::protobuf::Duration& duration) {
   return std::chrono::nanoseconds(TimeUtil::DurationToNanoseconds(duration));
 }
 
-google::protobuf::Timestamp ToProto(absl::Time time) { return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time)); }
+google::protobuf::Timestamp ToProto(absl::Time time) {
+  return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+}
 
-absl::Time FromProto(const google::protobuf::Timestamp& time) { return absl::FromUnixMicros(TimeUtil::TimestampToMicroseconds(time)); }
+absl::Time FromProto(const google::protobuf::Timestamp& time) {
+  return absl::FromUnixMicros(TimeUtil::TimestampToMicroseconds(time));
+}
 
 }  // namespace regatta

@@ -8,7 +8,13 @@ from collections import Counter
 
 from rental_faults.faults import rent_past_deadlines, rent_under_faults
 from rental_faults.installation import USD_PER_SECOND, Installation, renting_installation
-from rental_faults.promises import broken_promises, forget_a_launch, leave_a_machine_running, rented, shares_of_budgets
+from rental_faults.promises import (
+    broken_promises,
+    forget_a_launch,
+    leave_a_machine_running,
+    rented,
+    shares_of_budgets,
+)
 
 
 def describe(installation: Installation) -> None:
@@ -23,7 +29,9 @@ def describe(installation: Installation) -> None:
     shares = shares_of_budgets(installation)
     print(f"the largest bill of {len(shares)} jobs was {max(shares.values()):.0%} of its --max-cost")
     spends = dict(installation.sql("SELECT launch_name, spend FROM rentals"))
-    ratios = [float(spends[machine.name]) / (machine.billed_seconds() * USD_PER_SECOND) for machine in machines]
+    ratios = [
+        float(spends[machine.name]) / (machine.billed_seconds() * USD_PER_SECOND) for machine in machines
+    ]
     print(f"a machine's recorded spend was {min(ratios):.2f} to {max(ratios):.2f} times its bill")
 
 
@@ -38,10 +46,16 @@ def main() -> int:
         broken = broken_promises(installation)
         print(*broken or ["none leaked, none doubled, none over its budget"], sep="\n")
         describe(installation)
-        print(f"without a server, machines with a deadline of 60 s ran for at most {max(seconds):.0f} s", flush=True)
+        print(
+            f"without a server, machines with a deadline of 60 s ran for at most {max(seconds):.0f} s",
+            flush=True,
+        )
         if broken:
             return 1
-        caught = {line.partition(":")[0] for line in forget_a_launch(installation) + leave_a_machine_running(installation)}
+        caught = {
+            line.partition(":")[0]
+            for line in forget_a_launch(installation) + leave_a_machine_running(installation)
+        }
     print("with two safeguards removed, the checker found:", ", ".join(sorted(caught)))
     return 0 if caught >= {"leaked", "doubled", "over budget"} else 1
 

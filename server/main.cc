@@ -54,7 +54,8 @@ void TrimLineEnd(const std::string& variable) {
 
 int Main(int argc, char** argv) {
   ServerOptions options{.listen = {fmt::format("127.0.0.1:{}", kDefaultPort)},
-                        .metrics_listen = fmt::format("127.0.0.1:{}", kDefaultMetricsPort), .agent_archives = UsualAgentArchives()};
+                        .metrics_listen = fmt::format("127.0.0.1:{}", kDefaultMetricsPort),
+                        .agent_archives = UsualAgentArchives()};
   std::string lease = "30s";
   CLI::App app("Regatta's scheduler and API. Several may share one database.", "regatta-server");
   app.set_version_flag("--version", REGATTA_VERSION);
@@ -86,8 +87,11 @@ int Main(int argc, char** argv) {
   app.add_option("--web-url", options.web_url,
                  "The address at which people reach the pages, if that is a proxy's")
       ->envname("REGATTA_WEB_URL");
-  app.add_option("--agent-archives", options.agent_archives, "The folder with the agent's archives, which rented machines get")
-      ->envname("REGATTA_AGENT_ARCHIVES")->type_name("DIR")->capture_default_str();
+  app.add_option("--agent-archives", options.agent_archives,
+                 "The folder with the agent's archives, which rented machines get")
+      ->envname("REGATTA_AGENT_ARCHIVES")
+      ->type_name("DIR")
+      ->capture_default_str();
   app.add_option("--lease", lease, "How long a silent agent keeps its run")
       ->envname("REGATTA_LEASE")
       ->capture_default_str();

@@ -133,8 +133,8 @@ void Serve(const ServerOptions& options, const std::function<void()>& wait) {
                         .id = id,
                         .advertised = advertised,
                         .authority = identity.authority,
-.web = AddressOfPages(options, advertised),
-.agent_archives = options.agent_archives};
+                        .web = AddressOfPages(options, advertised),
+                        .agent_archives = options.agent_archives};
   HealthService health;
   const Address web_address(options.metrics_listen);
   // A proxy in front of the pages would pass requests for /metrics on too.

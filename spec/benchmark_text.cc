@@ -191,7 +191,8 @@ std::string DescribeSpec(const v1::JobSpec& spec) {
   if (!spec.selector().empty()) words.push_back(fmt::format("--on '{}'", spec.selector()));
   if (spec.has_rent()) {
     std::vector<std::string> machines;
-    for (const v1::Rent::Machine& machine : spec.rent().machines()) machines.push_back(machine.provider() + ":" + machine.type());
+    for (const v1::Rent::Machine& machine : spec.rent().machines())
+      machines.push_back(machine.provider() + ":" + machine.type());
     words.push_back(fmt::format("--rent {} --max-cost {}", fmt::join(machines, ","), spec.rent().max_cost()));
   }
   if (spec.per_device()) words.emplace_back("--per-device");

@@ -11,7 +11,9 @@
 namespace regatta {
 
 void RentOptions::Declare(CLI::App& command) {
-  command.add_option("--rent", machines, "Rent these machines for the job, and use no others unless --on names some")
+  command
+      .add_option("--rent", machines,
+                  "Rent these machines for the job, and use no others unless --on names some")
       ->type_name("PROVIDER:TYPE,…")
       ->allow_extra_args(false);
   command.add_option("--max-cost", max_cost, "The most that they may cost together")->type_name("USD");
@@ -24,12 +26,14 @@ void RentOptions::Apply(v1::JobSpec& spec) const {
   rent.set_max_cost(ParseUsd("--max-cost", *max_cost));
   for (const std::string& list : machines) {
     for (const std::string_view word : absl::StrSplit(list, absl::ByAnyChar(",;"), absl::SkipWhitespace())) {
-      const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(word, absl::MaxSplits(':', 1));
+      const std::pair<std::string_view, std::string_view> parts =
+          absl::StrSplit(word, absl::MaxSplits(':', 1));
       v1::Rent::Machine& machine = *rent.add_machines();
       machine.set_provider(absl::StripAsciiWhitespace(parts.first));
       machine.set_type(absl::StripAsciiWhitespace(parts.second));
       if (machine.provider().empty() || machine.type().empty())
-        throw Invalid("write a machine to rent as PROVIDER:TYPE, unlike '{}'; `regatta provider list` has both", word);
+        throw Invalid(
+            "write a machine to rent as PROVIDER:TYPE, unlike '{}'; `regatta provider list` has both", word);
     }
   }
 }

@@ -11,9 +11,19 @@ from rental_faults.installation import Installation
 
 # The calls of a machine's set-up script. It repeats each until it has an answer.
 SCRIPT_CALLS = ("booting", "download", "joining", "installing", "checking", "starting")
-SETUP_STEPS = ("booting", "download", "joining", "join", "installing", "runtime", "checking", "health", "starting")
+SETUP_STEPS = (
+    "booting",
+    "download",
+    "joining",
+    "join",
+    "installing",
+    "runtime",
+    "checking",
+    "health",
+    "starting",
+)
 STEPS = ("launch", "created", "boot", *SETUP_STEPS, "work", "terminate", "terminated")
-LOST_REPLIES = {step: "lost reply" for step in ("created", *SCRIPT_CALLS, "terminated")} | {
+LOST_REPLIES = dict.fromkeys(("created", *SCRIPT_CALLS, "terminated"), "lost reply") | {
     "terminate": "lost request"
 }
 # Most of these cost the machine, so one machine in three has one of them.
@@ -34,7 +44,7 @@ RARE_FAULTS = (
 
 
 def faults_of_machines(seed: int) -> Iterator[dict[str, str]]:
-    """Each machine has the server killed at one step, and loses the reply of each other call half of the time."""
+    """Each machine has the server killed at one step, and loses half of its other replies."""
     chance, rare = random.Random(seed), itertools.cycle(RARE_FAULTS)
     for number, step in enumerate(itertools.cycle(STEPS)):
         faults = {call: fault for call, fault in LOST_REPLIES.items() if chance.random() < 0.5}
@@ -46,7 +56,6 @@ def faults_of_machines(seed: int) -> Iterator[dict[str, str]]:
 def rent_under_faults(installation: Installation, launches: int, seed: int, at_once: int = 24) -> None:
     """Returns once that many launches have reached the cloud, and all rentals are over."""
     cloud, chance = installation.cloud, random.Random(seed)
-    cloud.actions["hang"] = lambda machine: wait_for(lambda: machine.ended_at, seconds=3600, pause=1)
     cloud.upcoming.extend(itertools.islice(faults_of_machines(seed), launches))
     while cloud.upcoming:
         if installation.open_rentals() >= min(at_once, len(cloud.upcoming)):
@@ -61,12 +70,12 @@ def rent_under_faults(installation: Installation, launches: int, seed: int, at_o
 def rent_past_deadlines(installation: Installation, machines: int) -> list[float]:
     """The server stays away while machines hang in their set-up or their work. Returns how long each ran."""
     cloud, earlier = installation.cloud, set(installation.cloud.machines)
-    hanging = []
-    cloud.actions["hang"] = lambda machine: (hanging.append(machine), wait_for(lambda: machine.ended_at, pause=1))
+    cloud.lists_to_fail = 0
+    hung = cloud.struck.total()
     steps = itertools.cycle((*SETUP_STEPS, "work"))
     cloud.upcoming.extend({step: "hang"} for step in itertools.islice(steps, machines))
     installation.submit(["aws"] * machines, seconds=60)
-    wait_for(lambda: len(hanging) == machines)
+    wait_for(lambda: cloud.struck.total() == hung + machines)
     installation.kill()
     time.sleep(180)  # All that their budgets pay for.
     installation.restart()

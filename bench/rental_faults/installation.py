@@ -29,6 +29,7 @@ class Installation:
         self.kills = 0
         self.restarting = threading.Lock()
         cloud.actions["kill"] = self.kill_and_restart_later
+        cloud.actions["hang"] = lambda machine: wait_for(lambda: machine.ended_at, seconds=3600, pause=1)
         regatta("price", "set", "small", USD_PER_SECOND * 3600)
         for name, settings in SETTINGS.items():
             common = ("--types=small", "--monthly-cap=1e6", "--allow=commands")

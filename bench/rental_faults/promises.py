@@ -1,4 +1,4 @@
-"""Checks the promises against what the cloud saw, and breaks them on purpose to show that the check can fail."""
+"""Checks the promises against what the cloud saw, and breaks them to show that the check can fail."""
 
 import itertools
 import time
@@ -13,7 +13,9 @@ RENTALS = "SELECT launch_name, job_id, machine, state, extract(epoch FROM ended_
 
 
 def rented(installation: Installation) -> list[Machine]:
-    return [machine for machine in installation.cloud.machines.values() if machine not in installation.foreign]
+    return [
+        machine for machine in installation.cloud.machines.values() if machine not in installation.foreign
+    ]
 
 
 def shares_of_budgets(installation: Installation) -> dict[str, float]:
@@ -29,8 +31,13 @@ def shares_of_budgets(installation: Installation) -> dict[str, float]:
 def broken_promises(installation: Installation) -> list[str]:
     """For a time when every rental should be over."""
     rentals = {name: rest for name, *rest in installation.sql(RENTALS)}
-    broken = [f"unfinished: {name} is {state}" for name, (_, _, state, _) in rentals.items() if state != "ended"]
-    broken += [f"unfinished: run {run}" for (run,) in installation.sql("SELECT id FROM runs WHERE finished_at IS NULL")]
+    broken = [
+        f"unfinished: {name} is {state}" for name, (_, _, state, _) in rentals.items() if state != "ended"
+    ]
+    broken += [
+        f"unfinished: run {run}"
+        for (run,) in installation.sql("SELECT id FROM runs WHERE finished_at IS NULL")
+    ]
     broken += [f"touched: {machine.id}" for machine in installation.foreign if machine.ended_at]
     by_request = defaultdict(list)
     for machine in rented(installation):
@@ -49,7 +56,9 @@ def broken_promises(installation: Installation) -> list[str]:
             if first.name == second.name or (first.ended_at or time.time()) > second.launched_at:
                 broken.append(f"doubled: {first.name} by {second.name}")
     shares = shares_of_budgets(installation)
-    return broken + [f"over budget: job {job}, {share:.2f} times" for job, share in shares.items() if share > 1]
+    return broken + [
+        f"over budget: job {job}, {share:.2f} times" for job, share in shares.items() if share > 1
+    ]
 
 
 def launch_without_timer(installation: Installation) -> Machine:

@@ -349,7 +349,9 @@ void Client::RemoveWebhook(const std::string& name) {
   connection_->Call(&WebhookStub::RemoveWebhook, request);
 }
 
-void Client::SetProvider(const v1::SetProviderRequest& request) { connection_->Call(&RentalStub::SetProvider, request); }
+void Client::SetProvider(const v1::SetProviderRequest& request) {
+  connection_->Call(&RentalStub::SetProvider, request);
+}
 
 std::vector<v1::Provider> Client::ListProviders() {
   return ToVector(connection_->Call(&RentalStub::ListProviders, v1::ListProvidersRequest()).providers());

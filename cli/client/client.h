@@ -34,7 +34,8 @@ class Client {
   std::vector<v1::Agent> ListAgents(const std::string& selector);
   std::vector<v1::Workload> ListWorkloads(const std::string& name);
 
-  // Tries a few times under one request id, so that a lost answer never makes two jobs. The user must have agreed to any rent.
+  // Tries a few times under one request id, so that a lost answer never makes two jobs. The user must have
+  // agreed to any rent.
   v1::Job SubmitJob(const v1::JobSpec& spec);
   std::vector<v1::Run> PlanJob(const v1::JobSpec& spec);
   v1::GetJobResponse GetJob(JobId job);

@@ -66,7 +66,8 @@ int RunNotify(const std::string& verb, const NotifyFlags& options, const Globals
 
 Action DeclareNotify(CLI::App& command) {
   command.description(
-      "Tell Slack or another service of findings, recoveries, failed scheduled jobs, lost agents and overdue rentals");
+      "Tell Slack or another service of findings, recoveries, failed scheduled jobs, lost agents and overdue "
+      "rentals");
   command.footer(R"(Examples:
   regatta notify add team https://hooks.slack.com/services/T000/B000/XXXX
   regatta notify add pager https://ops.example.com/regatta --events failure,lost-agent

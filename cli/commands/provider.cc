@@ -33,7 +33,8 @@ v1::SetProviderRequest ProviderRequest(const ProviderFlags& options) {
   provider.mutable_allowed()->Assign(options.allowed.begin(), options.allowed.end());
   for (const std::string& setting : options.settings) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(setting, absl::MaxSplits('=', 1));
-    if (parts.second.empty()) throw Invalid("write a setting as KEY=VALUE or TYPE:KEY=VALUE, unlike '{}'", setting);
+    if (parts.second.empty())
+      throw Invalid("write a setting as KEY=VALUE or TYPE:KEY=VALUE, unlike '{}'", setting);
     if (!provider.mutable_settings()->insert(parts).second) throw Invalid("{} is given twice", parts.first);
   }
   return request;
@@ -68,11 +69,19 @@ Action DeclareProvider(CLI::App& command) {
   add.add_option("SETTING", options->settings, "KEY=VALUE, or TYPE:KEY=VALUE for one type")->type_name("");
   add.add_option("--kind", options->kind, "ec2, skypilot or slurm")->type_name("KIND")->required();
   add.add_option("--types", options->types, "The types of machine that may be rented")
-      ->type_name("TYPE,…")->delimiter(',')->allow_extra_args(false)->required();
-  add.add_option("--monthly-cap", options->monthly_cap, "The most that its rentals may cost in a calendar month")
-      ->type_name("USD")->required();
-  add.add_option("--allow", options->allowed, "Let its machines run users' own `commands` or `models`, or load `endpoints`")
-      ->type_name("WHAT,…")->delimiter(',')->allow_extra_args(false);
+      ->type_name("TYPE,…")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->required();
+  add.add_option("--monthly-cap", options->monthly_cap,
+                 "The most that its rentals may cost in a calendar month")
+      ->type_name("USD")
+      ->required();
+  add.add_option("--allow", options->allowed,
+                 "Let its machines run users' own `commands` or `models`, or load `endpoints`")
+      ->type_name("WHAT,…")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add.add_flag("--replace", options->replace, "Take the place of any with that name");
   add.footer(R"(Settings:
   ec2        region and image; profile, subnet, security_group, launch_template, spot=yes
@@ -83,13 +92,16 @@ Action DeclareProvider(CLI::App& command) {
   verb("pause", "Neither launch nor end its machines for now");
   verb("resume", "Launch and end its machines again, as after a restore");
   verb("remove", "Remove one. Its rentals stay listed")
-      .add_flag("--abandon", options->abandon, "Even if some of its machines have not ended. Nothing will end them");
+      .add_flag("--abandon", options->abandon,
+                "Even if some of its machines have not ended. Nothing will end them");
   return [options, &command](const Globals& globals) {
     return RunProvider(command.get_subcommands()[0]->get_name(), *options, globals);
   };
 }
 
-const Registration<Command> kProviderCommand({.name = "provider", .order = {CommandGroup::kFleet, 80}, .declare = DeclareProvider});
+const Registration<Command> kProviderCommand({.name = "provider",
+                                              .order = {CommandGroup::kFleet, 80},
+                                              .declare = DeclareProvider});
 
 }  // namespace
 }  // namespace regatta

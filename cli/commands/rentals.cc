@@ -19,8 +19,8 @@ int ListRentedMachines(Client& client, int limit, const Globals& globals) {
   const std::vector<v1::Provider> providers = client.ListProviders();
   if (rentals.empty()) PrintMessage(limit == 0 ? "No machine is rented now." : "Nothing has been rented.");
   Print(globals.json ? RentalsJson(rentals, providers)
-                     : RenderRentals(rentals, /*within_job=*/false, StandardOutput()) + (rentals.empty() ? "" : "\n") +
-                           RenderProviders(providers, StandardOutput()));
+                     : RenderRentals(rentals, /*within_job=*/false, StandardOutput()) +
+                           (rentals.empty() ? "" : "\n") + RenderProviders(providers, StandardOutput()));
   return 0;
 }
 
@@ -37,8 +37,9 @@ bool EndRentedMachine(Client& client, std::int64_t id) {
     return ended || is_paused || std::chrono::steady_clock::now() > deadline;
   });
   if (!ended) {
-    PrintMessage(is_paused ? fmt::format("It is ended only after `regatta provider resume {}`.", provider->name())
-                           : "The server goes on trying to end it.");
+    PrintMessage(is_paused
+                     ? fmt::format("It is ended only after `regatta provider resume {}`.", provider->name())
+                     : "The server goes on trying to end it.");
   }
   return ended;
 }
@@ -49,12 +50,17 @@ Action DeclareRentals(CLI::App& command) {
   command.require_subcommand(0, 1);
   const auto options = std::make_shared<RentalsFlags>();
   command.add_option("--limit", options->limit, "How many of the newest, besides all that have not ended")
-      ->type_name("N")->check(CLI::Range(0, limits::kRentalsListed).description(""))->capture_default_str();
+      ->type_name("N")
+      ->check(CLI::Range(0, limits::kRentalsListed).description(""))
+      ->capture_default_str();
   CLI::App* show = command.add_subcommand("show", "Show one, with the log of its set-up");
-  CLI::App* end = command.add_subcommand("end", "End one now, and cancel the runs that it has left. Its results stay");
+  CLI::App* end =
+      command.add_subcommand("end", "End one now, and cancel the runs that it has left. Its results stay");
   for (CLI::App* verb : {show, end}) {
-    verb->add_option("ID", options->id, "As `rentals` lists it")->type_name("")->required()->check(
-        CLI::Range(std::int64_t{1}, INT64_MAX).description(""));
+    verb->add_option("ID", options->id, "As `rentals` lists it")
+        ->type_name("")
+        ->required()
+        ->check(CLI::Range(std::int64_t{1}, INT64_MAX).description(""));
   }
   return [options, end](const Globals& globals) {
     Client client = globals.Connect();
@@ -67,7 +73,9 @@ Action DeclareRentals(CLI::App& command) {
   };
 }
 
-const Registration<Command> kRentalsCommand({.name = "rentals", .order = {CommandGroup::kFleet, 90}, .declare = DeclareRentals});
+const Registration<Command> kRentalsCommand({.name = "rentals",
+                                             .order = {CommandGroup::kFleet, 90},
+                                             .declare = DeclareRentals});
 
 }  // namespace
 }  // namespace regatta

@@ -1,14 +1,14 @@
 #include "base/error.h"
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/follow.h"
+#include "cli/commands/support/renting.h"
 #include "cli/files/local_files.h"
 #include "cli/terminal/terminal.h"
 #include "present/json/json.h"
-#include "present/text/job_view.h"
-#include "present/text/units.h"
-#include "cli/commands/support/renting.h"
 #include "present/json/rental_json.h"
+#include "present/text/job_view.h"
 #include "present/text/rental_view.h"
+#include "present/text/units.h"
 #include "spec/rent_options.h"
 #include "spec/run_options.h"
 
@@ -32,7 +32,8 @@ void PrintDryRun(Client& client, const v1::JobSpec& spec, const Globals& globals
   const std::vector<v1::Run> runs = client.PlanJob(spec);
   const std::string table = RenderRuns(runs, {}, StandardOutput());
   if (!spec.has_rent()) {
-    Print(globals.json ? JobJson({}, runs) : fmt::format("This would make {}.\n{}", Count(runs.size(), "run"), table));
+    Print(globals.json ? JobJson({}, runs)
+                       : fmt::format("This would make {}.\n{}", Count(runs.size(), "run"), table));
     return;
   }
   const v1::PlanRentalsResponse plan = client.PlanRentals(spec);

@@ -7,13 +7,13 @@
 #include "base/error.h"
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/follow.h"
+#include "cli/commands/support/renting.h"
 #include "cli/files/local_files.h"
 #include "cli/terminal/terminal.h"
 #include "core/schedule/cron.h"
 #include "core/types/annotations.h"
 #include "present/json/json.h"
 #include "present/text/schedule_view.h"
-#include "cli/commands/support/renting.h"
 #include "spec/rent_options.h"
 #include "spec/run_options.h"
 #include "spec/schedule_file.h"
@@ -75,7 +75,8 @@ void Apply(Client& client, const ScheduleFlags& options) {
   request.set_replace(true);
   for (const FiledSchedule& each : LoadSchedules(options.name))
     ResolveScheduledFiles(client, *(*request.add_schedules() = each.schedule).mutable_spec(), each.folder);
-  for (const v1::Schedule& schedule : request.schedules()) AgreeToRentAtEachTick(client, schedule, options.yes);
+  for (const v1::Schedule& schedule : request.schedules())
+    AgreeToRentAtEachTick(client, schedule, options.yes);
   request.set_prune(options.prune);
   const v1::SetSchedulesResponse response = client.SetSchedules(request);
   for (const std::string& name : response.removed()) PrintMessage("Removed " + name + ".");

@@ -245,8 +245,8 @@ bool Stack::LetsOwnerIn(const StackConfig& config) const {
     if (error.kind() != Error::Kind::kUnknownCaller) throw;
   }
   Launch launch{.argv = ServerCommand(config)};
-  launch.argv.insert(launch.argv.end(), {"token", "--role=admin", "--allow-code", "--allow-rent", "--name=owner",
-                                         "--ttl=never", "--output", OwnersTokenFile()});
+  launch.argv.insert(launch.argv.end(), {"token", "--role=admin", "--allow-code", "--allow-rent",
+                                         "--name=owner", "--ttl=never", "--output", OwnersTokenFile()});
   Daemon(home_ / "run", "token").RunStep(std::move(launch));
   return false;
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "cli/terminal/terminal.h"
-#include "present/text/job_view.h"
 #include "core/rentals/budget.h"
+#include "present/text/job_view.h"
 #include "present/text/rental_view.h"
 #include "present/text/task_columns.h"
 
@@ -36,7 +36,8 @@ void ProgressView::Show(const v1::GetJobResponse& state) {
                                          : fmt::format("following job {}", job.id())};
   for (const v1::Rental& rental : job.rentals()) {
     const std::string stage = DescribeStage(rental);
-    lines.push_back(live ? fmt::format("  {}  {} of {}  {}", rental.machine(), FormatUsd(rental.spend()), FormatUsd(rental.budget()), stage)
+    lines.push_back(live ? fmt::format("  {}  {} of {}  {}", rental.machine(), FormatUsd(rental.spend()),
+                                       FormatUsd(rental.budget()), stage)
                          : fmt::format("rental {}, {}: {}", rental.id(), rental.machine(), stage));
   }
   for (const v1::Run& run : state.running()) lines.push_back(DescribeRun(run, live));

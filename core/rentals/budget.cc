@@ -39,8 +39,10 @@ v1::Price PriceToRent(const v1::Provider& provider, const std::string& type, con
   const std::string subject = provider.name() + ":" + type;
   const v1::Price* price = FindPrice(list.prices, subject, facts, plan, list.today);
   if (price == nullptr || (is_cloud && price->usd_per_hour() == 0)) {
-    throw Invalid("{0} has no {1}price, so it cannot be rented; an admin gives it one with `regatta price set {0} USD{2}`",
-                  subject, plan.empty() ? "" : plan + " ", plan == "spot" ? " --plan spot" : "");
+    throw Invalid(
+        "{0} has no {1}price, so it cannot be rented; an admin gives it one with `regatta price set {0} "
+        "USD{2}`",
+        subject, plan.empty() ? "" : plan + " ", plan == "spot" ? " --plan spot" : "");
   }
   return *price;
 }
@@ -49,7 +51,9 @@ double CostOfSeconds(const v1::Rental& rental, double seconds) {
   return rental.price().usd_per_hour() * seconds / 3600;
 }
 
-double MarginSeconds(const v1::Rental& rental) { return Seconds(FindProviderKind(rental.kind()).margin).count(); }
+double MarginSeconds(const v1::Rental& rental) {
+  return Seconds(FindProviderKind(rental.kind()).margin).count();
+}
 
 // Gives it the time, in whole minutes where that is what its provider counts, and the budget for that.
 void GiveTime(v1::Rental& rental, double seconds) {
@@ -69,11 +73,14 @@ void ShareOut(double max_cost, std::vector<v1::Rental>& rentals) {
   const double least = margins + (each_second * kShortestRentalSeconds);
   if (max_cost + 1e-9 < least) {
     throw Invalid("{} is too little at {} an hour. One minute, and the time to end a machine, can cost {}",
-                  FormatUsd(max_cost), FormatUsd(each_second * 3600), FormatUsd(std::ceil(least * 100 - 1e-6) / 100));
+                  FormatUsd(max_cost), FormatUsd(each_second * 3600),
+                  FormatUsd(std::ceil(least * 100 - 1e-6) / 100));
   }
   for (v1::Rental& rental : rentals) {
     const auto longest = static_cast<double>(rental.seconds());
-    const double affordable = each_second > 0 ? std::max<double>((max_cost - margins) / each_second, kShortestRentalSeconds) : longest;
+    const double affordable =
+        each_second > 0 ? std::max<double>((max_cost - margins) / each_second, kShortestRentalSeconds)
+                        : longest;
     GiveTime(rental, rental.price().usd_per_hour() > 0 ? std::min(longest, affordable) : longest);
   }
 }
@@ -87,9 +94,10 @@ void CheckCaps(std::span<const v1::Rental> rentals, std::span<const v1::Provider
       throw Invalid("{0} is paused; an admin resumes it with `regatta provider resume {0}`", name);
     const double left = std::max(provider.monthly_cap() - provider.spent() - provider.reserved(), 0.0);
     if (worst_case > left + 1e-9) {
-      throw Invalid("this could cost {} on {}, which has {} left of its monthly cap of {} ({} spent and {} reserved)",
-                    FormatUsd(worst_case), name, FormatUsd(left), FormatUsd(provider.monthly_cap()),
-                    FormatUsd(provider.spent()), FormatUsd(provider.reserved()));
+      throw Invalid(
+          "this could cost {} on {}, which has {} left of its monthly cap of {} ({} spent and {} reserved)",
+          FormatUsd(worst_case), name, FormatUsd(left), FormatUsd(provider.monthly_cap()),
+          FormatUsd(provider.spent()), FormatUsd(provider.reserved()));
     }
   }
 }
@@ -133,11 +141,13 @@ std::vector<std::string> NotesOnRentals(std::span<const v1::Rental> rentals, abs
   for (const v1::Rental& rental : rentals) {
     if (!FindProviderKind(rental.kind()).is_cloud) continue;
     if (today - ParseDate(rental.price().date()) > kOldPriceDays) {
-      notes.insert(fmt::format("The price of {} is from {}. If it has risen since, the bill can pass the budget.",
-                               rental.type(), rental.price().date()));
+      notes.insert(
+          fmt::format("The price of {} is from {}. If it has risen since, the bill can pass the budget.",
+                      rental.type(), rental.price().date()));
     }
     if (rental.seconds() < kUsualSetupSeconds)
-      notes.insert("Booting and setting up can take a quarter of an hour, which would leave no time for the job.");
+      notes.insert(
+          "Booting and setting up can take a quarter of an hour, which would leave no time for the job.");
   }
   return {notes.begin(), notes.end()};
 }
@@ -163,7 +173,8 @@ double SpendOf(const v1::Rental& rental, absl::Time now) {
   if (!rental.has_started_at()) return 0;
   const absl::Time until = rental.has_stopped_at() ? FromProto(rental.stopped_at()) : now;
   const double least = FindProviderKind(rental.kind()).is_cloud ? kShortestRentalSeconds : 0;
-  return CostOfSeconds(rental, std::max(absl::ToDoubleSeconds(until - FromProto(rental.started_at())), least));
+  return CostOfSeconds(rental,
+                       std::max(absl::ToDoubleSeconds(until - FromProto(rental.started_at())), least));
 }
 
 std::string FormatUsd(double usd) {

@@ -45,8 +45,9 @@ Ending Explained(const v1::Rental& rental, Ending ending) {
     ending.message = fmt::format("there is no capacity for {}; try later, or another type or zone ({})",
                                  NameOfType(rental), ending.message);
   } else if (ending.reason == rental_reason::kQuota) {
-    ending.message = fmt::format("a quota does not allow {}; end other machines, or ask for a higher one ({})",
-                                 NameOfType(rental), ending.message);
+    ending.message =
+        fmt::format("a quota does not allow {}; end other machines, or ask for a higher one ({})",
+                    NameOfType(rental), ending.message);
   } else if (ending.reason == rental_reason::kRefused) {
     ending.message = fmt::format("{} was refused: {}", NameOfType(rental), ending.message);
   }
@@ -54,9 +55,10 @@ Ending Explained(const v1::Rental& rental, Ending ending) {
 }
 
 Ending OutOfTime(const v1::Rental& rental) {
-  return {rental_reason::kOutOfTime,
-          fmt::format("{} reached its deadline of {}, which follows from --max-cost and the provider's max_time",
-                      NameOfType(rental), FormatDuration(std::chrono::seconds(rental.seconds())))};
+  return {
+      rental_reason::kOutOfTime,
+      fmt::format("{} reached its deadline of {}, which follows from --max-cost and the provider's max_time",
+                  NameOfType(rental), FormatDuration(std::chrono::seconds(rental.seconds())))};
 }
 
 Ending NeverJoined(const v1::Rental& rental, std::string_view what) {
@@ -70,7 +72,8 @@ Ending NeverJoined(const v1::Rental& rental, std::string_view what) {
 Ending WhyStopped(const v1::Rental& rental, absl::Time now) {
   if (rental.has_deadline() && now >= FromProto(rental.deadline())) return OutOfTime(rental);
   if (PlaceOfState(rental.state()) < PlaceOfState("joining")) return NeverJoined(rental, "ended");
-  return {rental_reason::kInterrupted, fmt::format("{} went away before its work was done", NameOfType(rental))};
+  return {rental_reason::kInterrupted,
+          fmt::format("{} went away before its work was done", NameOfType(rental))};
 }
 
 void StartBilling(v1::Rental& rental, absl::Time start) {
@@ -84,18 +87,22 @@ void StopBilling(v1::Rental& rental, std::optional<std::chrono::seconds> used, a
   if (used) {
     *rental.mutable_stopped_at() = ToProto(FromProto(rental.started_at()) + absl::FromChrono(*used));
   } else if (!rental.has_stopped_at()) {
-    const absl::Time latest = FromProto(rental.deadline()) + absl::FromChrono(FindProviderKind(rental.kind()).margin);
-    *rental.mutable_stopped_at() = ToProto(FromProto(rental.seen_at()) > latest ? now : std::min(now, latest));
+    const absl::Time latest =
+        FromProto(rental.deadline()) + absl::FromChrono(FindProviderKind(rental.kind()).margin);
+    *rental.mutable_stopped_at() =
+        ToProto(FromProto(rental.seen_at()) > latest ? now : std::min(now, latest));
   }
 }
 
 void ReconcileListed(v1::Rental& rental, const ListedMachine& machine, absl::Time now) {
   rental.set_machine_id(machine.id);
   // A restored database may not know that it was launched.
-  if (!rental.has_launched_at()) *rental.mutable_launched_at() = *rental.mutable_launch_over_at() = ToProto(now);
+  if (!rental.has_launched_at())
+    *rental.mutable_launched_at() = *rental.mutable_launch_over_at() = ToProto(now);
   if (rental.state() == rental_state::kRequested) SetRentalState(rental, rental_state::kLaunching, now);
   if (machine.state != MachineState::kQueued)
-    StartBilling(rental, machine.used ? now - absl::FromChrono(*machine.used) : FromProto(rental.launched_at()));
+    StartBilling(rental,
+                 machine.used ? now - absl::FromChrono(*machine.used) : FromProto(rental.launched_at()));
 
   if (machine.state == MachineState::kRunning) {
     rental.clear_stopped_at();
@@ -127,15 +134,16 @@ bool AbsenceMeansEnded(const v1::Rental& rental, absl::Time listed_at, const Ren
   const absl::Time launch_over = FromProto(rental.launch_over_at());
   if (!rental.has_seen_at()) return listed_at > launch_over + waits.to_be_listed;
   const absl::Time known = std::max(launch_over, FromProto(rental.seen_at()));
-  return listed_at > (FindProviderKind(rental.kind()).lists_consistently ? known : known + waits.to_be_listed);
+  return listed_at >
+         (FindProviderKind(rental.kind()).lists_consistently ? known : known + waits.to_be_listed);
 }
 
 void ReconcileAbsent(v1::Rental& rental, absl::Time now) {
   if (rental.state() == rental_state::kLaunching) {
     EndRental(rental,
               {rental_reason::kLaunchFailed,
-               fmt::format("{} never appeared{}{}", NameOfType(rental), rental.message().empty() ? "" : ", and ",
-                           rental.message())},
+               fmt::format("{} never appeared{}{}", NameOfType(rental),
+                           rental.message().empty() ? "" : ", and ", rental.message())},
               now);
   }
   EndRental(rental, WhyStopped(rental, now), now);
@@ -148,11 +156,13 @@ void EndIfSilent(v1::Rental& rental, absl::Time now, const RentalWaits& waits) {
   const std::ptrdiff_t place = PlaceOfState(rental.state());
   if (rental.state() == rental_state::kBooting && silence > waits.to_boot) {
     EndRental(rental, NeverJoined(rental, "ran for " + absl::FormatDuration(waits.to_boot)), now);
-  } else if (place >= PlaceOfState("joining") && place <= PlaceOfState("starting") && silence > waits.for_a_stage) {
-    EndRental(rental,
-              {rental_reason::kSetupFailed, fmt::format("{} was still {} after {}", NameOfType(rental), rental.state(),
-                                                        absl::FormatDuration(waits.for_a_stage))},
-              now);
+  } else if (place >= PlaceOfState("joining") && place <= PlaceOfState("starting") &&
+             silence > waits.for_a_stage) {
+    EndRental(
+        rental,
+        {rental_reason::kSetupFailed, fmt::format("{} was still {} after {}", NameOfType(rental),
+                                                  rental.state(), absl::FormatDuration(waits.for_a_stage))},
+        now);
   }
 }
 
@@ -164,8 +174,8 @@ Ending WhySetupFailed(const v1::Rental& rental) {
   }
   // Joining fails when the answer to it is lost, which need not happen twice.
   return {rental.state() == "joining" ? rental_reason::kNeverJoined : rental_reason::kSetupFailed,
-          fmt::format("{} failed while {}: {}; {}", NameOfType(rental), rental.state(), SummarizeOutput(rental.log()),
-                      details)};
+          fmt::format("{} failed while {}: {}; {}", NameOfType(rental), rental.state(),
+                      SummarizeOutput(rental.log()), details)};
 }
 
 }  // namespace
@@ -218,26 +228,33 @@ void NoteSetup(v1::Rental& rental, const std::string& stage, std::string_view lo
   RE2::PartialMatch(rental.log(), kVerdict, rental.mutable_health());
   if (FindProviderKind(rental.kind()).is_cloud) StartBilling(rental, FromProto(rental.launched_at()));
   if (stage == "failed") {
-    EndRental(rental, rental.state() == rental_state::kRunning ? WhyStopped(rental, now) : WhySetupFailed(rental), now);
+    EndRental(rental,
+              rental.state() == rental_state::kRunning ? WhyStopped(rental, now) : WhySetupFailed(rental),
+              now);
   } else if (place > PlaceOfState(rental.state())) {
     SetRentalState(rental, stage, now);
   }
 }
 
 void AdvanceRental(v1::Rental& rental, const RentalWork& work, absl::Time now, const RentalWaits& waits) {
-  if (!work.is_left) EndRental(rental, {work.was_begun ? rental_reason::kFinished : rental_reason::kCancelled, ""}, now);
+  if (!work.is_left)
+    EndRental(rental, {work.was_begun ? rental_reason::kFinished : rental_reason::kCancelled, ""}, now);
   if (rental.has_deadline() && now >= FromProto(rental.deadline())) EndRental(rental, OutOfTime(rental), now);
-  if (rental.state() == rental_state::kRunning && work.agent_departed) EndRental(rental, WhyStopped(rental, now), now);
+  if (rental.state() == rental_state::kRunning && work.agent_departed)
+    EndRental(rental, WhyStopped(rental, now), now);
   if (!IsEnding(rental) && work.agent_joined) SetRentalState(rental, rental_state::kRunning, now);
   if (work.silence_counts) EndIfSilent(rental, now, waits);
-  rental.set_overdue(rental.state() == rental_state::kEnding && now - FromProto(rental.changed_at()) > waits.to_end);
+  rental.set_overdue(rental.state() == rental_state::kEnding &&
+                     now - FromProto(rental.changed_at()) > waits.to_end);
 }
 
 void ReconcileRental(v1::Rental& rental, std::span<const ListedMachine> machines, absl::Time listed_at,
                      absl::Time now, const RentalWaits& waits) {
   const auto most_alive = std::ranges::max_element(machines, {}, &ListedMachine::state);
   if (HasEnded(rental)) {
-    if (machines.empty() || most_alive->state == MachineState::kEnded || listed_at <= FromProto(rental.ended_at())) return;
+    if (machines.empty() || most_alive->state == MachineState::kEnded ||
+        listed_at <= FromProto(rental.ended_at()))
+      return;
     rental.clear_ended_at();  // It exists after all.
     SetRentalState(rental, rental_state::kEnding, now);
   }
@@ -251,9 +268,11 @@ void ReconcileRental(v1::Rental& rental, std::span<const ListedMachine> machines
 
 bool DeservesRetry(const v1::Rental& rental) {
   const std::string& reason = rental.reason();
-  if (reason == rental_reason::kNoCapacity || reason == rental_reason::kInterrupted) return rental.number() < 3;
-  return rental.number() < 2 && (reason == rental_reason::kNeverJoined || reason == rental_reason::kUnhealthy ||
-                                 reason == rental_reason::kLaunchFailed);
+  if (reason == rental_reason::kNoCapacity || reason == rental_reason::kInterrupted)
+    return rental.number() < 3;
+  return rental.number() < 2 &&
+         (reason == rental_reason::kNeverJoined || reason == rental_reason::kUnhealthy ||
+          reason == rental_reason::kLaunchFailed);
 }
 
 }  // namespace regatta

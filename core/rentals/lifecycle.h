@@ -64,7 +64,8 @@ void NoteSetup(v1::Rental& rental, const std::string& stage, std::string_view lo
 // Applies the clock, and the state of its work.
 void AdvanceRental(v1::Rental& rental, const RentalWork& work, absl::Time now, const RentalWaits& waits);
 
-// Applies a list of the provider's that was begun at `listed_at`. `machines` are those with the rental's name.
+// Applies a list of the provider's that was begun at `listed_at`. `machines` are those with the rental's
+// name.
 void ReconcileRental(v1::Rental& rental, std::span<const ListedMachine> machines, absl::Time listed_at,
                      absl::Time now, const RentalWaits& waits);
 

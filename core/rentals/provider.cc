@@ -38,7 +38,8 @@ std::string CompleteSetting(const std::string& key, const std::string& value) {
   }
   if (key == "python" || key == "runner" || key == "output") {
     static const RE2 kPath(R"(/[^\x00-\x1f]{1,255})");
-    if (!RE2::FullMatch(value, kPath)) throw Invalid("it takes a whole path on the rented machine, not '{}'", value);
+    if (!RE2::FullMatch(value, kPath))
+      throw Invalid("it takes a whole path on the rented machine, not '{}'", value);
     return value;
   }
   // The AWS CLI would read a value that starts with file:// from the server's disk.
@@ -61,8 +62,11 @@ void AddProviderSetting(const std::string& name, const std::string& value, v1::P
     throw Invalid("a provider of the kind {} has no setting '{}'; {}", kind.name, key, Suggest(key, keys));
   if (colon != std::string::npos && is_for_all_types)
     throw Invalid("{} is the same for all of a provider's types; add another provider", key);
-  const std::string prefix = colon == std::string::npos ? "" : FindMachineType(provider, name.substr(0, colon)) + ":";
-  if (!provider.mutable_settings()->insert({prefix + key, At(key, [&] { return CompleteSetting(key, value); })}).second)
+  const std::string prefix =
+      colon == std::string::npos ? "" : FindMachineType(provider, name.substr(0, colon)) + ":";
+  if (!provider.mutable_settings()
+           ->insert({prefix + key, At(key, [&] { return CompleteSetting(key, value); })})
+           .second)
     throw Invalid("{}{} is given twice", prefix, key);
 }
 
@@ -73,7 +77,8 @@ void AddMachineType(const std::string& type, v1::Provider& provider) {
   const std::string spelt = provider.kind() == "ec2" ? absl::AsciiStrToLower(type) : type;
   if (provider.kind() == "ec2" && spelt.starts_with("mac"))
     throw Invalid("{} cannot be rented, since EC2 bills a Mac's host for a day at least", type);
-  if (std::ranges::none_of(provider.types(), [&](const auto& each) { return absl::EqualsIgnoreCase(each, type); }))
+  if (std::ranges::none_of(provider.types(),
+                           [&](const auto& each) { return absl::EqualsIgnoreCase(each, type); }))
     provider.add_types(spelt);
 }
 

@@ -31,7 +31,8 @@ void CheckBenchmarkForRenting(const v1::Benchmark& benchmark, const v1::Provider
     if (std::ranges::count(provider.allowed(), needed) == 0)
       throw Invalid("the provider {} was not added with --allow {}", provider.name(), needed);
   }
-  if (!benchmark.command().secrets().empty()) throw Invalid("a rented machine has no secrets to give to a command");
+  if (!benchmark.command().secrets().empty())
+    throw Invalid("a rented machine has no secrets to give to a command");
   for (const v1::Axis& axis : benchmark.sweep()) {
     if (absl::EqualsIgnoreCase(axis.name(), "nodes") && UsesPyTorch(benchmark.workload()) &&
         std::ranges::any_of(axis.values(), [](const std::string& value) { return value != "1"; }))
@@ -80,7 +81,8 @@ std::vector<std::string> CheckRentedJob(const v1::JobSpec& spec, std::span<const
       (*checked.add_benchmarks() = benchmark).clear_devices();
     } else if (notes.empty()) {
       notes.push_back(fmt::format(
-          "No agent has described '{}' yet, so a mistake in it shows only once a machine has joined.", benchmark.workload()));
+          "No agent has described '{}' yet, so a mistake in it shows only once a machine has joined.",
+          benchmark.workload()));
     }
   }
   if (!checked.benchmarks().empty()) PlanJob(checked, {&agent, 1});
@@ -96,7 +98,8 @@ bool NeedsRunner(const v1::JobSpec& spec) {
 v1::Task PlaceholderTask(const v1::JobSpec& spec) {
   const v1::Benchmark& first = spec.benchmarks(0);
   v1::Task task;
-  task.set_workload(first.command().name().empty() ? absl::AsciiStrToLower(first.workload()) : first.command().name());
+  task.set_workload(first.command().name().empty() ? absl::AsciiStrToLower(first.workload())
+                                                   : first.command().name());
   return task;
 }
 

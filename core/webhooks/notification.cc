@@ -149,10 +149,13 @@ Notification NotifyOfLostAgents(std::span<const std::string> names) {
 Notification NotifyOfOverdueRental(const v1::Rental& rental) {
   Notification notification{
       .event = "overdue-rental",
-      .title = fmt::format("Regatta: {} has not said that rental {} has ended, so it may still be billed", rental.provider(), rental.id()),
+      .title = fmt::format("Regatta: {} has not said that rental {} has ended, so it may still be billed",
+                           rental.provider(), rental.id()),
       .lines = {fmt::format("Its name there is {}.", rental.launch_name())},
-      .data = DumpMessage({{"rental", std::to_string(rental.id())}, {"provider", rental.provider()},
-                           {"launch_name", rental.launch_name()}, {"error", rental.error()}})};
+      .data = DumpMessage({{"rental", std::to_string(rental.id())},
+                           {"provider", rental.provider()},
+                           {"launch_name", rental.launch_name()},
+                           {"error", rental.error()}})};
   if (!rental.error().empty()) notification.lines.push_back(rental.error());
   notification.lines.push_back(fmt::format("Details: regatta rentals show {}", rental.id()));
   return notification;

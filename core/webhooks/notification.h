@@ -15,7 +15,8 @@
 namespace regatta {
 
 // The events that a webhook may ask for.
-inline constexpr std::array kWebhookEvents = {"finding", "recovery", "failure", "lost-agent", "overdue-rental"};
+inline constexpr std::array kWebhookEvents = {"finding", "recovery", "failure", "lost-agent",
+                                              "overdue-rental"};
 
 // What webhooks are told of one event.
 struct Notification {

@@ -10,7 +10,8 @@ std::string RenderCredentials(std::span<const v1::Credential> credentials, const
     table.StartRow();
     table.SetNumber("id", std::to_string(each.id()));
     table.Set("name", {each.name()});
-    table.Set("role", {each.role() + (each.may_run_code() ? ", with code" : "") + (each.may_rent() ? ", with renting" : "")});
+    table.Set("role", {each.role() + (each.may_run_code() ? ", with code" : "") +
+                       (each.may_rent() ? ", with renting" : "")});
     table.Set("state", {each.state(), each.state() == "valid" ? Tone::kGood : Tone::kFaint});
     table.SetNumber("uses left", each.has_uses_left() ? std::to_string(each.uses_left()) : "");
     table.SetNumber("from token", each.token_id() > 0 ? std::to_string(each.token_id()) : "");

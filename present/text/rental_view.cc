@@ -33,7 +33,8 @@ std::string RemarkOn(const v1::Rental& rental) {
   std::vector<std::string> parts;
   if (!rental.message().empty()) parts.push_back(rental.message());
   if (rental.health() == "warn" || rental.health() == "unknown") {
-    parts.push_back(fmt::format("its health was `{}`, which `regatta rentals show {}` explains", rental.health(), rental.id()));
+    parts.push_back(fmt::format("its health was `{}`, which `regatta rentals show {}` explains",
+                                rental.health(), rental.id()));
   }
   if (rental.state() == rental_state::kEnding) {
     parts.push_back(fmt::format("{} has not said that {} has ended{}", rental.provider(),
@@ -60,12 +61,21 @@ std::string RenderProviders(std::span<const v1::Provider> providers, const Scree
     table.Set("allows", {fmt::to_string(fmt::join(provider.allowed(), ","))});
     table.Set("types", {fmt::to_string(fmt::join(provider.types(), ","))});
     if (!provider.settings().empty())
-      details += screen.Paint(provider.name() + ": " + FormatParams(provider.settings()), Tone::kFaint) + "\n";
+      details +=
+          screen.Paint(provider.name() + ": " + FormatParams(provider.settings()), Tone::kFaint) + "\n";
     if (provider.paused()) {
-      details += screen.Paint(fmt::format("The machines of {0} are neither launched nor ended until `regatta provider resume {0}`.",
-                                          provider.name()), Tone::kWarning) + "\n";
+      details +=
+          screen.Paint(
+              fmt::format(
+                  "The machines of {0} are neither launched nor ended until `regatta provider resume {0}`.",
+                  provider.name()),
+              Tone::kWarning) +
+          "\n";
     } else if (!provider.error().empty()) {
-      details += screen.Paint(fmt::format("The machines of {} cannot be listed: {}", provider.name(), provider.error()), Tone::kBad) + "\n";
+      details += screen.Paint(fmt::format("The machines of {} cannot be listed: {}", provider.name(),
+                                          provider.error()),
+                              Tone::kBad) +
+                 "\n";
     }
   }
   return table.Render(screen) + details;
@@ -101,16 +111,18 @@ std::string RenderRentals(std::span<const v1::Rental> rentals, bool within_job, 
     table.Set("machine", {rental.machine().empty() ? rental.launch_name() : rental.machine()});
     table.Set("state", StateCell(rental));
     table.SetNumber("price", HourlyPrice(rental));
-    table.SetNumber("billed for", rental.has_stopped_at()
-                                      ? FormatWholeSeconds(rental.stopped_at().seconds() - rental.started_at().seconds())
-                                      : "");
+    table.SetNumber("billed for", rental.has_stopped_at() ? FormatWholeSeconds(rental.stopped_at().seconds() -
+                                                                               rental.started_at().seconds())
+                                                          : "");
     table.SetNumber("spent", rental.has_price() ? FormatUsd(rental.spend()) : "");
     table.SetNumber("at most", rental.has_price() ? FormatUsd(rental.budget()) : "");
     table.Set("deadline", {rental.has_deadline() && !IsEnding(rental) ? FormatTime(rental.deadline()) : ""});
     table.Set("requested", {within_job ? "" : FormatTime(rental.requested_at())});
     // A long list would bury those that still matter.
     if (const std::string remark = RemarkOn(rental); !remark.empty() && (within_job || !HasEnded(rental)))
-      remarks += fmt::format("{} {}\n", screen.Paint(fmt::format("rental {}:", rental.id()), StateCell(rental).tone), screen.Paint(remark));
+      remarks +=
+          fmt::format("{} {}\n", screen.Paint(fmt::format("rental {}:", rental.id()), StateCell(rental).tone),
+                      screen.Paint(remark));
   }
   return table.Render(screen, within_job ? 2 : 0) + remarks;
 }
@@ -129,7 +141,8 @@ std::string RenderRental(const v1::Rental& rental, const Screen& screen) {
     facts.Set("#name", {name, Tone::kFaint});
     facts.Set("#value", {text});
   }
-  std::string text = RenderRentals({&rental, 1}, /*within_job=*/true, screen) + "\n" + facts.Render(screen, 2);
+  std::string text =
+      RenderRentals({&rental, 1}, /*within_job=*/true, screen) + "\n" + facts.Render(screen, 2);
   if (!rental.log().empty()) text += "\n" + screen.Paint("The end of its set-up's log", Tone::kStrong) + "\n";
   for (const std::string_view line : absl::StrSplit(rental.log(), '\n', absl::SkipEmpty()))
     text += "  " + screen.Paint(line) + "\n";
@@ -137,11 +150,14 @@ std::string RenderRental(const v1::Rental& rental, const Screen& screen) {
 }
 
 std::string DescribeStage(const v1::Rental& rental) {
-  static const std::map<std::string, std::string> kStages = {
-      {"requested", "waiting for its launch"}, {"queued", "in the cluster's queue"},
-      {"booting", "booting, and fetching the agent"}, {"installing", "installing its runtime"},
-      {"checking", "checking its health"},     {"starting", "starting its agent"},
-      {"running", "running the job"},          {"ending", "being ended"}};
+  static const std::map<std::string, std::string> kStages = {{"requested", "waiting for its launch"},
+                                                             {"queued", "in the cluster's queue"},
+                                                             {"booting", "booting, and fetching the agent"},
+                                                             {"installing", "installing its runtime"},
+                                                             {"checking", "checking its health"},
+                                                             {"starting", "starting its agent"},
+                                                             {"running", "running the job"},
+                                                             {"ending", "being ended"}};
   const auto stage = kStages.find(rental.state());
   return (stage == kStages.end() ? rental.state() : stage->second) +
          (rental.message().empty() || HasEnded(rental) ? "" : " (" + rental.message() + ")");

@@ -39,10 +39,13 @@ void MoveInto(google::protobuf::RepeatedPtrField<Message>* field, std::vector<Me
   for (Message& message : messages) field->Add(std::move(message));
 }
 
-std::optional<JobId> Create(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request, const Plan& plan) {
+std::optional<JobId> Create(const Backend& backend, const Caller& caller, const v1::SubmitJobRequest& request,
+                            const Plan& plan) {
   const std::string& submitter = caller.credential().name();
-  if (!request.spec().has_rent()) return store::CreateJob(backend.database, request.spec(), request.request_id(), plan, submitter);
-  if (!request.accept_cost()) throw Invalid("this job rents machines, so its request must accept the cost; upgrade `regatta`");
+  if (!request.spec().has_rent())
+    return store::CreateJob(backend.database, request.spec(), request.request_id(), plan, submitter);
+  if (!request.accept_cost())
+    throw Invalid("this job rents machines, so its request must accept the cost; upgrade `regatta`");
   CheckRentals(backend, request.spec());
   return store::CreateRentingJob(backend.database, request.spec(), request.request_id(), plan, submitter);
 }
@@ -59,7 +62,8 @@ JobId Submit(const Backend& backend, const Caller& caller, const v1::SubmitJobRe
     if (const auto job = Create(backend, caller, request, plan)) {
       caller.Record("submit", fmt::format("job {}", job->value));
       if (request.spec().has_rent())
-        caller.Record("rent", fmt::format("job {} for at most {}", job->value, FormatUsd(request.spec().rent().max_cost())));
+        caller.Record("rent", fmt::format("job {} for at most {}", job->value,
+                                          FormatUsd(request.spec().rent().max_cost())));
       for (const v1::Run& run : plan.runs) {
         if (IsFinal(run.state())) backend.metrics.CountFinishedRun(run.task().workload(), run.state());
       }

@@ -27,12 +27,14 @@ void AddProviderCalls(const Backend& backend, UnaryService& service) {
           throw Invalid("the server cannot list the machines of {}: {}", provider.name(), error.what());
         }
         store::SetProvider(backend.database, provider, request.replace());
-        caller.Record("set-provider", fmt::format("{} with a cap of {}", provider.name(), FormatUsd(provider.monthly_cap())));
+        caller.Record("set-provider",
+                      fmt::format("{} with a cap of {}", provider.name(), FormatUsd(provider.monthly_cap())));
       },
       CallLength::kLong);
 
   service.Add<v1::ListProvidersRequest, v1::ListProvidersResponse>(
-      Permission::kView, [&backend](const Caller&, const v1::ListProvidersRequest&, v1::ListProvidersResponse& response) {
+      Permission::kView,
+      [&backend](const Caller&, const v1::ListProvidersRequest&, v1::ListProvidersResponse& response) {
         const std::vector<v1::Provider> providers = store::ListProviders(backend.database);
         response.mutable_providers()->Assign(providers.begin(), providers.end());
       });
@@ -45,8 +47,8 @@ void AddProviderCalls(const Backend& backend, UnaryService& service) {
       });
 
   service.Add<v1::RemoveProviderRequest, v1::RemoveProviderResponse>(
-      Permission::kAdminister,
-      [&backend](const Caller& caller, const v1::RemoveProviderRequest& request, v1::RemoveProviderResponse&) {
+      Permission::kAdminister, [&backend](const Caller& caller, const v1::RemoveProviderRequest& request,
+                                          v1::RemoveProviderResponse&) {
         store::RemoveProvider(backend.database, request.name(), request.abandon());
         caller.Record("remove-provider", request.name());
       });
@@ -55,10 +57,12 @@ void AddProviderCalls(const Backend& backend, UnaryService& service) {
 void AddSetupCalls(const Backend& backend, UnaryService& service) {
   service.Add<v1::GetAgentArchiveRequest, v1::GetAgentArchiveResponse>(
       Permission::kAnyCredential,
-      [&backend](const Caller& caller, const v1::GetAgentArchiveRequest& request, v1::GetAgentArchiveResponse& response) {
+      [&backend](const Caller& caller, const v1::GetAgentArchiveRequest& request,
+                 v1::GetAgentArchiveResponse& response) {
         store::RentalOfCredential(backend.database, caller.credential());
         const auto archives = FindAgentArchives(backend.agent_archives);
-        if (!archives.contains(request.architecture())) throw NotFound("the server has no agent for that architecture");
+        if (!archives.contains(request.architecture()))
+          throw NotFound("the server has no agent for that architecture");
         response.set_archive(ReadAgentArchive(archives.at(request.architecture())));
       },
       CallLength::kLong);
@@ -66,8 +70,11 @@ void AddSetupCalls(const Backend& backend, UnaryService& service) {
   service.Add<v1::ReportSetupRequest, v1::ReportSetupResponse>(
       Permission::kAnyCredential,
       [&backend](const Caller& caller, const v1::ReportSetupRequest& request, v1::ReportSetupResponse&) {
-        store::ChangeRental(backend.database, store::RentalOfCredential(backend.database, caller.credential()),
-                            [&](v1::Rental& rental, absl::Time now) { NoteSetup(rental, request.stage(), request.log(), now); });
+        store::ChangeRental(backend.database,
+                            store::RentalOfCredential(backend.database, caller.credential()),
+                            [&](v1::Rental& rental, absl::Time now) {
+                              NoteSetup(rental, request.stage(), request.log(), now);
+                            });
       });
 }
 
@@ -79,7 +86,8 @@ v1::PlanRentalsResponse CheckRentals(const Backend& backend, const v1::JobSpec& 
     if (std::ranges::count(plan.rentals(), provider.name(), &v1::Rental::provider) == 0) continue;
     CheckReachable(backend.advertised, provider);
     if (!provider.error().empty())
-      plan.add_notes(fmt::format("The machines of {} could not be listed the last time: {}", provider.name(), provider.error()));
+      plan.add_notes(fmt::format("The machines of {} could not be listed the last time: {}", provider.name(),
+                                 provider.error()));
   }
   FindAgentArchives(backend.agent_archives);
   return plan;
@@ -98,21 +106,27 @@ std::unique_ptr<UnaryService> MakeRentalService(const Backend& backend) {
       CallLength::kLong);
 
   service->Add<v1::ListRentalsRequest, v1::ListRentalsResponse>(
-      Permission::kView, [&backend](const Caller&, const v1::ListRentalsRequest& request, v1::ListRentalsResponse& response) {
+      Permission::kView,
+      [&backend](const Caller&, const v1::ListRentalsRequest& request, v1::ListRentalsResponse& response) {
         if (request.limit() < 0 || request.limit() > limits::kRentalsListed)
           throw Invalid("the limit takes 0 to {}, not {}", limits::kRentalsListed, request.limit());
-        const std::vector<v1::Rental> rentals = request.id() != 0 ? std::vector{store::GetRental(backend.database, request.id())}
-                                                                  : store::ListRentals(backend.database, request.limit());
+        const std::vector<v1::Rental> rentals =
+            request.id() != 0 ? std::vector{store::GetRental(backend.database, request.id())}
+                              : store::ListRentals(backend.database, request.limit());
         response.mutable_rentals()->Assign(rentals.begin(), rentals.end());
       });
 
   service->Add<v1::EndRentalRequest, v1::EndRentalResponse>(
-      Permission::kSubmit, [&backend](const Caller& caller, const v1::EndRentalRequest& request, v1::EndRentalResponse&) {
+      Permission::kSubmit,
+      [&backend](const Caller& caller, const v1::EndRentalRequest& request, v1::EndRentalResponse&) {
         const JobId job{store::GetRental(backend.database, request.id()).job_id()};
         job.value > 0 ? RequireOwnerOfJob(backend, caller, job) : caller.Require(Permission::kAdminister);
         store::ChangeRental(backend.database, request.id(), [&](v1::Rental& rental, absl::Time now) {
           if (!HasEnded(rental) && DeservesRetry(rental)) rental.clear_reason();  // So that no retry follows.
-          EndRental(rental, {rental_reason::kCancelled, fmt::format("{} ended rental {}", caller.credential().name(), rental.id())}, now);
+          EndRental(rental,
+                    {rental_reason::kCancelled,
+                     fmt::format("{} ended rental {}", caller.credential().name(), rental.id())},
+                    now);
         });
         caller.Record("end-rental", fmt::format("rental {}", request.id()));
       });

@@ -29,8 +29,8 @@ struct Backend {
   LongCalls& long_calls;
   std::chrono::milliseconds lease;
   RateLimiter& rate_limiter;
-  std::string id;       // A UUID, new at each start.
-  Endpoint advertised;  // For tokens. It has no secret.
+  std::string id;         // A UUID, new at each start.
+  Endpoint advertised;    // For tokens. It has no secret.
   std::string authority;  // The certificate of the CA that `advertised` names. Empty if it names none.
   WebAddress web;
   std::filesystem::path agent_archives;  // The folder of those that rented machines get.

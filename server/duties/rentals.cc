@@ -1,5 +1,7 @@
 // Launches the machines that jobs have asked for, and ends those that should not exist.
 
+#include "server/store/rentals/rentals.h"
+
 #include <spdlog/spdlog.h>
 
 #include <memory>
@@ -11,7 +13,6 @@
 #include "server/rentals/provider_threads.h"
 #include "server/rentals/setup_script.h"
 #include "server/store/rentals/rental_work.h"
-#include "server/store/rentals/rentals.h"
 
 namespace regatta {
 namespace {
@@ -29,9 +30,12 @@ class RentalDuty {
 
   void Round() {
     try {
-      store::AdvanceRentals(backend_.database, waits_, std::chrono::steady_clock::now() - healthy_since_ > 3 * backend_.lease);
-      for (const store::ProviderTurn& turn : store::TakeProviderTurns(backend_.database, lists_.Running(), waits_))
-        lists_.Start(turn.provider.name(), [this, turn](const std::stop_token& stop) { TakeTurn(turn, stop); });
+      store::AdvanceRentals(backend_.database, waits_,
+                            std::chrono::steady_clock::now() - healthy_since_ > 3 * backend_.lease);
+      for (const store::ProviderTurn& turn :
+           store::TakeProviderTurns(backend_.database, lists_.Running(), waits_))
+        lists_.Start(turn.provider.name(),
+                     [this, turn](const std::stop_token& stop) { TakeTurn(turn, stop); });
     } catch (const std::exception&) {
       healthy_since_ = std::chrono::steady_clock::now();
       throw;
@@ -51,12 +55,14 @@ class RentalDuty {
     }
     for (const store::MachineToEnd& each :
          store::ApplyMachineList(backend_.database, turn, machines, FreeCalls(terminations_, name), waits_)) {
-      terminations_.Start(name, [this, turn, each](const std::stop_token& own) { Terminate(turn.provider, each, own); });
+      terminations_.Start(
+          name, [this, turn, each](const std::stop_token& own) { Terminate(turn.provider, each, own); });
     }
     if (!stop.stop_requested() && store::HasRequestedRentals(backend_.database, name)) StartLaunches(turn);
   }
 
-  void Terminate(const v1::Provider& provider, const store::MachineToEnd& unwanted, const std::stop_token& stop) const {
+  void Terminate(const v1::Provider& provider, const store::MachineToEnd& unwanted,
+                 const std::stop_token& stop) const {
     spdlog::info("rental {}: ending {}", unwanted.rental, unwanted.machine.id);
     const std::optional<std::string> failure = TerminateMachine(provider, unwanted.machine, stop);
     store::ChangeRental(backend_.database, unwanted.rental, [&](v1::Rental& rental, absl::Time) {
@@ -76,8 +82,13 @@ class RentalDuty {
     while (FreeCalls(launches_, name) > 0) {
       const std::optional<store::Launch> launch = store::BeginNextLaunch(backend_.database, turn, waits_);
       if (!launch) return;
-      launches_.Start(name, [this, turn, rental = launch->rental, text = script->For(*launch)](const std::stop_token& stop) {
-        Launch({.rental = rental, .settings = SettingsFor(turn.provider, rental.type()), .tag = turn.tag, .script = text}, stop);
+      launches_.Start(name, [this, turn, rental = launch->rental,
+                             text = script->For(*launch)](const std::stop_token& stop) {
+        Launch({.rental = rental,
+                .settings = SettingsFor(turn.provider, rental.type()),
+                .tag = turn.tag,
+                .script = text},
+               stop);
       });
     }
   }

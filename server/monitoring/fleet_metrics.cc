@@ -185,14 +185,20 @@ void AddRentals(store::Database& database, Gauges& gauges) {
   for (const v1::Provider& provider : store::ListProviders(database)) {
     const Gauges::Labels labels = {{"provider", provider.name()}};
     gauges.Set("regatta_provider_cap_usd", "A provider's monthly cap.", labels, provider.monthly_cap());
-    gauges.Set("regatta_provider_spent_usd", "What a provider's rentals have cost this month.", labels, provider.spent());
-    gauges.Set("regatta_provider_reserved_usd", "What a provider's rentals may still cost.", labels, provider.reserved());
-    gauges.Set("regatta_provider_watched", "Whether a provider is not paused, and its machines could be listed.", labels,
+    gauges.Set("regatta_provider_spent_usd", "What a provider's rentals have cost this month.", labels,
+               provider.spent());
+    gauges.Set("regatta_provider_reserved_usd", "What a provider's rentals may still cost.", labels,
+               provider.reserved());
+    gauges.Set("regatta_provider_watched",
+               "Whether a provider is not paused, and its machines could be listed.", labels,
                provider.paused() || !provider.error().empty() ? 0 : 1);
   }
   for (const v1::Rental& rental : store::ListRentals(database, 0)) {
-    gauges.Set("regatta_rental_overdue", "For each rental that has not ended, whether it should have some time ago.",
-               {{"rental", std::to_string(rental.id())}, {"provider", rental.provider()}, {"machine", rental.machine()}},
+    gauges.Set("regatta_rental_overdue",
+               "For each rental that has not ended, whether it should have some time ago.",
+               {{"rental", std::to_string(rental.id())},
+                {"provider", rental.provider()},
+                {"machine", rental.machine()}},
                rental.overdue() ? 1 : 0);
   }
 }

@@ -12,7 +12,8 @@ std::filesystem::path UsualAgentArchives() {
 std::map<std::string, std::filesystem::path> FindAgentArchives(const std::filesystem::path& folder) {
   std::map<std::string, std::filesystem::path> archives;
   for (const char* architecture : {"aarch64", "x86_64"}) {
-    const std::filesystem::path file = folder / fmt::format("regatta-agent-" REGATTA_VERSION "-linux-{}.tar.gz", architecture);
+    const std::filesystem::path file =
+        folder / fmt::format("regatta-agent-" REGATTA_VERSION "-linux-{}.tar.gz", architecture);
     if (std::error_code unreadable; is_regular_file(file, unreadable)) archives[architecture] = file;
   }
   if (archives.empty()) {

@@ -28,7 +28,8 @@ ProviderAnswer CallProvider(const std::vector<std::string>& argv, std::chrono::m
     const TemporaryFile output;
     const TemporaryFile errors;
     const Descriptor nowhere = Open("/dev/null", O_RDONLY);
-    Subprocess program(argv, {.input = nowhere.get(), .output = output.file().get(), .errors = errors.file().get()});
+    Subprocess program(
+        argv, {.input = nowhere.get(), .output = output.file().get(), .errors = errors.file().get()});
     const std::optional<int> status = program.WaitFor(time, stop);
     if (!status) return {.failure = fmt::format("{} was stopped before it answered", argv[0])};
     ProviderAnswer answer{.output = ReadFile(output.path(), kMostProviderOutput).value_or("")};
@@ -45,7 +46,8 @@ ProviderAnswer CallProvider(const std::vector<std::string>& argv, std::chrono::m
 std::vector<ListedMachine> ListMachines(const v1::Provider& provider, const std::string& tag,
                                         const std::stop_token& stop) {
   const ProviderKind& kind = FindProviderKind(provider.kind());
-  const ProviderAnswer answer = CallProvider(kind.list(SettingsFor(provider), tag), kLongestProviderCall, stop);
+  const ProviderAnswer answer =
+      CallProvider(kind.list(SettingsFor(provider), tag), kLongestProviderCall, stop);
   if (answer.failure) throw Failed("{}", SummarizeOutput(*answer.failure));
   return kind.read_list(answer.output, tag);
 }

@@ -10,8 +10,8 @@
 
 namespace regatta {
 
-// Runs calls to providers, each on a thread of its own, since one may take minutes. Destroying it asks them to
-// stop, and waits for them. It may be used from any thread.
+// Runs calls to providers, each on a thread of its own, since one may take minutes. Destroying it asks them
+// to stop, and waits for them. It may be used from any thread.
 class ProviderThreads {
  public:
   // A failure is logged.

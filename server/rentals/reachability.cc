@@ -27,11 +27,13 @@ std::string WhyUnreachable(const Address& address, const std::string& network) {
   // A private network's own names need not resolve here, and Debian resolves a host's own name to loopback.
   if (network == "private") return "";
   const std::string host(absl::StripSuffix(absl::StripPrefix(address.host, "["), "]"));
-  if (host.find_first_of(".:") == std::string::npos || host.ends_with(".local") || host.ends_with(".internal"))
+  if (host.find_first_of(".:") == std::string::npos || host.ends_with(".local") ||
+      host.ends_with(".internal"))
     return "is a name that only its own network knows";
   boost::asio::io_context io;
   boost::system::error_code error;
-  for (const auto& found : boost::asio::ip::tcp::resolver(io).resolve(host, "", boost::asio::ip::tcp::resolver::flags(), error)) {
+  for (const auto& found :
+       boost::asio::ip::tcp::resolver(io).resolve(host, "", boost::asio::ip::tcp::resolver::flags(), error)) {
     if (!IsPrivateAddress(found.endpoint().address())) return "";
   }
   return error ? "does not resolve" : "is on a private network";
@@ -46,7 +48,8 @@ void CheckReachable(const Endpoint& advertised, const v1::Provider& provider) {
     if (why.empty()) return;
   }
   throw Invalid(
-      "a machine of {} could not reach this server, since {} {}. Start the server with --listen and --advertise "
+      "a machine of {} could not reach this server, since {} {}. Start the server with --listen and "
+      "--advertise "
       "for an address that it can reach or, if it does reach this one, give the provider network={}",
       provider.name(), advertised.address, why, why == "is on loopback" ? "loopback" : "private");
 }

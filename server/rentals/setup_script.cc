@@ -14,7 +14,9 @@
 namespace regatta {
 namespace {
 
-std::string QuoteForShell(std::string_view text) { return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'"; }
+std::string QuoteForShell(std::string_view text) {
+  return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
+}
 
 std::string ShellVariable(std::string_view name, std::string_view value) {
   return fmt::format("{}={}\n", name, QuoteForShell(value));
@@ -33,7 +35,8 @@ std::string_view RentalScript(std::string_view name) {
 // The script holds the CA's certificate, so that the token goes to no other server.
 std::string VariablesForCalls(const Backend& backend, const v1::Provider& provider) {
   std::vector<std::string> addresses;
-  for (const Address& address : ParseAddresses(backend.advertised.address)) addresses.push_back(address.text());
+  for (const Address& address : ParseAddresses(backend.advertised.address))
+    addresses.push_back(address.text());
   const bool is_plain = backend.advertised.fingerprint == Endpoint::kPlain;
   const std::string authority = is_plain ? "" : backend.authority;
   std::vector<std::string> options = {is_plain ? "--http2-prior-knowledge" : "--http2"};
@@ -56,7 +59,8 @@ std::vector<std::string> RentedAgentOptions(const v1::Rental& rental, const v1::
 
 }  // namespace
 
-SetupScript::SetupScript(const Backend& backend, const store::ProviderTurn& turn) : backend_(backend), turn_(turn) {
+SetupScript::SetupScript(const Backend& backend, const store::ProviderTurn& turn)
+    : backend_(backend), turn_(turn) {
   CheckReachable(backend.advertised, turn.provider);
   for (const auto& [architecture, file] : FindAgentArchives(backend.agent_archives)) {
     const std::string archive = ReadAgentArchive(file);
@@ -74,16 +78,18 @@ std::string SetupScript::For(const store::Launch& launch) const {
   // Its timer may run a minute over, and powering off may take another. The rest of the margin is for
   // SkyPilot's own timer, which also deletes the machine.
   const std::int64_t spare = (kind.margin - std::chrono::minutes(2)).count();
-  return fmt::format("#!/bin/bash\nset -eu -o pipefail\nis_cloud={:d}\ndeadline={}\nseconds={}\n"
-                     "checks_health={:d}\nneeds_runtime={:d}\ndeclare -A archives=({} )\n",
-                     kind.is_cloud, rental.deadline().seconds() + spare, rental.seconds() + spare, checks_health,
-                     checks_health || NeedsRunner(launch.spec), archives_) +
+  return fmt::format(
+             "#!/bin/bash\nset -eu -o pipefail\nis_cloud={:d}\ndeadline={}\nseconds={}\n"
+             "checks_health={:d}\nneeds_runtime={:d}\ndeclare -A archives=({} )\n",
+             kind.is_cloud, rental.deadline().seconds() + spare, rental.seconds() + spare, checks_health,
+             checks_health || NeedsRunner(launch.spec), archives_) +
          ShellVariable("token", token.Token()) +
          ShellVariable("identity", store::RentedIdentity(turn_.tag, rental.machine())) +
-         ShellVariable("python", Lookup(settings, "python")) + ShellVariable("runner", Lookup(settings, "runner")) +
+         ShellVariable("python", Lookup(settings, "python")) +
+         ShellVariable("runner", Lookup(settings, "runner")) +
          ShellArray("agent_options", RentedAgentOptions(rental, turn_.provider)) +
-         VariablesForCalls(backend_, turn_.provider) + std::string(kind.is_cloud ? RentalScript("power_off") : "") +
-         std::string(RentalScript("set_up"));
+         VariablesForCalls(backend_, turn_.provider) +
+         std::string(kind.is_cloud ? RentalScript("power_off") : "") + std::string(RentalScript("set_up"));
 }
 
 }  // namespace regatta

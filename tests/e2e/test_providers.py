@@ -35,7 +35,8 @@ def moto(tmp_path_factory):
     (home / "bin").mkdir()
     (home / "bin" / "aws").symlink_to(TOOLS / "aws")
     (home / "config").write_text(
-        f"[profile rents]\nendpoint_url = http://{address}\naws_access_key_id = none\naws_secret_access_key = made-up-key\n"
+        f"[profile rents]\nendpoint_url = http://{address}\n"
+        "aws_access_key_id = none\naws_secret_access_key = made-up-key\n"
     )
     fleet = Fleet(home, lease="6s")
     fleet.env = {name: value for name, value in fleet.env.items() if not name.startswith("AWS_")}
@@ -55,8 +56,21 @@ def moto(tmp_path_factory):
             fleet.cli("price", "set", "g5.xlarge", 36)
             fleet.cli("price", "set", "aws:p4d.24xlarge", 9.5, "--plan=spot")
             fleet.cli(
-                *("provider", "add", "aws", "--kind=ec2", "--types=g5.xlarge,p4d.24xlarge", "--monthly-cap=100"),
-                *("region=us-east-1", "profile=rents", f"image={fleet.image}", "p4d.24xlarge:spot=yes", *ANY_KIND),
+                *(
+                    "provider",
+                    "add",
+                    "aws",
+                    "--kind=ec2",
+                    "--types=g5.xlarge,p4d.24xlarge",
+                    "--monthly-cap=100",
+                ),
+                *(
+                    "region=us-east-1",
+                    "profile=rents",
+                    f"image={fleet.image}",
+                    "p4d.24xlarge:spot=yes",
+                    *ANY_KIND,
+                ),
             )
             yield fleet
 
@@ -78,7 +92,9 @@ def test_an_instance_is_tagged_runs_its_user_data_through_to_a_result_and_is_ter
     assert (instance["InstanceType"], instance["ClientToken"]) == ("g5.xlarge", rental["launch_name"])
 
     def attribute(name):
-        answer = ec2(moto, "describe-instance-attribute", "--instance-id", rental["machine_id"], "--attribute", name)
+        answer = ec2(
+            moto, "describe-instance-attribute", "--instance-id", rental["machine_id"], "--attribute", name
+        )
         return answer[name[0].upper() + name[1:]]["Value"]
 
     assert attribute("instanceInitiatedShutdownBehavior") == "terminate"
@@ -95,7 +111,9 @@ def test_an_instance_with_our_tag_and_no_record_is_ended_and_no_other_is_touched
     tag = moto.sql("SELECT tag FROM installation")
 
     def launch(installation):
-        tags = f"{{Key=regatta-installation,Value={installation}}},{{Key=regatta-rental,Value={tag}-{'a' * 12}}}"
+        tags = (
+            f"{{Key=regatta-installation,Value={installation}}},{{Key=regatta-rental,Value={tag}-{'a' * 12}}}"
+        )
         tagged = ["--tag-specifications", f"ResourceType=instance,Tags=[{tags}]"] if installation else []
         return ec2(moto, "run-instances", "--image-id", moto.image, *tagged)["Instances"][0]["InstanceId"]
 
@@ -122,7 +140,12 @@ def sky(tmp_path_factory):
     with renting_fleet(tmp_path_factory.mktemp("sky")) as fleet:
         fleet.cli(
             *("provider", "add", "gcp", "--kind=skypilot", "--types=small", "--monthly-cap=100", *ANY_KIND),
-            *("infra=gcp/us-central1", "instance_type=g2-standard-4", "accelerators=L4:1", "image=projects/x/y"),
+            *(
+                "infra=gcp/us-central1",
+                "instance_type=g2-standard-4",
+                "accelerators=L4:1",
+                "image=projects/x/y",
+            ),
         )
         fleet.cloud.upcoming.append({"launch": "no capacity"})
         yield fleet.cloud, rent(fleet, machines="gcp:small")
@@ -154,7 +177,10 @@ def test_skypilots_source_has_what_is_sent_to_its_stand_in_and_what_that_answers
             assert re.search(f"'{option}['/]", declared), f"sky {command} has no {option}"
 
     schemas = definitions("utils/schemas.py")
-    for keys, schema in [(cloud.tasks[0], "get_task_schema"), (cloud.tasks[0]["resources"], "_get_single_resources_schema")]:
+    for keys, schema in [
+        (cloud.tasks[0], "get_task_schema"),
+        (cloud.tasks[0]["resources"], "_get_single_resources_schema"),
+    ]:
         assert [key for key in keys if f"'{key}':" not in ast.unparse(schemas[schema])] == []
 
     def source(file):

@@ -51,7 +51,10 @@ def test_a_machine_that_appears_after_a_refusal_or_a_cancellation_is_ended(fleet
     assert first.ended_at < second.launched_at
     assert job["rentals"][0]["spend"] == pytest.approx(0.6)
 
-    fleet.cloud.actions["cancel"] = lambda _: (fleet.cli("cancel", "last"), await_rental(fleet, "last", "ending"))
+    fleet.cloud.actions["cancel"] = lambda _: (
+        fleet.cli("cancel", "last"),
+        await_rental(fleet, "last", "ending"),
+    )
     fleet.cloud.upcoming.append({"launch": "cancel", "boot": "no boot"})
     assert reasons(rent(fleet, status=1)) == ["cancelled"]
     assert (len(fleet.cloud.machines), fleet.cloud.running()) == (3, [])
@@ -103,7 +106,10 @@ def test_a_restored_database_ends_and_launches_nothing_until_it_is_resumed(fleet
     later = fleet.cloud.add(Machine({"regatta-installation": tag, "regatta-rental": f"{tag}-{'b' * 12}"}))
     calls = len(fleet.cloud.calls)
     fleet.sql("UPDATE providers SET listed_at = '-infinity'")
-    assert "aws is paused" in fleet.cli("run", "gemm", "--rent=aws:small", "--max-cost=5", "--yes", status=2).stderr
+    assert (
+        "aws is paused"
+        in fleet.cli("run", "gemm", "--rent=aws:small", "--max-cost=5", "--yes", status=2).stderr
+    )
     fleet.run("command", "--", "sleep", "1")  # Ten rounds of the duty.
     assert (len(fleet.cloud.calls), later.ended_at) == (calls, None)
     fleet.cli("provider", "resume", "aws")

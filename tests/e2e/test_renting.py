@@ -36,7 +36,14 @@ def refusal(fleet, *arguments, status=2, **options):
 
 def test_a_job_runs_on_each_rented_machine_and_on_own_ones_and_the_machines_end(fleet):
     done = fleet.cli(
-        *("run", "--rent=AWS:Small, aws:large", "--on=name=one", "--max-cost=$20", "--yes", "--job-name=three"),
+        *(
+            "run",
+            "--rent=AWS:Small, aws:large",
+            "--on=name=one",
+            "--max-cost=$20",
+            "--yes",
+            "--job-name=three",
+        ),
         *("command", "--", "true"),
     )
     # $20 buys 500 s of both, of which two minutes are kept for ending them.
@@ -134,7 +141,10 @@ def test_no_launch_without_a_price_a_permission_or_a_server_within_reach(fleet):
 def test_simultaneous_jobs_cannot_reserve_more_than_the_monthly_cap(fleet):
     fleet.cli("provider", "add", "capped", "--monthly-cap=25", *EC2, *ANY_KIND)
     command = ("run", "--detach", "--yes", "--rent=capped:small", "--max-cost=10", *ENDLESS)
-    rivals = [fleet.spawn("regatta", *command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(8)]
+    rivals = [
+        fleet.spawn("regatta", *command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        for _ in range(8)
+    ]
     answers = [rival.communicate() for rival in rivals]
     jobs = [output.split()[0] for output, _ in answers if output]
     assert len(jobs) == 2
@@ -146,13 +156,18 @@ def test_simultaneous_jobs_cannot_reserve_more_than_the_monthly_cap(fleet):
         fleet.cli("wait", job, status=1)
         fleet.cli("delete", job, "--yes")
     # What was not spent is free again, and deleting a job does not give back what was.
-    capped = wait_for(lambda: [each for each in fleet.json("provider", "list")["providers"][1:] if not each["reserved"]])
+    capped = wait_for(
+        lambda: [each for each in fleet.json("provider", "list")["providers"][1:] if not each["reserved"]]
+    )
     assert capped[0]["spent"] == pytest.approx(1.2)
     fleet.cli("provider", "remove", "capped")
 
 
 def test_no_capacity_is_tried_three_times_and_a_quota_once_and_neither_costs_anything(fleet):
-    for fault, tries, words in [("no capacity", 3, "there is no capacity for aws:small"), ("quota", 1, "VcpuLimitExceeded")]:
+    for fault, tries, words in [
+        ("no capacity", 3, "there is no capacity for aws:small"),
+        ("quota", 1, "VcpuLimitExceeded"),
+    ]:
         fleet.cloud.upcoming += [{"launch": fault}] * tries
         job = rent(fleet, status=1)
         (run,) = job["runs"]
@@ -166,7 +181,9 @@ def test_after_a_spot_interruption_another_machine_makes_the_runs_that_are_left(
     job = rent(fleet, "command", "n=1,2,3", "--", "step", "{n}")
     assert reasons(job) == ["interrupted", "finished"]
     assert job["rentals"][0]["message"] == "EC2 took the spot machine back"
-    assert [(run["state"], run["attempts"]) for run in job["runs"]] == [("succeeded", count) for count in (1, 2, 1)]
+    assert [(run["state"], run["attempts"]) for run in job["runs"]] == [
+        ("succeeded", count) for count in (1, 2, 1)
+    ]
     assert job["rentals"][1]["budget"] == pytest.approx(10 - job["rentals"][0]["spend"])
 
 
@@ -199,7 +216,9 @@ def test_a_launch_token_has_one_use_and_no_other_token_can_claim_a_rented_identi
     job = start_renting(fleet, *ENDLESS)
     await_rental(fleet, job, "running")
     (machine,) = fleet.cloud.running()
-    given = dict(line.split("=", 1) for line in machine.script.splitlines() if line.startswith(("token=", "identity=")))
+    given = dict(
+        line.split("=", 1) for line in machine.script.splitlines() if line.startswith(("token=", "identity="))
+    )
     server = fleet.json("status")["server"]
     for token, status in [(given["token"].strip("'"), "UNKNOWN_CALLER"), (fleet.token("agent"), "FORBIDDEN")]:
         claim = {"identity": given["identity"].strip("'"), "name": "thief"}

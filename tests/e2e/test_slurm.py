@@ -30,7 +30,14 @@ def fleet(slurm, tmp_path_factory):
     fleet.env |= slurm.env | {"REGATTA_AGENT_ARCHIVES": str(home / "archives"), "SERVER_SECRET": "kept"}
     with fleet:
         fleet.cli(
-            *("provider", "add", "plain", "--kind=slurm", "--types=cpu,short,closed,absent", "--monthly-cap=100"),
+            *(
+                "provider",
+                "add",
+                "plain",
+                "--kind=slurm",
+                "--types=cpu,short,closed,absent",
+                "--monthly-cap=100",
+            ),
             *("--allow=commands", "network=loopback", "health=no"),
         )
         for partition in ("cpu", "short", "closed", "absent"):
@@ -41,7 +48,7 @@ def fleet(slurm, tmp_path_factory):
 def test_the_how_to_page_redoes_a_study_on_a_rented_node(fleet, slurm, tmp_path):
     page = (ROOT / "docs" / "how-to" / "rent-machines-for-a-study.md").read_text()
     script = textwrap.dedent("".join(re.findall(r"```sh\n(.*?) *```", page, re.S)))
-    # The cluster is this machine, and nobody is there to ask. test_runtimes.py builds a runner, which takes minutes.
+    # The cluster is this machine, and nobody is there to ask. Building a runner is left to test_runtimes.py.
     for written, tested in [
         ("0.0.0.0", free_address()),
         ("--monthly-cap 50", f"--monthly-cap 50 network=loopback runner={BIN / 'regatta-runner'}"),
@@ -55,11 +62,16 @@ def test_the_how_to_page_redoes_a_study_on_a_rented_node(fleet, slurm, tmp_path)
     job = fleet.json("show", "last")
     runs = {run["machine"]: run for run in job["runs"]}
     (rental,) = job["rentals"]
-    assert {machine: run["price"]["usd_per_hour"] for machine, run in runs.items()} == {"desk": 0.4, "lab-cpu": 1.2}
+    assert {machine: run["price"]["usd_per_hour"] for machine, run in runs.items()} == {
+        "desk": 0.4,
+        "lab-cpu": 1.2,
+    }
     assert value(runs["lab-cpu"], "cost_per_epoch") > 0
     assert rental["health"] in ("pass", "warn", "unknown")
     assert slurm.jobs()[rental["launch_name"]] in ("CANCELLED", "FAILED")
-    minutes, seconds = slurm("squeue", "-h", "--states=all", "--format=%M", "-j", rental["machine_id"]).split(":")
+    minutes, seconds = slurm("squeue", "-h", "--states=all", "--format=%M", "-j", rental["machine_id"]).split(
+        ":"
+    )
     assert rental["spend"] == pytest.approx((60 * int(minutes) + int(seconds)) * 1.2 / 3600)
     assert job["spend"] > rental["spend"]
 

@@ -5,8 +5,8 @@
 #include "agent/probes/support/cpuinfo.h"
 #include "agent/probes/support/hl_smi.h"
 #include "core/formats/command_log.h"
-#include "core/results/cpu_fallback.h"
 #include "core/rentals/providers/provider_kind.h"
+#include "core/results/cpu_fallback.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/messages.h"
 

@@ -116,8 +116,8 @@ std::optional<v1::Job> AwaitJob(Client& client, JobId job, OnInterrupt on_interr
     }
     view.Show(state);
     if (!IsOver(state.job())) last_at_work = Clock::now();
-    return IsOver(state.job()) &&
-           (std::ranges::all_of(state.job().rentals(), HasEnded) || Clock::now() - last_at_work > kTimeToConfirmEnd);
+    return IsOver(state.job()) && (std::ranges::all_of(state.job().rentals(), HasEnded) ||
+                                   Clock::now() - last_at_work > kTimeToConfirmEnd);
   });
   view.Erase();
   std::signal(SIGINT, SIG_DFL);

@@ -23,17 +23,17 @@ std::vector<std::string> Ec2Command(const Params& settings, const char* operatio
   return argv;
 }
 
-// The CLI repeats a call that fails in passing, with the same client token, so that still launches one machine.
+// The CLI repeats a call that fails in passing, with the same client token, so that still launches one
+// machine.
 std::vector<std::string> LaunchOnEc2(const LaunchOrder& order, const std::string& file) {
   const std::string& name = order.rental.launch_name();
   std::vector<std::string> argv = Ec2Command(order.settings, "run-instances");
-  argv.insert(argv.end(),
-              {"--instance-type=" + order.rental.type(), "--count=1", "--client-token=" + name,
-               "--instance-initiated-shutdown-behavior=terminate", "--no-disable-api-termination",
-               "--user-data=file://" + file,
-               fmt::format("--tag-specifications=ResourceType=instance,Tags=[{{Key={},Value={}}},"
-                           "{{Key={},Value={}}},{{Key=Name,Value={}}}]",
-                           kInstallationTagKey, order.tag, kRentalTagKey, name, name)});
+  argv.insert(argv.end(), {"--instance-type=" + order.rental.type(), "--count=1", "--client-token=" + name,
+                           "--instance-initiated-shutdown-behavior=terminate", "--no-disable-api-termination",
+                           "--user-data=file://" + file,
+                           fmt::format("--tag-specifications=ResourceType=instance,Tags=[{{Key={},Value={}}},"
+                                       "{{Key={},Value={}}},{{Key=Name,Value={}}}]",
+                                       kInstallationTagKey, order.tag, kRentalTagKey, name, name)});
   AddSettingAsOption(order.settings, "image", "--image-id", argv);
   AddSettingAsOption(order.settings, "subnet", "--subnet-id", argv);
   AddSettingAsOption(order.settings, "security_group", "--security-group-ids", argv);
@@ -127,21 +127,20 @@ std::vector<std::string> TerminateOnEc2(const Params& settings, const ListedMach
 }  // namespace
 
 const ProviderKind& Ec2Kind() {
-  static const ProviderKind kKind{
-      .name = "ec2",
-      .keys = {"image", "subnet", "security_group", "launch_template", "spot"},
-      .account_keys = {"region", "profile"},
-      .required_keys = {"region", "image"},
-      .lists_consistently = false,
-      // Its timer counts whole minutes, and powering off takes a moment.
-      .margin = std::chrono::minutes(2),
-      .launch_leases = 10,
-      .launch_file = [](const LaunchOrder& order) { return order.script; },
-      .launch = LaunchOnEc2,
-      .read_refusal = ReadEc2Refusal,
-      .list = ListOnEc2,
-      .read_list = ReadEc2List,
-      .terminate = TerminateOnEc2};
+  static const ProviderKind kKind{.name = "ec2",
+                                  .keys = {"image", "subnet", "security_group", "launch_template", "spot"},
+                                  .account_keys = {"region", "profile"},
+                                  .required_keys = {"region", "image"},
+                                  .lists_consistently = false,
+                                  // Its timer counts whole minutes, and powering off takes a moment.
+                                  .margin = std::chrono::minutes(2),
+                                  .launch_leases = 10,
+                                  .launch_file = [](const LaunchOrder& order) { return order.script; },
+                                  .launch = LaunchOnEc2,
+                                  .read_refusal = ReadEc2Refusal,
+                                  .list = ListOnEc2,
+                                  .read_list = ReadEc2List,
+                                  .terminate = TerminateOnEc2};
   return kKind;
 }
 

@@ -18,12 +18,14 @@ std::string SkyPilotTask(const LaunchOrder& order) {
                               {"max_hourly_cost", order.rental.price().usd_per_hour()}};
   if (settings.contains("accelerators")) resources["accelerators"] = settings.at("accelerators");
   if (settings.contains("instance_type") || !settings.contains("accelerators"))
-    resources["instance_type"] = settings.contains("instance_type") ? settings.at("instance_type") : order.rental.type();
+    resources["instance_type"] =
+        settings.contains("instance_type") ? settings.at("instance_type") : order.rental.type();
   if (settings.contains("image")) resources["image_id"] = settings.at("image");
-  return nlohmann::json({{"resources", resources},
-                         // The script holds the token, and SkyPilot keeps secrets out of its logs.
-                         {"secrets", {{"REGATTA_SCRIPT", absl::Base64Escape(order.script)}}},
-                         {"run", "umask 077; printenv REGATTA_SCRIPT | base64 -d >regatta.sh; sudo bash regatta.sh"}})
+  return nlohmann::json(
+             {{"resources", resources},
+              // The script holds the token, and SkyPilot keeps secrets out of its logs.
+              {"secrets", {{"REGATTA_SCRIPT", absl::Base64Escape(order.script)}}},
+              {"run", "umask 077; printenv REGATTA_SCRIPT | base64 -d >regatta.sh; sudo bash regatta.sh"}})
       .dump();
 }
 
@@ -43,14 +45,16 @@ std::vector<std::string> LaunchOnSkyPilot(const LaunchOrder& order, const std::s
 std::optional<Ending> ReadSkyPilotRefusal(std::string_view output) {
   if (absl::StrContains(output, "Failed to provision all possible launchable resources"))
     return Ending{rental_reason::kNoCapacity, "SkyPilot found no zone with both the capacity and the quota"};
-  for (const char* words : {"No resource satisfying", "does not contain any instances", "is not enabled", "Usage: sky"}) {
+  for (const char* words :
+       {"No resource satisfying", "does not contain any instances", "is not enabled", "Usage: sky"}) {
     if (absl::StrContains(output, words)) return Ending{rental_reason::kRefused, SummarizeOutput(output)};
   }
   return std::nullopt;
 }
 
 std::vector<ListedMachine> ReadSkyPilotList(std::string_view output, const std::string& tag) {
-  // Notices, such as that its API server was started, come before the list, which starts on a line of its own.
+  // Notices, such as that its API server was started, come before the list, which starts on a line of its
+  // own.
   const std::string lines = "\n" + std::string(output);
   const std::size_t start = std::min({lines.find("\n[\n"), lines.find("\n[]"), lines.size()});
   std::vector<ListedMachine> machines;
@@ -59,9 +63,10 @@ std::vector<ListedMachine> ReadSkyPilotList(std::string_view output, const std::
       const std::string name = cluster.at("name");
       if (!HasInstallationTag(name, tag)) continue;
       const bool stopped = cluster.at("status") == "STOPPED";
-      machines.push_back({.name = name,
-                          .id = name,
-                          .state = stopped ? ListedMachine::State::kStopped : ListedMachine::State::kRunning});
+      machines.push_back(
+          {.name = name,
+           .id = name,
+           .state = stopped ? ListedMachine::State::kStopped : ListedMachine::State::kRunning});
     }
   } catch (const nlohmann::json::exception&) {
     throw Failed("`sky status` printed no list of clusters: {}", SummarizeOutput(output));

@@ -17,14 +17,15 @@ std::vector<std::string> LaunchOnSlurm(const LaunchOrder& order, const std::stri
   Params settings = order.settings;
   settings.insert({{"partition", order.rental.type()}, {"output", "/dev/null"}});
   // Slurm would round the time up. Without --export, the job would get the server's variables.
-  std::vector<std::string> argv = {"sbatch",
-                                   "--parsable",
-                                   "--job-name=" + order.rental.launch_name(),
-                                   fmt::format("--time={}", std::max<std::int64_t>(order.rental.seconds() / 60, 1)),
-                                   "--no-requeue",
-                                   "--nodes=1",
-                                   "--export=NONE",
-                                   "--chdir=/tmp"};
+  std::vector<std::string> argv = {
+      "sbatch",
+      "--parsable",
+      "--job-name=" + order.rental.launch_name(),
+      fmt::format("--time={}", std::max<std::int64_t>(order.rental.seconds() / 60, 1)),
+      "--no-requeue",
+      "--nodes=1",
+      "--export=NONE",
+      "--chdir=/tmp"};
   if (Lookup(settings, "exclusive") != "no") argv.insert(argv.end(), {"--exclusive", "--mem=0"});
   for (const std::string key : {"partition", "gpus", "constraint", "account", "qos", "output"})
     AddSettingAsOption(settings, key, "--" + key, argv);
@@ -36,8 +37,10 @@ std::vector<std::string> LaunchOnSlurm(const LaunchOrder& order, const std::stri
 
 std::optional<Ending> ReadSlurmRefusal(std::string_view output) {
   // After one of these, the controller may have the job all the same.
-  static const RE2 kLostAnswer("(?i)timed out|unable to contact|zero bytes|communication|connection", RE2::Latin1);
-  if (!absl::StrContains(output, "sbatch: error:") || RE2::PartialMatch(output, kLostAnswer)) return std::nullopt;
+  static const RE2 kLostAnswer("(?i)timed out|unable to contact|zero bytes|communication|connection",
+                               RE2::Latin1);
+  if (!absl::StrContains(output, "sbatch: error:") || RE2::PartialMatch(output, kLostAnswer))
+    return std::nullopt;
   const bool over_limit = absl::StrContains(output, "violates accounting/QOS policy");
   return Ending{over_limit ? rental_reason::kQuota : rental_reason::kRefused, SummarizeOutput(output)};
 }
@@ -55,8 +58,9 @@ std::optional<std::chrono::seconds> ReadSlurmTime(std::string_view text) {
 }
 
 void ReadSlurmState(const std::string& state, const std::string& why, ListedMachine& machine) {
-  static const std::set<std::string> kEnded = {"COMPLETED", "CANCELLED", "FAILED",    "TIMEOUT",      "BOOT_FAIL",
-                                               "NODE_FAIL", "DEADLINE",  "PREEMPTED", "OUT_OF_MEMORY"};
+  static const std::set<std::string> kEnded = {"COMPLETED", "CANCELLED", "FAILED",
+                                               "TIMEOUT",   "BOOT_FAIL", "NODE_FAIL",
+                                               "DEADLINE",  "PREEMPTED", "OUT_OF_MEMORY"};
   // A job that waits for one of these would wait for ever.
   static const RE2 kNeverStarts(
       R"(Partition(Time|Node)Limit|PartitionConfig|BadConstraints|Invalid\w+|\w+Max\w+PerJob\w*)");

@@ -3,7 +3,7 @@
 # The machine is known to reach only the port of the server's API, so curl makes gRPC calls to that.
 
 work=$(mktemp -d "${TMPDIR:-/var/tmp}/regatta.XXXXXX")
-cd "$work"
+cd "$work" || exit
 touch log
 agent=(regatta-agent/bin/regatta-agent --state "$work/state" "${agent_options[@]}")
 as_user=()

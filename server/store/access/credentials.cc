@@ -45,16 +45,20 @@ v1::Credential GetCredential(Transaction& tx, std::int64_t id) {
   return found[0];
 }
 
-Issued CreateToken(Transaction& tx, const v1::Credential& token, std::optional<std::chrono::milliseconds> lifetime) {
+Issued CreateToken(Transaction& tx, const v1::Credential& token,
+                   std::optional<std::chrono::milliseconds> lifetime) {
   const std::string secret = RandomSecret();
-  const auto id = tx.Exec(kCreateToken, token.name(), token.role(), token.may_run_code() ? 1 : 0, Sha256(secret),
-                          std::max(token.uses_left(), 1), lifetime.value_or(std::chrono::milliseconds(0)), token.may_rent() ? 1 : 0)
-                      .one_field().as<std::int64_t>();
+  const auto id = tx.Exec(kCreateToken, token.name(), token.role(), token.may_run_code() ? 1 : 0,
+                          Sha256(secret), std::max(token.uses_left(), 1),
+                          lifetime.value_or(std::chrono::milliseconds(0)), token.may_rent() ? 1 : 0)
+                      .one_field()
+                      .as<std::int64_t>();
   tx.Exec(kNameByRole, id);
   return {GetCredential(tx, id), secret};
 }
 
-Issued CreateToken(Database& database, const v1::Credential& token, std::optional<std::chrono::milliseconds> lifetime) {
+Issued CreateToken(Database& database, const v1::Credential& token,
+                   std::optional<std::chrono::milliseconds> lifetime) {
   return Transact(database, [&](Transaction& tx) { return CreateToken(tx, token, lifetime); });
 }
 
@@ -63,7 +67,8 @@ Issued RedeemToken(Database& database, std::int64_t token, const std::optional<A
   const std::string secret = RandomSecret();
   return Transact(database, [&](Transaction& tx) {
     if (agent && !tx.Exec(kMayClaimAgent, token, *agent).one_field().as<bool>())
-      throw Forbidden("a rented machine's identity goes with the token that it was launched with, and with no other");
+      throw Forbidden(
+          "a rented machine's identity goes with the token that it was launched with, and with no other");
     if (agent) tx.Exec(kRevokeAgents, *agent);
     const pqxx::result made = tx.Exec(kRedeem, token, Sha256(secret), agent.value_or(AgentId()), name);
     if (made.empty()) throw UnknownCaller("the token is spent");

@@ -18,7 +18,8 @@ struct Issued {
 };
 
 // Without a lifetime it never expires.
-Issued CreateToken(Transaction& tx, const v1::Credential& token, std::optional<std::chrono::milliseconds> lifetime);
+Issued CreateToken(Transaction& tx, const v1::Credential& token,
+                   std::optional<std::chrono::milliseconds> lifetime);
 Issued CreateToken(Database& database, const v1::Credential& token,
                    std::optional<std::chrono::milliseconds> lifetime);
 

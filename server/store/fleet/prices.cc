@@ -22,7 +22,9 @@ constexpr std::string_view kPricesOf = R"(
   WHERE id = $1)";
 
 std::optional<v1::Price> PriceOfOne(Transaction& tx, const AgentId& agent) {
-  if (auto rented = tx.Query<v1::Price>("SELECT price FROM rentals WHERE agent_id = $1 AND holds_agent", agent); !rented.empty())
+  if (auto rented =
+          tx.Query<v1::Price>("SELECT price FROM rentals WHERE agent_id = $1 AND holds_agent", agent);
+      !rented.empty())
     return rented[0];
   const pqxx::result rows = tx.Exec(kPricesOf, agent);
   if (rows.empty()) return std::nullopt;
@@ -55,7 +57,9 @@ std::vector<v1::Price> ListPrices(Database& database) {
 
 std::vector<v1::Price> ListPricesOf(Transaction& tx, const std::vector<std::string>& subjects) {
   return tx.Query<v1::Price>(
-      "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT lower(unnest($1::text[]))))", subjects);
+      "SELECT to_jsonb(prices) FROM prices WHERE lower(subject) = ANY (ARRAY(SELECT "
+      "lower(unnest($1::text[]))))",
+      subjects);
 }
 
 std::vector<v1::Price> ListPricesOf(Database& database, const std::vector<std::string>& subjects) {

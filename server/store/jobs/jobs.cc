@@ -102,7 +102,8 @@ std::optional<JobId> CreateJob(Transaction& tx, const v1::JobSpec& spec, const s
 
 std::optional<JobId> CreateJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
                                const Plan& plan, const std::string& submitter) {
-  return Transact(database, [&](Transaction& tx) { return CreateJob(tx, spec, request_id, plan, submitter); });
+  return Transact(database,
+                  [&](Transaction& tx) { return CreateJob(tx, spec, request_id, plan, submitter); });
 }
 
 JobId CreateJob(Transaction& tx, const v1::JobSpec& spec, const Plan& plan, const ScheduledJob& scheduled) {

@@ -63,15 +63,17 @@ std::string InstallationTag(Database& database) {
 void SetProvider(Database& database, const v1::Provider& provider, bool replace) {
   database.Transact([&](Transaction& tx) {
     tx.Exec("SELECT FROM installation FOR UPDATE");  // Keeps two new providers of one name apart.
-    const auto earlier =
-        tx.Query<v1::Provider>("SELECT definition FROM providers WHERE name = $1 FOR UPDATE", provider.name());
+    const auto earlier = tx.Query<v1::Provider>("SELECT definition FROM providers WHERE name = $1 FOR UPDATE",
+                                                provider.name());
     if (earlier.empty() && tx.Exec("SELECT FROM providers").size() >= limits::kProviders)
       throw Invalid("there may be {} providers", limits::kProviders);
     if (!earlier.empty() && !replace)
       throw Invalid("there already is a provider '{}'; --replace changes it", provider.name());
-    if (!earlier.empty() && !ListsSameMachines(earlier[0], provider) && CountUnended(tx, provider.name()) > 0) {
-      throw Invalid("{} has machines that have not ended, which another kind, region or profile would not list",
-                    provider.name());
+    if (!earlier.empty() && !ListsSameMachines(earlier[0], provider) &&
+        CountUnended(tx, provider.name()) > 0) {
+      throw Invalid(
+          "{} has machines that have not ended, which another kind, region or profile would not list",
+          provider.name());
     }
     tx.Exec(kSetProvider, provider.name(), provider);
   });
@@ -85,9 +87,10 @@ std::vector<v1::Provider> ListProviders(Database& database) {
 
 void PauseProvider(Database& database, const std::string& name, bool paused) {
   database.Transact([&](Transaction& tx) {
-    if (tx.Exec(R"(UPDATE providers SET active_in = CASE WHEN $2 = 0 THEN this_database() END, listed_at = '-infinity'
+    if (tx.Exec(
+              R"(UPDATE providers SET active_in = CASE WHEN $2 = 0 THEN this_database() END, listed_at = '-infinity'
                    WHERE name = lower($1))",
-                name, paused ? 1 : 0)
+              name, paused ? 1 : 0)
             .affected_rows() == 0)
       throw NoSuchProvider(name);
   });
@@ -99,8 +102,9 @@ void RemoveProvider(Database& database, const std::string& name, bool abandon) {
     if (removed.empty()) throw NoSuchProvider(name);
     const auto provider = removed[0][0].as<std::string>();
     if (const std::size_t unended = CountUnended(tx, provider); unended > 0 && !abandon) {
-      throw Invalid("{} has {} still to end; see `regatta rentals`. With --abandon, nothing would end them any more",
-                    provider, Count(unended, "machine"));
+      throw Invalid(
+          "{} has {} still to end; see `regatta rentals`. With --abandon, nothing would end them any more",
+          provider, Count(unended, "machine"));
     }
     tx.Exec(kAbandonRentals, provider);
   });

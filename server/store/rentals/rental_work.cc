@@ -11,8 +11,8 @@
 namespace regatta::store {
 namespace {
 
-// Results that have not been judged may call for reruns, which need the machine. The agent's row outlasts each
-// rental, so only a process that started after the launch is this machine's.
+// Results that have not been judged may call for reruns, which need the machine. The agent's row outlasts
+// each rental, so only a process that started after the launch is this machine's.
 constexpr std::string_view kWorkOfRental = R"(
   SELECT agent_id, placeholder_id,
          coalesce((SELECT state = 'queued' FROM runs WHERE id = placeholder_id), false)
@@ -55,25 +55,30 @@ std::optional<HeldWork> WorkOf(Transaction& tx, const v1::Rental& rental) {
 
 void ReplacePlaceholder(Transaction& tx, v1::Rental& rental, const HeldWork& held, absl::Time now) {
   // With the job locked, a cancellation sees either the placeholder or all of the runs.
-  const auto specs = tx.Query<v1::JobSpec>("SELECT spec FROM jobs WHERE id = $1 FOR NO KEY UPDATE", rental.job_id());
+  const auto specs =
+      tx.Query<v1::JobSpec>("SELECT spec FROM jobs WHERE id = $1 FOR NO KEY UPDATE", rental.job_id());
   if (specs.empty()) return;
   const v1::Agent agent = GetAgent(tx, held.agent);
   Plan plan;
   try {
     plan = PlanRentedMachine(specs[0], agent);
   } catch (const Error& error) {
-    EndRental(rental, {rental_reason::kSetupFailed, fmt::format("{} cannot run the job: {}", rental.machine(), error.what())}, now);
+    EndRental(rental,
+              {rental_reason::kSetupFailed,
+               fmt::format("{} cannot run the job: {}", rental.machine(), error.what())},
+              now);
     return;
   }
-  const pqxx::result removed =
-      tx.Exec("DELETE FROM runs WHERE id = $1 AND (state = 'queued') IS TRUE RETURNING priority", held.placeholder);
+  const pqxx::result removed = tx.Exec(
+      "DELETE FROM runs WHERE id = $1 AND (state = 'queued') IS TRUE RETURNING priority", held.placeholder);
   if (removed.empty()) return;
   InsertPlan(tx, {rental.job_id()}, removed[0][0].as<int>(), plan);
   tx.Exec("UPDATE rentals SET placeholder_id = NULL WHERE id = $1", rental.id());
 }
 
 std::string WhyRunsAreLeft(const v1::Rental& rental) {
-  if (DeservesRetry(rental)) return rental.message() + ". Too little of the budget is left for another machine";
+  if (DeservesRetry(rental))
+    return rental.message() + ". Too little of the budget is left for another machine";
   if (rental.number() == 1 || rental.reason() == rental_reason::kCancelled) return rental.message();
   return fmt::format("{}. That was try {}", rental.message(), rental.number());
 }
@@ -120,7 +125,9 @@ v1::Rental AdvanceOneRental(Transaction& tx, std::int64_t id, const RentalWaits&
 void AdvanceRentals(Database& database, const RentalWaits& waits, bool silence_counts) {
   const std::vector<std::int64_t> ids = Transact(
       database,
-      [](Transaction& tx) { return ReadIds(tx.Exec("SELECT id FROM rentals WHERE ended_at IS NULL OR holds_agent")); },
+      [](Transaction& tx) {
+        return ReadIds(tx.Exec("SELECT id FROM rentals WHERE ended_at IS NULL OR holds_agent"));
+      },
       Unit::kStatement);
   for (const std::int64_t id : ids) {
     database.Transact([&](Transaction& tx) {

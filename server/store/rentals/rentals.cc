@@ -45,7 +45,9 @@ constexpr std::string_view kListRentals = R"(
     SELECT id FROM rentals WHERE ended_at IS NULL UNION (SELECT id FROM rentals ORDER BY id DESC LIMIT $1)))
   ORDER BY id DESC)";
 
-Error NoSuchRental(std::int64_t id) { return NotFound("there is no rental {}; `regatta rentals` lists them", id); }
+Error NoSuchRental(std::int64_t id) {
+  return NotFound("there is no rental {}; `regatta rentals` lists them", id);
+}
 
 std::vector<v1::Runtime> KnownRuntimes(Transaction& tx) {
   std::vector<v1::Runtime> runtimes;
@@ -57,8 +59,11 @@ std::vector<v1::Runtime> KnownRuntimes(Transaction& tx) {
 // The first of PROVIDER-TYPE, PROVIDER-TYPE-2 and so on that no other rental is using.
 std::string FreeMachineName(Transaction& tx, const v1::Rental& rental, const std::string& tag) {
   for (int number = 1;; ++number) {
-    std::string name = rental.provider() + "-" + rental.type() + (number > 1 ? fmt::format("-{}", number) : "");
-    if (tx.Exec("SELECT FROM rentals WHERE agent_id = $1 AND holds_agent", AgentIdOf(RentedIdentity(tag, name))).empty())
+    std::string name =
+        rental.provider() + "-" + rental.type() + (number > 1 ? fmt::format("-{}", number) : "");
+    if (tx.Exec("SELECT FROM rentals WHERE agent_id = $1 AND holds_agent",
+                AgentIdOf(RentedIdentity(tag, name)))
+            .empty())
       return name;
   }
 }
@@ -66,7 +71,8 @@ std::string FreeMachineName(Transaction& tx, const v1::Rental& rental, const std
 }  // namespace
 
 v1::PlanRentalsResponse PlanJobRentals(Transaction& tx, const v1::JobSpec& spec) {
-  if (spec.ByteSizeLong() > limits::kSpecBytes) throw Invalid("a job's spec may have {} bytes", limits::kSpecBytes);
+  if (spec.ByteSizeLong() > limits::kSpecBytes)
+    throw Invalid("a job's spec may have {} bytes", limits::kSpecBytes);
   // The sums are read by a later statement, which sees whatever was reserved while this one waited.
   tx.Exec("SELECT FROM providers ORDER BY name FOR NO KEY UPDATE");
   const std::vector<v1::Provider> providers = ListProviders(tx);
@@ -90,13 +96,15 @@ void RecordRentals(Transaction& tx, JobId job, const v1::JobSpec& spec, int prio
   for (v1::Rental rental : plan.rentals()) {
     rental.set_job_id(job.value);
     rental.set_machine(FreeMachineName(tx, rental, tag));
-    InsertRental(tx, rental, AgentIdOf(RentedIdentity(tag, rental.machine())),
-                 tx.Exec(kInsertPlaceholder, job, PlaceholderTask(spec), priority).one_field().as<std::int64_t>());
+    InsertRental(
+        tx, rental, AgentIdOf(RentedIdentity(tag, rental.machine())),
+        tx.Exec(kInsertPlaceholder, job, PlaceholderTask(spec), priority).one_field().as<std::int64_t>());
   }
 }
 
-std::optional<JobId> CreateRentingJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
-                                      const Plan& own, const std::string& submitter) {
+std::optional<JobId> CreateRentingJob(Database& database, const v1::JobSpec& spec,
+                                      const std::string& request_id, const Plan& own,
+                                      const std::string& submitter) {
   return Transact(database, [&](Transaction& tx) {
     const std::optional<JobId> job = CreateJob(tx, spec, request_id, own, submitter);
     if (job) RecordRentals(tx, *job, spec, spec.priority(), PlanJobRentals(tx, spec));
@@ -104,9 +112,11 @@ std::optional<JobId> CreateRentingJob(Database& database, const v1::JobSpec& spe
   });
 }
 
-std::int64_t InsertRental(Transaction& tx, v1::Rental rental, const AgentId& agent, std::int64_t placeholder) {
+std::int64_t InsertRental(Transaction& tx, v1::Rental rental, const AgentId& agent,
+                          std::int64_t placeholder) {
   // Not the rental's id, since a restored database gives those out again.
-  if (rental.launch_name().empty()) rental.set_launch_name(InstallationTag(tx) + "-" + RandomSecret().substr(0, 12));
+  if (rental.launch_name().empty())
+    rental.set_launch_name(InstallationTag(tx) + "-" + RandomSecret().substr(0, 12));
   return tx.Exec(kInsertRental, rental, agent, placeholder).one_field().as<std::int64_t>();
 }
 
@@ -131,12 +141,14 @@ std::int64_t RentalOfCredential(Database& database, const v1::Credential& creden
     return ReadIds(tx.Exec("SELECT id FROM rentals WHERE token_id = $1",
                            credential.token_id() > 0 ? credential.token_id() : credential.id()));
   });
-  if (ids.empty()) throw Forbidden("this call is for a rented machine, with the token that it was launched with");
+  if (ids.empty())
+    throw Forbidden("this call is for a rented machine, with the token that it was launched with");
   return ids[0];
 }
 
 v1::Rental ChangeRental(Transaction& tx, std::int64_t id, const RentalChange& change) {
-  const auto found = tx.Query<v1::Rental>("SELECT to_jsonb(rentals) FROM rentals WHERE id = $1 FOR NO KEY UPDATE", id);
+  const auto found =
+      tx.Query<v1::Rental>("SELECT to_jsonb(rentals) FROM rentals WHERE id = $1 FOR NO KEY UPDATE", id);
   if (found.empty()) throw NoSuchRental(id);
   v1::Rental rental = found[0];
   change(rental, tx.Now());

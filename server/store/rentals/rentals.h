@@ -26,8 +26,9 @@ void RecordRentals(Transaction& tx, JobId job, const v1::JobSpec& spec, int prio
                    const v1::PlanRentalsResponse& plan);
 
 // CreateJob for a spec with `rent`. `own` is the plan for the agents that it does not rent.
-std::optional<JobId> CreateRentingJob(Database& database, const v1::JobSpec& spec, const std::string& request_id,
-                                      const Plan& own, const std::string& submitter);
+std::optional<JobId> CreateRentingJob(Database& database, const v1::JobSpec& spec,
+                                      const std::string& request_id, const Plan& own,
+                                      const std::string& submitter);
 
 // Records one under a new launch name, unless it has one. Without an agent, it is only there to be ended.
 std::int64_t InsertRental(Transaction& tx, v1::Rental rental, const AgentId& agent, std::int64_t placeholder);

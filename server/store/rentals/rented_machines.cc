@@ -14,10 +14,11 @@ namespace regatta::store {
 namespace {
 
 constexpr std::string_view kUnendedRentals =
-    "SELECT id FROM rentals WHERE provider = $1 AND coalesce(ended_at, 'infinity') = 'infinity' ORDER BY id + 0";
+    "SELECT id FROM rentals WHERE provider = $1 AND coalesce(ended_at, 'infinity') = 'infinity' ORDER BY id "
+    "+ 0";
 
-// Two providers may list the same account, and then each leaves the other's machines alone. Those of a provider
-// that was removed go to whichever lists them.
+// Two providers may list the same account, and then each leaves the other's machines alone. Those of a
+// provider that was removed go to whichever lists them.
 constexpr std::string_view kRentalOfMachine = R"(
   SELECT id, provider = $2, NOT EXISTS (SELECT FROM providers WHERE name = provider) FROM rentals WHERE launch_name = $1)";
 
@@ -41,7 +42,8 @@ constexpr std::string_view kResetRentedAgent = R"(
   WITH revoked AS (UPDATE credentials SET revoked_at = now() WHERE agent_id = $1 AND revoked_at IS NULL)
   UPDATE agents SET departed_at = coalesce(departed_at, now()), online_until = '-infinity', drained = '{}' WHERE id = $1)";
 
-// The rental that this provider must see to for a machine that exists. Zero if that is another provider's job.
+// The rental that this provider must see to for a machine that exists. Zero if that is another provider's
+// job.
 std::int64_t RentalFor(Transaction& tx, const v1::Provider& provider, const std::string& launch_name) {
   const pqxx::result known = tx.Exec(kRentalOfMachine, launch_name, provider.name());
   if (known.empty()) {
@@ -68,12 +70,14 @@ std::vector<MachineToEnd> ApplyMachineList(Database& database, const ProviderTur
   for (const ListedMachine& machine : machines) by_name[machine.name].push_back(machine);
   const std::set<std::int64_t> ids = Transact(database, [&](Transaction& tx) {
     std::set<std::int64_t> found;
-    if (tx.Exec("UPDATE providers SET error = '' WHERE name = $1 AND definition = $2 AND active_in = this_database()",
+    if (tx.Exec("UPDATE providers SET error = '' WHERE name = $1 AND definition = $2 AND active_in = "
+                "this_database()",
                 turn.provider.name(), turn.provider)
             .affected_rows() == 0)
       return found;
     for (const ListedMachine& machine : machines) {
-      if (machine.state != ListedMachine::State::kEnded) found.insert(RentalFor(tx, turn.provider, machine.name));
+      if (machine.state != ListedMachine::State::kEnded)
+        found.insert(RentalFor(tx, turn.provider, machine.name));
     }
     found.erase(0);
     for (const std::int64_t id : ReadIds(tx.Exec(kUnendedRentals, turn.provider.name()))) found.insert(id);
@@ -84,11 +88,14 @@ std::vector<MachineToEnd> ApplyMachineList(Database& database, const ProviderTur
   for (const std::int64_t id : ids) {
     const std::vector<ListedMachine> unwanted = Transact(database, [&](Transaction& tx) {
       // It is advanced first, so that a machine which powered off after its last run counts as finished.
-      const v1::Rental rental = AdvanceOneRental(tx, id, waits, /*silence_counts=*/false, [&](v1::Rental& each, absl::Time now) {
-        ReconcileRental(each, by_name[each.launch_name()], turn.began, now, waits);
-      });
-      const bool is_due = rental.state() == rental_state::kEnding && !by_name[rental.launch_name()].empty() && to_end.size() < most &&
-                          tx.Exec(kBeginEndCall, id, absl::ToChronoMilliseconds(waits.before_retry)).affected_rows() > 0;
+      const v1::Rental rental =
+          AdvanceOneRental(tx, id, waits, /*silence_counts=*/false, [&](v1::Rental& each, absl::Time now) {
+            ReconcileRental(each, by_name[each.launch_name()], turn.began, now, waits);
+          });
+      const bool is_due =
+          rental.state() == rental_state::kEnding && !by_name[rental.launch_name()].empty() &&
+          to_end.size() < most &&
+          tx.Exec(kBeginEndCall, id, absl::ToChronoMilliseconds(waits.before_retry)).affected_rows() > 0;
       return is_due ? by_name[rental.launch_name()] : std::vector<ListedMachine>();
     });
     for (const ListedMachine& machine : unwanted) {
@@ -120,8 +127,10 @@ void NoteListFailure(Database& database, const ProviderTurn& turn, const std::st
 
 bool HasRequestedRentals(Database& database, const std::string& provider) {
   return Transact(database, [&](Transaction& tx) {
-    return !tx.Exec("SELECT FROM rentals WHERE provider = $1 AND coalesce(ended_at, 'infinity') = 'infinity' AND state = 'requested'",
-                    provider)
+    return !tx.Exec(
+                  "SELECT FROM rentals WHERE provider = $1 AND coalesce(ended_at, 'infinity') = 'infinity' "
+                  "AND state = 'requested'",
+                  provider)
                 .empty();
   });
 }
@@ -135,10 +144,12 @@ void RefuseRequestedRentals(Database& database, const std::string& provider, con
   }
 }
 
-std::optional<Launch> BeginNextLaunch(Database& database, const ProviderTurn& turn, const RentalWaits& waits) {
+std::optional<Launch> BeginNextLaunch(Database& database, const ProviderTurn& turn,
+                                      const RentalWaits& waits) {
   return Transact(database, [&](Transaction& tx) -> std::optional<Launch> {
-    const pqxx::result next = tx.Exec(kNextToLaunch, turn.provider.name(), turn.provider,
-                                      absl::ToChronoMilliseconds(waits.before_retry), absl::ToUnixMicros(turn.began));
+    const pqxx::result next =
+        tx.Exec(kNextToLaunch, turn.provider.name(), turn.provider,
+                absl::ToChronoMilliseconds(waits.before_retry), absl::ToUnixMicros(turn.began));
     if (next.empty()) return std::nullopt;
     const auto id = next[0][0].as<std::int64_t>();
     v1::Credential token;
@@ -148,8 +159,10 @@ std::optional<Launch> BeginNextLaunch(Database& database, const ProviderTurn& tu
     tx.Exec("UPDATE rentals SET token_id = $2 WHERE id = $1", id, issued.credential.id());
     tx.Exec(kResetRentedAgent, next[0][2].as<std::string>());
     return Launch{
-        .rental = ChangeRental(tx, id, [&](v1::Rental& rental, absl::Time now) { BeginLaunch(rental, now, waits); }),
-        .spec = tx.Query<v1::JobSpec>("SELECT spec FROM jobs WHERE id = $1", next[0][1].as<std::int64_t>()).at(0),
+        .rental = ChangeRental(tx, id,
+                               [&](v1::Rental& rental, absl::Time now) { BeginLaunch(rental, now, waits); }),
+        .spec =
+            tx.Query<v1::JobSpec>("SELECT spec FROM jobs WHERE id = $1", next[0][1].as<std::int64_t>()).at(0),
         .secret = issued.secret};
   });
 }

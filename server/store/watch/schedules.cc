@@ -53,7 +53,8 @@ void SetSchedules(Database& database, std::span<const v1::Schedule> schedules, c
   database.Transact([&](Transaction& tx) {
     for (const std::string& name : to_remove) Remove(tx, name);
     for (const v1::Schedule& schedule : schedules) {
-      if (tx.Exec(kSetSchedule, schedule.name(), schedule, owner.name(), NextTick(tx, schedule), replace ? 1 : 0, owner.id())
+      if (tx.Exec(kSetSchedule, schedule.name(), schedule, owner.name(), NextTick(tx, schedule),
+                  replace ? 1 : 0, owner.id())
               .affected_rows() == 0)
         throw Invalid("there already is a schedule '{}'; --replace changes it", schedule.name());
     }

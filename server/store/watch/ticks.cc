@@ -5,16 +5,16 @@
 #include "base/error.h"
 #include "base/origin.h"
 #include "core/access/access.h"
-#include "core/rentals/rented_job.h"
-#include "server/store/access/credentials.h"
-#include "server/store/rentals/rentals.h"
 #include "core/metrics/quantity.h"
+#include "core/rentals/rented_job.h"
 #include "core/schedule/cron.h"
 #include "core/schedule/schedule.h"
 #include "core/types/run_state.h"
+#include "server/store/access/credentials.h"
 #include "server/store/database/transaction.h"
 #include "server/store/fleet/agent_lists.h"
 #include "server/store/jobs/jobs.h"
+#include "server/store/rentals/rentals.h"
 #include "server/store/watch/absences.h"
 #include "server/store/watch/schedules.h"
 #include "server/store/webhooks/outbox.h"
@@ -52,7 +52,8 @@ constexpr std::string_view kWasLost =
 
 // Its machine is on its way, or is about to be replaced.
 constexpr std::string_view kIsRented =
-    "EXISTS (SELECT FROM rentals WHERE holds_agent AND (placeholder_id = runs.id OR rentals.agent_id = runs.agent_id))";
+    "EXISTS (SELECT FROM rentals WHERE holds_agent AND (placeholder_id = runs.id OR rentals.agent_id = "
+    "runs.agent_id))";
 
 constexpr std::string_view kStillRenting = R"(
   SELECT FROM rentals WHERE holds_agent AND (SELECT schedule FROM jobs WHERE id = job_id) = $1 LIMIT 1)";
@@ -106,9 +107,13 @@ void JudgeLeftOut(Transaction& tx, const v1::Schedule& schedule, const Plan& pla
 // What this tick rents. The credential that set the schedule must still allow that.
 v1::PlanRentalsResponse PlanTickRentals(Transaction& tx, const v1::Schedule& schedule, v1::Tick& tick) {
   if (!schedule.spec().has_rent()) return {};
-  const auto owner = tx.Exec("SELECT credential_id FROM schedules WHERE name = $1", schedule.name()).one_field().as<std::int64_t>(0);
-  At("the schedule may no longer rent, until it is added again", [&] { Require(GetCredential(tx, owner), Permission::kRent); });
-  if (schedule.allow_overlap() || tx.Exec(kStillRenting, schedule.name()).empty()) return PlanJobRentals(tx, schedule.spec());
+  const auto owner = tx.Exec("SELECT credential_id FROM schedules WHERE name = $1", schedule.name())
+                         .one_field()
+                         .as<std::int64_t>(0);
+  At("the schedule may no longer rent, until it is added again",
+     [&] { Require(GetCredential(tx, owner), Permission::kRent); });
+  if (schedule.allow_overlap() || tx.Exec(kStillRenting, schedule.name()).empty())
+    return PlanJobRentals(tx, schedule.spec());
   tick.set_message("the machines of an earlier tick were still rented");
   return {};
 }
@@ -143,7 +148,8 @@ v1::Tick Fire(Transaction& tx, const v1::Schedule& schedule, absl::Time due, int
     tick.set_outcome(plan.runs.empty() && rentals.rentals().empty() ? "overlap" : "fired");
   }
   if (tick.outcome() == "fired") {
-    const JobId job = CreateJob(tx, SpecOf(schedule), plan, {.schedule = schedule.name(), .deadline = DeadlineOf(schedule)});
+    const JobId job = CreateJob(tx, SpecOf(schedule), plan,
+                                {.schedule = schedule.name(), .deadline = DeadlineOf(schedule)});
     if (!rentals.rentals().empty()) RecordRentals(tx, job, SpecOf(schedule), kScheduledPriority, rentals);
     tick.set_job_id(job.value);
   }

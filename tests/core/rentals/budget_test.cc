@@ -1,7 +1,6 @@
-#include "core/rentals/budget.h"
-
 #include <random>
 
+#include "core/rentals/budget.h"
 #include "core/rentals/provider.h"
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
@@ -50,7 +49,9 @@ TEST(RentalBudget, RefusesLessThanAMinuteAndAFreeCloudButNotAFreeCluster) {
 
 TEST(RentalBudget, NoSeriesOfRetriesCanCostMoreThanWasAgreed) {
   std::mt19937 random(24);
-  const auto between = [&](double least, double most) { return std::uniform_real_distribution(least, most)(random); };
+  const auto between = [&](double least, double most) {
+    return std::uniform_real_distribution(least, most)(random);
+  };
   for (int trial = 0; trial < 600; ++trial) {
     const double max_cost = between(20, 200);
     double worst = 0;

@@ -1,5 +1,4 @@
 #include "core/rentals/lifecycle.h"
-
 #include "tests/support/messages.h"
 #include "tests/support/refusal.h"
 
@@ -20,7 +19,8 @@ class RentalLifecycle : public testing::Test {
   }
 
   RentalWaits waits{std::chrono::seconds(30)};
-  v1::Rental rental = FromText<v1::Rental>("kind: 'ec2' number: 1 seconds: 1000 price { usd_per_hour: 3600 }");
+  v1::Rental rental =
+      FromText<v1::Rental>("kind: 'ec2' number: 1 seconds: 1000 price { usd_per_hour: 3600 }");
 };
 
 TEST_F(RentalLifecycle, ALaunchWithoutAnAnswerIsGivenUpOnlyAfterMinutesOfAbsence) {
@@ -76,14 +76,17 @@ TEST(RentalProviders, CallALaunchRefusedOnlyIfNothingCanHaveBeenLaunched) {
   };
   const auto ec2 = [&](const char* code) {
     return reason("ec2", fmt::format("An error occurred ({}) when calling the RunInstances operation "
-                                     "(reached max retries: 2): No.\n", code));
+                                     "(reached max retries: 2): No.\n",
+                                     code));
   };
   EXPECT_EQ(ec2("InsufficientInstanceCapacity"), "no-capacity");
   EXPECT_EQ(ec2("VcpuLimitExceeded"), "quota");
   EXPECT_EQ(ec2("InvalidAMIID.NotFound"), "refused");
   EXPECT_EQ(ec2("InternalError"), "");
   EXPECT_EQ(reason("slurm", "sbatch: error: invalid partition specified: x"), "refused");
-  EXPECT_EQ(reason("slurm", "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation"), "");
+  EXPECT_EQ(
+      reason("slurm", "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation"),
+      "");
 }
 
 }  // namespace

@@ -37,7 +37,9 @@ def start_renting(fleet, *arguments, **options):
 
 def await_rental(fleet, job, state):
     """Returns the job's latest rental, once it is in that state."""
-    return wait_for(lambda: [last for last in fleet.json("show", job)["rentals"][-1:] if last["state"] == state])[0]
+    return wait_for(
+        lambda: [last for last in fleet.json("show", job)["rentals"][-1:] if last["state"] == state]
+    )[0]
 
 
 def reasons(job):

@@ -35,9 +35,9 @@ def options_of(words: list[str]) -> dict[str, str]:
 
 
 class Cloud:
-    """Each launch takes the next entry of `upcoming` as its machine's faults. The steps are `launch`, `created`,
-    `boot`, those of the set-up script, and `terminate` and `terminated`. A fault that the cloud does not know is
-    looked up in `actions`.
+    """Each launch takes the next entry of `upcoming` as its machine's faults. The steps are `launch`,
+    `created`, `boot`, those of the set-up script, and `terminate` and `terminated`. A fault that the cloud
+    does not know is looked up in `actions`.
     """
 
     def __init__(self, folder: Path, built: Path) -> None:
@@ -115,7 +115,7 @@ class Cloud:
             script = Path(options["--user-data"].removeprefix("file://")).read_text()
             return self.launch(
                 Machine(tags, script, options["--instance-type"]),
-                lambda fault: f"\nAn error occurred ({AWS_ERRORS[fault]}) when calling the RunInstances operation: No.\n",
+                lambda fault: f"\nAn error occurred ({AWS_ERRORS[fault]}) when calling RunInstances: No.\n",
             )
         if words[1] == "terminate-instances":
             return self.terminate(self.machines[options["--instance-ids"]])
@@ -137,7 +137,9 @@ class Cloud:
             self.tasks.append(task := json.loads(Path(words[-1]).read_text()))
             script = base64.b64decode(task["secrets"]["REGATTA_SCRIPT"]).decode()
             machine = Machine({"Name": options_of(words)["--cluster"], "by": "sky"}, script)
-            return self.launch(machine, lambda _: f"\x1b[31m{SKY_NO_CAPACITY}\x1b[0m Relax the requirements\n")
+            return self.launch(
+                machine, lambda _: f"\x1b[31m{SKY_NO_CAPACITY}\x1b[0m Relax the requirements\n"
+            )
         if words[0] == "down":
             for machine in list(self.machines.values()):
                 if machine.name == words[-1]:

@@ -51,7 +51,11 @@ class Machine:
         with self.lock, (folder / "console").open("w") as console:
             if self.ended_at is None:
                 self.process = subprocess.Popen(
-                    ["bash", folder / "script"], env=environment, stdout=console, stderr=console, start_new_session=True
+                    ["bash", folder / "script"],
+                    env=environment,
+                    stdout=console,
+                    stderr=console,
+                    start_new_session=True,
                 )
 
     def set_timer(self, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""The programs that the server and the machines find on their PATH. Each passes its arguments to the cloud."""
+"""The programs that the server and the machines find on their PATH. Each passes its words to the cloud."""
 
 import os
 import platform
@@ -27,7 +27,10 @@ ON_A_MACHINE = {
     "sudo": 'exec "$@"',
     "runuser": 'shift 3; exec "$@"',
     "curl": """
-case "$*" in *GetAgentArchive) name=download ;; *) name=$(head -c 18 request | tail -c +4 | grep -aoE '^[a-z]+') ;; esac
+case "$*" in
+  *GetAgentArchive) name=download ;;
+  *) name=$(head -c 18 request | tail -c +4 | grep -aoE '^[a-z]+') ;;
+esac
 step "$name" && exec {curl} "$@"
 {curl} "$@"
 exit 56""",
@@ -59,13 +62,17 @@ def write_programs(folder: Path, socket: Path) -> None:
 
 
 def write_agent_archive(folder: Path, built: Path) -> None:
-    """A small one, which starts the agent that was built. That finds no runner beside it, as in a real archive."""
+    """A small one, which starts the agent that was built. As in a real one, no runner is beside it."""
     (folder / "bin").mkdir(parents=True)
     for name in ("regatta-agent", "regatta-keeper"):
         shutil.copy(built / name, folder / "bin")
     root = folder / "regatta-agent"
     write_program(root / "bin/regatta-agent", AGENT.format(agent=folder / "bin/regatta-agent"))
     write_program(root / "share/regatta/deploy/systemd/gaudi-variables.sh", "")
-    version = subprocess.check_output([built / "regatta-agent", "--version"], env=os.environ, text=True).strip()
-    with tarfile.open(folder / f"regatta-agent-{version}-linux-{platform.machine()}.tar.gz", "w:gz") as archive:
+    version = subprocess.check_output(
+        [built / "regatta-agent", "--version"], env=os.environ, text=True
+    ).strip()
+    with tarfile.open(
+        folder / f"regatta-agent-{version}-linux-{platform.machine()}.tar.gz", "w:gz"
+    ) as archive:
         archive.add(root, root.name)
