@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/origin.h"
+#include "base/plain_spaces.h"
 #include "base/suggest.h"
 #include "core/formats/text/numbers.h"
 #include "core/health/checks.h"
@@ -46,7 +47,7 @@ v1::ExpectedHardware::Entry ReadExpectedEntry(YamlFile& yaml, const YAML::Node& 
   for (const YamlFile::Field& field : yaml.Fields(item, "a device, such as `model: H100`")) {
     const std::string key = absl::StrReplaceAll(field.key, {{"-", "_"}, {" ", "_"}});
     // A model or a figure that was pasted from a data sheet often has no-break spaces.
-    const std::string text = absl::StrReplaceAll(yaml.Text(field), {{"\u00a0", " "}, {"\u202f", " "}});
+    const std::string text = WithPlainSpaces(yaml.Text(field));
     const auto compared = std::ranges::find(ComparedValues(), key, &ComparedValue::name);
     At(field.origin, [&] {
       if (key == "model") {

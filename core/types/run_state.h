@@ -9,7 +9,6 @@ namespace regatta {
 
 // Why a run or an attempt gave no result. Children add their own, such as `wrong-output`.
 namespace reason {
-inline constexpr std::string_view kAgentDeparted = "agent-departed";
 inline constexpr std::string_view kAgentLost = "agent-lost";
 inline constexpr std::string_view kAgentStopped = "agent-stopped";
 inline constexpr std::string_view kAgentUnfit = "agent-unfit";

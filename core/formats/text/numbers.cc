@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/plain_spaces.h"
 
 namespace regatta {
 namespace {
@@ -15,8 +16,7 @@ namespace {
 // Absent if it is no number with this mark.
 std::optional<std::string> Read(std::string_view text, DecimalMark mark) {
   static const RE2 kWithPoint(R"([-+]?(([1-9]\d{0,2}([,' ]\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?)");
-  std::string spelling =
-      absl::StrReplaceAll(text, {{"\u00a0", " "}, {"\u202f", " "}, {"\u2019", "'"}, {"\u2212", "-"}});
+  std::string spelling = absl::StrReplaceAll(WithPlainSpaces(text), {{"\u2019", "'"}, {"\u2212", "-"}});
   if (mark == DecimalMark::kComma) spelling = absl::StrReplaceAll(spelling, {{",", "."}, {".", ","}});
   if (!RE2::FullMatch(spelling, kWithPoint)) return std::nullopt;
   return absl::StrReplaceAll(spelling, {{",", ""}, {"'", ""}, {" ", ""}});

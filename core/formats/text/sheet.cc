@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/origin.h"
+#include "base/plain_spaces.h"
 #include "core/metrics/units.h"
 #include "core/types/limits.h"
 
@@ -25,9 +26,7 @@ constexpr std::size_t kMostColumns = 2 * limits::kMetricsPerRun;
 
 std::string Letters(std::string_view name) { return absl::StrReplaceAll(name, {{"_", ""}}); }
 
-std::string Clean(std::string_view field) {
-  return std::string(Trim(absl::StrReplaceAll(field, {{"\u00a0", " "}, {"\u200b", ""}})));
-}
+std::string Clean(std::string_view field) { return std::string(Trim(WithPlainSpaces(field))); }
 
 // A Markdown table's rows with tabs between their cells, each on its own line. Absent if the text has no
 // table.

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/plain_spaces.h"
 #include "base/printable.h"
 #include "base/standard/delimited.h"
 #include "core/formats/text/numbers.h"
@@ -75,7 +76,7 @@ std::vector<std::string> CellsOf(std::string_view line, char separator) {
 }  // namespace
 
 void LlamaBenchReader::Read(std::string_view typed) {
-  const std::string line = absl::StrReplaceAll(typed, {{"\u00a0", " "}});  // As pasted from a web page.
+  const std::string line = WithPlainSpaces(typed);
   static const RE2 kJson(R"(^\s*(?:[\[\],{}]|"\w+"\s*:))", RE2::Latin1);
   if (RE2::PartialMatch(line, kJson)) {
     ReadJsonFields(line);

@@ -1,5 +1,4 @@
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -10,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/origin.h"
+#include "base/plain_spaces.h"
 #include "base/printable.h"
 #include "base/registry.h"
 #include "core/formats/common/format.h"
@@ -61,7 +61,7 @@ class VllmLog {
  public:
   // Throws on a figure that is not a number.
   void Read(std::string_view typed) {
-    const std::string line = absl::StrReplaceAll(typed, {{"\u00a0", " "}});  // As pasted from a web page.
+    const std::string line = WithPlainSpaces(typed);
     static const RE2 kThroughput(
         R"(Throughput: (\S+) requests/s, \S+ (?:total )?tokens/s(?:, (\S+) output tokens/s)?)", RE2::Latin1);
     static const RE2 kLatency(R"((Avg|\d\d)(?:% percentile)? latency: (\S+) seconds)", RE2::Latin1);
