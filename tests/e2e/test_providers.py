@@ -129,6 +129,37 @@ def test_an_instance_with_our_tag_and_no_record_is_ended_and_no_other_is_touched
     assert "unrecorded" in reasons(moto.json("rentals"))
 
 
+def test_the_cli_takes_every_setting_and_a_refusal_is_passed_on_in_ec2s_words(moto):
+    subnet = ec2(moto, "describe-subnets")["Subnets"][0]["SubnetId"]
+    group = ec2(moto, "describe-security-groups")["SecurityGroups"][0]["GroupId"]
+    ec2(
+        moto,
+        "create-launch-template",
+        "--launch-template-name=disk",
+        "--launch-template-data=EbsOptimized=true",
+    )
+    moto.cli("price", "set", "g5.2xlarge", 36)
+    moto.cli(
+        *("provider", "add", "aws", "--replace", "--kind=ec2", "--monthly-cap=100", *ANY_KIND),
+        *("--types=g5.xlarge,g5.2xlarge", "region=us-east-1", "profile=rents", f"image={moto.image}"),
+        *(
+            f"subnet={subnet}",
+            f"security_group={group}",
+            "launch_template=disk",
+            "g5.2xlarge:subnet=subnet-1",
+        ),
+    )
+    job = start_renting(moto, machines="aws:g5.xlarge")
+    machine = await_rental(moto, job, "booting")["machine_id"]
+    instance = instances(moto)[machine]
+    assert (instance["SubnetId"], instance["SecurityGroups"][0]["GroupId"]) == (subnet, group)
+    moto.cli("cancel", job)
+
+    (refused,) = rent(moto, machines="aws:g5.2xlarge", status=1)["rentals"]
+    assert refused["reason"] == "refused"
+    assert "The subnet ID 'subnet-1' does not exist" in refused["message"]
+
+
 def test_a_provider_whose_machines_cannot_be_listed_is_not_added(moto):
     said = moto.cli("provider", "add", "other", "--monthly-cap=1", *EC2, "profile=missing", status=2).stderr
     assert "profile (missing) could not be found" in said

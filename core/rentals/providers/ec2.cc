@@ -29,7 +29,7 @@ std::vector<std::string> LaunchOnEc2(const LaunchOrder& order, const std::string
   const std::string& name = order.rental.launch_name();
   std::vector<std::string> argv = Ec2Command(order.settings, "run-instances");
   argv.insert(argv.end(), {"--instance-type=" + order.rental.type(), "--count=1", "--client-token=" + name,
-                           "--instance-initiated-shutdown-behavior=terminate", "--no-disable-api-termination",
+                           "--instance-initiated-shutdown-behavior=terminate", "--enable-api-termination",
                            "--user-data=file://" + file,
                            fmt::format("--tag-specifications=ResourceType=instance,Tags=[{{Key={},Value={}}},"
                                        "{{Key={},Value={}}},{{Key=Name,Value={}}}]",
@@ -55,6 +55,10 @@ std::optional<Ending> ReadEc2Refusal(std::string_view output) {
   static const RE2 kBadRequest(
       "Invalid.*|Missing.*|Unsupported.*|UnauthorizedOperation|AuthFailure|OptInRequired|Blocked|"
       "PendingVerification|VPCIdNotSpecified");
+  // The CLI itself rejected the command, and so made no call.
+  static const RE2 kBadCommand("Unknown options: |Parameter validation failed|Error parsing parameter",
+                               RE2::Latin1);
+  if (RE2::PartialMatch(output, kBadCommand)) return Ending{rental_reason::kRefused, SummarizeOutput(output)};
   std::string code;
   std::string text;
   if (!RE2::PartialMatch(output, kError, &code, &text)) return std::nullopt;

@@ -83,6 +83,7 @@ TEST(RentalProviders, CallALaunchRefusedOnlyIfNothingCanHaveBeenLaunched) {
   EXPECT_EQ(ec2("VcpuLimitExceeded"), "quota");
   EXPECT_EQ(ec2("InvalidAMIID.NotFound"), "refused");
   EXPECT_EQ(ec2("InternalError"), "");
+  EXPECT_EQ(reason("ec2", "usage: aws [options]\n\naws: [ERROR]: Unknown options: --count\n"), "refused");
   EXPECT_EQ(reason("slurm", "sbatch: error: invalid partition specified: x"), "refused");
   EXPECT_EQ(
       reason("slurm", "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation"),
