@@ -3,7 +3,9 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <chrono>
 #include <random>
+#include <thread>
 
 #include "system/files.h"
 
@@ -25,6 +27,10 @@ bool IsFree(int port) {
 
 bool MoveIfTaken(int& port) {
   constexpr int kTries = 100;
+  // A program that was just killed, or a child that it was starting, may hold its port a moment longer.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  while (port != 0 && !IsFree(port) && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   std::random_device random;
   for (int tried = 0; tried < kTries; ++tried) {
     if (IsFree(port)) return tried > 0;

@@ -1,7 +1,9 @@
 """The server as operators and other programs meet it."""
 
 import json
+import socket
 import subprocess
+import threading
 
 import pytest
 from fleet import ENDLESS, QUICK, free_address, grpc
@@ -62,6 +64,21 @@ def test_two_servers_share_one_database(pair):
 def test_a_server_refuses_a_taken_port(pair):
     taken = pair.json("status")["server"]
     assert "is the port in use" in refusal(pair.start_server("--listen", taken, stderr=subprocess.PIPE))
+
+
+def test_the_local_stack_waits_a_moment_for_its_port_and_only_then_takes_another(fragile):
+    address = fragile.json("status")["server"]
+
+    def stop_and_take_port():
+        fragile.cli("down")
+        return socket.create_server(("127.0.0.1", int(address.split(":")[1])))
+
+    threading.Timer(0.5, stop_and_take_port().close).start()
+    fragile.cli("up")
+    assert fragile.json("status")["server"] == address
+    with stop_and_take_port():
+        fragile.cli("up")
+    assert fragile.json("status")["server"] != address
 
 
 def test_a_newer_database_is_refused(fragile):
