@@ -160,7 +160,7 @@ std::string DescribeStage(const v1::Rental& rental) {
                                                              {"ending", "being ended"}};
   const auto stage = kStages.find(rental.state());
   return (stage == kStages.end() ? rental.state() : stage->second) +
-         (rental.message().empty() || HasEnded(rental) ? "" : " (" + rental.message() + ")");
+         (rental.message().empty() ? "" : " (" + rental.message() + ")");
 }
 
 }  // namespace regatta

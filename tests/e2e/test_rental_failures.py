@@ -8,7 +8,7 @@ import urllib.request
 import pytest
 from fleet import wait_for
 from receiver import Receiver
-from renting import await_rental, reasons, rent, renting_fleet, start_renting
+from renting import WORK, await_rental, reasons, rent, renting_fleet, start_renting
 
 from tests.stand_ins.cloud.machine import Machine
 
@@ -41,6 +41,12 @@ def test_a_launch_is_never_repeated_after_a_crash_a_lost_reply_or_a_late_listing
     fleet.cloud.upcoming.append({"created": "lost reply", "boot": "late listing"})
     assert reasons(rent(fleet)) == ["finished"]
     assert (len(fleet.cloud.machines), fleet.cloud.running()) == (2, [])
+
+
+def test_progress_says_why_a_machine_was_replaced(fleet):
+    fleet.cloud.upcoming.append({"launch": "no capacity"})
+    progress = fleet.cli("run", "--rent=aws:small", "--max-cost=10", "--yes", *WORK).stderr
+    assert "rental 1, aws-small: ended (there is no capacity for aws:small" in progress
 
 
 def test_a_machine_that_appears_after_a_refusal_or_a_cancellation_is_ended(fleet):

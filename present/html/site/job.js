@@ -14,7 +14,7 @@ function jobProgress({ job, running }) {
       ["running now", (run) => [runLink(run.id, run.workload), " ", settings(run.params)], "text"], ["machine", (run) => run.machine], ["progress", progressOf, "text"],
     ]),
     job.rentals.length && listing(job.rentals, [
-      ["rented", (rental) => rental.machine],
+      ["rental", (rental) => rental.id], ["machine", (rental) => rental.machine],
       ["state", (rental) => [element("span", rental.overdue ? "warning" : "", rental.overdue ? "overdue" : rental.state), " ", element("span", "faint", rental.message)], "text"],
       ["spent", (rental) => money(rental.spend), "number"], ["at most", (rental) => money(rental.budget), "number optional"],
     ]),
