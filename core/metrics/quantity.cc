@@ -25,6 +25,8 @@ std::string FormatQuantity(double value, std::string_view unit) {
   if (unit == "s" && value > 0 && value < 1e-3) return Digits(value * 1e6) + " µs";
   if (unit == "s" && value > 0 && value < 1) return Digits(value * 1e3) + " ms";
   if (unit == "s" && value >= 3600) return Digits(value / 3600) + " h";
+  if (unit == "USD" && value >= 1e-7 && value < 1e-4)  // Where "g" would write an exponent.
+    return fmt::format("${:.{}f}", value, 2 - static_cast<int>(std::floor(std::log10(value))));
   if (unit == "USD") return value >= 1 ? fmt::format("${:.2f}", value) : fmt::format("${:#.3g}", value);
   if (unit == "bytes" && value >= 0x1p30) return Digits(value / 0x1p30) + " GiB";
   if (unit == "bytes" && value >= 0x1p20) return Digits(value / 0x1p20) + " MiB";

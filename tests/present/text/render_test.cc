@@ -47,6 +47,7 @@ TEST(Units, KeepFourDigits) {
   EXPECT_EQ(FormatQuantity(999.99, "images/s"), "1,000 images/s");
   EXPECT_EQ(FormatQuantity(0.0038871, "s"), "3.887 ms");
   EXPECT_EQ(FormatQuantity(0.8812, "fraction"), "88.12%");
+  EXPECT_EQ(FormatQuantity(2.912e-5, "USD"), "$0.0000291");
   EXPECT_EQ(FormatQuantity(3, "count"), "3");
   EXPECT_EQ(FormatQuantity(2048, "bytes"), "2.000 KiB");
   EXPECT_EQ(FormatQuantity(25557032, "count"), "25,557,032");
