@@ -53,6 +53,7 @@ Action DeclareRentals(CLI::App& command) {
       ->type_name("N")
       ->check(CLI::Range(0, limits::kRentalsListed).description(""))
       ->capture_default_str();
+  command.add_subcommand("list", "The same as giving no subcommand")->fallthrough();
   CLI::App* show = command.add_subcommand("show", "Show one, with the log of its set-up");
   CLI::App* end =
       command.add_subcommand("end", "End one now, and cancel the runs that it has left. Its results stay");

@@ -1,7 +1,9 @@
+#include "base/error.h"
 #include "cli/commands/support/command.h"
 #include "cli/commands/support/follow.h"
 #include "cli/commands/support/renting.h"
 #include "spec/annotation_options.h"
+#include "spec/rent_options.h"
 
 namespace regatta {
 namespace {
@@ -19,14 +21,21 @@ Action DeclareRerun(CLI::App& command) {
   annotations->Declare(command);
   const auto yes = std::make_shared<bool>(false);
   AddYesFlag(command, *yes);
+  const auto max_cost = std::make_shared<std::optional<std::string>>();
+  command.add_option("--max-cost", *max_cost, "Another budget, for a job that rents")->type_name("USD");
 
-  return [job, detach, fail_if_skipped, annotations, yes](const Globals& globals) {
+  return [job, detach, fail_if_skipped, annotations, yes, max_cost](const Globals& globals) {
     Client client = globals.Connect();
     const v1::Job earlier = client.GetJob(job(client)).job();
     v1::JobSpec spec = earlier.spec();
     spec.clear_annotations();
     *spec.mutable_annotations()->mutable_tags() = earlier.annotations().tags();
     annotations->Apply(spec);
+    if (*max_cost) {
+      if (!spec.has_rent())
+        throw Invalid("--max-cost is for a job that rents, and job {} did not", earlier.id());
+      spec.mutable_rent()->set_max_cost(ParseUsd("--max-cost", **max_cost));
+    }
     AgreeToRent(client, spec, *yes);
     return SubmitJob(client, spec, globals, *detach, *fail_if_skipped);
   };

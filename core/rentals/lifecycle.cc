@@ -172,10 +172,14 @@ Ending WhySetupFailed(const v1::Rental& rental) {
     return {rental_reason::kUnhealthy,
             fmt::format("the health of {} is `{}`; {}", NameOfType(rental), rental.health(), details)};
   }
+  // The log's last line has the cause.
+  static const RE2 kLastLine(R"((?:\[20[^\]]*\] \[agent\] \[\w+\] )?([^\n]+)\s*$)", RE2::Latin1);
+  std::string cause;
+  RE2::PartialMatch(rental.log(), kLastLine, &cause);
   // Joining fails when the answer to it is lost, which need not happen twice.
   return {rental.state() == "joining" ? rental_reason::kNeverJoined : rental_reason::kSetupFailed,
           fmt::format("{} failed while {}: {}; {}", NameOfType(rental), rental.state(),
-                      SummarizeOutput(rental.log()), details)};
+                      SummarizeOutput(cause), details)};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/durations.h"
 #include "base/origin.h"
 #include "core/plan/command.h"
 #include "core/plan/devices.h"
@@ -54,6 +55,17 @@ v1::Agent ExpectedAgent(std::span<const v1::Runtime> known) {
   return agent;
 }
 
+// Of the runs that cannot stop early.
+std::chrono::seconds FixedDurations(const Plan& plan) {
+  std::chrono::seconds total{0};
+  for (const v1::Run& run : plan.runs) {
+    const v1::Stopping& stopping = run.task().stopping();
+    if (!stopping.has_precision() && !stopping.has_until())
+      total += std::chrono::seconds(stopping.duration().seconds());
+  }
+  return total;
+}
+
 }  // namespace
 
 Plan PlanOwnAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
@@ -61,7 +73,8 @@ Plan PlanOwnAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet) {
 }
 
 std::vector<std::string> CheckRentedJob(const v1::JobSpec& spec, std::span<const v1::Provider> providers,
-                                        std::span<const v1::Runtime> known) {
+                                        std::span<const v1::Runtime> known,
+                                        std::chrono::seconds shortest_rental) {
   if (spec.any()) throw Invalid("--any does not go with --rent, since every rented machine runs the job");
   if (spec.benchmarks().empty()) throw Invalid("the job names no workload");
   CheckAnnotations(spec.annotations());
@@ -85,7 +98,11 @@ std::vector<std::string> CheckRentedJob(const v1::JobSpec& spec, std::span<const
           benchmark.workload()));
     }
   }
-  if (!checked.benchmarks().empty()) PlanJob(checked, {&agent, 1});
+  if (checked.benchmarks().empty()) return notes;
+  if (const auto asked = FixedDurations(PlanJob(checked, {&agent, 1})); asked > shortest_rental) {
+    notes.push_back(fmt::format("The runs' durations add up to {}, so a machine will end before they do.",
+                                FormatDuration(asked)));
+  }
   return notes;
 }
 

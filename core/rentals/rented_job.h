@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,9 +15,11 @@ namespace regatta {
 Plan PlanOwnAgents(const v1::JobSpec& spec, std::span<const v1::Agent> fleet);
 
 // Throws if the job is one that no rented machine could run, so that no money is spent on it. Built-in
-// workloads are checked against `known`, which other agents have described. Returns a note if there are none.
+// workloads are checked against `known`, which other agents have described. Returns a note if there are none,
+// and if the runs cannot fit in the time.
 std::vector<std::string> CheckRentedJob(const v1::JobSpec& spec, std::span<const v1::Provider> providers,
-                                        std::span<const v1::Runtime> known);
+                                        std::span<const v1::Runtime> known,
+                                        std::chrono::seconds shortest_rental);
 
 // Whether the job needs PyTorch on the machine.
 bool NeedsRunner(const v1::JobSpec& spec);

@@ -99,11 +99,13 @@ std::string RenderWorkload(const Runs& whole_runs, const Screen& screen) {
   std::vector<const Params*> params;
   std::map<std::string, double> fastest;  // By unit.
   for (const v1::Run* run : runs) {
-    params.push_back(&run->task().params());
+    // A run that stands for a rented machine which has not joined has no parameters yet.
+    if (run->has_result() || !run->task().params().empty()) params.push_back(&run->task().params());
     if (const auto rate = run->result().metrics().find("throughput"); rate != run->result().metrics().end()) {
       fastest[rate->second.unit()] = std::max(fastest[rate->second.unit()], rate->second.value());
     }
   }
+  if (params.empty()) params.push_back(&runs[0]->task().params());
   const ParamColumns param_columns(params);
   Table table;
   for (const v1::Run* run : runs) {

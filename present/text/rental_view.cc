@@ -37,9 +37,10 @@ std::string RemarkOn(const v1::Rental& rental) {
                                 rental.health(), rental.id()));
   }
   if (rental.state() == rental_state::kEnding) {
-    parts.push_back(fmt::format("{} has not said that {} has ended{}", rental.provider(),
-                                rental.machine_id().empty() ? rental.launch_name() : rental.machine_id(),
-                                rental.has_stopped_at() ? "" : ", so it may still be billed"));
+    parts.push_back(
+        fmt::format("{} has not yet said that it has ended{}; it is {} there", rental.provider(),
+                    rental.has_deadline() && !rental.has_stopped_at() ? ", so it may still be billed" : "",
+                    rental.machine_id().empty() ? rental.launch_name() : rental.machine_id()));
   }
   if (!rental.error().empty()) parts.push_back(rental.error());
   return fmt::to_string(fmt::join(parts, "; "));

@@ -1,6 +1,7 @@
 """The ways in which rented machines leak, one at a time. bench/rentals.py mixes them."""
 
 import os
+import re
 import signal
 import threading
 import urllib.request
@@ -41,6 +42,20 @@ def test_a_launch_is_never_repeated_after_a_crash_a_lost_reply_or_a_late_listing
     fleet.cloud.upcoming.append({"created": "lost reply", "boot": "late listing"})
     assert reasons(rent(fleet)) == ["finished"]
     assert (len(fleet.cloud.machines), fleet.cloud.running()) == (2, [])
+
+
+def test_stopping_the_stack_warns_of_machines_that_are_still_rented(fleet):
+    await_rental(fleet, start_renting(fleet, "command", "--", "sleep", "600"), "running")
+    assert re.search(r"still rented.*aws-small +running", fleet.cli("down").stderr, re.S)
+    fleet.cli("up")
+    fleet.cli("rentals", "end", 1)
+    assert "still rented" not in fleet.cli("down").stderr
+
+
+def test_a_machine_that_never_came_leaves_the_shared_parameters_in_the_tables_title(fleet):
+    fleet.cloud.upcoming.append({"launch": "quota"})
+    job = rent(fleet, "--on=name=one", "command", "size=3", "--", "echo", "{size}", status=1)["job"]
+    assert re.search(r"^command .*size=3$", fleet.cli("show", job).stdout, re.M)
 
 
 def test_progress_says_why_a_machine_was_replaced(fleet):

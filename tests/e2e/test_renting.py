@@ -91,7 +91,17 @@ def test_it_asks_once_on_a_terminal_and_rents_nothing_without_a_yes(fleet):
         os.close(terminal)
         assert (done.returncode, done.stderr.count(b"Rent? [y/N]")) == (status, 1)
         assert len(fleet.cloud.machines) == machines
-    assert "add --yes" in fleet.cli("rerun", "last", status=2).stderr
+    asked_again = fleet.cli("rerun", "last", "--max-cost=7", status=2).stderr
+    assert "The worst case is $7.00" in asked_again
+    assert "add --yes" in asked_again
+
+
+def test_the_plan_warns_of_runs_that_cannot_fit(fleet):
+    def plan(*options):
+        return refusal(fleet, "run", "--rent=aws:small", "--max-cost=5", "gemm", "--duration=3m", *options)
+
+    assert "durations" not in plan("n=256,512")
+    assert "durations add up to 9m, so a machine will end before" in plan("n=256", "--repeat=3")
 
 
 def test_a_program_that_knows_nothing_of_renting_cannot_spend_by_resubmitting_a_spec(fleet):

@@ -85,6 +85,14 @@ def test_a_job_gets_none_of_the_servers_variables_and_other_jobs_are_left_alone(
     slurm("scancel", other)
 
 
+def test_a_node_is_left_without_the_rentals_files(fleet, tmp_path):
+    # Deleting these takes long enough for the server's scancel to arrive meanwhile.
+    script = f"pwd >{tmp_path}/folder; cd ${{PWD%%/state/*}}/state && seq 50000 | xargs mkdir"
+    assert reasons(rent(fleet, "command", "--", "sh", "-c", script, machines="plain:cpu")) == ["finished"]
+    work, _ = (tmp_path / "folder").read_text().split("/state/")
+    assert not os.path.exists(work)
+
+
 def test_what_slurm_refuses_or_would_never_start_fails_with_its_words(fleet):
     job = rent(fleet, "command", "--", "true", machines="plain:absent,plain:short", cost=20, status=1)
     absent, short = (run["message"] for run in job["runs"])

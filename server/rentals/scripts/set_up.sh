@@ -8,8 +8,11 @@ touch log
 agent=(regatta-agent/bin/regatta-agent --state "$work/state" "${agent_options[@]}")
 as_user=()
 
+# The server ends the machine once it has the report, and Slurm's SIGTERM must not cut the deleting short.
 finish() {
   set +e
+  trap '' TERM
+  ((is_cloud)) || rm -rf state regatta-agent
   tries=3 report failed
   cat log >&2
   cd / && rm -rf "$work"
@@ -102,7 +105,12 @@ install_runtime() {
   local deploy=regatta-agent/share/regatta/deploy
   if ((is_cloud)); then $deploy/install-build-tools.sh python3-venv python3-dev; fi
   [[ -n $python ]] || python=$("${as_user[@]}" $deploy/install-pytorch.sh "$work/state/venv")
-  "${as_user[@]}" "${agent[@]}" runtime add rented --python "$python"
+  "${as_user[@]}" "${agent[@]}" runtime add rented --python "$python" && return
+  # The agent's own advice names a file that is about to be deleted.
+  grep -q 'the runner did not build' log || exit
+  local cause
+  cause=$(grep -m 1 -oE 'Could NOT find \w+' log) || true
+  fail "the runner did not build${cause:+ ($cause)}. Give the machine the packages of deploy/install-build-tools.sh, or the provider a runner=PATH"
 }
 
 umask 022

@@ -81,7 +81,9 @@ v1::PlanRentalsResponse PlanJobRentals(Transaction& tx, const v1::JobSpec& spec)
   const std::vector<v1::Rental> rentals = PlanRentals(spec.rent(), providers, {prices, today});
   v1::PlanRentalsResponse plan;
   plan.mutable_rentals()->Assign(rentals.begin(), rentals.end());
-  for (const std::string& note : CheckRentedJob(spec, providers, KnownRuntimes(tx))) plan.add_notes(note);
+  const std::chrono::seconds shortest(std::ranges::min(rentals, {}, &v1::Rental::seconds).seconds());
+  for (const std::string& note : CheckRentedJob(spec, providers, KnownRuntimes(tx), shortest))
+    plan.add_notes(note);
   for (const std::string& note : NotesOnRentals(rentals, today)) plan.add_notes(note);
   return plan;
 }

@@ -36,6 +36,13 @@ TEST_F(RentalLifecycle, ALaunchWithoutAnAnswerIsGivenUpOnlyAfterMinutesOfAbsence
   EXPECT_EQ(rental.spend(), 500);
 }
 
+TEST_F(RentalLifecycle, AFailedSetUpIsExplainedByTheLastLineOfItsLog) {
+  NoteSetup(rental, "installing", "", absl::FromUnixSeconds(5));
+  NoteSetup(rental, "failed", "See also x.log\n[2027-01-01 04:57:17.369] [agent] [critical] no PyTorch\n\n",
+            absl::FromUnixSeconds(9));
+  EXPECT_THAT(rental.message(), testing::HasSubstr("failed while installing: no PyTorch; "));
+}
+
 TEST_F(RentalLifecycle, AMachineIsBilledUntilItStopsAndEndedOnlyWhenTheProviderSaysSo) {
   FinishLaunch(rental, std::nullopt, absl::FromUnixSeconds(2));
   List(10, State::kRunning);
