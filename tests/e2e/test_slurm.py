@@ -85,12 +85,20 @@ def test_a_job_gets_none_of_the_servers_variables_and_other_jobs_are_left_alone(
     slurm("scancel", other)
 
 
-def test_a_node_is_left_without_the_rentals_files(fleet, tmp_path):
-    # Deleting these takes long enough for the server's scancel to arrive meanwhile.
-    script = f"pwd >{tmp_path}/folder; cd ${{PWD%%/state/*}}/state && seq 50000 | xargs mkdir"
-    assert reasons(rent(fleet, "command", "--", "sh", "-c", script, machines="plain:cpu")) == ["finished"]
-    work, _ = (tmp_path / "folder").read_text().split("/state/")
-    assert not os.path.exists(work)
+def test_a_node_is_left_without_the_rentals_files_though_scancel_comes_while_they_are_deleted(
+    fleet, slurm, tmp_path
+):
+    script = f"cd ${{PWD%%/state/*}}/regatta-agent && seq 50000 | xargs mkdir && ln -s $PWD {tmp_path}/in"
+    job = start_renting(fleet, "command", "--", "sh", "-c", script, machines="plain:cpu")
+    name = await_rental(fleet, job, "running")["launch_name"]
+    fleet.cli("provider", "pause", "plain")  # So that the server's own scancel does not come first.
+    wait_for((tmp_path / "in").is_symlink)
+    folder = (tmp_path / "in").readlink()
+    wait_for(lambda: not all((folder / str(number)).exists() for number in range(1, 50000, 100)))
+    slurm("scancel", f"--name={name}")
+    fleet.cli("provider", "resume", "plain")
+    await_rental(fleet, job, "ended")
+    assert not folder.parent.exists()
 
 
 def test_what_slurm_refuses_or_would_never_start_fails_with_its_words(fleet):
