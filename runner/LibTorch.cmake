@@ -24,6 +24,17 @@ foreach(name torch torch_cpu c10)
   find_library(library_${name} ${name} ${torch_search} PATH_SUFFIXES lib REQUIRED NO_CACHE)
 endforeach()
 
+# In conda's package these are links into the prefix, where they find what they need. The runner then loads its
+# other libraries from there too, such as a newer C++ library than the compiler's, so their headers must match.
+if(REGATTA_PYTHON AND IS_SYMLINK ${library_torch_cpu} AND NOT APPLE)
+  foreach(name torch torch_cpu c10)
+    file(REAL_PATH ${library_${name}} library_${name})
+  endforeach()
+  list(GET torch_root -1 python_prefix)
+  list(PREPEND CMAKE_PREFIX_PATH ${python_prefix})
+  add_link_options(LINKER:--allow-shlib-undefined)
+endif()
+
 add_library(regatta::torch INTERFACE IMPORTED GLOBAL)
 target_include_directories(regatta::torch INTERFACE ${torch_include} ${torch_include}/torch/csrc/api/include)
 if(torch_search)
