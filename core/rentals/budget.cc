@@ -74,7 +74,7 @@ void ShareOut(double max_cost, std::vector<v1::Rental>& rentals) {
   if (max_cost + 1e-9 < least) {
     throw Invalid("{} is too little at {} an hour. One minute, and the time to end a machine, can cost {}",
                   FormatUsd(max_cost), FormatUsd(each_second * 3600),
-                  FormatUsd(std::ceil(least * 100 - 1e-6) / 100));
+                  FormatUsd(std::ceil((least * 100) - 1e-6) / 100));
   }
   for (v1::Rental& rental : rentals) {
     const auto longest = static_cast<double>(rental.seconds());

@@ -32,8 +32,8 @@ std::string WhyUnreachable(const Address& address, const std::string& network) {
     return "is a name that only its own network knows";
   boost::asio::io_context io;
   boost::system::error_code error;
-  for (const auto& found :
-       boost::asio::ip::tcp::resolver(io).resolve(host, "", boost::asio::ip::tcp::resolver::flags(), error)) {
+  for (const auto& found : boost::asio::ip::tcp::resolver(io).resolve(
+           host, "0", boost::asio::ip::tcp::resolver::numeric_service, error)) {
     if (!IsPrivateAddress(found.endpoint().address())) return "";
   }
   return error ? "does not resolve" : "is on a private network";

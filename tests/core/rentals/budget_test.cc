@@ -10,7 +10,7 @@ namespace {
 
 std::vector<v1::Rental> PlanAtPrices(const std::vector<double>& usd_per_hour, double max_cost,
                                      const std::string& kind = "ec2") {
-  v1::Provider provider = FromText<v1::Provider>("name: 'p' monthly_cap: 1e6");
+  auto provider = FromText<v1::Provider>("name: 'p' monthly_cap: 1e6");
   provider.set_kind(kind);
   v1::Rent rent;
   rent.set_max_cost(max_cost);
