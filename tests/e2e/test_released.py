@@ -23,6 +23,8 @@ def upgraded(release, tmp_path_factory):
     home = tmp_path_factory.mktemp("upgraded")
     with Postgres(home / "data").create().serving() as postgres:
         output_of("psql", "-Xq", "-v", "ON_ERROR_STOP=1", postgres.url, "-f", release / "database.sql")
+        # A schedule that has come due since the release would add a job.
+        postgres.sql("UPDATE schedules SET next_at = now() + '1 day' WHERE next_at < now() + '1 day'")
         with Server(home, postgres.url, REGATTA_HOST_LOCK=str(home / "host")).serving() as server:
             postgres.sql("DELETE FROM prices WHERE subject = 'first'")  # Server sets it to see that it is up.
             yield server
