@@ -1,7 +1,6 @@
 #include "spec/past_time.h"
 
 #include <absl/time/clock.h>
-#include <google/protobuf/util/time_util.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -16,11 +15,8 @@ std::chrono::nanoseconds ParseAge(const std::string& text) {
 }
 
 google::protobuf::Timestamp ParsePastTime(const std::string& text) {
-  using google::protobuf::util::TimeUtil;
   static const RE2 kLikeADate(R"(\d+[-/.]\d+[-/.]\d+.*)");
-  if (!RE2::FullMatch(text, kLikeADate))
-    return TimeUtil::MicrosecondsToTimestamp(
-        absl::ToUnixMicros(absl::Now() - absl::FromChrono(ParseAge(text))));
+  if (!RE2::FullMatch(text, kLikeADate)) return ToProto(absl::Now() - absl::FromChrono(ParseAge(text)));
   std::string spaced = text;
   std::ranges::replace(spaced, 'T', ' ');
   std::ranges::replace(spaced, '/', '-');
@@ -28,7 +24,7 @@ google::protobuf::Timestamp ParsePastTime(const std::string& text) {
        {"%E4Y-%m-%d", "%E4Y-%m-%d %H:%M", "%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S%Ez"}) {
     if (absl::Time time;
         absl::ParseTime(format, spaced, absl::LocalTimeZone(), &time, nullptr) && time >= absl::UnixEpoch())
-      return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+      return ToProto(time);
   }
   throw Invalid(
       "bad time '{}'; give an age such as 7d, or a date with the year first, such as 2026-03-01 or "

@@ -1,6 +1,7 @@
 #include "server/rentals/setup_script.h"
 
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include "base/digest.h"
 #include "core/rentals/provider.h"
@@ -14,6 +15,7 @@
 namespace regatta {
 namespace {
 
+// Not QuoteWord, which leaves the braces of placeholders bare, and a shell would expand those.
 std::string QuoteForShell(std::string_view text) {
   return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
 }

@@ -68,8 +68,7 @@ constexpr std::string_view kEndDeadlines = R"(
 
 constexpr std::string_view kBusyAgents = R"(
   SELECT DISTINCT agent_id FROM jobs JOIN runs ON job_id = jobs.id
-  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND finished_at IS NULL
-    AND NOT EXISTS (SELECT FROM rentals WHERE holds_agent AND (placeholder_id = runs.id OR rentals.agent_id = runs.agent_id)))";
+  WHERE deadline IS NOT NULL AND schedule = $1 AND NOT confirms AND finished_at IS NULL AND NOT {})";
 
 constexpr std::string_view kInsertTick = R"(
   INSERT INTO ticks VALUES ($1, 'epoch'::timestamptz + $2::bigint * interval '1 microsecond', $3, nullif($4::bigint, 0), $5, $6))";
@@ -77,7 +76,7 @@ constexpr std::string_view kInsertTick = R"(
 // Takes out the runs of agents that still have work from an earlier tick. Returns how many those are.
 std::size_t LeaveOutBusy(Transaction& tx, const v1::Schedule& schedule, Plan& plan) {
   std::set<std::string> busy;
-  const pqxx::result rows = tx.Exec(kBusyAgents, schedule.name());
+  const pqxx::result rows = tx.Exec(fmt::format(kBusyAgents, kIsRented), schedule.name());
   for (const auto row : rows) busy.insert(row[0].as<std::string>(""));
   std::set<int> gangs;
   for (const v1::Run& run : plan.runs) {
